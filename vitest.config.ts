@@ -1,0 +1,14 @@
+import { defineConfig } from 'vitest/config';
+import { OFFLINE_ENV } from './scripts/offline-env.ts';
+
+export default defineConfig({
+  test: {
+    include: ['test/**/*.test.ts'],
+    env: { ...OFFLINE_ENV, TZ: 'Pacific/Chatham' },
+    // Files in one worker share modules, and with them one PGlite, which takes seconds to start.
+    isolate: false,
+    maxWorkers: 2,
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+  },
+});
