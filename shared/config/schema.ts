@@ -1,0 +1,144 @@
+import * as z from 'zod';
+import { CODES } from '../findings/catalogue.ts';
+import { MINUTE_MS } from '../time.ts';
+import { cron, date, duration, moment, orEmpty, shaped, timezone } from './values.ts';
+
+const section = <Shape extends z.ZodRawShape>(shape: Shape) => orEmpty(z.strictObject(shape), {} as never);
+const list = <Item extends z.ZodType>(item: Item) => orEmpty(z.array(item), []);
+const byName = <Item extends z.ZodType>(item: Item) => orEmpty(z.record(z.string(), item), {} as never);
+
+const glob = z.string().min(1).max(1024);
+const severity = z.enum(['critical', 'warning', 'info']);
+const warehouseName = shaped(/^[a-z0-9][a-z0-9-]{0,63}$/, 'a name of lower-case letters, digits and hyphens');
+const parameterName = shaped(
+  /^\/[\w./-]+$/,
+  'the name of an SSM parameter that holds the webhook, such as /ingest-watch/slack, not the webhook itself',
+);
+
+const thresholds = section({
+  stall: duration.optional().describe('How long a file may wait. Default 15m.'),
+  lag: duration.optional().describe('Replication lag allowed beyond the refresh interval. Default 15m.'),
+  resync: duration.optional().describe('How long tables or an integration may resync. Default 6h.'),
+});
+
+const budget = section({
+  looksPerDay: z.int().min(2).max(288).optional().describe('Paid SQL looks in any 24 hours. Default 12.'),
+  usdPerDay: z.number().positive().optional().describe('Their cost in any 24 hours. Default 1.'),
+  usdPerRpuHour: z.number().positive().optional().describe("The Region's price. Default 0.375."),
+});
+
+const feedKeys = {
+  thresholds,
+  severity: z
+    .union([severity, z.partialRecord(z.enum(CODES), severity)], {
+      error: 'expected critical, warning or info, or one of those for each finding code',
+    })
+    .optional()
+    .describe("The severity of this feed's findings, all or by code."),
+};
+
+const expectation = z
+  .strictObject({
+    every: duration.optional().describe('The longest gap between files.'),
+    cron: cron.optional().describe('When a file is due.'),
+    timezone,
+    grace: duration.optional().describe('How late a file may be. Default 1h with cron, none with every.'),
+    except: list(date).describe('Dates, in the time zone, on which nothing is due.'),
+  })
+  .refine((expect) => (expect.every === undefined) !== (expect.cron === undefined), {
+    error: 'expected either every or cron',
+  });
+
+const job = section({
+  ...feedKeys,
+  source: shaped(/^s3:\/\/[a-z0-9][a-z0-9.-]{2,62}(\/.*)?$/, 'a location such as s3://bucket/prefix/')
+    .optional()
+    .describe("The job's prefix, where Redshift does not reveal it."),
+  expect: z
+    .union([z.literal('none'), expectation], { error: 'expected none, { every: 4h } or { cron: "0 6 * * *" }' })
+    .optional()
+    .describe('When files should arrive. Learned when left out.'),
+  ignore: list(glob).describe('Globs on the key, for objects that are not data.'),
+  mode: z.enum(['auto', 'manual']).default('auto').describe('A manual job is never waiting and never silent.'),
+  since: moment.optional().describe('Objects from this time on should be loaded.'),
+});
+
+const replica = section({
+  ...feedKeys,
+  ignoreTables: list(shaped(/^.+\..+$/, 'schema.table, in which * matches anything')).describe('Known-bad tables.'),
+});
+
+const warehouse = z
+  .strictObject({
+    workgroup: warehouseName.optional().describe('A Serverless workgroup.'),
+    cluster: warehouseName.optional().describe('A provisioned cluster.'),
+    workgroupId: shaped(/^[0-9a-f-]{36}$/, "the UUID that ends the workgroup's ARN")
+      .optional()
+      .describe('Narrows IAM permissions to this workgroup.'),
+    region: shaped(/^[a-z]{2,4}(-[a-z]+)+-\d+$/, 'a Region such as eu-west-1').optional(),
+    roleArn: shaped(/^arn:[\w-]+:iam::\d{12}:role\/[\w+=,.@/-]+$/, 'arn:aws:iam::ACCOUNT:role/NAME')
+      .optional()
+      .describe("The role to assume in the warehouse's account."),
+    database: z.string().min(1).optional().describe("Where to connect. Default: the warehouse's first database."),
+    dbUser: z.string().min(1).optional().describe('Sign in to a cluster as this database user.'),
+    secretArn: shaped(/^arn:[\w-]+:secretsmanager:[\w-]+:\d{12}:secret:[\w/+=.@!-]+$/, "a secret's full ARN")
+      .optional()
+      .describe('Sign in with this secret.'),
+    buckets: list(shaped(/^[a-z0-9][a-z0-9.-]{2,62}$/, "a bucket's name, without s3://")).describe(
+      'Narrows IAM permissions to these buckets.',
+    ),
+    budget,
+    thresholds,
+    maintenance: list(z.strictObject({ cron, timezone, for: duration })).describe('Recurring windows that mute it.'),
+    jobs: byName(job),
+    replicas: byName(replica),
+  })
+  .refine((each) => (each.workgroup === undefined) !== (each.cluster === undefined), {
+    error: 'expected either workgroup or cluster',
+  })
+  .refine((each) => !each.dbUser || (each.cluster && !each.secretArn), {
+    error: 'dbUser is for a cluster, and cannot go with secretArn',
+    path: ['dbUser'],
+  });
+
+const route = z.strictObject({
+  webhookParameter: parameterName,
+  warehouses: list(glob).describe('Globs on the name. Default: all.'),
+  feeds: list(glob).describe('Globs on the name of a feed or an integration. Default: all.'),
+  severity: z.enum(['critical', 'warning']).default('warning').describe('The least severity to send.'),
+});
+
+export const configSchema = section({
+  schedule: duration
+    .refine((everyMs) => everyMs >= 5 * MINUTE_MS && everyMs <= 60 * MINUTE_MS, { error: 'expected 5m to 1h' })
+    .prefault('5m')
+    .describe('How often each warehouse is checked.'),
+  listCalls: z.int().min(2).max(50).default(6).describe('S3 list calls for one job in one scheduled check.'),
+  budget,
+  thresholds,
+  slack: section({
+    webhookParameter: parameterName.optional().describe('Gets whatever no route takes.'),
+    routes: list(route),
+    remindEvery: z
+      .union([z.literal('never'), duration], { error: 'expected never, or a duration such as 4h' })
+      .prefault('24h')
+      .describe('How often a critical problem is told again.'),
+  }),
+  alarms: section({
+    subscribe: list(
+      shaped(/^([^\s@/:]+@[^\s@/]+\.[^\s@/]+|https:\/\/\S+)$/, "an e-mail address or a pager's https:// address"),
+    ),
+  }),
+  metrics: section({ detailed: z.boolean().default(false).describe('Publishes more metrics for each feed.') }),
+  runbookUrl: shaped(/^https:\/\/[^\s<>|#]{1,300}$/, 'an https:// address')
+    .optional()
+    .describe('Your copy of the runbook.'),
+  warehouses: list(warehouse).describe('Default: every warehouse in the Region that has an integration.'),
+});
+
+/** Durations are in milliseconds and times are instants. It survives JSON, so a Lambda ships without the parser. */
+export type Config = z.output<typeof configSchema>;
+export type WarehouseConfig = z.output<typeof warehouse>;
+export type JobConfig = z.output<typeof job>;
+export type ReplicaConfig = z.output<typeof replica>;
+export type Expectation = z.output<typeof expectation>;

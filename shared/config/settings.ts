@@ -1,0 +1,64 @@
+import { HOUR_MS, MINUTE_MS } from '../time.ts';
+import { type Warehouse, warehouseId } from '../warehouse.ts';
+import type { Config, JobConfig, ReplicaConfig, WarehouseConfig } from './schema.ts';
+
+type Home = { account: string; region: string };
+
+/** In milliseconds. */
+export type Thresholds = Required<Config['thresholds']>;
+export type Budget = Required<Config['budget']>;
+
+/** The configuration of one warehouse, with all that it inherits filled in. */
+export interface Settings extends WarehouseConfig {
+  scheduleMs: number;
+  thresholds: Thresholds;
+  budget: Budget;
+}
+export type JobSettings = JobConfig & { thresholds: Thresholds };
+export type ReplicaSettings = ReplicaConfig & { thresholds: Thresholds };
+
+const DEFAULT_THRESHOLDS: Thresholds = { stall: 15 * MINUTE_MS, lag: 15 * MINUTE_MS, resync: 6 * HOUR_MS };
+const DEFAULT_BUDGET: Budget = { looksPerDay: 12, usdPerDay: 1, usdPerRpuHour: 0.375 };
+
+function toWarehouse({ workgroup, cluster, region, roleArn }: WarehouseConfig, home: Home): Warehouse {
+  return {
+    kind: workgroup ? 'workgroup' : 'cluster',
+    name: workgroup ?? cluster ?? '',
+    account: roleArn?.split(':')[4] ?? home.account,
+    region: region ?? home.region,
+    ...(roleArn && { roleArn }),
+  };
+}
+
+export function configuredWarehouses(config: Config, home: Home): Warehouse[] {
+  return config.warehouses.map((each) => toWarehouse(each, home));
+}
+
+export function settingsFor(config: Config, home: Home, warehouse: Warehouse): Settings {
+  const own = config.warehouses.find((each) => warehouseId(toWarehouse(each, home)) === warehouseId(warehouse));
+  return {
+    ...(own ?? { buckets: [], maintenance: [], jobs: {}, replicas: {} }),
+    scheduleMs: config.schedule,
+    thresholds: { ...DEFAULT_THRESHOLDS, ...config.thresholds, ...own?.thresholds },
+    budget: { ...DEFAULT_BUDGET, ...config.budget, ...own?.budget },
+  };
+}
+
+function entryOf<Value>(record: Record<string, Value>, key: string): Value | undefined {
+  return Object.hasOwn(record, key) ? record[key] : undefined;
+}
+
+export function bareJobName(feed: string): string {
+  return feed.slice(feed.lastIndexOf('/') + 1);
+}
+
+/** A job is configured as `database/job`, or as `job` for that name in any database. */
+export function jobSettings(settings: Settings, feed: string): JobSettings {
+  const own = entryOf(settings.jobs, feed) ?? entryOf(settings.jobs, bareJobName(feed));
+  return { ignore: [], mode: 'auto', ...own, thresholds: { ...settings.thresholds, ...own?.thresholds } };
+}
+
+export function replicaSettings(settings: Settings, database: string): ReplicaSettings {
+  const own = entryOf(settings.replicas, database);
+  return { ignoreTables: [], ...own, thresholds: { ...settings.thresholds, ...own?.thresholds } };
+}

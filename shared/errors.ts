@@ -1,0 +1,12 @@
+/** Something the user can mend by typing something else. Shown without a stack trace, with exit status 2. */
+export class UsageError extends Error {}
+
+export function messageOf(error: unknown): string {
+  if (!(error instanceof Error)) return String(error);
+  // A refused connection to a host with two addresses has no message of its own.
+  return error.message || (error instanceof AggregateError ? messageOf(error.errors[0]) : error.name);
+}
+
+export function errorName(error: unknown): string {
+  return error instanceof Error ? error.name : '';
+}

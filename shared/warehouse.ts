@@ -1,0 +1,16 @@
+/** Where API calls go. Without `roleArn` they use the caller's own credentials. */
+export interface Place {
+  region: string;
+  roleArn?: string;
+}
+
+export interface Warehouse extends Place {
+  kind: 'workgroup' | 'cluster';
+  name: string;
+  account: string;
+}
+
+/** Keeps warehouses of one name apart in state, queues, metrics and alarms. */
+export function warehouseId({ account, region, kind, name }: Warehouse): string {
+  return `${account}/${region}/${kind}/${name}`;
+}
