@@ -1,0 +1,20 @@
+import type { Config } from '../shared/config/schema.ts';
+import type { Runtime } from '../shared/runtime.ts';
+import type { Terminal } from './terminal.ts';
+
+export const EXIT = { healthy: 0, pass: 0, unhealthy: 1, fail: 1, usage: 2, unknown: 3 } as const;
+
+export interface CallerRuntime extends Runtime {
+  /** The ARN of whoever runs the command. */
+  caller: string;
+}
+
+/** What the command line takes from its surroundings: the real ones, or a sandbox's. */
+export interface Surroundings {
+  terminal: Terminal;
+  connect(config: Config): Promise<CallerRuntime>;
+}
+
+export interface Context extends Surroundings {
+  exitCode: number;
+}

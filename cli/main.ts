@@ -1,0 +1,14 @@
+#!/usr/bin/env node
+import { connectToAws } from './connect.ts';
+import { runCli } from './program.ts';
+import { processTerminal } from './terminal.ts';
+
+// The pinned SDK supports Node 20; its notice is about later releases.
+process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
+
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  // `ingest-watch files | head` closes the pipe early.
+  if (error.code !== 'EPIPE') throw error;
+});
+
+process.exitCode = await runCli(process.argv.slice(2), { terminal: processTerminal(), connect: connectToAws });

@@ -1,0 +1,42 @@
+import { Command, CommanderError } from 'commander';
+import manifest from '../package.json' with { type: 'json' };
+import { messageOf, UsageError } from '../shared/errors.ts';
+import { printable } from '../shared/text.ts';
+import { type Context, EXIT, type Surroundings } from './context.ts';
+
+const COMMANDS: ((program: Command, context: Context) => void)[] = [];
+
+const EXAMPLES = `
+Examples:
+  ingest-watch demo                                  see it work, with no AWS account
+  ingest-watch check                                 examine every warehouse that has an integration
+  ingest-watch check --feed dev/orders_in --json     gate a pipeline on one feed
+  ingest-watch init                                  write ingest-watch.yml and print the grants
+
+Exit status: 0 healthy or pass, 1 unhealthy or fail, 2 wrong usage or configuration, 3 unknown.`;
+
+/** Runs one command line and gives its exit status. It never throws, and never shows a stack trace. */
+export async function runCli(args: string[], surroundings: Surroundings): Promise<number> {
+  const { terminal } = surroundings;
+  const context: Context = { ...surroundings, exitCode: EXIT.healthy };
+  const program = new Command('ingest-watch')
+    .description('Finds stopped Amazon Redshift auto-copy and zero-ETL ingestion.')
+    .version(manifest.version)
+    .addHelpText('after', EXAMPLES)
+    .exitOverride()
+    .configureOutput({
+      writeOut: (text) => terminal.out(text.trimEnd()),
+      writeErr: (text) => terminal.err(printable(text.trimEnd())),
+    });
+  for (const addCommand of COMMANDS) addCommand(program, context);
+
+  try {
+    await program.parseAsync(args, { from: 'user' });
+    return context.exitCode;
+  } catch (error) {
+    if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : EXIT.usage;
+    terminal.err(printable(messageOf(error)));
+    // A gate must not take the monitor's own failure for a known problem, or for health.
+    return error instanceof UsageError ? EXIT.usage : EXIT.unknown;
+  }
+}
