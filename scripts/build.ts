@@ -1,4 +1,10 @@
+import { mkdir, writeFile } from 'node:fs/promises';
 import { build } from 'esbuild';
+import { packageTemplate } from './packaging.ts';
+
+// `demo` wires its sandbox from this, so an installed package needs no Serverless Framework.
+await mkdir('dist', { recursive: true });
+await writeFile('dist/template.json', JSON.stringify(await packageTemplate(), null, 2));
 
 await build({
   entryPoints: { 'ingest-watch': 'cli/main.ts' },

@@ -1,0 +1,84 @@
+import { MONITOR_ALARMS, type MonitorAlarm, type MonitorMetric } from '../shared/cloudwatch/monitor-alarms.ts';
+import type { Config } from '../shared/config/schema.ts';
+import { alarmPrefix, metricNamespace } from '../shared/stack/names.ts';
+import { digest } from '../shared/state/digest.ts';
+import { SECOND_MS } from '../shared/time.ts';
+import type { Resources } from './cloudformation.ts';
+
+function conditions(stage: string, tickSeconds: number): Record<MonitorAlarm, Record<string, unknown>> {
+  const own = (name: MonitorMetric) => ({ Namespace: metricNamespace(stage), MetricName: name, Period: tickSeconds });
+  // Published only while something is wrong, which costs nothing the rest of the time.
+  const whileReported = (name: MonitorMetric) => ({
+    ...own(name),
+    EvaluationPeriods: 3,
+    DatapointsToAlarm: 1,
+    TreatMissingData: 'notBreaching',
+  });
+  const whileNotEmpty = (queue: string) => ({
+    Namespace: 'AWS/SQS',
+    MetricName: 'ApproximateNumberOfMessagesVisible',
+    Dimensions: [{ Name: 'QueueName', Value: { 'Fn::GetAtt': [queue, 'QueueName'] } }],
+    Period: 300,
+    TreatMissingData: 'notBreaching',
+  });
+  return {
+    heartbeat: {
+      ...own('UncheckedWarehouses'),
+      Statistic: 'SampleCount',
+      ComparisonOperator: 'LessThanThreshold',
+      EvaluationPeriods: 3,
+      TreatMissingData: 'breaching',
+    },
+    unchecked: { ...own('UncheckedWarehouses'), TreatMissingData: 'ignore' },
+    discovery: whileReported('DiscoveryBlind'),
+    'dead-letters': whileNotEmpty('DeadLetters'),
+    'dead-events': whileNotEmpty('DeadEvents'),
+    slack: whileReported('SlackUndeliverable'),
+    unalarmed: whileReported('UnalarmedProblems'),
+  };
+}
+
+function logicalId(name: string): string {
+  return `${name.replace(/(?:^|-)(\w)/g, (_match, letter: string) => letter.toUpperCase())}Alarm`;
+}
+
+/** The alarms about the monitor itself. They need none of its functions in order to fire. */
+export function monitorAlarms(config: Config, stage: string): Resources {
+  const entries = Object.entries(conditions(stage, config.schedule / SECOND_MS)).map(([name, condition]) => {
+    const { title, advice } = MONITOR_ALARMS[name as MonitorAlarm];
+    const alarm = {
+      Type: 'AWS::CloudWatch::Alarm',
+      // The custom resource gives the first heartbeat, without which a new stack would page at once.
+      ...(name === 'heartbeat' && { DependsOn: 'Cleanup' }),
+      Properties: {
+        AlarmName: `${alarmPrefix(stage, 'monitor')}${name}`,
+        AlarmDescription: `${title}. ${advice} Runbook: docs/metrics-and-alarms.md#monitor-${name}`,
+        Statistic: 'Maximum',
+        ComparisonOperator: 'GreaterThanOrEqualToThreshold',
+        Threshold: 1,
+        EvaluationPeriods: 1,
+        AlarmActions: [{ Ref: 'AlarmTopic' }],
+        ...condition,
+      },
+    };
+    return [logicalId(name), alarm];
+  });
+  return Object.fromEntries(entries);
+}
+
+export function subscriptions(config: Config): Resources {
+  const entries = config.alarms.subscribe.map((address) => {
+    const https = address.startsWith('https://');
+    const subscription = {
+      Type: 'AWS::SNS::Subscription',
+      Properties: {
+        TopicArn: { Ref: 'AlarmTopic' },
+        Protocol: https ? 'https' : 'email',
+        Endpoint: address.replaceAll('${', '$%7B'),
+      },
+    };
+    // Named after the address, so that reordering the list asks nobody to confirm again.
+    return [`Subscription${digest(address)}`, subscription];
+  });
+  return Object.fromEntries(entries);
+}

@@ -1,0 +1,63 @@
+import { MONITOR_ALARMS } from '../shared/cloudwatch/monitor-alarms.ts';
+import type { Config } from '../shared/config/schema.ts';
+import { alarmPrefix, dashboardName, functionName, metricNamespace } from '../shared/stack/names.ts';
+import { arnIn } from '../shared/stack/policy.ts';
+import { SECOND_MS } from '../shared/time.ts';
+import { HERE, type Resource } from './cloudformation.ts';
+
+const DAY_SECONDS = 86_400;
+
+function widget(type: string, width: number, height: number, properties: object): object {
+  return { type, width, height, properties };
+}
+
+function graph(title: string, metrics: unknown[][], more: object = {}): object {
+  return widget('metric', 12, 6, { title, region: HERE.region, metrics, yAxis: { left: { min: 0 } }, ...more });
+}
+
+/** Searches, so that feeds and warehouses appear without a deployment. */
+function search(schema: string, names: string[], statistic: string, periodSeconds: number): string {
+  const terms = names.map((name) => `MetricName="${name}"`).join(' OR ');
+  return `SEARCH('{${schema}} ${terms}', '${statistic}', ${periodSeconds})`;
+}
+
+const series = (expression: string) => [[{ id: 'found', expression }]];
+
+export function dashboard(config: Config, stage: string): Resource {
+  const tickSeconds = config.schedule / SECOND_MS;
+  const byWarehouse = `"${metricNamespace(stage)}",Warehouse`;
+  const totals = (...names: string[]) => series(search(byWarehouse, names, 'Maximum', tickSeconds));
+  const health = search(`${byWarehouse},Subject`, ['CriticalProblems'], 'Maximum', tickSeconds);
+  const lag = search('AWS/Redshift,IntegrationId', ['IntegrationLag'], 'Maximum', tickSeconds);
+  const alarmsPage = `/cloudwatch/home?region=${HERE.region}#alarmsV2:?search=${alarmPrefix(stage, 'watch')}`;
+  const ownAlarms = Object.keys(MONITOR_ALARMS).map((name) =>
+    arnIn(HERE, 'cloudwatch', `alarm:${alarmPrefix(stage, 'monitor')}${name}`),
+  );
+  const functionErrors = ['schedule', 'check', 'notify'].map((name) => [
+    'AWS/Lambda',
+    'Errors',
+    'FunctionName',
+    functionName(stage, name),
+  ]);
+  const markdown =
+    `[The alarm of each job and integration](${alarmsPage}). A gap in a line means unknown or silenced, ` +
+    `not healthy. \`ingest-watch status --stage ${stage}\` gives each problem with its next step.`;
+
+  const widgets = [
+    widget('text', 24, 1, { markdown }),
+    widget('alarm', 24, 3, { title: 'The monitor itself', alarms: ownAlarms }),
+    graph('Feed health: open critical problems, the worst 50', series(`SORT(${health}, MAX, DESC, 50)`)),
+    graph('Errors', totals('StalledJobs', 'LoadErrors', 'IntegrationsNeedingAttention', 'FailedTables')),
+    graph("Zero-ETL lag in seconds, from AWS's metric in this account and Region", series(lag)),
+    graph('SQL spending in USD a day, estimated', series(search(byWarehouse, ['SqlSpendUsd'], 'Sum', DAY_SECONDS))),
+    graph('Heartbeats and blind sources', totals('Heartbeat', 'BlindSources')),
+    graph("The monitor's own errors", functionErrors, { stat: 'Sum', period: tickSeconds }),
+  ];
+  return {
+    Type: 'AWS::CloudWatch::Dashboard',
+    Properties: {
+      DashboardName: dashboardName(stage, HERE.region),
+      DashboardBody: JSON.stringify({ start: '-P3D', widgets }),
+    },
+  };
+}

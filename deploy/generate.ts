@@ -1,0 +1,27 @@
+import type { Config } from '../shared/config/schema.ts';
+import { MINUTE_MS } from '../shared/time.ts';
+import { monitorAlarms, subscriptions } from './alarms.ts';
+import { type Resources, withSubstitutions } from './cloudformation.ts';
+import { dashboard } from './dashboard.ts';
+import { forwardingPermission } from './member.ts';
+import { rolePolicies } from './policies.ts';
+
+export interface Generated {
+  scheduleMinutes: number;
+  policies: Record<string, unknown[]>;
+  resources: Resources;
+}
+
+/** All of the stack that depends on the configuration. serverless.yml reads it as `custom.generated`. */
+export function generate(config: Config, stage: string): Generated {
+  return withSubstitutions({
+    scheduleMinutes: config.schedule / MINUTE_MS,
+    policies: rolePolicies(config, stage),
+    resources: {
+      ...monitorAlarms(config, stage),
+      ...subscriptions(config),
+      ...forwardingPermission(config, stage),
+      Dashboard: dashboard(config, stage),
+    },
+  });
+}

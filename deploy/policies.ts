@@ -1,0 +1,64 @@
+import type { Config } from '../shared/config/schema.ts';
+import { allDestinations } from '../shared/slack/routes.ts';
+import { alarmPrefix, functionName, metricNamespace } from '../shared/stack/names.ts';
+import { allow, arnIn, checkStatements, discoveryStatements, type Statement } from '../shared/stack/policy.ts';
+import { HERE, inlinePolicies, placeholder } from './cloudformation.ts';
+
+const arnOf = (resource: string) => [placeholder(`${resource}.Arn`)];
+const table = (...actions: string[]) =>
+  allow(
+    actions.map((action) => `dynamodb:${action}`),
+    arnOf('StateTable'),
+  );
+const sendTo = (...queues: string[]) => allow(['sqs:SendMessage'], queues.flatMap(arnOf));
+const consume = (queue: string) =>
+  allow(['sqs:ReceiveMessage', 'sqs:DeleteMessage', 'sqs:GetQueueAttributes'], arnOf(queue));
+
+function readWebhooks(config: Config): Statement {
+  const named = allDestinations(config);
+  const parameters = (named.length > 0 ? named : ['/ingest-watch/*']).map((name) => `parameter${name}`);
+  return allow(
+    ['ssm:GetParameter'],
+    parameters.map((parameter) => arnIn(HERE, 'ssm', parameter)),
+  );
+}
+
+function statementsByFunction(config: Config, stage: string): Record<string, Statement[]> {
+  const publishMetrics = allow(['cloudwatch:PutMetricData'], ['*'], {
+    StringEquals: { 'cloudwatch:namespace': metricNamespace(stage) },
+  });
+  const ownAlarms = [arnIn(HERE, 'cloudwatch', `alarm:${alarmPrefix(stage, 'watch')}*`)];
+  // A listing by prefix is authorised against all alarms.
+  const listAlarms = allow(['cloudwatch:DescribeAlarms'], [arnIn(HERE, 'cloudwatch', 'alarm:*')]);
+  return {
+    schedule: [
+      table('Query', 'PutItem', 'DeleteItem'),
+      sendTo('CheckQueue', 'DeadEvents'),
+      publishMetrics,
+      ...(config.warehouses.length === 0 ? discoveryStatements(HERE) : []),
+    ],
+    'integration-event': [table('Query'), sendTo('CheckQueue', 'DeadEvents')],
+    check: [
+      consume('CheckQueue'),
+      table('GetItem', 'Query', 'PutItem', 'DeleteItem'),
+      sendTo('NotifyQueue'),
+      publishMetrics,
+      listAlarms,
+      allow(['cloudwatch:PutMetricAlarm', 'cloudwatch:DeleteAlarms'], ownAlarms),
+      ...checkStatements(HERE, config.warehouses),
+    ],
+    notify: [consume('NotifyQueue'), table('GetItem', 'PutItem'), readWebhooks(config), publishMetrics],
+    relay: [table('GetItem', 'PutItem'), readWebhooks(config)],
+    cleanup: [listAlarms, allow(['cloudwatch:DeleteAlarms'], ownAlarms), publishMetrics],
+  };
+}
+
+/** The `Policies` of each function's role. */
+export function rolePolicies(config: Config, stage: string): Record<string, unknown[]> {
+  const entries = Object.entries(statementsByFunction(config, stage)).map(([name, statements]) => {
+    const logGroup = arnIn(HERE, 'logs', `log-group:/aws/lambda/${functionName(stage, name)}:*`);
+    const writeLogs = allow(['logs:CreateLogStream', 'logs:PutLogEvents'], [logGroup]);
+    return [name, inlinePolicies(name, [writeLogs, ...statements])];
+  });
+  return Object.fromEntries(entries);
+}

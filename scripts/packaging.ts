@@ -1,0 +1,75 @@
+import { execFile } from 'node:child_process';
+import { copyFile, mkdir, mkdtemp, readdir, readFile, rm, symlink, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
+import type { Template } from '../deploy/cloudformation.ts';
+import { generate } from '../deploy/generate.ts';
+import { loadConfig } from '../shared/config/load.ts';
+import { parseConfig } from '../shared/config/parse.ts';
+import type { Config } from '../shared/config/schema.ts';
+import { DEFAULT_STAGE } from '../shared/stack/names.ts';
+import { OFFLINE_ENV } from './offline-env.ts';
+
+const ROOT = fileURLToPath(new URL('..', import.meta.url));
+export const OSLS = join(ROOT, 'node_modules/osls/bin/serverless.js');
+export const TEMPLATE_FILE = 'cloudformation-template-update-stack.json';
+
+export interface Service {
+  config: Config;
+  stage: string;
+  /** Leaves the functions empty, which is quicker where only the template matters. */
+  withoutCode?: boolean;
+}
+
+/** Lays the service out in a folder of its own, so that no run sees another's configuration or output. */
+export async function inServiceFolder<Result>(
+  { config, stage, withoutCode }: Service,
+  use: (folder: string) => Promise<Result>,
+): Promise<Result> {
+  const generated = generate(config, stage);
+  const folder = await mkdtemp(join(tmpdir(), 'ingest-watch-'));
+  try {
+    await Promise.all(['generated', 'functions'].map((name) => mkdir(join(folder, name))));
+    await writeFile(join(folder, 'generated/stack.json'), JSON.stringify(generated));
+    await writeFile(join(folder, 'generated/config.json'), JSON.stringify(config));
+    await copyFile(join(ROOT, 'serverless.yml'), join(folder, 'serverless.yml'));
+    await symlink(join(ROOT, 'node_modules'), join(folder, 'node_modules'), 'junction');
+    for (const name of Object.keys(generated.policies)) {
+      const source = JSON.stringify(join(ROOT, 'functions', `${name}.ts`));
+      const entry = withoutCode ? 'export {};' : `export { handler } from ${source};`;
+      await writeFile(join(folder, 'functions', `${name}.ts`), entry);
+    }
+    return await use(folder);
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}
+
+async function packageIn(folder: string, stage: string, region: string): Promise<string> {
+  const args = [OSLS, 'package', '--stage', stage, '--region', region];
+  const { AWS_PROFILE: _profile, ...env } = { ...process.env, ...OFFLINE_ENV };
+  await promisify(execFile)(process.execPath, args, { cwd: folder, env }).catch((error) => {
+    throw new Error(`Packaging failed.\n${error.stdout}${error.stderr}`);
+  });
+  return join(folder, '.serverless');
+}
+
+/** Writes the template and a zip for each function into `destination`. It reaches no network. */
+export function packageStack(service: Service, destination: string, region = OFFLINE_ENV.AWS_REGION): Promise<void> {
+  return inServiceFolder(service, async (folder) => {
+    const output = await packageIn(folder, service.stage, region);
+    await mkdir(destination, { recursive: true });
+    for (const name of await readdir(output)) await copyFile(join(output, name), resolve(destination, name));
+  });
+}
+
+/** The packaged template for a configuration file or, given none, for the defaults. */
+export async function packageTemplate(configPath?: string, stage = DEFAULT_STAGE): Promise<Template> {
+  const config = configPath === undefined ? parseConfig('') : await loadConfig(configPath);
+  return inServiceFolder({ config, stage, withoutCode: true }, async (folder) => {
+    const output = await packageIn(folder, stage, OFFLINE_ENV.AWS_REGION);
+    return JSON.parse(await readFile(join(output, TEMPLATE_FILE), 'utf8'));
+  });
+}
