@@ -80,8 +80,10 @@ functions:
       NOTIFY_QUEUE_URL: !Ref NotifyQueue
       ALARM_TOPIC_ARN: !Ref AlarmTopic
     events:
-      # A new account may run only ten functions at once, and the Data API's rates are account-wide.
-      - sqs: { arn: !GetAtt CheckQueue.Arn, batchSize: 1, maximumConcurrency: 6 }
+      - sqs:
+          arn: !GetAtt CheckQueue.Arn
+          batchSize: 1
+          maximumConcurrency: ${self:custom.generated.concurrentChecks}
 
   notify:
     description: Sends one Slack destination what it is owed about one warehouse

@@ -1,4 +1,5 @@
 import type { Config } from '../shared/config/schema.ts';
+import { CONCURRENT_CHECKS } from '../shared/stack/queues.ts';
 import { MINUTE_MS } from '../shared/time.ts';
 import { monitorAlarms, subscriptions } from './alarms.ts';
 import { type Resources, withSubstitutions } from './cloudformation.ts';
@@ -8,6 +9,7 @@ import { rolePolicies } from './policies.ts';
 
 export interface Generated {
   scheduleMinutes: number;
+  concurrentChecks: number;
   policies: Record<string, unknown[]>;
   resources: Resources;
 }
@@ -16,6 +18,7 @@ export interface Generated {
 export function generate(config: Config, stage: string): Generated {
   return withSubstitutions({
     scheduleMinutes: config.schedule / MINUTE_MS,
+    concurrentChecks: CONCURRENT_CHECKS,
     policies: rolePolicies(config, stage),
     resources: {
       ...monitorAlarms(config, stage),

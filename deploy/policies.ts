@@ -1,5 +1,5 @@
 import type { Config } from '../shared/config/schema.ts';
-import { allDestinations } from '../shared/slack/routes.ts';
+import { allDestinations } from '../shared/incidents/routes.ts';
 import { alarmPrefix, functionName, metricNamespace } from '../shared/stack/names.ts';
 import { allow, arnIn, checkStatements, discoveryStatements, type Statement } from '../shared/stack/policy.ts';
 import { HERE, inlinePolicies, placeholder } from './cloudformation.ts';
@@ -47,7 +47,7 @@ function statementsByFunction(config: Config, stage: string): Record<string, Sta
       allow(['cloudwatch:PutMetricAlarm', 'cloudwatch:DeleteAlarms'], ownAlarms),
       ...checkStatements(HERE, config.warehouses),
     ],
-    notify: [consume('NotifyQueue'), table('GetItem', 'PutItem'), readWebhooks(config), publishMetrics],
+    notify: [consume('NotifyQueue'), table('GetItem', 'PutItem', 'DeleteItem'), readWebhooks(config), publishMetrics],
     relay: [table('GetItem', 'PutItem'), readWebhooks(config)],
     cleanup: [listAlarms, allow(['cloudwatch:DeleteAlarms'], ownAlarms), publishMetrics],
   };

@@ -10,16 +10,18 @@ interface Entry {
   notice?: true;
   /** How long it must last before it is an incident. */
   holdMs?: number;
+  /** `ingest-watch ack` can end it. */
+  acknowledgeable?: true;
 }
 
 const entries = {
-  'load-failed': { severity: 'critical', title: 'Load failed' },
-  'job-stalled': { severity: 'critical', title: 'Job stalled' },
-  'file-lost': { severity: 'critical', title: 'File lost' },
-  'file-overwritten': { severity: 'warning', title: 'File overwritten' },
+  'load-failed': { severity: 'critical', title: 'Load failed', acknowledgeable: true },
+  'job-stalled': { severity: 'critical', title: 'Job stalled', acknowledgeable: true },
+  'file-lost': { severity: 'critical', title: 'File lost', acknowledgeable: true },
+  'file-overwritten': { severity: 'warning', title: 'File overwritten', acknowledgeable: true },
   'file-reloaded': { severity: 'info', title: 'File loaded twice', notice: true },
   'source-silent': { severity: 'critical', title: 'Source silent' },
-  'job-paused': { severity: 'warning', title: 'Job paused' },
+  'job-paused': { severity: 'warning', title: 'Job paused', acknowledgeable: true },
   'job-orphaned': { severity: 'critical', title: 'Job orphaned' },
   'job-missing': { severity: 'critical', title: 'Job missing' },
   'integration-missing': { severity: 'critical', title: 'Integration missing' },

@@ -1,0 +1,46 @@
+import type { CloudFormationCustomResourceEvent as ResourceEvent } from 'aws-lambda';
+import { deleteAlarms, listAlarms } from '../shared/cloudwatch/alarms.ts';
+import { monitorPoint, publish } from '../shared/cloudwatch/publish.ts';
+import { messageOf } from '../shared/errors.ts';
+import type { Runtime } from '../shared/runtime.ts';
+import { type Handler, inLambda } from '../shared/stack/lambda.ts';
+import { alarmPrefix, stageOf } from '../shared/stack/names.ts';
+import { shorten } from '../shared/text.ts';
+import { SECOND_MS } from '../shared/time.ts';
+
+/** Never changes, since CloudFormation deletes a resource whose id changes in an update. */
+const RESOURCE_ID = 'ingest-watch-alarms';
+/** The checker's role has just been deleted, and IAM takes a moment to refuse a check that is still running. */
+const LAST_CHECK_MS = 30 * SECOND_MS;
+
+async function act(runtime: Runtime, { RequestType }: ResourceEvent): Promise<void> {
+  // The first heartbeat, given before the alarm that would miss it is created.
+  if (RequestType === 'Create') await publish(runtime, [monitorPoint('UncheckedWarehouses', 0)]);
+  if (RequestType !== 'Delete') return;
+
+  const prefix = alarmPrefix(stageOf(runtime), 'watch');
+  if ((await listAlarms(runtime, prefix)).length === 0) return;
+  await runtime.sleep(LAST_CHECK_MS);
+  const alarms = await listAlarms(runtime, prefix);
+  await deleteAlarms(
+    runtime,
+    alarms.flatMap((alarm) => alarm.AlarmName ?? []),
+  );
+}
+
+export function createHandler(runtime: Runtime): Handler<ResourceEvent> {
+  return async (event) => {
+    const outcome = await act(runtime, event).then(
+      () => ({ Status: 'SUCCESS' }),
+      (error: unknown) => ({ Status: 'FAILED', Reason: shorten(messageOf(error), 1000) }),
+    );
+    const { StackId, RequestId, LogicalResourceId } = event;
+    const answer = { ...outcome, StackId, RequestId, LogicalResourceId, PhysicalResourceId: RESOURCE_ID };
+    // As bytes, so that no content type is sent: the address is signed without one.
+    const body = Buffer.from(JSON.stringify(answer));
+    const response = await fetch(event.ResponseURL, { method: 'PUT', body, signal: AbortSignal.timeout(30_000) });
+    if (!response.ok) throw new Error(`CloudFormation refused the answer with HTTP ${response.status}.`);
+  };
+}
+
+export const handler: Handler<ResourceEvent> = inLambda(createHandler);

@@ -1,0 +1,55 @@
+import type { SQSEvent } from 'aws-lambda';
+import { monitorPoint, publish } from '../shared/cloudwatch/publish.ts';
+import { isOwed } from '../shared/incidents/incident.ts';
+import type { Runtime } from '../shared/runtime.ts';
+import { incidentMessage } from '../shared/slack/incident-message.ts';
+import { postToSlack } from '../shared/slack/post.ts';
+import { type Handler, inLambda } from '../shared/stack/lambda.ts';
+import { stageOf } from '../shared/stack/names.ts';
+import type { NotifyMessage } from '../shared/stack/queues.ts';
+import { type Receipt, receiptKey } from '../shared/state/notes.ts';
+import { type Outage, outageKey } from '../shared/state/outages.ts';
+import { readView } from '../shared/state/store.ts';
+import { openTable } from '../shared/state/table.ts';
+import { MINUTE_MS } from '../shared/time.ts';
+
+/** How long Slack may be down before that is an alarm. A refusal is one at once. */
+const PATIENCE_MS = 14 * MINUTE_MS;
+
+async function raiseIfLasting(runtime: Runtime, { permanent, since }: Outage): Promise<void> {
+  if (permanent || runtime.now() - since > PATIENCE_MS) await publish(runtime, [monitorPoint('SlackUndeliverable', 1)]);
+}
+
+/** A failure of Slack's is not thrown: the message stays owed, and every check prompts another try. */
+async function sendOwed(runtime: Runtime, { warehouse, destination }: NotifyMessage): Promise<void> {
+  const stage = stageOf(runtime);
+  const table = openTable(runtime, stage);
+  const [view, lastReceipt, outage] = await Promise.all([
+    readView(table, warehouse),
+    table.get<Receipt>(receiptKey(warehouse, destination)),
+    table.get<Outage>(outageKey(destination)),
+  ]);
+  const receipt = lastReceipt?.sequence ?? 0;
+  if (!view?.log.incidents.some((each) => isOwed(each, destination, receipt))) return;
+  if (outage && runtime.now() < outage.notBefore) return raiseIfLasting(runtime, outage);
+
+  const { home, config } = runtime;
+  const message = incidentMessage(view, { destination, receipt }, { home, config, stage });
+  const failure = await postToSlack(runtime, destination, message);
+  if (failure) {
+    const lasting: Outage = { ...failure, since: outage?.since ?? runtime.now() };
+    runtime.log.warn('Slack did not take a message', { destination, ...lasting });
+    await table.put(outageKey(destination), lasting);
+    return raiseIfLasting(runtime, lasting);
+  }
+  await table.put(receiptKey(warehouse, destination), { sequence: view.log.sequence } satisfies Receipt);
+  if (outage) await table.remove(outageKey(destination));
+}
+
+export function createHandler(runtime: Runtime): Handler<SQSEvent> {
+  return async ({ Records }) => {
+    for (const { body } of Records) await sendOwed(runtime, JSON.parse(body));
+  };
+}
+
+export const handler: Handler<SQSEvent> = inLambda(createHandler);

@@ -1,0 +1,53 @@
+import type { EventBridgeEvent } from 'aws-lambda';
+import { MONITOR_ALARMS, type MonitorAlarm } from '../shared/cloudwatch/monitor-alarms.ts';
+import { messageOf } from '../shared/errors.ts';
+import { allDestinations } from '../shared/incidents/routes.ts';
+import type { Runtime } from '../shared/runtime.ts';
+import { type AlarmChange, alarmMessage } from '../shared/slack/alarm-message.ts';
+import { postToSlack } from '../shared/slack/post.ts';
+import { type Handler, inLambda } from '../shared/stack/lambda.ts';
+import { alarmPrefix, stageOf } from '../shared/stack/names.ts';
+import { type Key, openTable } from '../shared/state/table.ts';
+
+type State = { value: string; timestamp: string };
+type AlarmEvent = EventBridgeEvent<string, { alarmName: string; state: State; previousState?: State }>;
+
+function changeOf({ detail }: AlarmEvent, stage: string): AlarmChange | undefined {
+  const alarm = detail.alarmName.replace(alarmPrefix(stage, 'monitor'), '') as MonitorAlarm;
+  const firing = detail.state.value === 'ALARM';
+  // A new alarm's first OK is no recovery, and Slack has already heard of a problem that lacks an alarm.
+  const recovered = detail.state.value === 'OK' && detail.previousState?.value === 'ALARM';
+  if (!Object.hasOwn(MONITOR_ALARMS, alarm) || alarm === 'unalarmed' || !(firing || recovered)) return undefined;
+  return { alarm, firing, at: Date.parse(detail.state.timestamp) };
+}
+
+/** Gives whether another try is worthwhile. The table only stops repeats, and may be the very thing that is down. */
+async function relayTo(runtime: Runtime, destination: string, change: AlarmChange): Promise<boolean> {
+  const { home, config } = runtime;
+  const stage = stageOf(runtime);
+  const table = openTable(runtime, stage);
+  const key: Key = ['relayed', `${change.alarm} ${destination}`];
+  const carryOn = (error: unknown) => runtime.log.warn('Relaying without the table', { error: messageOf(error) });
+  const last = await table.get<AlarmChange>(key).catch(carryOn);
+  if (last && last.at >= change.at) return false;
+
+  const failure = await postToSlack(runtime, destination, alarmMessage(change, { home, config, stage }));
+  if (failure) runtime.log.warn('Slack did not take a message', { destination, ...failure });
+  else await table.put(key, change).catch(carryOn);
+  return failure !== undefined && !failure.permanent;
+}
+
+export function createHandler(runtime: Runtime): Handler<AlarmEvent> {
+  return async (event) => {
+    const change = changeOf(event, stageOf(runtime));
+    if (!change) return;
+    const { webhookParameter } = runtime.config.slack;
+    // When it is Slack that fails, the default destination may be the broken one.
+    const destinations =
+      webhookParameter && change.alarm !== 'slack' ? [webhookParameter] : allDestinations(runtime.config);
+    const retry = await Promise.all(destinations.map((each) => relayTo(runtime, each, change)));
+    if (retry.includes(true)) throw new Error('Slack is not answering. Lambda tries twice more.');
+  };
+}
+
+export const handler: Handler<AlarmEvent> = inLambda(createHandler);

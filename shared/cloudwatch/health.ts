@@ -1,0 +1,67 @@
+import { type Assessment, type Subject, subjectKey } from '../findings/finding.ts';
+import type { Judgement, Status } from '../findings/report.ts';
+import { groupBy } from '../group-by.ts';
+import { type Incident, isCritical } from '../incidents/incident.ts';
+import type { Instant } from '../time.ts';
+import { type AlarmKey, keyOfFeed, keyOfIncident, keyOfSubject, UNAVAILABLE_KEY } from './keys.ts';
+
+/** For each alarm that should exist, its open critical problems, or nothing where the alarm is to keep its state. */
+export type Health = Map<AlarmKey, number | undefined>;
+
+type Watched = Subject & { status: Status; key: AlarmKey };
+
+const isMuted = (each: Assessment) => each.state === 'firing' && each.mutedBy !== undefined;
+const isAnswered = (each: Assessment) =>
+  each.state === 'clear' || (each.state === 'firing' && !each.mutedBy && each.code !== 'cannot-see');
+
+/** The alarm must reset even if other questions are open, or it could not page for the next problem. */
+function hasJustSubsided(incident: Incident, now: Instant, scheduleMs: number): boolean {
+  if (incident.lastCriticalAt === undefined) return false;
+  return incident.ending ? now - incident.news.at < scheduleMs : incident.latest === 'firing';
+}
+
+export function healthOf({ report, assessments }: Judgement, incidents: Incident[], scheduleMs: number): Health {
+  const watched: Watched[] = [
+    ...report.feeds.map((feed) => ({ ...feed, key: keyOfFeed(feed, feed.integration) })),
+    ...report.integrations.map(({ name, status }) => {
+      const subject = { kind: 'integration', name } as const;
+      return { ...subject, status, key: keyOfSubject(subject) };
+    }),
+  ];
+  const watchedByKey = groupBy(watched, (each) => each.key);
+  const answersBySubject = groupBy(assessments, (each) => subjectKey(each.subject));
+  const aboutWarehouse = assessments.filter((each) => each.subject.kind === 'warehouse');
+  const warehouseInDoubt = aboutWarehouse.some((each) => each.state === 'firing' && each.finding.severity !== 'info');
+  const incidentsByKey = groupBy(
+    incidents.filter((each) => each.lastCriticalAt !== undefined && each.ending?.how !== 'retired'),
+    keyOfIncident,
+  );
+  const afterRetirement = new Set(
+    incidents
+      .filter((each) => each.ending?.how === 'retired' && hasJustSubsided(each, report.checkedAt, scheduleMs))
+      .map(keyOfIncident),
+  );
+
+  function isSeenWell({ status, ...subject }: Watched): boolean {
+    const answers = answersBySubject.get(subjectKey(subject)) ?? [];
+    if (status === 'healthy') return !answers.some(isMuted);
+    // Unhealthy by a warning of its own, which is no reason to page.
+    return status === 'unhealthy' && !warehouseInDoubt && answers.length > 0 && answers.every(isAnswered);
+  }
+
+  function problemsOf(key: AlarmKey): number | undefined {
+    const own = incidentsByKey.get(key) ?? [];
+    const critical = own.filter(isCritical);
+    // A silence publishes nothing: the alarm neither pages nor claims a recovery, and pages when it ends.
+    if (critical.length > 0) return critical.filter((each) => !each.silenced).length || undefined;
+    const seenWell =
+      watchedByKey.get(key)?.every(isSeenWell) ??
+      aboutWarehouse.some((each) => key === `warehouse/${each.code}` && each.state === 'clear');
+    const subsided =
+      afterRetirement.has(key) || own.some((each) => hasJustSubsided(each, report.checkedAt, scheduleMs));
+    return seenWell || subsided ? 0 : undefined;
+  }
+
+  const keys = new Set([UNAVAILABLE_KEY, ...watchedByKey.keys(), ...incidentsByKey.keys()]);
+  return new Map([...keys].map((key) => [key, problemsOf(key)]));
+}

@@ -1,0 +1,39 @@
+import type { Subject } from '../findings/finding.ts';
+import type { Incident } from '../incidents/incident.ts';
+import { digest } from '../state/digest.ts';
+import { type Warehouse, warehouseId } from '../warehouse.ts';
+import type { Point } from './publish.ts';
+
+/** Names an alarm within its warehouse, and is the `Subject` dimension of its metric. */
+export type AlarmKey = string;
+
+const MAX_NAME_LENGTH = 88;
+const KINDS = { 'copy-job': 'job', 'zero-etl': 'database', integration: 'integration', warehouse: 'warehouse' };
+
+/** The one alarm of the warehouse's own that exists before it is needed. */
+export const UNAVAILABLE_KEY = 'warehouse/warehouse-unavailable';
+export const BLIND_KEY = 'blind';
+
+/** CloudWatch takes only short ASCII. A name that has to be changed gets a suffix that keeps it distinct. */
+function asciiName(name: string): string {
+  const safe = name.replace(/[^\w./-]/g, '_');
+  return safe === name && name.length <= MAX_NAME_LENGTH ? name : `${safe.slice(0, 70)}~${digest(name)}`;
+}
+
+export function keyOfSubject({ kind, name }: Subject): AlarmKey {
+  return `${KINDS[kind]}/${asciiName(name)}`;
+}
+
+/** A zero-ETL database pages through its integration's alarm. */
+export function keyOfFeed(feed: Subject, integration: string | undefined): AlarmKey {
+  return keyOfSubject(feed.kind === 'zero-etl' && integration ? { kind: 'integration', name: integration } : feed);
+}
+
+/** The one alarm through which an incident pages. A warehouse has one for each code, so that none hides another. */
+export function keyOfIncident({ finding: { code, subject }, integration }: Incident): AlarmKey {
+  return subject.kind === 'warehouse' ? `warehouse/${code}` : keyOfFeed(subject, integration);
+}
+
+export function dimensionsOf(warehouse: Warehouse, key?: AlarmKey): Point['dimensions'] {
+  return [{ Name: 'Warehouse', Value: warehouseId(warehouse) }, ...(key ? [{ Name: 'Subject', Value: key }] : [])];
+}

@@ -1,0 +1,171 @@
+import { CATALOGUE } from '../findings/catalogue.ts';
+import { type Assessment, type Finding, subjectKey } from '../findings/finding.ts';
+import type { Judgement } from '../findings/report.ts';
+import type { Acknowledgement, Decisions } from '../memory/decisions.ts';
+import { HOUR_MS, type Instant } from '../time.ts';
+import {
+  type Ending,
+  extentOf,
+  type Incident,
+  type IncidentLog,
+  isFlapping,
+  isNotice,
+  isOpen,
+  type News,
+  questionKey,
+  SETTLE_MS,
+  type Step,
+  sameSubject,
+} from './incident.ts';
+
+interface Check extends Judgement {
+  decisions: Decisions;
+  now: Instant;
+}
+
+function ackOf({ code, subject }: Finding, { decisions }: Check): Acknowledgement | undefined {
+  if (!CATALOGUE[code].acknowledgeable) return undefined;
+  return decisions.acknowledgements.find((each) => sameSubject(each.subject, subject));
+}
+
+function freshAckOf(incident: Incident, check: Check): Acknowledgement | undefined {
+  const ack = ackOf(incident.finding, check);
+  return ack?.at === incident.outlivedAck ? undefined : ack;
+}
+
+function end(incident: Incident, ending: Ending): Step {
+  return { incident: { ...incident, ending }, news: 'ended' };
+}
+
+function endingOfSuspicion({ finding }: Incident, { report, now }: Check): Ending {
+  const confirmed = report.findings.filter(
+    (each) => each.code === finding.code && !each.unconfirmed && each.severity !== 'info',
+  );
+  if (finding.subject.kind === 'warehouse' && confirmed.length > 0) {
+    return { how: 'traced', at: now, to: confirmed.map((each) => each.subject.name) };
+  }
+  return { how: report.sql.looked ? 'refuted' : 'faded', at: now };
+}
+
+/** It was seen to be untrue or, with `harmless`, to be no more than `info`. */
+function subside(incident: Incident, check: Check, harmless?: Finding): Step {
+  const { now } = check;
+  const ack = freshAckOf(incident, check);
+  if (ack) return end(incident, { how: 'acknowledged', at: now, by: ack });
+
+  const clearSince = incident.clearSince ?? now;
+  const suspicion = incident.suspected ? endingOfSuspicion(incident, check) : undefined;
+  if (isFlapping(incident) && now - clearSince < SETTLE_MS && suspicion?.how !== 'traced') {
+    return { incident: { ...incident, latest: 'clear', clearSince } };
+  }
+  if (harmless) return end(incident, { how: 'eased', at: clearSince, summary: harmless.summary });
+  return end(incident, suspicion ?? { how: 'recovered', at: clearSince });
+}
+
+/** Doubling, and at most hourly, so that a feed that rejects every file does not report each one. */
+function hasGrown({ news }: Incident, finding: Finding, now: Instant): boolean {
+  if (now - news.at < HOUR_MS) return false;
+  if (finding.code === 'table-failed') return extentOf(finding) > news.extent;
+  return (finding.code === 'load-failed' || finding.code === 'file-lost') && extentOf(finding) >= 2 * news.extent;
+}
+
+function persist(before: Incident, finding: Finding, check: Check): Step {
+  const { now } = check;
+  const critical = finding.severity === 'critical';
+  const ack = freshAckOf(before, check);
+  const renewed = ack && JSON.stringify(finding.evidence) !== JSON.stringify(before.finding.evidence);
+  const wasCritical = before.finding.severity === 'critical' || now - (before.lastCriticalAt ?? 0) < SETTLE_MS;
+  const reasons: [News, boolean | undefined][] = [
+    ['confirmed', before.suspected && !finding.unconfirmed],
+    ['escalated', critical && !wasCritical],
+    ['renewed', renewed],
+    ['grown', hasGrown(before, finding, now)],
+  ];
+  const incident: Incident = {
+    ...before,
+    finding,
+    latest: 'firing',
+    clearSince: undefined,
+    lastFiringAt: now,
+    lastCriticalAt: critical ? now : before.lastCriticalAt,
+    suspected: before.suspected && finding.unconfirmed === true,
+    outlivedAck: renewed ? ack.at : before.outlivedAck,
+  };
+  return { incident, news: reasons.find(([, holds]) => holds)?.[0] };
+}
+
+function follow(incident: Incident, assessment: Assessment | undefined, check: Check): Step {
+  const { subject } = incident.finding;
+  if (check.retired.some((each) => sameSubject(each, subject))) {
+    const { retirements } = check.decisions;
+    const by = retirements.find((each) => sameSubject(each.subject, subject));
+    const whole = retirements.find((each) => each.subject.kind === 'warehouse');
+    return end(incident, { how: 'retired', at: check.now, by: by ?? whole });
+  }
+  if (assessment?.state === 'clear') return subside(incident, check);
+  if (assessment?.state !== 'firing') return { incident: { ...incident, latest: 'unknown' } };
+  if (assessment.mutedBy) return { incident: { ...incident, latest: 'muted', clearSince: undefined } };
+  const { finding } = assessment;
+  return finding.severity === 'info' ? subside(incident, check, finding) : persist(incident, finding, check);
+}
+
+function open(finding: Finding, previous: Incident | undefined, check: Check): Step {
+  const { now, report } = check;
+  const { subject } = finding;
+  const ending = previous?.ending;
+  const endedByHand = ending?.how === 'acknowledged' || ending?.how === 'retired';
+  const cameBack = previous && ending && !endedByHand && now - ending.at < SETTLE_MS;
+  const incident: Incident = {
+    finding,
+    integration: report.feeds.find((feed) => sameSubject(feed, subject))?.integration,
+    openedAt: now,
+    lastFiringAt: now,
+    lastCriticalAt: finding.severity === 'critical' ? now : undefined,
+    latest: 'firing',
+    returns: cameBack ? previous.returns + 1 : 0,
+    suspected: finding.unconfirmed === true,
+    outlivedAck: ackOf(finding, check)?.at,
+    news: { kind: 'opened', sequence: 0, at: now, extent: extentOf(finding) },
+    audience: {},
+  };
+  return { incident, news: 'opened' };
+}
+
+/** Moves each incident on by one check, and opens those that are new. Who hears of it is decided afterwards. */
+export function followIncidents(
+  log: IncidentLog,
+  judgement: Judgement,
+  decisions: Decisions,
+): { steps: Step[]; pending: IncidentLog['pending'] } {
+  const check = { ...judgement, decisions, now: judgement.report.checkedAt };
+  const answers = new Map(check.assessments.map((each) => [questionKey(each), each]));
+  const newest = new Map(log.incidents.map((each) => [questionKey(each.finding), each]));
+  const retired = new Set(check.retired.map(subjectKey));
+
+  const steps = log.incidents.map((incident): Step => {
+    const assessment = answers.get(questionKey(incident.finding));
+    if (isOpen(incident)) return follow(incident, assessment, check);
+    const stillShown = assessment?.state === 'firing' && assessment.finding.since === incident.finding.since;
+    return { incident: isNotice(incident) && stillShown ? { ...incident, lastFiringAt: check.now } : incident };
+  });
+
+  const pending = Object.fromEntries(
+    Object.entries(log.pending).filter(([key]) => answers.get(key)?.state === 'unknown'),
+  );
+  for (const [key, assessment] of answers) {
+    if (assessment.state !== 'firing' || assessment.mutedBy || retired.has(subjectKey(assessment.subject))) continue;
+    const { finding } = assessment;
+    const { notice, holdMs = 0 } = CATALOGUE[finding.code];
+    const previous = newest.get(key);
+    const isNew = notice
+      ? !log.incidents.some((each) => questionKey(each.finding) === key && each.finding.since === finding.since)
+      : finding.severity !== 'info' && !(previous && isOpen(previous));
+    if (!isNew) continue;
+
+    const since = log.pending[key] ?? check.now;
+    // The first check holds nothing back, so that a new deployment says all that is wrong in one message.
+    if (check.now - since < holdMs && log.sequence > 0) pending[key] = since;
+    else steps.push(open(finding, previous, check));
+  }
+  return { steps, pending };
+}

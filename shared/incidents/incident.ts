@@ -1,0 +1,110 @@
+import { CATALOGUE, type Code } from '../findings/catalogue.ts';
+import { type Finding, type Subject, subjectKey } from '../findings/finding.ts';
+import type { Signed } from '../memory/decisions.ts';
+import { HOUR_MS, type Instant } from '../time.ts';
+
+/** A problem that returns within this time is the same trouble, and one that flaps must stay away this long. */
+export const SETTLE_MS = 2 * HOUR_MS;
+
+/** Holds back messages and pages. It changes no judgement. */
+export interface Silence extends Signed {
+  subject: Subject;
+  until: Instant;
+}
+
+export type News = 'opened' | 'escalated' | 'confirmed' | 'grown' | 'renewed' | 'unsilenced' | 'reminder' | 'ended';
+
+export type Ending = { at: Instant } & (
+  | { how: 'recovered' }
+  /** Still true, but now only `info`. */
+  | { how: 'eased'; summary: string }
+  | { how: 'acknowledged' | 'retired'; by?: Signed }
+  /** A suspicion that SQL did not bear out, or whose signs went before any SQL ran. */
+  | { how: 'refuted' | 'faded' }
+  /** A suspicion about the warehouse that SQL pinned on these feeds. */
+  | { how: 'traced'; to: string[] }
+);
+
+export interface Incident {
+  /** As it was when last seen firing. */
+  finding: Finding;
+  /** The integration of its feed when it opened. */
+  integration?: string;
+  openedAt: Instant;
+  lastFiringAt: Instant;
+  lastCriticalAt?: Instant;
+  /** What the latest check made of it. `clear` is for one that flaps and has not stayed away long enough. */
+  latest: 'firing' | 'muted' | 'unknown' | 'clear';
+  clearSince?: Instant;
+  /** How often it has come back, each time soon after ending. */
+  returns: number;
+  /** Opened without SQL, and not confirmed since. */
+  suspected: boolean;
+  /** The time of the latest acknowledgement that does not cover it. */
+  outlivedAck?: Instant;
+  silenced?: boolean;
+  /** Its failed tables are why the integration needs attention, which therefore gets no message of its own. */
+  explainsIntegration?: boolean;
+  /** The latest thing to tell, with the number of files or tables at that time. */
+  news: { kind: News; sequence: number; at: Instant; extent: number };
+  /** Each destination that is to hear of it, with the sequence number at which that was decided. */
+  audience: Record<string, number>;
+  ending?: Ending;
+}
+
+/** An incident after a check, and what about it is worth telling. */
+export interface Step {
+  incident: Incident;
+  news?: News;
+}
+
+export interface IncidentLog {
+  /** Counts the checks. What is owed to a destination is all that has a higher number than its receipt. */
+  sequence: number;
+  incidents: Incident[];
+  /** Since when each finding that must last a while has been firing. */
+  pending: Record<string, Instant>;
+}
+
+/** For each destination, the sequence number up to which it has been told. */
+export type Receipts = Record<string, number>;
+
+export const EMPTY_LOG: IncidentLog = { sequence: 0, incidents: [], pending: {} };
+
+export function questionKey({ code, subject }: { code: Code; subject: Subject }): string {
+  return `${code} ${subjectKey(subject)}`;
+}
+
+export function sameSubject(a: Subject, b: Subject): boolean {
+  return a.kind === b.kind && a.name === b.name;
+}
+
+export function isNotice({ finding }: Incident): boolean {
+  return CATALOGUE[finding.code].notice === true;
+}
+
+export function isOpen(incident: Incident): boolean {
+  return !incident.ending && !isNotice(incident);
+}
+
+export function isCritical(incident: Incident): boolean {
+  return isOpen(incident) && incident.finding.severity === 'critical';
+}
+
+export function isFlapping({ returns }: Incident): boolean {
+  return returns >= 2;
+}
+
+/** How many files or tables a finding is about. */
+export function extentOf({ evidence }: Finding): number {
+  return [evidence.count, evidence.files, evidence.tables].find((each) => typeof each === 'number') ?? 1;
+}
+
+export function hasHeardOf({ audience }: Incident, destination: string, receipt: number): boolean {
+  return (audience[destination] ?? Number.POSITIVE_INFINITY) <= receipt;
+}
+
+export function isOwed({ audience, news }: Incident, destination: string, receipt: number): boolean {
+  const joined = audience[destination];
+  return joined !== undefined && Math.max(joined, news.sequence) > receipt;
+}

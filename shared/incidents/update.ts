@@ -1,0 +1,120 @@
+import type { Config } from '../config/schema.ts';
+import { SEVERITY_RANK } from '../findings/catalogue.ts';
+import type { Judgement, Report } from '../findings/report.ts';
+import type { Decisions } from '../memory/decisions.ts';
+import { DAY_MS, type Instant } from '../time.ts';
+import { followIncidents } from './follow.ts';
+import {
+  extentOf,
+  type Incident,
+  type IncidentLog,
+  isCritical,
+  isNotice,
+  isOpen,
+  isOwed,
+  type Receipts,
+  SETTLE_MS,
+  type Silence,
+  type Step,
+  sameSubject,
+} from './incident.ts';
+import { allDestinations, destinationsOf } from './routes.ts';
+
+/** Bounds the backlog of a webhook that stays dead. A message names only the first few anyway. */
+const MAX_ENDED_KEPT = 1000;
+/** A notice is remembered, so as not to be told again, for longer than Redshift remembers its cause. */
+const NOTICE_KEPT_MS = 8 * DAY_MS;
+
+export interface Circumstances {
+  config: Config;
+  decisions: Decisions;
+  silences: Silence[];
+  receipts: Receipts;
+}
+
+/** A silence on the database of a zero-ETL integration that has no other also covers the integration. */
+export function silenceOf(incident: Incident, report: Report, silences: Silence[]): Silence | undefined {
+  const { subject } = incident.finding;
+  const fed = subject.kind === 'integration' ? report.feeds.filter((feed) => feed.integration === subject.name) : [];
+  const soleDatabase = fed.length === 1 && fed[0]?.kind === 'zero-etl' ? fed[0] : undefined;
+  return silences.find(
+    ({ subject: silenced, until }) =>
+      until > report.checkedAt &&
+      (silenced.kind === 'warehouse' ||
+        sameSubject(silenced, subject) ||
+        (silenced.kind === 'integration' && silenced.name === incident.integration) ||
+        (soleDatabase !== undefined && sameSubject(silenced, soleDatabase))),
+  );
+}
+
+function applySilence({ incident, news }: Step, report: Report, silences: Silence[]): Step {
+  if (incident.ending) return { incident, news };
+  const silenced = silenceOf(incident, report, silences) !== undefined;
+  const lifted = incident.silenced && isOpen(incident) && incident.latest !== 'muted' ? 'unsilenced' : undefined;
+  return { incident: { ...incident, silenced }, news: silenced ? undefined : (news ?? lifted) };
+}
+
+function explains(tables: Incident, attention: Incident): boolean {
+  return (
+    tables.finding.code === 'table-failed' &&
+    attention.finding.code === 'integration-needs-attention' &&
+    tables.integration === attention.finding.subject.name &&
+    SEVERITY_RANK[tables.finding.severity] >= SEVERITY_RANK[attention.finding.severity]
+  );
+}
+
+/** When one reminder is due, those that soon would be go with it, so that a warehouse has one message a period. */
+function withReminders(steps: Step[], every: Config['slack']['remindEvery'], now: Instant): Step[] {
+  if (every === 'never') return steps;
+  const quietFor = ({ incident, news }: Step) => {
+    const speaks = isCritical(incident) && !incident.silenced && incident.latest !== 'muted';
+    return speaks && !news ? now - incident.news.at : 0;
+  };
+  if (!steps.some((step) => quietFor(step) >= every)) return steps;
+  return steps.map((step) => (quietFor(step) >= every / 2 ? { ...step, news: 'reminder' } : step));
+}
+
+function forget(incidents: Incident[], { config, receipts }: Circumstances, now: Instant): Incident[] {
+  const destinations = allDestinations(config);
+  const surplus = new Set(incidents.filter((each) => each.ending).slice(0, -MAX_ENDED_KEPT));
+  return incidents.filter((incident) => {
+    if (isOpen(incident)) return true;
+    if (surplus.has(incident)) return false;
+    const recent = incident.ending
+      ? now - incident.ending.at < SETTLE_MS || now === incident.news.at
+      : now - incident.lastFiringAt < NOTICE_KEPT_MS;
+    return recent || destinations.some((each) => isOwed(incident, each, receipts[each] ?? 0));
+  });
+}
+
+/** The incidents of a warehouse after a check, with all news numbered and addressed. */
+export function updateIncidents(log: IncidentLog, judgement: Judgement, circumstances: Circumstances): IncidentLog {
+  const { report } = judgement;
+  const { config, decisions, silences } = circumstances;
+  const now = report.checkedAt;
+  const sequence = log.sequence + 1;
+  const followed = followIncidents(log, judgement, decisions);
+  const steps = followed.steps.map((step) => applySilence(step, report, silences));
+  const audible = steps.map((step) => step.incident).filter((each) => isOpen(each) && !each.silenced);
+
+  const incidents = withReminders(steps, config.slack.remindEvery, now).map(({ incident, news }): Incident => {
+    // A notice goes to whoever is there when it happens.
+    if (!news && (incident.ending || isNotice(incident))) return incident;
+    const explained = audible.some((other) => explains(other, incident));
+    const addressed = !incident.ending && !incident.silenced && incident.latest !== 'muted' && !explained;
+    const joining = addressed ? destinationsOf(incident, report, config) : [];
+    return {
+      ...incident,
+      explainsIntegration: audible.some((other) => explains(incident, other)),
+      news: news ? { kind: news, sequence, at: now, extent: extentOf(incident.finding) } : incident.news,
+      audience: { ...Object.fromEntries(joining.map((each) => [each, sequence])), ...incident.audience },
+    };
+  });
+  return { sequence, pending: followed.pending, incidents: forget(incidents, circumstances, now) };
+}
+
+export function destinationsOwed({ incidents }: IncidentLog, config: Config, receipts: Receipts): string[] {
+  return allDestinations(config).filter((each) =>
+    incidents.some((incident) => isOwed(incident, each, receipts[each] ?? 0)),
+  );
+}

@@ -1,0 +1,50 @@
+import type { Signed } from '../memory/decisions.ts';
+import { nameFirst } from '../text.ts';
+import { describeSpan, describeTime } from '../time.ts';
+import { type Ending, type Incident, isFlapping, SETTLE_MS } from './incident.ts';
+
+export const ENDING_LABELS: Record<Ending['how'], string> = {
+  recovered: 'Resolved',
+  eased: 'No longer urgent',
+  acknowledged: 'Acknowledged',
+  retired: 'Retired',
+  refuted: 'Not confirmed',
+  faded: 'Never confirmed',
+  traced: 'Confirmed',
+};
+
+const signature = (by: Signed | undefined) => (by ? ` By ${by.who.split('/').at(-1)}: ${by.why}` : '');
+
+/** Only a recovery says that anything is mended. */
+export function describeEnding({ finding }: Incident, ending: Ending): string {
+  switch (ending.how) {
+    case 'recovered':
+      return `It lasted ${describeSpan(ending.at - finding.since)}, until ${describeTime(ending.at)}.`;
+    case 'eased':
+      return ending.summary;
+    case 'acknowledged':
+      return `Accepted as it stands, which does not mean that it is mended.${signature(ending.by)}`;
+    case 'retired':
+      return `It is no longer watched.${signature(ending.by)}`;
+    case 'refuted':
+      return 'SQL has now looked, and does not find what was suspected.';
+    case 'faded':
+      return 'The signs of it went away before SQL could look.';
+    case 'traced':
+      return `SQL has traced the suspicion to ${nameFirst(ending.to)}, where it is still open.`;
+  }
+}
+
+/** What a reader should know about an open incident beyond its finding. */
+export function caveatsOf(incident: Incident): string[] {
+  const { suspected, latest, lastFiringAt, explainsIntegration, integration } = incident;
+  const lastSeen = describeTime(lastFiringAt);
+  return [
+    suspected && 'Unconfirmed: free signals point to this, and no SQL has made sure yet.',
+    explainsIntegration && `This is why integration ${integration} needs attention.`,
+    isFlapping(incident) && `It keeps coming back, so it stays open until it is clear for ${describeSpan(SETTLE_MS)}.`,
+    latest === 'clear' && `It was last seen at ${lastSeen}.`,
+    latest === 'unknown' && `It could not be checked again since ${lastSeen}.`,
+    latest === 'muted' && `Since ${lastSeen} it is muted by a cause, maintenance or a restore.`,
+  ].filter((each) => typeof each === 'string');
+}

@@ -1,0 +1,26 @@
+import { MONITOR_ALARMS, type MonitorAlarm } from '../cloudwatch/monitor-alarms.ts';
+import { dashboardUrl } from '../stack/links.ts';
+import { describeTime, type Instant } from '../time.ts';
+import { code, footnote, link, markup, type Sender, type SlackMessage } from './blocks.ts';
+
+export interface AlarmChange {
+  alarm: MonitorAlarm;
+  firing: boolean;
+  at: Instant;
+}
+
+/** One of the monitor's own alarms. */
+export function alarmMessage({ alarm, firing, at }: AlarmChange, { home, stage }: Sender): SlackMessage {
+  const { title, advice } = MONITOR_ALARMS[alarm];
+  const [mark, lead] = firing ? ['🔴', 'ingest-watch needs attention'] : ['✅', 'ingest-watch alarm ended'];
+  const where = `stage ${stage} (${home.account}, ${home.region})`;
+  const dashboard = dashboardUrl(home, stage);
+  const runbook = `Runbook: ${code(`docs/metrics-and-alarms.md#monitor-${alarm}`)}`;
+  return {
+    text: `${mark} ${lead}: ${title}, in ${where}`,
+    blocks: [
+      markup(`${mark} *${lead}: ${title}*${firing ? `\n${advice}` : ''}`),
+      footnote([where, describeTime(at), dashboard && link(dashboard, 'Dashboard'), firing && runbook]),
+    ],
+  };
+}

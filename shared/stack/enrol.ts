@@ -1,0 +1,48 @@
+import { configuredWarehouses } from '../config/settings.ts';
+import { discoverWarehouses } from '../observe/discover.ts';
+import type { Runtime } from '../runtime.ts';
+import { type Enrolment, enrolmentKey, type Member } from '../state/fleet.ts';
+import { decisionKey } from '../state/notes.ts';
+import type { Table } from '../state/table.ts';
+import { warehouseId } from '../warehouse.ts';
+
+const NOTHING_FOUND = 'No warehouse in this Region has an integration.';
+
+/**
+ * Adds what is configured or discovered to the warehouses already watched. One leaves only when it has been
+ * retired and is gone. `gaps` says why some may be missing.
+ */
+export async function enrolWarehouses(
+  runtime: Runtime,
+  table: Table,
+  known: Member[],
+): Promise<{ members: Member[]; gaps: string[] }> {
+  const configured = configuredWarehouses(runtime.config, runtime.home);
+  const { warehouses, gaps } =
+    configured.length > 0 ? { warehouses: configured, gaps: [] } : await discoverWarehouses(runtime);
+  const present = new Map(warehouses.map((each) => [warehouseId(each), each]));
+  const members: Member[] = [];
+
+  for (const member of known) {
+    const id = warehouseId(member.warehouse);
+    const warehouse = present.get(id);
+    present.delete(id);
+    if (!warehouse && gaps.length === 0 && member.head?.woundDown) {
+      await table.remove(enrolmentKey(member.warehouse));
+    } else if (warehouse && warehouse.roleArn !== member.warehouse.roleArn) {
+      await table.put(enrolmentKey(warehouse), { warehouse, since: member.since } satisfies Enrolment);
+      members.push({ ...member, warehouse });
+    } else {
+      members.push(member);
+    }
+  }
+
+  for (const warehouse of present.values()) {
+    const enrolment: Enrolment = { warehouse, since: runtime.now() };
+    // One that was retired, went and came back is watched again.
+    await table.remove(decisionKey(warehouse, 'retire', { kind: 'warehouse', name: warehouse.name }));
+    await table.put(enrolmentKey(warehouse), enrolment);
+    members.push(enrolment);
+  }
+  return { members, gaps: members.length === 0 && gaps.length === 0 ? [NOTHING_FOUND] : gaps };
+}
