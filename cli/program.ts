@@ -2,9 +2,18 @@ import { Command, CommanderError } from 'commander';
 import manifest from '../package.json' with { type: 'json' };
 import { messageOf, UsageError } from '../shared/errors.ts';
 import { printable } from '../shared/text.ts';
+import { addAckCommand } from './ack.ts';
 import { type Context, EXIT, type Surroundings } from './context.ts';
+import { addRetireCommand } from './retire.ts';
+import { addSilenceCommand } from './silence.ts';
+import { addStatusCommand } from './status.ts';
 
-const COMMANDS: ((program: Command, context: Context) => void)[] = [];
+const COMMANDS: ((program: Command, context: Context) => void)[] = [
+  addStatusCommand,
+  addAckCommand,
+  addSilenceCommand,
+  addRetireCommand,
+];
 
 const EXAMPLES = `
 Examples:

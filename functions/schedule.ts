@@ -40,7 +40,7 @@ export function createHandler(runtime: Runtime): Handler<ScheduledEvent> {
     );
     const gapsSince = gaps.length > 0 ? (last?.gapsSince ?? now) : undefined;
     if (gaps.length > 0) runtime.log.warn('Discovery may be missing a warehouse', { gaps });
-    await table.put(TICK_KEY, { at: now, steadySince, gaps, gapsSince } satisfies Tick);
+    await table.put(TICK_KEY, { at: now, everyMs: schedule, steadySince, gaps, gapsSince } satisfies Tick);
     await publish(runtime, [
       monitorPoint('UncheckedWarehouses', overdue.length),
       ...(now - (gapsSince ?? now) > 1.5 * schedule ? [monitorPoint('DiscoveryBlind', gaps.length)] : []),

@@ -20,6 +20,7 @@ import {
 
 interface Check extends Judgement {
   decisions: Decisions;
+  before: Incident[];
   now: Instant;
 }
 
@@ -37,9 +38,14 @@ function end(incident: Incident, ending: Ending): Step {
   return { incident: { ...incident, ending }, news: 'ended' };
 }
 
-function endingOfSuspicion({ finding }: Incident, { report, now }: Check): Ending {
+function endingOfSuspicion({ finding }: Incident, { report, before, now }: Check): Ending {
+  const isOldNews = (found: Finding) =>
+    before.some(
+      (each) =>
+        isOpen(each) && questionKey(each.finding) === questionKey(found) && extentOf(each.finding) >= extentOf(found),
+    );
   const confirmed = report.findings.filter(
-    (each) => each.code === finding.code && !each.unconfirmed && each.severity !== 'info',
+    (each) => each.code === finding.code && !each.unconfirmed && each.severity !== 'info' && !isOldNews(each),
   );
   if (finding.subject.kind === 'warehouse' && confirmed.length > 0) {
     return { how: 'traced', at: now, to: confirmed.map((each) => each.subject.name) };
@@ -83,7 +89,7 @@ function persist(before: Incident, finding: Finding, check: Check): Step {
   ];
   const incident: Incident = {
     ...before,
-    finding,
+    finding: renewed ? finding : { ...finding, since: Math.min(finding.since, before.finding.since) },
     latest: 'firing',
     clearSince: undefined,
     lastFiringAt: now,
@@ -131,13 +137,19 @@ function open(finding: Finding, previous: Incident | undefined, check: Check): S
   return { incident, news: 'opened' };
 }
 
+/** A feed's notice covers all its files so far, and so is not news again when the oldest of them drops out. */
+function isNewNotice({ since, subject }: Finding, previous: Incident | undefined): boolean {
+  if (!previous) return true;
+  return since !== previous.finding.since && (subject.kind === 'warehouse' || since > previous.openedAt);
+}
+
 /** Moves each incident on by one check, and opens those that are new. Who hears of it is decided afterwards. */
 export function followIncidents(
   log: IncidentLog,
   judgement: Judgement,
   decisions: Decisions,
 ): { steps: Step[]; pending: IncidentLog['pending'] } {
-  const check = { ...judgement, decisions, now: judgement.report.checkedAt };
+  const check = { ...judgement, decisions, before: log.incidents, now: judgement.report.checkedAt };
   const answers = new Map(check.assessments.map((each) => [questionKey(each), each]));
   const newest = new Map(log.incidents.map((each) => [questionKey(each.finding), each]));
   const retired = new Set(check.retired.map(subjectKey));
@@ -145,7 +157,7 @@ export function followIncidents(
   const steps = log.incidents.map((incident): Step => {
     const assessment = answers.get(questionKey(incident.finding));
     if (isOpen(incident)) return follow(incident, assessment, check);
-    const stillShown = assessment?.state === 'firing' && assessment.finding.since === incident.finding.since;
+    const stillShown = assessment?.state === 'firing' && newest.get(questionKey(assessment)) === incident;
     return { incident: isNotice(incident) && stillShown ? { ...incident, lastFiringAt: check.now } : incident };
   });
 
@@ -158,14 +170,14 @@ export function followIncidents(
     const { notice, holdMs = 0 } = CATALOGUE[finding.code];
     const previous = newest.get(key);
     const isNew = notice
-      ? !log.incidents.some((each) => questionKey(each.finding) === key && each.finding.since === finding.since)
+      ? isNewNotice(finding, previous)
       : finding.severity !== 'info' && !(previous && isOpen(previous));
     if (!isNew) continue;
 
     const since = log.pending[key] ?? check.now;
     // The first check holds nothing back, so that a new deployment says all that is wrong in one message.
     if (check.now - since < holdMs && log.sequence > 0) pending[key] = since;
-    else steps.push(open(finding, previous, check));
+    else steps.push(open(notice ? finding : { ...finding, since: Math.min(finding.since, since) }, previous, check));
   }
   return { steps, pending };
 }

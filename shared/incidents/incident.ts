@@ -97,7 +97,7 @@ export function isFlapping({ returns }: Incident): boolean {
 
 /** How many files or tables a finding is about. */
 export function extentOf({ evidence }: Finding): number {
-  return [evidence.count, evidence.files, evidence.tables].find((each) => typeof each === 'number') ?? 1;
+  return [evidence.files, evidence.tables].find((each) => typeof each === 'number') ?? 1;
 }
 
 export function hasHeardOf({ audience }: Incident, destination: string, receipt: number): boolean {

@@ -37,10 +37,9 @@ export function describeEnding({ finding }: Incident, ending: Ending): string {
 
 /** What a reader should know about an open incident beyond its finding. */
 export function caveatsOf(incident: Incident): string[] {
-  const { suspected, latest, lastFiringAt, explainsIntegration, integration } = incident;
+  const { latest, lastFiringAt, explainsIntegration, integration } = incident;
   const lastSeen = describeTime(lastFiringAt);
   return [
-    suspected && 'Unconfirmed: free signals point to this, and no SQL has made sure yet.',
     explainsIntegration && `This is why integration ${integration} needs attention.`,
     isFlapping(incident) && `It keeps coming back, so it stays open until it is clear for ${describeSpan(SETTLE_MS)}.`,
     latest === 'clear' && `It was last seen at ${lastSeen}.`,

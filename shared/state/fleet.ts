@@ -24,6 +24,7 @@ export interface Head {
 /** The schedule's note of its latest run. */
 export interface Tick {
   at: Instant;
+  everyMs: number;
   /** Since when no run has been missed. */
   steadySince: Instant;
   /** Why discovery may be missing a warehouse. */

@@ -1,0 +1,93 @@
+import { spawnSync } from 'node:child_process';
+import { mkdir, rm, writeFile } from 'node:fs/promises';
+import { Command, Option } from 'commander';
+import { connectToAws } from '../cli/connect.ts';
+import { EXIT } from '../cli/context.ts';
+import { memberTemplates } from '../deploy/member.ts';
+import { loadConfig } from '../shared/config/load.ts';
+import { parseConfig } from '../shared/config/parse.ts';
+import { messageOf, UsageError } from '../shared/errors.ts';
+import { allDestinations } from '../shared/incidents/routes.ts';
+import { checkedStage, DEFAULT_STAGE, stackName } from '../shared/stack/names.ts';
+import { printable } from '../shared/text.ts';
+import { inServiceFolder, OSLS, packageStack, type Service } from './packaging.ts';
+
+const OUTPUT = '.serverless';
+
+interface Options {
+  stage: string;
+  region?: string;
+  config?: string;
+}
+
+async function serviceOf(options: Options): Promise<Service> {
+  return { stage: checkedStage(options.stage), config: await loadConfig(options.config) };
+}
+
+async function writeMemberTemplates({ config, stage }: Service, region: string): Promise<void> {
+  await mkdir(OUTPUT, { recursive: true });
+  for (const [name, template] of Object.entries(memberTemplates(config, stage, region))) {
+    const path = `${OUTPUT}/member-${name}.json`;
+    await writeFile(path, JSON.stringify(template, null, 2));
+    console.log(`Deploy ${path} in that account and Region.`);
+  }
+}
+
+/** Gives the Region. The Serverless Framework would otherwise choose us-east-1, whatever the profile says. */
+async function runInAws(action: 'deploy' | 'remove', service: Service, options: Options): Promise<string> {
+  if (options.region) process.env.AWS_REGION = options.region;
+  const { home } = await connectToAws(service.config);
+  console.log(`${stackName(service.stage)}, in ${home.region} of account ${home.account}`);
+  const args = [OSLS, action, '--stage', service.stage, '--region', home.region];
+  const { status } = await inServiceFolder(service, async (cwd) =>
+    spawnSync(process.execPath, args, { cwd, stdio: 'inherit' }),
+  );
+  if (status !== 0) throw new Error(`Could not ${action} the stack.`);
+  return home.region;
+}
+
+async function packageOffline(options: Options): Promise<void> {
+  const service = await serviceOf(options);
+  const region = options.region ?? process.env.AWS_REGION ?? 'us-east-1';
+  await rm(OUTPUT, { recursive: true, force: true });
+  await packageStack(service, OUTPUT, region);
+  console.log(`Packaged ${stackName(service.stage)} into ${OUTPUT}/.`);
+  await writeMemberTemplates(service, region);
+}
+
+async function deploy(options: Options): Promise<void> {
+  const service = await serviceOf(options);
+  await writeMemberTemplates(service, await runInAws('deploy', service, options));
+  if (allDestinations(service.config).length + service.config.alarms.subscribe.length === 0) {
+    console.log('The configuration names nobody to tell. Set slack.webhookParameter or alarms.subscribe.');
+  }
+}
+
+async function remove(options: Options): Promise<void> {
+  await runInAws('remove', { stage: checkedStage(options.stage), config: parseConfig(''), withoutCode: true }, options);
+}
+
+// Without `--` before them, npm keeps options for itself and hands them on as variables.
+const option = (name: string, description: string) =>
+  new Option(`--${name} <${name}>`, description).env(`npm_config_${name}`);
+const stage = () => option('stage', 'names the stack');
+const region = () => option('region', "default: the AWS SDK's");
+const config = () => option('config', 'default: ingest-watch.yml, if there is one');
+
+process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
+
+const program = new Command('npm run');
+for (const [name, action] of Object.entries({ package: packageOffline, deploy })) {
+  program
+    .command(name)
+    .addOption(stage().default(DEFAULT_STAGE))
+    .addOption(region())
+    .addOption(config())
+    .action(action);
+}
+program.command('remove').addOption(stage().makeOptionMandatory()).addOption(region()).action(remove);
+
+await program.parseAsync().catch((error: unknown) => {
+  console.error(printable(messageOf(error)));
+  process.exitCode = error instanceof UsageError ? EXIT.usage : EXIT.fail;
+});
