@@ -47,7 +47,7 @@ export function daysOffWithin(span: Span, except: string[], timezone: string): S
     .filter((day) => day.end > span.start && day.start <= span.end);
 }
 
-function utcDate(time: Instant): string {
+export function utcDate(time: Instant): string {
   return isoTime(time).slice(0, 10);
 }
 
