@@ -3,12 +3,20 @@ import manifest from '../package.json' with { type: 'json' };
 import { messageOf, UsageError } from '../shared/errors.ts';
 import { printable } from '../shared/text.ts';
 import { addAckCommand } from './ack.ts';
+import { addBacktestCommand } from './backtest.ts';
+import { addCheckCommand } from './check.ts';
 import { type Context, EXIT, type Surroundings } from './context.ts';
+import { addFilesCommand } from './files.ts';
+import { addRecoverCommand } from './recover.ts';
 import { addRetireCommand } from './retire.ts';
 import { addSilenceCommand } from './silence.ts';
 import { addStatusCommand } from './status.ts';
 
 const COMMANDS: ((program: Command, context: Context) => void)[] = [
+  addCheckCommand,
+  addFilesCommand,
+  addRecoverCommand,
+  addBacktestCommand,
   addStatusCommand,
   addAckCommand,
   addSilenceCommand,

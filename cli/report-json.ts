@@ -1,0 +1,41 @@
+import type { Finding } from '../shared/findings/finding.ts';
+import type { FeedReport, Report } from '../shared/findings/report.ts';
+import { type Instant, isoTime } from '../shared/time.ts';
+
+export function optionalTime(time: Instant | undefined): string | undefined {
+  return time === undefined ? undefined : isoTime(time);
+}
+
+function feedJson({ verifiedAt, lastArrivalAt, lastLoadAt, unverified, rhythm, ...feed }: FeedReport): object {
+  return {
+    ...feed,
+    verifiedAt: optionalTime(verifiedAt),
+    lastArrivalAt: optionalTime(lastArrivalAt),
+    lastLoadAt: optionalTime(lastLoadAt),
+    unverified: unverified && { ...unverified, since: isoTime(unverified.since) },
+    rhythm: rhythm && { ...rhythm, dueAt: isoTime(rhythm.dueAt) },
+  };
+}
+
+function findingJson({ code, severity, subject, since, nextStep, commands = [], ...rest }: Finding): object {
+  // A script that shows only `nextStep` still gets what there is to paste.
+  const step = [nextStep, ...commands].join('\n');
+  return { code, severity, subject: subject.name, since: isoTime(since), ...rest, nextStep: step, commands };
+}
+
+/** One entry of `warehouses` in the output of `--json`. */
+export function reportJson({ warehouse, status, checkedAt, feeds, integrations, findings, sql }: Report): object {
+  const { name, kind, account, region } = warehouse;
+  return {
+    name,
+    kind,
+    account,
+    region,
+    status,
+    checkedAt: isoTime(checkedAt),
+    feeds: feeds.map(feedJson),
+    integrations,
+    findings: findings.map(findingJson),
+    sql: { ...sql, asOf: optionalTime(sql.asOf) },
+  };
+}

@@ -1,0 +1,23 @@
+import Table from 'cli-table3';
+
+const BORDERS = [
+  ...['top', 'top-mid', 'top-left', 'top-right', 'bottom', 'bottom-mid', 'bottom-left', 'bottom-right'],
+  ...['left', 'left-mid', 'mid', 'mid-mid', 'right', 'right-mid', 'middle'],
+];
+
+/** Aligns cells in columns, with no rules, so that the lines suit grep. The cells must be printable already. */
+export function alignColumns(rows: string[][]): string {
+  const table = new Table({
+    chars: Object.fromEntries(BORDERS.map((name) => [name, ''])),
+    style: { 'padding-left': 2, 'padding-right': 0, head: [], border: [] },
+  });
+  table.push(...rows.map((row) => row.map((cell) => cell.replaceAll('\n', '\\n'))));
+  return table.toString().replace(/ +$/gm, '');
+}
+
+/** Breaks text at spaces. A word longer than a line, such as a key, is left whole so that it can be copied. */
+export function wrap(text: string, columns: number, indent: string): string {
+  const width = Math.max(40, Math.min(columns, 120) - indent.length);
+  const lines = text.replaceAll('\n', '\\n').match(new RegExp(`\\S.{0,${width - 1}}(?= |$)|\\S+`, 'gs')) ?? [];
+  return lines.map((line) => indent + line).join('\n');
+}

@@ -1,0 +1,57 @@
+import type { Subject } from '../findings/finding.ts';
+import { HOUR_MS, type Instant } from '../time.ts';
+
+export type SuspicionKind = 'failed-load' | 'missing-load' | 'changed-file' | 'changed-status' | 'overdue';
+
+/** A free signal that something is wrong, or has changed, which only SQL can settle. */
+export interface Suspicion {
+  kind: SuspicionKind;
+  since: Instant;
+  /** What was noticed, as a clause. */
+  why: string;
+  /** The finding to raise, unconfirmed, if no SQL can be spent on it. Without a subject it is the warehouse's. */
+  feared?: { code: 'load-failed' | 'job-stalled' | 'table-failed' | 'replication-error'; subject?: Subject };
+}
+
+/** What the decision on SQL remembers of one warehouse. */
+export interface Cadence {
+  /** Paid looks of the last 24 hours. */
+  paid: Instant[];
+  /** Looks taken as free, until the metrics show whether the workgroup stayed busy. */
+  onTrust: Instant[];
+  /** Those of the last 24 hours that turned out to be paid. They are in `paid` too. */
+  misjudged: Instant[];
+  lastAttemptAt?: Instant;
+  /** Looks in a row that got no answer, or crashed. */
+  unanswered: number;
+  /** Whether AWS's query metrics count auto-copy's loads. */
+  loadsCounted: 'yes' | 'no' | 'unknown';
+  /** Each integration's status and errors at the last look, and any disagreement with its metrics that outlived it. */
+  signatures: { id: string; listed: string; disagreement?: string }[];
+  /** Open problems that only SQL can end, and when the newest of them was found. */
+  troubles: string[];
+  troubleSince?: Instant;
+  /** Looks in a row, for one kind of suspicion, that found nothing new. */
+  refuted: { kind: SuspicionKind; times: number; at: Instant }[];
+  /** Suspicions that alerted for want of budget. They stand until SQL answers. */
+  unconfirmed: Suspicion[];
+}
+
+export const NEW_CADENCE: Cadence = {
+  paid: [],
+  onTrust: [],
+  misjudged: [],
+  unanswered: 0,
+  loadsCounted: 'unknown',
+  signatures: [],
+  troubles: [],
+  refuted: [],
+  unconfirmed: [],
+};
+
+const REFUTAL_MEMORY_MS = 12 * HOUR_MS;
+
+/** How often in a row this kind of suspicion has lately come to nothing. */
+export function refutals(cadence: Cadence, kind: SuspicionKind, now: Instant): number {
+  return cadence.refuted.find((each) => each.kind === kind && now - each.at < REFUTAL_MEMORY_MS)?.times ?? 0;
+}

@@ -1,0 +1,59 @@
+import type { Code } from '../findings/catalogue.ts';
+import type { Assessment } from '../findings/finding.ts';
+import type { Instant } from '../time.ts';
+import { type Cadence, refutals, type Suspicion } from './cadence.ts';
+import type { Decision } from './decide.ts';
+
+/** The findings whose end no free signal shows. */
+const ENDED_BY_SQL: Code[] = [
+  'load-failed',
+  'job-stalled',
+  'file-lost',
+  'file-overwritten',
+  'job-paused',
+  'job-orphaned',
+  'job-missing',
+  'replication-error',
+  'table-failed',
+  'table-resync-stuck',
+];
+
+/** Notes a decision before anything is submitted, as if the look will get no answer. */
+export function debit(cadence: Cadence, decision: Decision, onTrust: boolean, now: Instant): Cadence {
+  if (decision.look === 'no') {
+    const fearOf = (each: Suspicion) => JSON.stringify(each.feared);
+    const standing = new Set(cadence.unconfirmed.map(fearOf));
+    const fresh = decision.unconfirmed?.filter((each) => each.feared && !standing.has(fearOf(each))) ?? [];
+    return fresh.length > 0 ? { ...cadence, unconfirmed: [...cadence.unconfirmed, ...fresh] } : cadence;
+  }
+  return {
+    ...cadence,
+    paid: decision.look === 'paid' ? [...cadence.paid, now] : cadence.paid,
+    onTrust: decision.look === 'free' && onTrust ? [...cadence.onTrust, now] : cadence.onTrust,
+    lastAttemptAt: now,
+    unanswered: cadence.unanswered + 1,
+  };
+}
+
+/** Keeps track of the problems that need SQL to end, and of suspicions that a look did not bear out. */
+export function noteTroubles(
+  cadence: Cadence,
+  assessments: Assessment[],
+  sqlBlind: boolean,
+  settled: Suspicion[],
+  now: Instant,
+): Cadence {
+  const troubles = assessments
+    .filter((each) => each.state === 'firing' && each.finding.severity !== 'info' && !each.finding.unconfirmed)
+    .filter((each) => ENDED_BY_SQL.includes(each.code))
+    .map((each) => `${each.code} ${each.subject.name}`)
+    .concat(sqlBlind ? ['cannot-see'] : []);
+  const isNew = troubles.some((each) => !cadence.troubles.includes(each));
+  const borneOut = isNew || troubles.length < cadence.troubles.length;
+
+  const kinds = new Set(settled.map((each) => each.kind));
+  const refuted = cadence.refuted.filter((each) => !kinds.has(each.kind));
+  for (const kind of borneOut ? [] : kinds) refuted.push({ kind, times: refutals(cadence, kind, now) + 1, at: now });
+  const troubleSince = isNew ? now : cadence.troubleSince;
+  return { ...cadence, troubles, troubleSince: troubles.length > 0 ? troubleSince : undefined, refuted };
+}

@@ -1,0 +1,67 @@
+import type { Settings } from '../config/settings.ts';
+import { sqlBlindSpots } from '../findings/blindness.ts';
+import type { Watched } from '../findings/scene.ts';
+import type { FreeMetrics } from '../memory/facts.ts';
+import type { Memory } from '../memory/memory.ts';
+import { blindnessOf } from '../reading.ts';
+import { earliest, type Instant } from '../time.ts';
+import { looksPerDay } from './budget.ts';
+import { isBusy, settleTrust } from './busy.ts';
+import type { Situation } from './decide.ts';
+import { fileSignals } from './file-signals.ts';
+import { loadSignals } from './load-signals.ts';
+import { dropEndedDisagreements, statusSignals } from './status-signals.ts';
+
+export interface Signals {
+  now: Instant;
+  provisioned: boolean;
+  inMaintenance: boolean;
+  settings: Settings;
+  memory: Memory;
+  watched: Watched;
+  metrics?: FreeMetrics;
+}
+
+/** Why no statement could be answered, if so. */
+export function whyNoSql({ warehouse, statusSight }: Memory): string | undefined {
+  if (blindnessOf(statusSight)?.unreachable) return "the warehouse's account cannot be reached";
+  const stopped = statusSight?.state === 'seen' && (warehouse?.condition === 'down' || warehouse?.condition === 'gone');
+  return stopped ? `the warehouse is ${warehouse.status}` : undefined;
+}
+
+function whyNotNow({ memory, inMaintenance }: Signals): string | undefined {
+  if (inMaintenance) return 'the warehouse is in a maintenance window';
+  const changing = memory.statusSight?.state === 'seen' && memory.warehouse?.condition === 'changing';
+  return whyNoSql(memory) ?? (changing ? `the warehouse is ${memory.warehouse?.status}` : undefined);
+}
+
+/** Turns the free signals into what the decision on SQL needs to know. */
+export function situationOf(signals: Signals): Situation {
+  const { now, settings, memory, watched, metrics } = signals;
+  const { answeredAt } = memory;
+  const baseRpu = memory.warehouse?.baseRpu;
+  const isPresent = (each: { goneAt?: Instant }) => each.goneAt === undefined;
+  const files = fileSignals(memory, watched.jobs.filter(isPresent), settings, now);
+  const status = statusSignals(memory, watched.integrations.filter(isPresent), metrics, settings, now);
+  const loads = metrics && loadSignals(files.deliveries, metrics, memory.cadence.loadsCounted, answeredAt ?? now, now);
+  const computeSeconds = metrics?.computeSeconds ?? [];
+  const cadence = settleTrust(memory.cadence, computeSeconds, baseRpu ?? Infinity, now);
+
+  return {
+    now,
+    scheduleMs: settings.scheduleMs,
+    cadence: { ...cadence, signatures: dropEndedDisagreements(cadence.signatures, status.signatures) },
+    provisioned: signals.provisioned,
+    unavailable: whyNotNow(signals),
+    busy: isBusy(computeSeconds, baseRpu ?? Infinity, now),
+    looksPerDay: looksPerDay(settings.budget, baseRpu),
+    answeredAt,
+    suspicions: [...(loads?.suspicions ?? []), ...status.suspicions, ...files.suspicions],
+    loadsCounted: metrics !== undefined && cadence.loadsCounted === 'yes',
+    unverifiedSince: earliest([files.unverifiedSince, status.unwatched ? answeredAt : undefined]),
+    verifiable: files.verifiable,
+    mendingSeen:
+      Boolean(loads?.spareLoad) && cadence.troubles.some((each) => /^(load-failed|job-stalled|file-)/.test(each)),
+    partlyBlind: sqlBlindSpots(memory).some((spot) => spot.transient),
+  };
+}

@@ -1,0 +1,125 @@
+import { replicaSettings, type Settings } from '../config/settings.ts';
+import { SET_UP_MS } from '../findings/integrations.ts';
+import { allowedLagMs } from '../findings/replicas.ts';
+import { isResyncing } from '../findings/tables.ts';
+import { present } from '../memory/dated.ts';
+import type { FreeMetrics, ReplicaFacts } from '../memory/facts.ts';
+import type { KnownIntegration, Memory } from '../memory/memory.ts';
+import { known } from '../reading.ts';
+import { type Instant, SECOND_MS } from '../time.ts';
+import type { Cadence, Suspicion } from './cadence.ts';
+
+type Gauges = FreeMetrics['integrations'][number];
+
+/** `IntegrationState`: error, and stopped. */
+const BROKEN_STATES = [3, 4];
+
+export interface StatusSignals {
+  suspicions: Suspicion[];
+  signatures: Cadence['signatures'];
+  /** Whether some database is beyond what AWS's metrics can vouch for. */
+  unwatched: boolean;
+}
+
+/** Where AWS's metrics and the last SQL disagree about an integration, as a suspicion. */
+function disagreement(
+  integration: KnownIntegration,
+  replicas: ReplicaFacts[],
+  gauges: Gauges | undefined,
+  memory: Memory,
+  settings: Settings,
+): Pick<Suspicion, 'why' | 'feared'> | undefined {
+  const { name } = integration;
+  const [only, other] = replicas;
+  const subject = only && !other ? ({ kind: 'zero-etl', name: only.name } as const) : undefined;
+  const { failedTables, duplicateTables = 0, state, lagSeconds } = gauges ?? {};
+
+  const failedBySql = replicas.reduce((sum, each) => sum + each.failedTables, 0);
+  if (failedTables !== undefined && failedTables !== failedBySql) {
+    const feared = failedTables > failedBySql ? ({ code: 'table-failed', subject } as const) : undefined;
+    return { why: `the failed tables of ${name} went from ${failedBySql} to ${failedTables}`, feared };
+  }
+  const broken = BROKEN_STATES.includes(state ?? -1);
+  const brokenBySql = replicas.length > 0 && replicas.every((each) => each.state === 'ErrorState');
+  if (state !== undefined && broken !== brokenBySql) {
+    const feared = broken ? ({ code: 'replication-error', subject } as const) : undefined;
+    return { why: `${name} ${broken ? 'stopped' : 'resumed'} replicating`, feared };
+  }
+  const groups = known(memory.sql?.tables)?.filter((group) => replicas.some((each) => each.name === group.database));
+  if (duplicateTables > 0 !== Boolean(groups?.some((group) => group.cause === 'duplicates'))) {
+    return { why: `the tables of ${name} with duplicate rows changed` };
+  }
+  // The lag of a lone database is judged from the metric itself.
+  const exceeds = (each: ReplicaFacts, lagMs = 0) =>
+    lagMs > allowedLagMs(each, integration, replicaSettings(settings, each.name).thresholds.lag);
+  const lagging = replicas.some((each) => exceeds(each, (lagSeconds?.value ?? 0) * SECOND_MS));
+  if (other && lagSeconds && lagging !== replicas.some((each) => exceeds(each, each.lagMs))) {
+    return { why: `the lag of ${name} crossed its limit` };
+  }
+  return undefined;
+}
+
+/** Conditions seen at the last look that will by now have lasted long enough to be findings, if they still hold. */
+function ripening(memory: Memory, settings: Settings, answeredAt: Instant, now: Instant): Suspicion[] {
+  const crossed = (at: Instant) => answeredAt <= at && at < now;
+  const resyncs = (known(memory.sql?.tables) ?? []).filter((group) => {
+    const limitMs = replicaSettings(settings, group.database).thresholds.resync;
+    return isResyncing(group) && !group.ignored && crossed((group.oldestUpdateAt ?? 0) + limitMs);
+  });
+  const idle = present(memory.integrations).filter(
+    (each) => memory.sql?.awaitingDatabase.includes(each.id) && crossed((each.createdAt ?? 0) + SET_UP_MS),
+  );
+  return [
+    ...resyncs.map((group) => `tables of ${group.database} may be resyncing still`),
+    ...idle.map((each) => `${each.name} may still have no database`),
+  ].map((why) => ({ kind: 'overdue', since: now, why }));
+}
+
+/** What has changed in the control plane and in AWS's zero-ETL metrics since SQL last answered. */
+export function statusSignals(
+  memory: Memory,
+  integrations: KnownIntegration[],
+  metrics: FreeMetrics | undefined,
+  settings: Settings,
+  now: Instant,
+): StatusSignals {
+  const answeredAt = memory.answeredAt ?? now;
+  const signals: StatusSignals = {
+    suspicions: ripening(memory, settings, answeredAt, now),
+    signatures: [],
+    unwatched: false,
+  };
+  const suspect = (rest: Pick<Suspicion, 'why' | 'feared'>) =>
+    signals.suspicions.push({ kind: 'changed-status', since: now, ...rest });
+  const before = new Map(memory.cadence.signatures.map((each) => [each.id, each]));
+
+  for (const integration of integrations) {
+    const { id, name, status, errors } = integration;
+    const replicas = present(memory.replicas).filter((each) => each.integrationId === id);
+    const gauges = metrics?.integrations.find((each) => each.id === id);
+    const differs = disagreement(integration, replicas, gauges, memory, settings);
+    const listed = [status, ...errors.map((error) => error.code).sort()].join();
+    signals.signatures.push({ id, listed, disagreement: differs?.why });
+    // One healthy database hides a broken one in `IntegrationState`.
+    signals.unwatched ||= replicas.length > 1 || (replicas.length === 1 && gauges?.state === undefined);
+
+    // A disagreement that a look has already failed to resolve is no reason for another.
+    if (differs && differs.why !== before.get(id)?.disagreement) suspect(differs);
+    else if (listed !== before.get(id)?.listed) suspect({ why: `${name} is now ${status}` });
+    before.delete(id);
+  }
+  if (before.size > 0) suspect({ why: 'an integration is gone' });
+  if ((memory.resumedAt ?? 0) > answeredAt) suspect({ why: 'the warehouse is back' });
+  return signals;
+}
+
+/** Between looks: once the metrics have caught up with SQL, the same disagreement is news again. */
+export function dropEndedDisagreements(
+  before: Cadence['signatures'],
+  now: Cadence['signatures'],
+): Cadence['signatures'] {
+  return before.map(({ id, listed, disagreement }) => {
+    const lasts = now.find((each) => each.id === id)?.disagreement === disagreement;
+    return lasts ? { id, listed, disagreement } : { id, listed };
+  });
+}

@@ -1,0 +1,85 @@
+import { noteTroubles } from './cadence/outcome.ts';
+import { type Settings, settingsFor } from './config/settings.ts';
+import { sqlBlindSpots } from './findings/blindness.ts';
+import { judge } from './findings/judge.ts';
+import type { Judgement } from './findings/report.ts';
+import { watchedIn } from './findings/watched.ts';
+import type { Decisions } from './memory/decisions.ts';
+import type { Memory } from './memory/memory.ts';
+import { withProbe } from './observe/probe.ts';
+import { known } from './reading.ts';
+import { lastWindow } from './rhythm/windows.ts';
+import type { Runtime } from './runtime.ts';
+import { forgetOld } from './steps/forget.ts';
+import { readFreeSignals } from './steps/free-signals.ts';
+import { describeSql, noteAnswer, planSql } from './steps/plan-sql.ts';
+import { lookWithSql } from './steps/sql-look.ts';
+import type { Mode, Task } from './steps/task.ts';
+import { type Instant, latest } from './time.ts';
+import { type Warehouse, warehouseId } from './warehouse.ts';
+
+export interface CheckRequest {
+  warehouse: Warehouse;
+  /** Never modified. */
+  memory: Memory;
+  decisions: Decisions;
+  mode: Mode;
+  /** Statements still running by this time are cancelled, and what they would have told is unknown. */
+  deadline: Instant;
+  /** Judges this feed and its causes alone. The memory that results is not one to store. */
+  onlyFeed?: string;
+  /** Default: what the configuration gives for the warehouse. */
+  settings?: Settings;
+  /** Stores the memory before a paid look is submitted, so that a crash cannot undo the debit. */
+  checkpoint?(memory: Memory): Promise<void>;
+}
+
+export interface CheckResult extends Judgement {
+  memory: Memory;
+}
+
+async function check(task: Task, request: CheckRequest): Promise<CheckResult> {
+  const { probe, settings, decisions, onlyFeed } = task;
+  const { runtime, place: warehouse } = probe;
+  const maintenance = lastWindow(settings.maintenance, runtime.now());
+  const inMaintenance = (maintenance?.end ?? 0) > runtime.now();
+
+  const { memory: signalled, metrics } = await readFreeSignals(task, request.memory);
+  const resumedAt = latest([signalled.resumedAt, maintenance?.end]);
+
+  const { decision, memory: debited } = planSql(task, signalled, known(metrics), inMaintenance);
+  runtime.log.info('Decided on SQL', {
+    warehouse: warehouseId(warehouse),
+    look: decision.look,
+    reason: decision.reason,
+  });
+  if (decision.look === 'paid') await request.checkpoint?.(debited);
+
+  let memory = debited;
+  if (decision.look !== 'no') {
+    const look = await lookWithSql(task, debited, resumedAt);
+    memory = look.memory.sql?.answered ? noteAnswer(task, look.memory, known(metrics), look.totals) : look.memory;
+    if (task.mode === 'scheduled') memory = forgetOld(task, memory);
+  }
+
+  const now = runtime.now();
+  const watched = watchedIn(memory, settings, decisions.retirements);
+  const databaseUser = memory.sql?.user?.name ?? settings.dbUser ?? 'IAMR:<role name>';
+  const judgement = judge(
+    { now, warehouse, settings, memory, watched, metrics, resumedAt, databaseUser },
+    { sql: describeSql(task, request.memory, memory, decision), maintenance, onlyFeed },
+  );
+
+  const settled = memory.sql?.answered ? (decision.settles ?? []) : [];
+  const cadence = noteTroubles(memory.cadence, judgement.assessments, sqlBlindSpots(memory).length > 0, settled, now);
+  return { ...judgement, memory: { ...memory, cadence } };
+}
+
+/** One check of one warehouse, for the CLI and the Lambda alike. What AWS refuses or fails to answer becomes a finding. */
+export function runCheck(runtime: Runtime, request: CheckRequest): Promise<CheckResult> {
+  const { warehouse, deadline, mode, decisions, onlyFeed } = request;
+  const settings = request.settings ?? settingsFor(runtime.config, runtime.home, warehouse);
+  return withProbe(runtime, warehouse, deadline, (probe) =>
+    check({ probe, mode, settings, decisions, onlyFeed }, request),
+  );
+}

@@ -1,0 +1,112 @@
+import type { LoadFailure, S3Location } from '../memory/facts.ts';
+import type { Sight } from '../reading.ts';
+import type { Deadline } from '../rhythm/learned.ts';
+import type { Instant } from '../time.ts';
+
+export type Fate =
+  /** It arrived, and no SQL has yet said what became of it. */
+  | 'unverified'
+  /** Redshift's record of its time is gone or out of reach, so no SQL will say. */
+  | 'unknown'
+  /** Redshift gives it a status that the manual does not explain. */
+  | 'unreadable'
+  | 'unseen'
+  | 'queued'
+  | 'rejected'
+  | 'lost'
+  | 'overwritten'
+  | 'loaded'
+  | 'out-of-scope';
+
+export interface TrackedFile {
+  key: string;
+  /** These three describe the key's newest content. */
+  arrivedAt: Instant;
+  size?: number;
+  etag?: string;
+  fate: Fate;
+  /** When that fate began, as far as is known. */
+  fateAt: Instant;
+  /** The time of the check that found it, which an acknowledgement is held against. */
+  foundAt?: Instant;
+  /** Whether a listing has shown it. Until then `key` is Redshift's spelling. */
+  listed?: true;
+  /** When a listing first lacked it. */
+  goneAt?: Instant;
+  /** The content that was last loaded, and the first and latest times that the key was. */
+  loaded?: { at: Instant; firstAt: Instant; arrivedAt: Instant; etag?: string; secondContentAt?: Instant };
+  failure?: LoadFailure;
+  /** It is older than all of Redshift's history, so its absence from the record is not proof. */
+  beyondHistory?: true;
+  acknowledged?: true;
+}
+
+/** What became of each file of one job. */
+export interface Ledger {
+  job: string;
+  location?: S3Location;
+  /** Where scope starts without `since:`: the job's earliest record, else our first sight of it. */
+  scopeFrom?: Instant;
+  files: TrackedFile[];
+  /** Settled files up to this time have been dropped, to bound the ledger. Nothing is known of them now. */
+  forgottenThrough?: Instant;
+  /** The newest row seen in Redshift's record, whose early disappearance shows a wipe. */
+  lastRecordAt?: Instant;
+  /** Redshift's record was lost at some time before this. */
+  wipedAt?: Instant;
+  arrivals: Instant[];
+  learned?: Deadline;
+}
+
+/** Kept apart from the ledger, since it changes on every check. */
+export interface ListingProgress {
+  job: string;
+  sight: Sight;
+  /** Whether the latest listing took in the whole prefix. */
+  whole: boolean;
+  objects: number;
+  /** Objects in scope that did not fit the ledger. */
+  untracked: number;
+  sweepAfter?: string;
+  /** When the sweep under way began, and when the last that reached the end had begun. */
+  sweepStartedAt?: Instant;
+  sweptAsOf?: Instant;
+}
+
+/** What the configuration says of a job's files. */
+export interface FileRules {
+  since?: Instant;
+  stallMs: number;
+  manual: boolean;
+  isData(file: { key: string; size?: number }): boolean;
+}
+
+const OPEN: Fate[] = ['unreadable', 'unseen', 'queued', 'rejected', 'lost', 'overwritten'];
+
+/** Whether it still waits for a COPY or an acknowledgement. */
+export function isOpen(file: TrackedFile): boolean {
+  return !file.acknowledged && OPEN.includes(file.fate);
+}
+
+export function openFiles(ledger: Ledger | undefined, ...fates: Fate[]): TrackedFile[] {
+  const files = ledger?.files.filter((file) => !file.acknowledged && fates.includes(file.fate)) ?? [];
+  return files.sort((a, b) => a.fateAt - b.fateAt);
+}
+
+export function scopeStart(ledger: Ledger, rules: FileRules): Instant | undefined {
+  return rules.since ?? ledger.scopeFrom;
+}
+
+export function withFate(file: TrackedFile, fate: Fate, fateAt: Instant, now: Instant): TrackedFile {
+  const { failure: _, acknowledged, foundAt: __, ...rest } = file;
+  // Accepting a waiting file covers its leaving S3 too.
+  return { ...rest, fate, fateAt, foundAt: now, ...(acknowledged && fate === 'lost' && { acknowledged }) };
+}
+
+/** Gives the ledger itself when nothing differs, so that it is not stored again. */
+export function revise(ledger: Ledger, changes: Partial<Ledger>): Ledger {
+  const { files = ledger.files } = changes;
+  const sameFiles = files.length === ledger.files.length && files.every((file, at) => file === ledger.files[at]);
+  const next = { ...ledger, ...changes, files: sameFiles ? ledger.files : files };
+  return (Object.keys(next) as (keyof Ledger)[]).every((key) => next[key] === ledger[key]) ? ledger : next;
+}

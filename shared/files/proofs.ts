@@ -1,0 +1,91 @@
+import { groupBy } from '../group-by.ts';
+import { earliest, type Instant, SECOND_MS } from '../time.ts';
+import { type Ledger, revise, type TrackedFile } from './ledger.ts';
+import { markLoaded } from './record.ts';
+import { mayBeCut, spellings } from './spelling.ts';
+
+/** A completed COPY of one file, by a job or by hand. Paths are `bucket/key`. */
+export interface LoadProof {
+  path: string;
+  /** What the COPY named as its source, which is not cut as `path` may be. */
+  source?: string;
+  database: string;
+  table: string;
+  startedAt: Instant;
+  manual: boolean;
+}
+
+/** The paths from `first` to `last`, loaded since a time. */
+export interface ProofRange {
+  first: string;
+  last: string;
+  since: Instant;
+}
+
+/** Where a job loads from and to. */
+export interface LoadPath {
+  bucket: string;
+  database: string;
+  table: string;
+}
+
+/** Sorts after every character that a key is likely to hold, and is one that Redshift accepts. */
+const ABOVE_ANY_KEY = '\u{10fffd}';
+
+/** The start of a path that is the same in Redshift's views, whether or not they encode or cut it. */
+function surePart(path: string): string {
+  return /^[\w./-]{0,240}/.exec(path)?.[0] ?? '';
+}
+
+/** One range for all of a job's files, so that the statement's size follows the number of jobs and not of files. */
+export function proofRange(bucket: string, files: TrackedFile[]): ProofRange | undefined {
+  const stems = files.map((file) => surePart(`${bucket}/${file.key}`));
+  const first = stems.toSorted()[0];
+  const last = stems
+    .map((stem) => stem + ABOVE_ANY_KEY)
+    .sort()
+    .at(-1);
+  const since = earliest(files.map((file) => Math.min(file.arrivedAt, file.fateAt)));
+  return first && last && since !== undefined ? { first, last, since: since - SECOND_MS } : undefined;
+}
+
+/** Whether a COPY that began at this time loaded the key's present content, after any failure. */
+function isLateEnough(proof: LoadProof, file: TrackedFile): boolean {
+  const failedAt = file.fate === 'rejected' ? (file.failure?.at ?? file.fateAt) : 0;
+  const contentAt = file.fate === 'rejected' ? 0 : file.arrivedAt - SECOND_MS;
+  return proof.startedAt >= Math.max(failedAt, contentAt, (file.loaded?.at ?? 0) + 1);
+}
+
+/** Settles each of `wanted` that a completed COPY has loaded into the job's table. */
+export function applyProofs(ledger: Ledger, wanted: TrackedFile[], proofs: LoadProof[], job: LoadPath): Ledger {
+  const ours = proofs.filter(
+    (proof) => proof.database === job.database && proof.table.toLowerCase() === job.table.toLowerCase(),
+  );
+  const named = ours.flatMap((proof) =>
+    [...spellings(proof.path), proof.source ?? ''].map((path) => ({ path, proof })),
+  );
+  const byPath = groupBy(named, ({ path }) => path);
+  const pathOf = (file: TrackedFile) => `${job.bucket}/${file.key}`;
+  const cut = groupBy(
+    ours.filter((proof) => mayBeCut(`s3://${proof.path}`) || mayBeCut(proof.path)),
+    (proof) => proof.path,
+  );
+
+  /** A cut name vouches for the keys that begin with it only if as many files were loaded under it. */
+  function underCutName(path: string): LoadProof[] {
+    return [...cut].flatMap(([name, group]) => {
+      if (!path.startsWith(name)) return [];
+      const fitting = group.filter(({ source = '' }) => !source.startsWith(name) || path.startsWith(source));
+      return fitting.length >= wanted.filter((file) => pathOf(file).startsWith(name)).length ? fitting : [];
+    });
+  }
+
+  const open = new Set(wanted);
+  const files = ledger.files.map((file) => {
+    if (!open.has(file)) return file;
+    const candidates = byPath.get(pathOf(file))?.map(({ proof }) => proof) ?? underCutName(pathOf(file));
+    const proof = candidates.findLast((each) => isLateEnough(each, file));
+    return proof ? markLoaded(file, { at: proof.startedAt, arrivedAt: file.arrivedAt, etag: file.etag }) : file;
+  });
+  return revise(ledger, { files });
+}

@@ -1,0 +1,46 @@
+import type { JobFacts } from '../memory/facts.ts';
+import { quoteIdentifier, quoteLiteral } from '../text.ts';
+import type { TrackedFile } from './ledger.ts';
+
+export interface RecoveryPlan {
+  /** In S3, and proven not to have been loaded. */
+  missed: TrackedFile[];
+  /** Kept apart, each list for its own reason. */
+  overwritten: TrackedFile[];
+  unverified: TrackedFile[];
+  queued: TrackedFile[];
+  gone: TrackedFile[];
+}
+
+/** A rejected file counts as missed: it must be mended under the same key first, or the COPY fails as a whole. */
+export function planRecovery(files: TrackedFile[]): RecoveryPlan {
+  const plan: RecoveryPlan = { missed: [], overwritten: [], unverified: [], queued: [], gone: [] };
+  function listOf(file: TrackedFile): keyof RecoveryPlan {
+    if (file.goneAt !== undefined) return 'gone';
+    if (file.loaded) return 'overwritten';
+    if (file.fate === 'queued') return 'queued';
+    const proven = file.fate === 'rejected' || (file.fate === 'unseen' && !file.beyondHistory);
+    return proven ? 'missed' : 'unverified';
+  }
+  for (const file of files.toSorted((a, b) => a.arrivedAt - b.arrivedAt)) {
+    if (file.fate !== 'loaded' && file.fate !== 'out-of-scope' && !file.acknowledged) plan[listOf(file)].push(file);
+  }
+  return plan;
+}
+
+/** Columnar formats need each file's length. */
+export function copyManifest(bucket: string, files: TrackedFile[]): string {
+  const entries = files.map(({ key, size }) => ({
+    url: `s3://${bucket}/${key}`,
+    mandatory: true,
+    ...(size !== undefined && { meta: { content_length: size } }),
+  }));
+  return `${JSON.stringify({ entries }, null, 2)}\n`;
+}
+
+/** Where Redshift does not show the job's COPY whole, the statement has a gap that stops it from running as it is. */
+export function copyStatement(job: JobFacts, table: string | undefined, manifestUri: string): string {
+  const target = job.target ?? `<schema>.${table ? quoteIdentifier(table) : '<table>'}`;
+  const options = job.options ?? "<the job's IAM_ROLE and options, as COPY JOB SHOW gives them>";
+  return `COPY ${target}\nFROM ${quoteLiteral(manifestUri)}\n${options}\nMANIFEST;\n`;
+}

@@ -1,0 +1,38 @@
+import { describeSpan, HOUR_MS, type Instant } from '../time.ts';
+import { type Assessment, clear, firing, type Subject, unknown } from './finding.ts';
+import type { Scene } from './scene.ts';
+
+/** Patches, reboots and elastic resizes are over well within this. */
+const LONGEST_CHANGE_MS = HOUR_MS;
+
+function nextStepFor(status: string, name: string): { nextStep: string; commands?: string[] } {
+  if (status.startsWith('paus')) {
+    return {
+      nextStep: 'Resume the cluster. If it is paused on a schedule, describe that under `maintenance:`.',
+      commands: [`aws redshift resume-cluster --cluster-identifier ${name}`],
+    };
+  }
+  if (status === 'storage-full') return { nextStep: 'Free some storage, or resize the cluster.' };
+  if (status === 'not found') return { nextStep: 'Correct its name or Region. If it was meant to go, `retire` it.' };
+  return { nextStep: "See the warehouse's events in the console." };
+}
+
+export function warehouseUnavailable(scene: Scene, subject: Subject, maintenanceEnd: Instant = 0): Assessment {
+  const { warehouse: facts, statusSight } = scene.memory;
+  if (!facts || statusSight?.state !== 'seen' || facts.condition === 'unrecognised') {
+    return unknown('warehouse-unavailable', subject, 'its status is not known');
+  }
+  if (facts.condition === 'available') return clear('warehouse-unavailable', subject);
+  const forMs = scene.now - Math.max(facts.conditionSince, maintenanceEnd);
+  if (facts.condition === 'changing' && forMs <= LONGEST_CHANGE_MS) {
+    return unknown('warehouse-unavailable', subject, `it is ${facts.status}`);
+  }
+  const { kind, name } = scene.warehouse;
+  const overrun = maintenanceEnd > facts.conditionSince ? `, ${describeSpan(forMs)} after its maintenance window` : '';
+  return firing('warehouse-unavailable', subject, {
+    since: facts.conditionSince,
+    summary: `The ${kind} is ${facts.status}${overrun}, so nothing is ingested.`,
+    evidence: { status: facts.status },
+    ...nextStepFor(facts.status, name),
+  });
+}

@@ -1,0 +1,49 @@
+import type { LoadRow } from '../files/activity.ts';
+import { type RecordRow, SURELY_KEPT_MS } from '../files/record.ts';
+import { present } from '../memory/dated.ts';
+import type { JobFacts } from '../memory/facts.ts';
+import type { Memory, SqlMemory } from '../memory/memory.ts';
+import { blind, type Reading } from '../reading.ts';
+import { nameFirst } from '../text.ts';
+import { type Instant, MINUTE_MS } from '../time.ts';
+import { needsGrant } from './grant.ts';
+
+// The COPY views give a user without the grant fewer rows and no error. Each is therefore held against other evidence.
+
+/** An S3 integration exists to feed jobs, so one that seems to have none is a sign of blindness. */
+export function checkJobs(
+  jobs: Reading<JobFacts[]>,
+  channelBuckets: string[],
+  before: Memory,
+  user: SqlMemory['user'],
+): Reading<JobFacts[]> {
+  if (jobs.state === 'blind' || jobs.gap) return jobs;
+  const found = jobs.value;
+  const inUse = new Set([...channelBuckets, ...found.map((job) => job.location?.bucket)]);
+  const idle = present(before.integrations).filter(
+    (each) => each.source === 's3' && each.status === 'active' && !inUse.has(each.bucket),
+  );
+  // AWS does not promise that sys:monitor shows other users' jobs. Having seen one is the proof.
+  const trusted = user?.seesAll && (found.length > 0 || before.jobs.versions.length > 0);
+  const allVanished = found.length === 0 && present(before.jobs).length > 0;
+  if (trusted || (idle.length === 0 && !allVanished)) return jobs;
+  const cause = idle[0]
+    ? `AWS lists the S3 integration ${nameFirst(idle.map((each) => each.name))}, but SYS_COPY_JOB shows no job for it: ` +
+      'either it has none yet, or this user cannot see them.'
+    : 'SYS_COPY_JOB shows none of the jobs that it showed before.';
+  return { ...jobs, gap: needsGrant(cause) };
+}
+
+/** A file that was ingested lately was loaded by something. */
+export function checkLoads(loads: Reading<LoadRow[]>, rows: RecordRow[]): Reading<LoadRow[]> {
+  if (loads.state === 'blind' || loads.value.length > 0) return loads;
+  const ageMs = (row: RecordRow) => loads.asOf - row.queuedAt;
+  const ingested = rows.some((row) => row.status === 'I' && ageMs(row) > MINUTE_MS && ageMs(row) < SURELY_KEPT_MS);
+  return ingested ? blind(needsGrant('SYS_LOAD_HISTORY shows no job load, though files have been ingested.')) : loads;
+}
+
+/** A job that loaded lately has a record of files. */
+export function isRecordHidden(rows: RecordRow[], loads: LoadRow[], now: Instant): boolean {
+  const ageMs = (load: LoadRow) => now - load.startedAt;
+  return rows.length === 0 && loads.some((load) => ageMs(load) > MINUTE_MS && ageMs(load) < SURELY_KEPT_MS);
+}

@@ -1,0 +1,150 @@
+import { type Dated, present } from '../memory/dated.ts';
+import type { KnownIntegration } from '../memory/memory.ts';
+import { isWhole, known } from '../reading.ts';
+import { quoteIdentifier, quoteLiteral } from '../text.ts';
+import { describeSpan, HOUR_MS } from '../time.ts';
+import { cannotSee } from './blindness.ts';
+import { type Assessment, clear, type FindingText, firing, type Subject, unknown } from './finding.ts';
+import type { Scene } from './scene.ts';
+import { causeOfText, tableCause } from './table-causes.ts';
+import { isFailed } from './tables.ts';
+
+/** How long an integration may take to be created and to get its database. */
+export const SET_UP_MS = HOUR_MS;
+
+const KNOWN_STATUSES = ['creating', 'active', 'modifying', 'failed', 'deleting', 'syncing', 'needs_attention'];
+
+function reported(integration: KnownIntegration, verb: string): Pick<FindingText, 'since' | 'summary' | 'evidence'> {
+  const { errors, arn, sourceArn, status, statusSince } = integration;
+  const told = errors.slice(0, 3).map(({ code, message }) => (message ? `${code}: ${message}` : code));
+  return {
+    since: statusSince,
+    summary: `AWS reports that the integration ${verb}${told.length > 0 ? `. ${told.join(' ')}` : ', and gives no error.'}`,
+    evidence: { status, arn, sourceArn, errors: errors.slice(0, 10) },
+  };
+}
+
+/** Whether tables in `ignoreTables` are the only ones failed, and account for every error. */
+function isExplainedByIgnored({ memory }: Scene, { id, errors }: KnownIntegration): boolean {
+  const databases = present(memory.replicas)
+    .filter((each) => each.integrationId === id)
+    .map((each) => each.name);
+  const failed = (known(memory.sql?.tables) ?? []).filter(
+    (group) => databases.includes(group.database) && isFailed(group),
+  );
+  const explains = (text: string) => {
+    const cause = causeOfText(text);
+    return failed.some((group) =>
+      cause ? group.cause === cause : group.examples.some(({ schema, table }) => text.includes(`${schema}.${table}`)),
+    );
+  };
+  return (
+    isWhole(memory.sql?.tables) &&
+    failed.length > 0 &&
+    failed.every((group) => group.ignored) &&
+    errors.every(({ code, message = '' }) => explains(`${code} ${message}`))
+  );
+}
+
+function needsAttention(scene: Scene, subject: Subject, integration: KnownIntegration): Assessment {
+  if (integration.status !== 'needs_attention') return clear('integration-needs-attention', subject);
+  const text = reported(integration, 'needs attention');
+  if (isExplainedByIgnored(scene, integration)) {
+    const nextStep = 'Nothing: the tables in `ignoreTables` account for it.';
+    return firing('integration-needs-attention', subject, { ...text, severity: 'info', nextStep });
+  }
+  const cause = integration.errors.map(({ code, message }) => causeOfText(`${code} ${message}`)).find(Boolean);
+  const nextStep = cause
+    ? tableCause(cause).fix
+    : 'Mend what the error describes. After a restore of a snapshot older than the integration, restore a later one, ' +
+      'or delete the integration and create it again.';
+  return firing('integration-needs-attention', subject, { ...text, nextStep });
+}
+
+function failed(subject: Subject, integration: KnownIntegration): Assessment {
+  if (integration.status !== 'failed') return clear('integration-failed', subject);
+  const after =
+    integration.source === 's3'
+      ? 'Then create its jobs again, and load the files that arrived meanwhile with `recover`.'
+      : 'What was replicated stays readable meanwhile.';
+  return firing('integration-failed', subject, {
+    ...reported(integration, 'has failed'),
+    nextStep: `A failed integration does not recover: mend the cause, delete it and create it again. ${after}`,
+  });
+}
+
+function stuck(scene: Scene, subject: Subject, integration: KnownIntegration): Assessment {
+  const { now, memory, settings, resumedAt = 0 } = scene;
+  const { id, arn, status, statusSince, createdAt = statusSince } = integration;
+  const fire = (since: number, doing: string, nextStep: string, commands?: string[]) =>
+    firing('integration-stuck', subject, {
+      since,
+      summary: `The integration has been ${doing} for ${describeSpan(now - since)}.`,
+      evidence: { status, arn },
+      nextStep,
+      commands,
+    });
+
+  if (status === 'creating' && now - createdAt > SET_UP_MS) {
+    return fire(createdAt, 'being created', "Check the source's settings, and the warehouse's resource policy.");
+  }
+  if (status === 'syncing' || status === 'modifying') {
+    if (now - Math.max(statusSince, resumedAt) > settings.thresholds.resync) {
+      return fire(
+        statusSince,
+        status,
+        'A large source can take this long. If the count of tables is not moving, ask AWS Support.',
+      );
+    }
+    if (now - statusSince > settings.thresholds.resync) return unknown('integration-stuck', subject, 'just resumed');
+  }
+  if (integration.source === 's3') return clear('integration-stuck', subject);
+  if (!memory.sql || memory.replicas.sight?.state !== 'seen') return unknown('integration-stuck', subject, 'no SQL');
+  const pending = present(memory.replicas).filter(
+    (each) => each.integrationId === id && each.state === 'PendingDbConnectState',
+  );
+  if ((memory.sql.awaitingDatabase.includes(id) || pending.length > 0) && memory.sql.asOf - createdAt > SET_UP_MS) {
+    const create = `CREATE DATABASE ${quoteIdentifier('<name>')} FROM INTEGRATION ${quoteLiteral(id)};`;
+    const nextStep =
+      'Nothing replicates until it has one. For a PostgreSQL or Oracle source, add DATABASE and its name.';
+    return fire(createdAt, 'without a destination database', nextStep, [create]);
+  }
+  return clear('integration-stuck', subject);
+}
+
+export function integrationMissing(scene: Scene, subject: Subject, goneAt?: number): Assessment {
+  const sight = subject.kind === 'integration' ? scene.memory.integrations.sight : scene.memory.replicas.sight;
+  if (goneAt === undefined && !isWhole(sight)) return unknown('integration-missing', subject, 'not all were seen');
+  const what = subject.kind === 'integration' ? 'integration' : 'zero-ETL database';
+  return firing('integration-missing', subject, {
+    since: goneAt ?? scene.memory.replicas.knownSince ?? scene.now,
+    summary: goneAt ? `The ${what} is gone.` : `The configuration names this ${what}, and it was not found.`,
+    evidence: {},
+    nextStep: goneAt
+      ? 'Create it again; CloudTrail shows who deleted it. If it was meant to go, `retire` it.'
+      : 'Create it, or correct its name under `replicas:`, which is that of the destination database.',
+  });
+}
+
+export function assessIntegration(scene: Scene, integration: Dated<KnownIntegration>): Assessment[] {
+  const subject: Subject = { kind: 'integration', name: integration.name };
+  const { sight } = scene.memory.integrations;
+  if (integration.goneAt !== undefined) return [integrationMissing(scene, subject, integration.goneAt)];
+  // Its status is a memory, which is no ground to open or to end anything.
+  if (sight?.state !== 'seen' || integration.lastSeenAt < sight.asOf) return [];
+
+  if (!KNOWN_STATUSES.includes(integration.status)) {
+    const cause = reported(integration, `has the unknown status "${integration.status}"`).summary;
+    const cure = 'See in the console whether it is delivering.';
+    return [clear('integration-missing', subject), cannotSee(scene, subject, [{ cause, cure }])];
+  }
+  const always = [clear('integration-missing', subject), clear('cannot-see', subject)];
+  // Being deleted is no recovery.
+  if (integration.status === 'deleting') return always;
+  return [
+    ...always,
+    failed(subject, integration),
+    needsAttention(scene, subject, integration),
+    stuck(scene, subject, integration),
+  ];
+}

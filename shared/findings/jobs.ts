@@ -1,0 +1,138 @@
+import { jobSettings } from '../config/settings.ts';
+import { type Ledger, openFiles } from '../files/ledger.ts';
+import { type Dated, present } from '../memory/dated.ts';
+import type { JobFacts } from '../memory/facts.ts';
+import { hasCurrentRecord, type KnownIntegration } from '../memory/memory.ts';
+import { type Blindness, blindnessOf, isWhole, known } from '../reading.ts';
+import { count } from '../text.ts';
+import { cannotSee } from './blindness.ts';
+import { fileLost, fileOverwritten, fileReloaded, loadFailed, nameFiles } from './files.ts';
+import { type Assessment, clear, firing, type Subject, unknown } from './finding.ts';
+import { needsGrant } from './grant.ts';
+import { SET_UP_MS } from './integrations.ts';
+import { commandFor, type Scene } from './scene.ts';
+import { sourceSilent } from './silence.ts';
+import { type JobScene, jobPaused, jobStalled } from './waiting.ts';
+
+function bucketOf(job: JobFacts, ledger: Ledger | undefined): string | undefined {
+  return job.channel?.bucket || ledger?.location?.bucket;
+}
+
+/** A warehouse has one integration for each bucket. */
+export function integrationOf(scene: Scene, job: JobFacts, ledger?: Ledger): Dated<KnownIntegration> | undefined {
+  const bucket = bucketOf(job, ledger);
+  const fitting = scene.watched.integrations.filter((each) => bucket && each.bucket === bucket);
+  return fitting.find((each) => each.goneAt === undefined) ?? fitting[0];
+}
+
+/** Why the job gets no events, `false` if it does, or nothing if that cannot be told. */
+function whyOrphaned(scene: Scene, { job, ledger }: JobScene): string | false | undefined {
+  const { integrations, sql } = scene.memory;
+  const bucket = bucketOf(job, ledger);
+  const onS3 = present(integrations).filter((each) => each.source === 's3');
+  const integration = onS3.find((each) => each.bucket === bucket);
+
+  if (job.channel) {
+    const { state } = job.channel;
+    if (/^established$/i.test(state)) return false;
+    const settingUp = integration && (sql?.asOf ?? 0) - (integration.createdAt ?? 0) < SET_UP_MS;
+    if (/^pending$/i.test(state) && (settingUp || integration?.status === 'creating')) return false;
+    return /^(inactive|pending)$/i.test(state) ? `Its channel from the bucket ${bucket} is ${state}` : undefined;
+  }
+  if (!isWhole(integrations.sight)) return undefined;
+  if (bucket && !integration) return `No integration connects the bucket ${bucket} to this warehouse`;
+  const othersSeen = isWhole(sql?.channels) && present(scene.memory.jobs).some((each) => each.channel);
+  if (!bucket && (onS3.length === 0 || (othersSeen && sql?.user?.seesAll))) return 'It has no S3 event integration';
+  const recreated = integration && ledger?.lastRecordAt && (integration.createdAt ?? 0) > ledger.lastRecordAt;
+  return recreated && isWhole(sql?.channels) ? `It is not attached to the new integration of ${bucket}` : undefined;
+}
+
+function jobOrphaned(scene: Scene, job: JobScene, why: ReturnType<typeof whyOrphaned>): Assessment {
+  const { subject, ledger } = job;
+  if (why === undefined) return unknown('job-orphaned', subject, 'its channel was not seen');
+  if (why === false) return clear('job-orphaned', subject);
+  const waiting = openFiles(ledger, 'unseen', 'queued');
+  const files = waiting[0] ? ` ${count(waiting.length, 'file is', 'files are')} waiting: ${nameFiles(waiting)}.` : '';
+  return firing('job-orphaned', subject, {
+    since: waiting[0]?.fateAt ?? scene.memory.sql?.asOf ?? scene.now,
+    summary: `${why}, so the job loads nothing.${files}`,
+    evidence: { bucket: bucketOf(job.job, ledger), channel: job.job.channel, files: waiting.length },
+    nextStep:
+      'Create the S3 event integration again, then drop the job and create it again. ' +
+      'Files that arrived meanwhile are not picked up: run `recover` first, for the COPY that loads them.',
+    commands: [commandFor(scene, 'recover', subject.name)],
+  });
+}
+
+function jobBlindness({ memory }: Scene, { job, ledger }: JobScene, orphanKnown: boolean): Blindness[] {
+  const found = [blindnessOf(memory.listings.find((each) => each.job === job.name)?.sight)];
+  if (!orphanKnown && job.channel) {
+    found.push({ cause: `Its channel has the unknown state "${job.channel.state}".`, cure: SEE_FOR_YOURSELF });
+  } else if (!orphanKnown && isWhole(memory.sql?.channels) && isWhole(memory.integrations.sight)) {
+    found.push(needsGrant('SVV_COPY_JOB_INTEGRATIONS has no row for the job, so whether it gets events is not known.'));
+  }
+  const unreadable = openFiles(ledger, 'unreadable');
+  if (unreadable[0]) {
+    const cure = 'Look in the table for their rows, then load them with a plain COPY, or `ack` them.';
+    found.push({ cause: `Redshift does not say whether it loaded ${nameFiles(unreadable)}.`, cure });
+  }
+  return found.filter((each) => each !== undefined);
+}
+
+const SEE_FOR_YOURSELF = 'See in SVV_COPY_JOB_INTEGRATIONS and the console whether the integration is delivering.';
+
+function partlyChecked({ memory, now }: Scene, { subject, ledger, settings }: JobScene): Assessment {
+  const note = (summary: string, nextStep: string) =>
+    firing('partly-checked', subject, { since: now, summary, evidence: {}, nextStep });
+  if (settings.mode === 'manual' || !ledger || !hasCurrentRecord(memory, subject.name))
+    return clear('partly-checked', subject);
+  if (!ledger.location) {
+    return note(
+      "Redshift does not show the job's prefix, so files that it never saw, and overwritten or lost ones, go unchecked.",
+      'Set `source: s3://bucket/prefix/` for this job.',
+    );
+  }
+  if (ledger.lastRecordAt === undefined && ledger.files.length === 0 && settings.since === undefined) {
+    return note(
+      'Redshift has no record of any file for this job, so the objects already in S3 are not checked.',
+      'If they should have been loaded, set `since:` to when the job was created.',
+    );
+  }
+  return clear('partly-checked', subject);
+}
+
+export function jobMissing(scene: Scene, subject: Subject, gone?: Dated<JobFacts>): Assessment {
+  if (!gone && !isWhole(scene.memory.jobs.sight)) return unknown('job-missing', subject, 'the jobs were not all seen');
+  return firing('job-missing', subject, {
+    since: gone?.goneAt ?? scene.memory.jobs.knownSince ?? scene.now,
+    summary: gone
+      ? 'The job was dropped, or a restore took it away.'
+      : 'The configuration names this job, and it was not found.',
+    evidence: { location: gone?.location, target: gone?.target },
+    nextStep: gone
+      ? 'Create it again, and load the files that arrived meanwhile with `recover`. If it was meant to go, `retire` it.'
+      : 'Create it, or correct its name in the configuration. A job in another database is written `database/job`.',
+  });
+}
+
+export function assessJob(scene: Scene, job: Dated<JobFacts>, ledger: Ledger | undefined): Assessment[] {
+  const subject: Subject = { kind: 'copy-job', name: job.name };
+  if (job.goneAt !== undefined) return [jobMissing(scene, subject, job)];
+
+  const activity = known(scene.memory.sql?.activity)?.find((each) => each.job === job.name);
+  const own: JobScene = { job, subject, ledger, activity, settings: jobSettings(scene.settings, job.name) };
+  const orphaned = whyOrphaned(scene, own);
+  return [
+    clear('job-missing', subject),
+    jobOrphaned(scene, own, orphaned),
+    jobPaused(scene, own, job.firstSeenAt),
+    loadFailed(scene, subject, ledger, activity),
+    jobStalled(scene, own),
+    fileLost(subject, ledger),
+    fileOverwritten(subject, ledger),
+    fileReloaded(scene, subject, ledger),
+    sourceSilent(scene, own),
+    cannotSee(scene, subject, jobBlindness(scene, own, orphaned !== undefined)),
+    partlyChecked(scene, own),
+  ];
+}

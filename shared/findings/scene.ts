@@ -1,0 +1,38 @@
+import type { Settings } from '../config/settings.ts';
+import type { Dated } from '../memory/dated.ts';
+import type { FreeMetrics, JobFacts, ReplicaFacts } from '../memory/facts.ts';
+import type { KnownIntegration, Memory } from '../memory/memory.ts';
+import type { Reading } from '../reading.ts';
+import { quoteForShell } from '../text.ts';
+import type { Instant } from '../time.ts';
+import type { Warehouse } from '../warehouse.ts';
+import type { Subject } from './finding.ts';
+
+/** The newest version of everything that is watched, whether present or gone. */
+export interface Watched {
+  jobs: Dated<JobFacts>[];
+  replicas: Dated<ReplicaFacts>[];
+  integrations: Dated<KnownIntegration>[];
+  /** Named in the configuration and never found. */
+  expected: Subject[];
+  retired: Subject[];
+}
+
+/** All that the rules are given. */
+export interface Scene {
+  now: Instant;
+  warehouse: Warehouse;
+  settings: Settings;
+  memory: Memory;
+  watched: Watched;
+  metrics?: Reading<FreeMetrics>;
+  /** The stall and lag clocks run from here, after a pause or a maintenance window. */
+  resumedAt?: Instant;
+  /** The database user, as far as it is known, for the GRANT that is offered as a cure. */
+  databaseUser: string;
+}
+
+/** A command line about one of this warehouse's feeds, ready to paste. */
+export function commandFor({ warehouse }: Pick<Scene, 'warehouse'>, verb: string, subject: string): string {
+  return `ingest-watch ${verb} ${quoteForShell(subject)} --${warehouse.kind} ${warehouse.name}`;
+}

@@ -1,0 +1,53 @@
+import type { JobSettings } from '../config/settings.ts';
+import type { Ledger } from '../files/ledger.ts';
+import type { Memory } from '../memory/memory.ts';
+import { declaredDeadline } from '../rhythm/declared.ts';
+import { describeSpan, describeTime, type Instant, isoTime, latest } from '../time.ts';
+import { type Assessment, clear, firing, unknown } from './finding.ts';
+import type { FeedReport } from './report.ts';
+import type { Scene } from './scene.ts';
+import type { JobScene } from './waiting.ts';
+
+export type Expected = NonNullable<FeedReport['rhythm']> & { silent: boolean };
+
+/** When the feed's next file is due, and whether at `time` it is late. Nothing while there is no rhythm to go by. */
+export function expectedBy(ledger: Ledger | undefined, job: JobSettings, time: Instant): Expected | undefined {
+  if (job.mode === 'manual' || job.expect === 'none') return undefined;
+  if (job.expect) return { ...declaredDeadline(job.expect, ledger?.arrivals ?? [], time), source: 'declared' };
+  return ledger?.learned && { ...ledger.learned, source: 'learned', silent: time > ledger.learned.dueAt };
+}
+
+/** The time up to which no arrival can have escaped us: that of the last whole sweep of S3, or of Redshift's record. */
+export function arrivalsKnownAsOf(memory: Memory, job: string): Instant | undefined {
+  return latest([memory.listings.find((each) => each.job === job)?.sweptAsOf, memory.recordAsOf[job]]);
+}
+
+export function sourceSilent({ memory, now }: Scene, { subject, ledger, settings }: JobScene): Assessment {
+  if (!expectedBy(ledger, settings, now)?.silent) return clear('source-silent', subject);
+  const asOf = arrivalsKnownAsOf(memory, subject.name);
+  const expected = asOf === undefined ? undefined : expectedBy(ledger, settings, asOf);
+  if (asOf === undefined || !expected?.silent)
+    return unknown('source-silent', subject, 'recent arrivals are not known');
+
+  const { source, words, dueAt, pin } = expected;
+  const lastAt = ledger?.arrivals.at(-1);
+  const quiet =
+    lastAt === undefined ? 'No file is on record' : `Nothing has arrived for ${describeSpan(asOf - lastAt)}`;
+  const where = ledger?.location ? ` to s3://${ledger.location.bucket}/${ledger.location.prefix}` : '';
+  const listed = memory.listings.find((each) => each.job === subject.name)?.whole;
+  return firing('source-silent', subject, {
+    severity: source === 'declared' ? 'critical' : 'warning',
+    since: Math.min(dueAt, asOf),
+    summary: `${quiet}. One was due by ${describeTime(dueAt)} (${source} rhythm: ${words}).`,
+    evidence: { rhythm: words, source, dueAt: isoTime(dueAt), lastArrivalAt: lastAt && isoTime(lastAt), pin },
+    nextStep: [
+      `Ask whoever delivers${where}.`,
+      listed
+        ? 'Redshift is not at fault.'
+        : 'S3 was not listed in full, so files may be there that Redshift never saw.',
+      source === 'learned' && pin && `To make this page, or to change it, set \`expect: ${pin}\`.`,
+    ]
+      .filter(Boolean)
+      .join(' '),
+  });
+}

@@ -1,0 +1,59 @@
+import { bareJobName, type Settings } from '../config/settings.ts';
+import { type Dated, type Inventory, newestVersions } from '../memory/dated.ts';
+import type { Retirement } from '../memory/decisions.ts';
+import type { Memory } from '../memory/memory.ts';
+import { earliest, type Instant } from '../time.ts';
+import type { Subject } from './finding.ts';
+import type { Watched } from './scene.ts';
+
+/** What is watched: all that was ever seen or is configured, less what has been retired and has not been made anew. */
+export function watchedIn(memory: Memory, settings: Settings, retirements: Retirement[]): Watched {
+  const retired: Subject[] = [];
+  function keep(subject: Subject, bornAt: Instant = 0, alsoRetired = false): boolean {
+    const matches = ({ subject: { kind, name }, at }: Retirement) =>
+      kind === subject.kind && name === subject.name && at >= bornAt;
+    const isRetired = alsoRetired || retirements.some(matches);
+    if (isRetired) retired.push(subject);
+    return !isRetired;
+  }
+
+  // AUTO OFF before the DROP makes a new version of a job, but not a new job.
+  function bornAt<Facts extends { name: string; id?: string }>(inventory: Inventory<Facts>, newest: Dated<Facts>) {
+    if (retirements.length === 0) return undefined;
+    const versions = inventory.versions.filter((each) => each.name === newest.name && each.id === newest.id);
+    return earliest(versions.map((each) => each.firstSeenAt));
+  }
+
+  const allIntegrations = newestVersions(memory.integrations);
+  const integrations = allIntegrations.filter((each) =>
+    keep({ kind: 'integration', name: each.name }, each.firstSeenAt),
+  );
+  const retiredIds = allIntegrations.filter((each) => !integrations.includes(each)).map((each) => each.id);
+  const allJobs = newestVersions(memory.jobs);
+  const allReplicas = newestVersions(memory.replicas);
+
+  const expected: Subject[] = [];
+  for (const key of Object.keys(settings.jobs)) {
+    if (allJobs.some(({ name }) => name === key || bareJobName(name) === key)) continue;
+    const database = settings.database ?? memory.warehouse?.firstDatabase ?? 'dev';
+    expected.push({ kind: 'copy-job', name: key.includes('/') ? key : `${database}/${key}` });
+  }
+  for (const name of Object.keys(settings.replicas)) {
+    if (!allReplicas.some((each) => each.name === name)) expected.push({ kind: 'zero-etl', name });
+  }
+
+  return {
+    integrations,
+    jobs: allJobs.filter((each) => keep({ kind: 'copy-job', name: each.name }, bornAt(memory.jobs, each))),
+    replicas: allReplicas.filter((each) =>
+      keep({ kind: 'zero-etl', name: each.name }, each.firstSeenAt, retiredIds.includes(each.integrationId)),
+    ),
+    expected: expected.filter((subject) => keep(subject)),
+    retired,
+  };
+}
+
+/** Whether `--feed` names this feed. A job may be named without its database. */
+export function isFeedNamed(feed: Subject, wanted: string): boolean {
+  return feed.name === wanted || (feed.kind === 'copy-job' && bareJobName(feed.name) === wanted);
+}

@@ -1,0 +1,120 @@
+import type { Instant } from '../time.ts';
+
+export interface WarehouseFacts {
+  /** As AWS words it, in lower case. */
+  status: string;
+  condition: 'available' | 'changing' | 'down' | 'gone' | 'unrecognised';
+  /** What integrations name as their target. */
+  namespaceArn?: string;
+  namespaceName?: string;
+  workgroupId?: string;
+  firstDatabase?: string;
+  baseRpu?: number;
+  patch?: string;
+  createdAt?: Instant;
+  /** A cluster's `RestoreStatus`. */
+  restoreStatus?: string;
+}
+
+export interface IntegrationFacts {
+  arn: string;
+  id: string;
+  /** Its own name, else the last part of its source's ARN. */
+  name: string;
+  sourceArn: string;
+  source: 's3' | 'dynamodb' | 'application' | 'database';
+  bucket?: string;
+  status: string;
+  errors: { code: string; message?: string }[];
+  createdAt?: Instant;
+}
+
+export interface S3Location {
+  bucket: string;
+  prefix: string;
+}
+
+export interface JobFacts {
+  /** `database/job`. */
+  name: string;
+  database: string;
+  /** Missing, like `auto`, when only the job's channel could be seen. */
+  id?: string;
+  auto?: boolean;
+  /** Only where Redshift shows it whole. */
+  location?: S3Location;
+  /** The table and column list, and what follows the location, as written in the job's COPY. */
+  target?: string;
+  options?: string;
+  /** Its row in SVV_COPY_JOB_INTEGRATIONS. */
+  channel?: { arn: string; bucket: string; state: string; jobState?: number };
+}
+
+/** What SYS_LOAD_HISTORY and SYS_COPY_JOB_INFO hold of one job. */
+export interface JobActivity {
+  job: string;
+  table?: string;
+  lastCompletedAt?: Instant;
+  running: { startedAt: Instant; source?: string; files?: number }[];
+  /** The newest aborted load that could not be tied to a file. */
+  unexplainedFailure?: LoadFailure;
+  lastMessage?: { at: Instant; text: string };
+}
+
+export interface LoadFailure {
+  at: Instant;
+  queryId?: string;
+  table?: string;
+  line?: number;
+  column?: string;
+  code?: number;
+  /** With the row's values removed. */
+  message?: string;
+}
+
+/** A zero-ETL destination database. */
+export interface ReplicaFacts {
+  name: string;
+  integrationId: string;
+  state: string;
+  lagMs?: number;
+  refreshIntervalMs: number;
+  replicatedTables: number;
+  failedTables: number;
+  historyMode: boolean;
+  createdAt?: Instant;
+}
+
+/** The tables of one database that share a state, a cause and the two flags. */
+export interface TableGroup {
+  database: string;
+  state: string;
+  /** A key of `TABLE_CAUSES`, or `other`. */
+  cause: string;
+  ignored: boolean;
+  historyMode: boolean;
+  total: number;
+  oldestUpdateAt?: Instant;
+  newestUpdateAt?: Instant;
+  /** The longest in this state first. */
+  examples: { schema: string; table: string; reason?: string }[];
+}
+
+export interface MetricPoint {
+  at: Instant;
+  value: number;
+}
+
+/** AWS's own metrics for a Serverless workgroup. Series are oldest first, and counts are per five minutes. */
+export interface FreeMetrics {
+  loadsSucceeded: MetricPoint[];
+  loadsFailed: MetricPoint[];
+  computeSeconds: MetricPoint[];
+  integrations: {
+    id: string;
+    lagSeconds?: MetricPoint;
+    state?: number;
+    failedTables?: number;
+    duplicateTables?: number;
+  }[];
+}

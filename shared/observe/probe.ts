@@ -1,0 +1,58 @@
+import { setMaxListeners } from 'node:events';
+import { errorName, messageOf } from '../errors.ts';
+import { type Blind, blind } from '../reading.ts';
+import type { Runtime } from '../runtime.ts';
+import type { Instant } from '../time.ts';
+import type { Place, Warehouse } from '../warehouse.ts';
+
+/** What every call to AWS during one check shares. */
+export interface Probe<Target extends Place = Warehouse> {
+  runtime: Runtime;
+  place: Target;
+  deadline: Instant;
+  /** The second argument of `send`. It ends a call, retries included, that would outlast the deadline. */
+  options: { abortSignal: AbortSignal };
+}
+
+export async function withProbe<Target extends Place, Result>(
+  runtime: Runtime,
+  place: Target,
+  deadline: Instant,
+  work: (probe: Probe<Target>) => Promise<Result>,
+): Promise<Result> {
+  const controller = new AbortController();
+  setMaxListeners(0, controller.signal);
+  const timer = setTimeout(() => controller.abort(), deadline - runtime.now());
+  try {
+    return await work({ runtime, place, deadline, options: { abortSignal: controller.signal } });
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+export function isRefusal(error: unknown): boolean {
+  return /AccessDenied|Unauthorized|not authorized/i.test(`${errorName(error)} ${messageOf(error)}`);
+}
+
+/** Why a call to AWS gave nothing, and what to do about it. `action` is the IAM action. */
+export function failedCall(action: string, error: unknown, { roleArn }: Place): Blind {
+  const message = messageOf(error);
+  if (roleArn && isRefusal(error) && /AssumeRole/.test(message)) {
+    return blind({
+      cause: `The role ${roleArn} cannot be assumed.`,
+      cure: "Deploy the member account's template there, and check that its role trusts this account.",
+      unreachable: true,
+    });
+  }
+  if (isRefusal(error)) {
+    return blind({
+      cause: `${action} was refused: ${message}`,
+      cure: `Allow ${action}. \`ingest-watch doctor\` tries each permission and prints the policy.`,
+    });
+  }
+  return blind({
+    cause: `${action} failed: ${errorName(error) === 'AbortError' ? 'no answer in time' : message}`,
+    cure: 'It is tried again on the next check. If it lasts, see the AWS Health Dashboard.',
+    transient: true,
+  });
+}

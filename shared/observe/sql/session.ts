@@ -1,0 +1,144 @@
+import {
+  CancelStatementCommand,
+  DescribeStatementCommand,
+  ExecuteStatementCommand,
+  paginateGetStatementResult,
+  RedshiftDataClient,
+} from '@aws-sdk/client-redshift-data';
+import type { Settings } from '../../config/settings.ts';
+import { errorName, messageOf } from '../../errors.ts';
+import { type Blind, blind, type Reading, seen } from '../../reading.ts';
+import { type Instant, SECOND_MS } from '../../time.ts';
+import { failedCall, isRefusal, type Probe } from '../probe.ts';
+import { explainSqlError, missingColumns } from './cures.ts';
+import { Row, type Statement } from './statement.ts';
+
+export type SignIn = Pick<Settings, 'dbUser' | 'secretArn'> & { database: string };
+
+/** Within the minute that a Serverless workgroup bills in any case. */
+const STATEMENT_LIMIT_MS = 50 * SECOND_MS;
+/** Left before the check's deadline, to cancel in. */
+const CANCEL_RESERVE_MS = 3 * SECOND_MS;
+const MAX_LONG_POLL_SECONDS = 20;
+const MIN_POLL_GAP_MS = 500;
+const ENDED = ['FINISHED', 'FAILED', 'ABORTED'];
+
+/** Runs statements through the Data API, each on its own, so that one failure leaves the others alone. */
+export class SqlSession {
+  readonly probe: Probe;
+  readonly signIn: SignIn;
+  /** Whether any statement has reached the database, even to be refused there. */
+  answered = false;
+  readonly #client: RedshiftDataClient;
+
+  constructor(probe: Probe, signIn: SignIn) {
+    this.probe = probe;
+    this.signIn = signIn;
+    this.#client = probe.runtime.client(RedshiftDataClient, probe.place);
+  }
+
+  /** Never throws. The reading is dated from the submission, since later changes may be missing from it. */
+  async run<Item>(statement: Statement<Item>, database = this.signIn.database): Promise<Reading<Item[]>> {
+    const { runtime, place, deadline } = this.probe;
+    const asOf = runtime.now();
+    const giveUpAt = Math.min(asOf + STATEMENT_LIMIT_MS, deadline - CANCEL_RESERVE_MS);
+    if (giveUpAt <= asOf) return tooSlow(statement);
+
+    let action = 'ExecuteStatement';
+    let runningId: string | undefined;
+    try {
+      const submitted = await this.#submit(statement, database, giveUpAt);
+      const id = submitted.Id ?? '';
+      if (submitted.Status !== 'FINISHED') {
+        [action, runningId] = ['DescribeStatement', id];
+        const ended = await this.#waitFor(id, giveUpAt);
+        if (!ended) return tooSlow(statement);
+        runningId = undefined;
+        if (ended.Status !== 'FINISHED') {
+          const blindness = explainSqlError(statement.views, ended.Error ?? 'It was cancelled.');
+          this.answered ||= !blindness.transient;
+          return blind(blindness);
+        }
+      }
+      action = 'GetStatementResult';
+      const items = await this.#fetch(id, statement);
+      this.answered = true;
+      return Array.isArray(items) ? seen(items, asOf) : items;
+    } catch (error) {
+      if (errorName(error) !== 'ValidationException' || isRefusal(error)) {
+        // Signing in takes permissions of its own, and the refusal names the one that is missing.
+        const refused = /perform:? ([\w-]+:\w+)/.exec(messageOf(error))?.[1];
+        return failedCall(refused ?? `redshift-data:${action}`, error, place);
+      }
+      return blind({
+        cause: `The Data API did not take the statement: ${messageOf(error)}`,
+        cure: 'Check that the warehouse is available, and that database, dbUser and secretArn are right for it.',
+        transient: true,
+      });
+    } finally {
+      if (runningId) await this.#cancel(runningId);
+    }
+  }
+
+  #waitSeconds(giveUpAt: Instant): number {
+    const leftSeconds = Math.floor((giveUpAt - this.probe.runtime.now()) / SECOND_MS);
+    return Math.max(1, Math.min(MAX_LONG_POLL_SECONDS, leftSeconds));
+  }
+
+  #submit({ name, sql, parameters = {} }: Statement<unknown>, database: string, giveUpAt: Instant) {
+    const { place, options } = this.probe;
+    const pairs = Object.entries(parameters).map(([key, value]) => ({ name: key, value }));
+    const command = new ExecuteStatementCommand({
+      ...(place.kind === 'cluster' ? { ClusterIdentifier: place.name } : { WorkgroupName: place.name }),
+      Database: database,
+      DbUser: this.signIn.dbUser,
+      SecretArn: this.signIn.secretArn,
+      StatementName: `ingest-watch:${name}`,
+      Sql: sql,
+      Parameters: pairs.length > 0 ? pairs : undefined,
+      WaitTimeSeconds: this.#waitSeconds(giveUpAt),
+    });
+    return this.#client.send(command, options);
+  }
+
+  async #waitFor(Id: string, giveUpAt: Instant) {
+    const { runtime, options } = this.probe;
+    do {
+      const askedAt = runtime.now();
+      const command = new DescribeStatementCommand({ Id, WaitTimeSeconds: this.#waitSeconds(giveUpAt) });
+      const description = await this.#client.send(command, options);
+      if (ENDED.includes(description.Status ?? '')) return description;
+      if (runtime.now() - askedAt < MIN_POLL_GAP_MS) await runtime.sleep(MIN_POLL_GAP_MS);
+    } while (runtime.now() < giveUpAt);
+    return undefined;
+  }
+
+  async #fetch<Item>(Id: string, statement: Statement<Item>): Promise<Item[] | Blind> {
+    const items: Item[] = [];
+    let columns: Map<string, number> | undefined;
+    for await (const page of paginateGetStatementResult({ client: this.#client }, { Id }, this.probe.options)) {
+      // One of AWS's pages prints a column's name with a space.
+      columns ??= new Map(page.ColumnMetadata?.map(({ name = '' }, at) => [name.toLowerCase().replace(' ', '_'), at]));
+      const missing = statement.needs?.filter((column) => !columns?.has(column)) ?? [];
+      if (missing.length > 0) return blind(missingColumns(statement.views, missing));
+      for (const fields of page.Records ?? []) items.push(statement.read(new Row(columns, fields)));
+    }
+    return items;
+  }
+
+  /** A statement left running would keep a Serverless workgroup billing. */
+  async #cancel(Id: string): Promise<void> {
+    const abortSignal = AbortSignal.timeout(CANCEL_RESERVE_MS);
+    await this.#client.send(new CancelStatementCommand({ Id }), { abortSignal }).catch((error: unknown) => {
+      this.probe.runtime.log.warn('Could not cancel a statement', { statementId: Id, error: messageOf(error) });
+    });
+  }
+}
+
+function tooSlow({ views }: Statement<unknown>): Blind {
+  return blind({
+    cause: `${views} did not answer in time.`,
+    cure: 'Look in SYS_QUERY_HISTORY for what is holding queries up. It is tried again later.',
+    transient: true,
+  });
+}

@@ -1,0 +1,63 @@
+import { looksPerDay, usdPerLook, withinDay } from '../cadence/budget.ts';
+import { type Decision, decideOnSql } from '../cadence/decide.ts';
+import { calibrate } from '../cadence/load-signals.ts';
+import { debit } from '../cadence/outcome.ts';
+import { situationOf, whyNoSql } from '../cadence/situation.ts';
+import { statusSignals } from '../cadence/status-signals.ts';
+import type { Report } from '../findings/report.ts';
+import { watchedIn } from '../findings/watched.ts';
+import type { FreeMetrics } from '../memory/facts.ts';
+import type { Memory } from '../memory/memory.ts';
+import type { LoadTotals } from '../observe/sql/load-statements.ts';
+import type { Task } from './task.ts';
+
+/** Decides whether to run SQL, and gives the memory with the look already debited. */
+export function planSql(
+  task: Task,
+  memory: Memory,
+  metrics: FreeMetrics | undefined,
+  inMaintenance: boolean,
+): { decision: Decision; memory: Memory } {
+  if (task.mode !== 'scheduled') {
+    const why = whyNoSql(memory);
+    return { memory, decision: why ? { look: 'no', reason: why } : { look: 'free', reason: 'asked for' } };
+  }
+  const { settings, decisions, probe } = task;
+  const now = probe.runtime.now();
+  const provisioned = probe.place.kind === 'cluster';
+  const watched = watchedIn(memory, settings, decisions.retirements);
+  const situation = situationOf({ now, provisioned, inMaintenance, settings, memory, watched, metrics });
+  const decision = decideOnSql(situation);
+  return { decision, memory: { ...memory, cadence: debit(situation.cadence, decision, !provisioned, now) } };
+}
+
+/** After SQL has answered: what the free signals said up to now is settled. */
+export function noteAnswer(task: Task, memory: Memory, metrics: FreeMetrics | undefined, totals?: LoadTotals): Memory {
+  const { settings, decisions, probe } = task;
+  const integrations = watchedIn(memory, settings, decisions.retirements).integrations.filter((each) => !each.goneAt);
+  const { signatures } = statusSignals(memory, integrations, metrics, settings, probe.runtime.now());
+  const before = memory.cadence.loadsCounted;
+  const loadsCounted = metrics && totals ? calibrate(before, totals, metrics) : before;
+  return { ...memory, cadence: { ...memory.cadence, signatures, loadsCounted, unanswered: 0, unconfirmed: [] } };
+}
+
+export function describeSql(
+  { probe, settings, mode }: Task,
+  before: Memory,
+  after: Memory,
+  decision: Decision,
+): Report['sql'] {
+  const now = probe.runtime.now();
+  const baseRpu = after.warehouse?.baseRpu;
+  const { paid, loadsCounted } = after.cadence;
+  const paidLooks = paid.filter((at) => !before.cadence.paid.includes(at)).length;
+  const budget = { spent: withinDay(paid, now).length, limit: looksPerDay(settings.budget, baseRpu), loadsCounted };
+  return {
+    looked: decision.look !== 'no',
+    reason: decision.reason,
+    paidLooks,
+    paidUsd: paidLooks * usdPerLook(settings.budget, baseRpu),
+    asOf: after.answeredAt,
+    budget: probe.place.kind === 'workgroup' && mode === 'scheduled' ? budget : undefined,
+  };
+}
