@@ -1,0 +1,121 @@
+import { createRequire } from 'node:module';
+import { Readable } from 'node:stream';
+import type { AttributeDefinition, ConsumedCapacity, KeySchemaElement } from '@aws-sdk/client-dynamodb';
+import { AwsError, type Call, fail, type Service } from './service.ts';
+
+// dynalite checks and carries out each request. Only its HTTP server and its LevelDB are replaced here.
+const dynalite = createRequire(import.meta.url);
+
+/** As on the wire, where binary values are base64. */
+type Item = Record<string, Record<string, unknown>>;
+type Done<Result = void> = (error?: unknown, result?: Result) => void;
+type Range = Partial<Record<'gt' | 'gte' | 'lt' | 'lte', string>> & { reverse?: boolean; limit?: number };
+type Input = { TableName?: string; RequestItems?: object; ReturnConsumedCapacity?: string };
+type Output = { ConsumedCapacity?: ConsumedCapacity | ConsumedCapacity[] };
+
+const MAX_ITEM_BYTES = 400 * 1024;
+const READS = ['GetItem', 'BatchGetItem', 'Query', 'Scan'];
+const WRITES = ['PutItem', 'UpdateItem', 'DeleteItem', 'BatchWriteItem'];
+
+/** A table without indexes, with the methods that dynalite expects of its storage. */
+export class Table {
+  readonly items = new Map<string, Item>();
+  readonly definition: {
+    TableName: string;
+    KeySchema: KeySchemaElement[];
+    AttributeDefinitions: AttributeDefinition[];
+  };
+
+  constructor(definition: Table['definition']) {
+    this.definition = definition;
+  }
+
+  /** Every step here is synchronous, so there is nothing to lock. */
+  lock(_key: string, work: (release: (done: Done) => Done) => void): void {
+    work((done) => done);
+  }
+
+  get(key: string, done: Done<Item>): void {
+    done(undefined, this.items.get(key));
+  }
+
+  put(key: string, item: Item, done: Done): void {
+    this.items.set(key, item);
+    done();
+  }
+
+  del(key: string, done: Done): void {
+    this.items.delete(key);
+    done();
+  }
+
+  createValueStream({ gt, gte, lt, lte, reverse, limit = -1 }: Range = {}): Readable {
+    const inRange = (key: string) =>
+      !((gt && key <= gt) || (gte && key < gte) || (lt && key >= lt) || (lte && key > lte));
+    const keys = [...this.items.keys()].filter(inRange).sort();
+    if (reverse) keys.reverse();
+    return Readable.from(keys.slice(0, limit < 0 ? undefined : limit).map((key) => this.items.get(key)));
+  }
+}
+
+function copy(value: unknown, convertBinary: (value: never) => unknown, binary = false): unknown {
+  if (Array.isArray(value)) return value.map((each) => copy(each, convertBinary, binary));
+  if (value instanceof Uint8Array || (binary && typeof value === 'string')) return convertBinary(value as never);
+  if (typeof value !== 'object' || value === null) return value;
+  const result: Record<string, unknown> = {};
+  for (const [key, inner] of Object.entries(value)) {
+    if (inner !== undefined) result[key] = copy(inner, convertBinary, key === 'B' || key === 'BS');
+  }
+  return result;
+}
+
+const toBase64 = (bytes: Uint8Array | string) =>
+  typeof bytes === 'string' ? bytes : Buffer.from(bytes).toString('base64');
+const toBytes = (text: string) => new Uint8Array(Buffer.from(text, 'base64'));
+
+function toAwsError(error: unknown): unknown {
+  const { body } = error as { body?: { __type: string; message?: string; Message?: string } };
+  return body ? new AwsError(body.__type.split('#')[1] ?? '', body.message ?? body.Message ?? '') : error;
+}
+
+function storeOf({ region }: Call): object {
+  const table = (name: string) =>
+    region.tables.get(name) ?? fail('ResourceNotFoundException', 'Requested resource not found');
+  return {
+    options: { maxItemSize: MAX_ITEM_BYTES },
+    getTable: (name: string, done: Done<object>) => done(undefined, table(name).definition),
+    getItemDb: table,
+  };
+}
+
+function operation(name: string): (input: Input, call: Call) => Promise<object> {
+  const file = `${name.charAt(0).toLowerCase()}${name.slice(1)}`;
+  const { checkTypes, checkValidations } = dynalite('dynalite/validations');
+  const { types, custom } = dynalite(`dynalite/validations/${file}`);
+  const action = dynalite(`dynalite/actions/${file}`);
+  const meter = READS.includes(name) ? 'dynamoReadUnits' : 'dynamoWriteUnits';
+
+  return async (input, call) => {
+    const tables = input.RequestItems ? Object.keys(input.RequestItems) : [input.TableName];
+    for (const table of tables) call.authorize(call.region.arn('dynamodb', `table/${table}`));
+    const { usage } = call.region.world;
+    const store = storeOf(call);
+    const output = await new Promise<Output>((resolve, reject) => {
+      const request = checkTypes(copy({ ...input, ReturnConsumedCapacity: 'TOTAL' }, toBase64), types);
+      checkValidations(request, types, custom, store);
+      action(store, request, (error: unknown, result: Output) => (error ? reject(error) : resolve(result)));
+    }).catch((error: unknown) => {
+      // A write whose condition fails is billed too.
+      usage[meter]++;
+      throw toAwsError(error);
+    });
+    for (const capacity of [output.ConsumedCapacity ?? []].flat()) usage[meter] += capacity.CapacityUnits ?? 0;
+    if (!input.ReturnConsumedCapacity) output.ConsumedCapacity = undefined;
+    return copy(output, toBytes) as object;
+  };
+}
+
+export const dynamodb: Service = {
+  name: 'dynamodb',
+  operations: Object.fromEntries([...READS, ...WRITES].map((name) => [name, operation(name)])),
+};

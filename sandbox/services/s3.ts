@@ -1,0 +1,48 @@
+import type { _Object, ListObjectsV2Output, ListObjectsV2Request } from '@aws-sdk/client-s3';
+import type { S3Object } from '../model/bucket.ts';
+import { urlEncodeKey } from '../model/loads.ts';
+import { type Call, fail, onlyKeys, type Service } from './service.ts';
+
+const MAX_KEYS = 1000;
+const NEEDS_ENCODING = /[^\w./-]/;
+
+function entryOf(object: S3Object): _Object {
+  const { key, modifiedAt, etag, size } = object;
+  object.listed ??= { Key: key, LastModified: new Date(modifiedAt), ETag: `"${etag}"`, Size: size };
+  return object.listed;
+}
+
+function encodedEntryOf(object: S3Object): _Object {
+  return NEEDS_ENCODING.test(object.key) ? { ...entryOf(object), Key: urlEncodeKey(object.key) } : entryOf(object);
+}
+
+function ListObjectsV2(input: ListObjectsV2Request, call: Call): ListObjectsV2Output {
+  const { Bucket: Name = '', Prefix = '', StartAfter, ContinuationToken, EncodingType } = input;
+  onlyKeys(input, ['Bucket', 'Prefix', 'StartAfter', 'ContinuationToken', 'EncodingType', 'MaxKeys'], 'ListObjectsV2');
+  const bucket =
+    call.region.world.buckets.get(Name) ?? fail('NoSuchBucket', 'The specified bucket does not exist', 404);
+  if (bucket.region.name !== call.region.name) {
+    fail('PermanentRedirect', 'The bucket must be addressed using the specified endpoint.', 301);
+  }
+  call.authorize(bucket.arn, { action: 's3:ListBucket', context: { 's3:prefix': Prefix } });
+  if (!bucket.listable || bucket.region.account !== call.region.account) fail('AccessDenied', 'Access Denied', 403);
+
+  const MaxKeys = Math.min(input.MaxKeys ?? MAX_KEYS, MAX_KEYS);
+  const after = ContinuationToken ? Buffer.from(ContinuationToken, 'base64').toString() : StartAfter;
+  const objects = bucket.list(Prefix, after, MaxKeys + 1);
+  const IsTruncated = objects.length > MaxKeys;
+  if (IsTruncated) objects.pop();
+  const encoded = EncodingType === 'url';
+  return {
+    Name,
+    Prefix: encoded ? urlEncodeKey(Prefix) : Prefix,
+    EncodingType,
+    MaxKeys,
+    KeyCount: objects.length,
+    IsTruncated,
+    NextContinuationToken: IsTruncated ? Buffer.from(objects.at(-1)?.key ?? '').toString('base64') : undefined,
+    Contents: objects.length > 0 ? objects.map(encoded ? encodedEntryOf : entryOf) : undefined,
+  };
+}
+
+export const s3: Service = { name: 's3', throttled: 'SlowDown', denied: 'AccessDenied', operations: { ListObjectsV2 } };

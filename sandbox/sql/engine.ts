@@ -1,0 +1,145 @@
+import { PGlite } from '@electric-sql/pglite';
+import { DAY, floorTo, HOUR } from '../clock.ts';
+import type { Warehouse } from '../model/warehouse.ts';
+import { CONNECTED_USER_ID, type Connection, PRESENT_VIEWS } from './present.ts';
+import { bind, literal } from './text.ts';
+import { COLUMNS, SUPERUSER_VIEWS, selectList, VIEW_NAMES, type ViewName } from './views.ts';
+
+export interface Query {
+  sql: string;
+  parameters: Record<string, string>;
+  views: ViewName[];
+}
+
+export interface Table {
+  columns: { name: string; typeName: string }[];
+  /** As PostgreSQL prints them. */
+  rows: (string | null)[][];
+}
+
+const RETENTION_MS = 7 * DAY;
+const WRITES_PER_VACUUM = 500;
+
+const TYPE_NAMES: Record<number, string> = {
+  16: 'bool',
+  20: 'int8',
+  21: 'int2',
+  23: 'int4',
+  700: 'float4',
+  701: 'float8',
+  1042: 'bpchar',
+  1082: 'date',
+  1114: 'timestamp',
+  1184: 'timestamptz',
+  1700: 'numeric',
+};
+const AS_TEXT = Object.fromEntries(Object.keys(TYPE_NAMES).map((oid) => [oid, (text: string) => text]));
+
+let started: Promise<PGlite> | undefined;
+let queue: Promise<unknown> = Promise.resolve();
+let writes = 0;
+/** The schema that holds each shape of each view. */
+const schemas = new Map<string, string>();
+
+async function start(): Promise<PGlite> {
+  const database = await PGlite.create();
+  const tables = VIEW_NAMES.map((view) => {
+    const columns = COLUMNS[view].map(({ name, type, maxBytes }) => `"${name}" ${maxBytes ? 'text' : type}`);
+    return `CREATE UNLOGGED TABLE store.${view} (journal integer, row_id integer, ${columns.join()});
+      CREATE INDEX ON store.${view} (journal);`;
+  });
+  // Without statistics the planner would join large views row by row.
+  await database.exec(`CREATE SCHEMA store; ${tables.join('')}
+    SET TIME ZONE 'UTC'; SET enable_nestloop = off; SET enable_seqscan = off; SET work_mem = '64MB';`);
+  return database;
+}
+
+/** There is one PostgreSQL for the process, and it does one thing at a time. */
+function withDatabase<Result>(work: (database: PGlite) => Promise<Result>): Promise<Result> {
+  const result = queue.then(async () => {
+    started ??= start();
+    return work(await started);
+  });
+  queue = result.catch(() => {});
+  return result;
+}
+
+async function write(database: PGlite, statements: Iterable<string>): Promise<void> {
+  for (const statement of statements) {
+    await database.exec(statement);
+    // PGlite has no autovacuum.
+    if (++writes % WRITES_PER_VACUUM === 0) await database.exec(`VACUUM ${VIEW_NAMES.map((view) => `store.${view}`)}`);
+  }
+}
+
+async function schemaOf(database: PGlite, view: ViewName, { quirks }: Warehouse): Promise<string> {
+  const select = `SELECT ${selectList(view, quirks)} FROM store.${view}
+    WHERE journal = (SELECT current_setting('sandbox.${view}')::integer)`;
+  const known = schemas.get(select);
+  if (known) return known;
+  const schema = `shape_${schemas.size}`;
+  await database.exec(`CREATE SCHEMA ${schema}; CREATE VIEW ${schema}.${view} AS ${select}`);
+  schemas.set(select, schema);
+  return schema;
+}
+
+function refusal({ warehouse, database, user }: Connection, views: ViewName[]): string | undefined {
+  if (!warehouse.databases.has(database)) return `FATAL: database "${database}" does not exist`;
+  for (const view of views) {
+    const fault = warehouse.viewFaults[view];
+    if (fault === 'missing') return `ERROR: relation "${view}" does not exist`;
+    const ungranted = SUPERUSER_VIEWS.includes(view) && warehouse.grantOf(user) === 'none';
+    if (fault === 'denied' || ungranted) return `ERROR: permission denied for relation ${view}`;
+  }
+  return undefined;
+}
+
+/** Writes what the view lacks, and gives the id of the journal that this connection sees. */
+async function refresh(database: PGlite, view: ViewName, connection: Connection): Promise<number> {
+  const { warehouse, user } = connection;
+  if (warehouse.grantOf(user) === 'none' && !view.startsWith('svv_user_')) return 0;
+  const journal = warehouse.journals[view];
+  const present = PRESENT_VIEWS[view];
+  if (present) journal.replaceAll(present(connection));
+  const keptForGood = view === 'sys_copy_job_detail' && !warehouse.quirks.fileRecordsExpire;
+  await write(database, journal.drain(keptForGood ? 0 : floorTo(warehouse.clock.now(), HOUR) - RETENTION_MS));
+  return journal.id;
+}
+
+/** Gives the rows, or the error as Redshift would word it. */
+export async function runQuery(connection: Connection, query: Query): Promise<Table | { error: string }> {
+  const error = refusal(connection, query.views);
+  if (error) return { error };
+  const sql = bind(query.sql, query.parameters, {
+    current_user: `${literal(connection.user)}::text`,
+    current_user_id: `${CONNECTED_USER_ID}`,
+    'current_database()': `${literal(connection.database)}::text`,
+  });
+  return withDatabase(async (database) => {
+    const path = ['public'];
+    let settings = '';
+    for (const view of query.views) {
+      settings += `SET sandbox.${view} = ${await refresh(database, view, connection)};`;
+      path.push(await schemaOf(database, view, connection.warehouse));
+    }
+    try {
+      const script = `${settings} SET search_path = ${path.join()}; ${sql}`;
+      const result = (await database.exec(script, { rowMode: 'array', parsers: AS_TEXT })).at(-1);
+      const columns = result?.fields.map(({ name, dataTypeID }) => ({
+        name,
+        typeName: TYPE_NAMES[dataTypeID] ?? 'varchar',
+      }));
+      return { columns: columns ?? [], rows: (result?.rows ?? []) as Table['rows'] };
+    } catch (failure) {
+      return { error: `ERROR: ${(failure as Error).message}` };
+    }
+  });
+}
+
+/** Frees the rows of a warehouse that is no longer needed. */
+export async function dropRows({ journals }: Warehouse): Promise<void> {
+  for (const journal of Object.values(journals)) {
+    journal.clear();
+    if (journal.written) await withDatabase((database) => write(database, journal.drain(0)));
+  }
+}

@@ -1,0 +1,106 @@
+import { literal } from './text.ts';
+import { COLUMNS, cutToBytes, EXPIRES_BY, type Row, VIEW_NAMES, type ViewName } from './views.ts';
+
+const ROWS_PER_INSERT = 10_000;
+
+let lastJournalId = 0;
+
+/**
+ * One warehouse's rows of one view. Changes gather here and reach PostgreSQL only when a statement reads the view.
+ * All warehouses share a table per view, in which the journal's id marks its rows.
+ */
+export class Journal {
+  readonly id = ++lastJournalId;
+  readonly view: ViewName;
+  /** Whether PostgreSQL has ever been given any of its rows. */
+  written = false;
+  #rowIds = new WeakMap<Row, number>();
+  #lastRowId = 0;
+  #changed = new Set<Row>();
+  #staleIds: number[] = [];
+  #statements: string[] = [];
+  #expiredBefore = 0;
+  #wholeJson = '';
+
+  constructor(view: ViewName) {
+    this.view = view;
+  }
+
+  /** Adds a row, or notes that it has changed. */
+  put(row: Row): void {
+    this.delete(row);
+    this.#changed.add(row);
+  }
+
+  delete(row: Row): void {
+    const rowId = this.#rowIds.get(row);
+    if (rowId !== undefined) this.#staleIds.push(rowId);
+    this.#rowIds.delete(row);
+    this.#changed.delete(row);
+  }
+
+  clear(): void {
+    this.#changed.clear();
+    this.#wholeJson = '';
+    this.#statements = this.written ? [this.#deleteWhere('true')] : [];
+  }
+
+  /** For the small views that show the present. */
+  replaceAll(rows: Row[]): void {
+    const json = JSON.stringify(rows);
+    if (json === this.#wholeJson) return;
+    this.clear();
+    this.#wholeJson = json;
+    this.#changed = new Set(rows);
+  }
+
+  /** Adds rows that PostgreSQL computes from expressions in `n`, which runs from 1 to `count`. */
+  generate(count: number, expressions: Record<string, string>): void {
+    this.#statements.push(
+      `INSERT INTO store.${this.view} (journal, ${Object.keys(expressions).join()})
+       SELECT ${this.id}, ${Object.values(expressions).join()} FROM generate_series(1, ${count}) n`,
+    );
+  }
+
+  /** The statements that bring PostgreSQL up to date, and drop the log's rows from before the cut-off. */
+  *drain(cutoff: number): Generator<string> {
+    const timeColumn = EXPIRES_BY[this.view];
+    const rows = [...this.#changed].filter((row) => !timeColumn || Number(row[timeColumn]) >= cutoff);
+    const statements = this.#statements.splice(0);
+    this.#changed.clear();
+    if (this.#staleIds.length > 0) statements.push(this.#deleteWhere(`row_id = ANY('{${this.#staleIds.splice(0)}}')`));
+    this.written ||= statements.length + rows.length > 0;
+    if (timeColumn && this.written && cutoff > this.#expiredBefore) {
+      statements.push(this.#deleteWhere(`${timeColumn} < '${new Date(cutoff).toISOString()}'`));
+      this.#expiredBefore = cutoff;
+    }
+    const records = rows.map((row) => this.#toRecord(row));
+    yield* statements;
+    for (let start = 0; start < records.length; start += ROWS_PER_INSERT) {
+      const json = literal(JSON.stringify(records.slice(start, start + ROWS_PER_INSERT)));
+      yield `INSERT INTO store.${this.view} SELECT * FROM json_populate_recordset(NULL::store.${this.view}, ${json})`;
+    }
+  }
+
+  #deleteWhere(condition: string): string {
+    return `DELETE FROM store.${this.view} WHERE journal = ${this.id} AND ${condition}`;
+  }
+
+  #toRecord(row: Row): Row {
+    const record: Row = { journal: this.id, row_id: ++this.#lastRowId };
+    this.#rowIds.set(row, this.#lastRowId);
+    for (const { name, type, maxBytes } of COLUMNS[this.view]) {
+      const value = row[name];
+      if (value === undefined) continue;
+      if (type === 'timestamp') record[name] = new Date(value as number).toISOString();
+      else record[name] = maxBytes ? cutToBytes(String(value), maxBytes) : value;
+    }
+    return record;
+  }
+}
+
+export type Journals = Record<ViewName, Journal>;
+
+export function createJournals(): Journals {
+  return Object.fromEntries(VIEW_NAMES.map((view) => [view, new Journal(view)])) as Journals;
+}
