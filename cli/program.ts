@@ -6,6 +6,7 @@ import { addAckCommand } from './ack.ts';
 import { addBacktestCommand } from './backtest.ts';
 import { addCheckCommand } from './check.ts';
 import { type Context, EXIT, type Surroundings } from './context.ts';
+import { addDemoCommand } from './demo.ts';
 import { addFilesCommand } from './files.ts';
 import { addRecoverCommand } from './recover.ts';
 import { addRetireCommand } from './retire.ts';
@@ -13,6 +14,7 @@ import { addSilenceCommand } from './silence.ts';
 import { addStatusCommand } from './status.ts';
 
 const COMMANDS: ((program: Command, context: Context) => void)[] = [
+  addDemoCommand,
   addCheckCommand,
   addFilesCommand,
   addRecoverCommand,

@@ -43,7 +43,6 @@ export class Clock {
   #entries: Entry[] = [];
   #busy = new Set<unknown>();
   #onQuiet?: () => void;
-  #stirred = false;
   #drivers = 0;
   #moving = false;
   #defects: unknown[] = [];
@@ -84,7 +83,6 @@ export class Clock {
     };
     const timer = this.at(time, () => {
       release();
-      this.#stirred = true;
       action();
     });
     this.#drivers++;
@@ -105,7 +103,6 @@ export class Clock {
   }
 
   setBusy(who: unknown, busy: boolean): void {
-    this.#stirred = true;
     if (busy) this.#busy.add(who);
     else this.#busy.delete(who);
     if (this.#busy.size === 0) this.#onQuiet?.();
@@ -129,13 +126,12 @@ export class Clock {
       const { at, action } = this.#entries.pop() as Entry;
       if (!action) continue;
       this.#now = Math.floor(at);
-      this.#stirred = false;
       try {
         action();
       } catch (error) {
         this.reportDefect(error);
       }
-      if (this.#stirred) await this.#settle();
+      await this.#settle();
     }
     this.#moving = false;
   }

@@ -27,7 +27,7 @@ export interface DeployOptions {
   members?: boolean;
 }
 
-export const DEFAULT_CONFIG = 'slack: { webhookParameter: /ingest-watch/slack }';
+const DEFAULT_CONFIG = 'slack: { webhookParameter: /ingest-watch/slack }';
 
 async function importHandler(name: string): Promise<CreateHandler> {
   return (await import(`../functions/${name}.ts`)).createHandler;

@@ -149,6 +149,17 @@ describe.each(['http', 'direct'] as const)('over %s', (transport) => {
     expect(sandbox.meter().calls['sqs:SendMessage']).toBe(3 + 6);
   });
 
+  it('ends a call that is not answered when its signal aborts', async () => {
+    const { sandbox, client } = await start();
+    const controller = new AbortController();
+    const deadline = sandbox.now() + MINUTE;
+    sandbox.clock.at(deadline, () => controller.abort());
+    sandbox.onCall(() => (sandbox.now() < deadline ? 'timeout' : undefined));
+    const call = client(STSClient).send(new GetCallerIdentityCommand(), { abortSignal: controller.signal });
+    expect(await call.catch((error) => [error.name, sandbox.now()])).toEqual(['AbortError', deadline]);
+    await sandbox.advance(MINUTE);
+  });
+
   it('refuses a whole PutMetricData for one bad datum, and takes a large one', async () => {
     const { sandbox, client } = await start();
     const datum = (Value: string) => ({ MetricName: 'M', Value: 1, Dimensions: [{ Name: 'Feed', Value }] });

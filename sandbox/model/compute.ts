@@ -71,9 +71,9 @@ export class Compute {
     };
   }
 
-  countQuery(type: QueryType, succeeded: boolean): void {
+  countQuery(type: QueryType, succeeded: boolean, at = this.#clock.now()): void {
     const counts = this.#counts.get(`${succeeded ? 'QueriesSucceeded' : 'QueriesFailed'} ${type}`);
-    const minute = floorTo(this.#clock.now(), MINUTE);
+    const minute = floorTo(at, MINUTE);
     counts?.set(minute, (counts.get(minute) ?? 0) + 1);
   }
 

@@ -41,7 +41,7 @@ const total = (objects: S3Object[], field: 'rows' | 'size') => objects.reduce((s
 
 /** Records a COPY as running, and gives the function that ends it and says whether it loaded. */
 export function recordLoad(warehouse: Warehouse, load: Load, startedAt: number): (at: number, cut?: 'cut') => boolean {
-  const { journals } = warehouse;
+  const { journals, compute, quirks } = warehouse;
   const { database, table, bucket, objects } = load;
   const queryId = warehouse.nextId();
   const query = { user_id: LOADER_USER_ID, query_id: queryId, start_time: startedAt };
@@ -111,19 +111,19 @@ export function recordLoad(warehouse: Warehouse, load: Load, startedAt: number):
       error_message: errors[0] ?? '',
       query_text: `COPY ${table} FROM '${load.source}'`,
     });
+    if (load.jobId === 0 || quirks.jobLoadsCounted) compute.countQuery(quirks.loadQueryType, loaded, endedAt);
     return loaded;
   };
 }
 
 /** Runs a COPY from now on the warehouse's compute, and gives the function that ends it. */
 export function startLoad(warehouse: Warehouse, load: Load): (cut?: 'cut') => boolean {
-  const { clock, compute, quirks } = warehouse;
+  const { clock, compute } = warehouse;
   const finish = recordLoad(warehouse, load, clock.now());
   const release = compute.begin('others');
   return (cut) => {
     const loaded = finish(clock.now(), cut);
     release();
-    if (load.jobId === 0 || quirks.jobLoadsCounted) compute.countQuery(quirks.loadQueryType, loaded);
     return loaded;
   };
 }

@@ -18,7 +18,7 @@ export function metricKey({ namespace, name, dimensions }: MetricName): string {
   return JSON.stringify([namespace, name, Object.entries(dimensions).sort()]);
 }
 
-export function between(points: Point[], from: number, to: number): Point[] {
+function between(points: Point[], from: number, to: number): Point[] {
   return points.slice(
     firstIndex(points, (point) => point.at >= from),
     firstIndex(points, (point) => point.at >= to),
@@ -94,7 +94,7 @@ export class Metrics {
 
 const sum = (values: number[]) => values.reduce((total, value) => total + value, 0);
 
-export const STATISTICS: Record<string, (values: number[]) => number> = {
+const STATISTICS: Record<string, (values: number[]) => number> = {
   Sum: sum,
   Average: (values) => sum(values) / values.length,
   Minimum: (values) => Math.min(...values),

@@ -2,6 +2,7 @@ import type { Clock } from '../clock.ts';
 import { TokenBucket } from '../token-bucket.ts';
 
 interface TextObject {
+  type?: string;
   text: string;
 }
 

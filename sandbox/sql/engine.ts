@@ -58,7 +58,9 @@ async function start(): Promise<PGlite> {
 function withDatabase<Result>(work: (database: PGlite) => Promise<Result>): Promise<Result> {
   const result = queue.then(async () => {
     started ??= start();
-    return work(await started);
+    const database = await started;
+    // Unflushed statistics set a ten-second timer, which would keep the process from ending.
+    return work(database).finally(() => database.exec('SELECT pg_stat_force_next_flush()'));
   });
   queue = result.catch(() => {});
   return result;

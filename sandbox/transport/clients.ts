@@ -51,6 +51,26 @@ function retryStrategy(session: Session, random: Random): object {
   };
 }
 
+/** The caller stops waiting, and the call runs on to its end, as the clock's account of calls under way needs. */
+function untilAborted(answer: Promise<unknown>, signal: AbortSignal): Promise<unknown> {
+  return new Promise((resolve, reject) => {
+    const abort = () => reject(Object.assign(new Error('Request aborted'), { name: 'AbortError' }));
+    signal.addEventListener('abort', abort);
+    answer.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
+  });
+}
+
+/** Keeps `send`'s options from the SDK, which would build its middleware anew for each call that has any. */
+function takeOverAborts(client: STSClient): void {
+  const send: (command: never) => Promise<unknown> = client.send.bind(client);
+  Object.assign(client, {
+    async send(command: never, { abortSignal }: { abortSignal?: AbortSignal } = {}) {
+      abortSignal?.throwIfAborted();
+      return abortSignal ? untilAborted(send(command), abortSignal) : send(command);
+    },
+  });
+}
+
 /** Makes real SDK clients that can reach nothing but the sandbox. */
 export function clientConstructor({ transport, url, gateway, random }: Link, session: Session): ConstructClient {
   return (Class, { region, credentials: assumeRole }: ClientOptions) => {
@@ -62,8 +82,10 @@ export function clientConstructor({ transport, url, gateway, random }: Link, ses
       credentials: async () => ({ ...credentials, expiration: new Date(0) }),
       retryStrategy: retryStrategy(session, random),
     });
-    // All clients have these two members.
-    const { config, middlewareStack } = client as unknown as STSClient;
+    // All clients have the members used here.
+    const anyClient = client as unknown as STSClient;
+    const { config, middlewareStack } = anyClient;
+    takeOverAborts(anyClient);
 
     async function sendDirectly(commandName: string, given: object): Promise<object> {
       const operation = commandName.replace(/Command$/, '');

@@ -1,0 +1,59 @@
+import { DAY, MINUTE } from '../clock.ts';
+import { deploy } from '../deploy.ts';
+import type { Sandbox } from '../sandbox.ts';
+
+/** What a chapter is played with. */
+export interface Scene {
+  sandbox: Sandbox;
+  /** Lets time pass until then, showing all that the monitor says, and then tells what happens next. */
+  at(time: string, narration: string): Promise<void>;
+}
+
+export interface Chapter {
+  title: string;
+  /** Each chapter has a sandbox of its own, which starts at this time. */
+  start: string;
+  /** A time of day. */
+  end: string;
+  play(scene: Scene): Promise<void>;
+}
+
+async function troubledMorning({ sandbox, at }: Scene): Promise<void> {
+  const warehouse = sandbox.addWorkgroup('analytics-wg');
+  const orders = warehouse.addJob('orders_in', { source: 's3://acme-drop/orders/' });
+  const clicks = warehouse.addJob('clicks_in', { source: 's3://acme-drop/clicks/' });
+  const shop = warehouse.addReplica('shop', { tables: ['sales.orders', 'sales.customers', 'sales.refunds'] });
+  for (const job of [orders, clicks]) job.seedHistory([sandbox.now() - DAY - 20 * MINUTE], () => 'first.csv');
+
+  await at('08:00', 'ingest-watch is deployed. Workgroup analytics-wg has two auto-copy jobs and a zero-ETL database.');
+  await deploy(sandbox);
+
+  await at('08:07', 'Files land in s3://acme-drop and load. There is nothing to say.');
+  orders.deliver('0807.csv');
+  clicks.deliver('0807.csv');
+
+  await at('08:21', 'An orders file has N/A where a number belongs. Redshift rejects it, and will never try it again.');
+  const rejected = orders.deliver('0821.csv', { bad: true });
+
+  await at('08:41', 'The clicks job stops taking files from its queue. AWS has no metric or event for that.');
+  clicks.stall();
+  clicks.deliver('0841.csv');
+
+  await at('09:22', 'Someone creates a table without a primary key in Aurora. The integration goes NEEDS_ATTENTION.');
+  const reason = 'The table has no primary key.';
+  shop.setTable('sales.coupons', 'Failed', reason);
+  shop.integration.setStatus('needs_attention', { code: 'MISSING_PRIMARY_KEY', message: reason });
+
+  await at('09:33', 'On call frees the clicks job, and loads a corrected orders file by hand.');
+  orders.bucket.put(rejected);
+  orders.copyByHand([rejected]);
+  clicks.unstall();
+
+  await at('09:41', 'The table gets its primary key.');
+  shop.setTable('sales.coupons', 'Synced');
+  shop.integration.setStatus('active');
+}
+
+export const CHAPTERS: Chapter[] = [
+  { title: 'A troubled morning', start: '2026-12-15T08:00:00Z', end: '10:00', play: troubledMorning },
+];
