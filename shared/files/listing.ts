@@ -3,7 +3,7 @@ import { type Instant, MINUTE_MS, SECOND_MS } from '../time.ts';
 import { withArrivals } from './arrivals.ts';
 import { compareKeys, isCovered, type KeyRange } from './key-ranges.ts';
 import { type FileRules, isOpen, type Ledger, revise, scopeStart, type TrackedFile } from './ledger.ts';
-import { fileFinder } from './spelling.ts';
+import { fileFinder, identityOf } from './spelling.ts';
 
 export interface S3Object {
   key: string;
@@ -93,9 +93,9 @@ function adoptKeys(files: Map<string, TrackedFile>, objects: S3Object[]): void {
   const matches = unlisted.flatMap((file) => {
     const object = find(file);
     if (object) unclaimed.delete(object.key);
-    return object && object.key !== file.key ? [{ file, key: object.key }] : [];
+    return object && object.key !== identityOf(file) ? [{ file, key: object.key }] : [];
   });
-  for (const { file } of matches) files.delete(file.key);
+  for (const { file } of matches) files.delete(identityOf(file));
   for (const { file, key } of matches) files.set(key, { ...file, key });
 }
 
@@ -106,7 +106,7 @@ export function applyListing(
   rules: FileRules,
   intake: Intake,
 ): { ledger: Ledger; untracked: number } {
-  const files = new Map(ledger.files.map((file) => [file.key, file]));
+  const files = new Map(ledger.files.map((file) => [identityOf(file), file]));
   adoptKeys(files, listing.objects);
 
   const from = Math.max(scopeStart(ledger, rules) ?? intake.now, (ledger.forgottenThrough ?? 0) + 1);
@@ -128,11 +128,11 @@ export function applyListing(
 
   let unsettled = 0;
   const prefix = ledger.location?.prefix ?? '';
-  for (const file of files.values()) {
+  for (const [identity, file] of files) {
     if (file.fate === 'unverified' || isOpen(file)) unsettled++;
-    if (listed.has(file.key) || file.goneAt !== undefined) continue;
+    if (listed.has(identity) || file.goneAt !== undefined) continue;
     if (file.key.startsWith(prefix) && isCovered(listing.covered, file.key)) {
-      files.set(file.key, { ...file, goneAt: intake.now });
+      files.set(identity, { ...file, goneAt: intake.now });
     }
   }
 

@@ -2,7 +2,7 @@ import { groupBy } from '../group-by.ts';
 import { earliest, type Instant, SECOND_MS } from '../time.ts';
 import { type Ledger, revise, type TrackedFile } from './ledger.ts';
 import { markLoaded } from './record.ts';
-import { mayBeCut, spellings } from './spelling.ts';
+import { isCutFrom, mayBeCut, spellings } from './spelling.ts';
 
 /** A completed COPY of one file, by a job or by hand. Paths are `bucket/key`. */
 export interface LoadProof {
@@ -56,6 +56,29 @@ function isLateEnough(proof: LoadProof, file: TrackedFile): boolean {
   return proof.startedAt >= Math.max(failedAt, contentAt, (file.loaded?.at ?? 0) + 1);
 }
 
+/**
+ * A name that Redshift cut short may stand for several keys. It vouches for them only when a manual COPY, which has not
+ * been credited to another file, loaded at least as many under it. A job's own loads are told apart by its record.
+ */
+function cutNameProofs(
+  ledger: Ledger,
+  wanted: TrackedFile[],
+  proofs: LoadProof[],
+  pathOf: (file: TrackedFile) => string,
+) {
+  const isUnder = (name: string, path: string) => isCutFrom(`s3://${name}`, `s3://${path}`) || isCutFrom(name, path);
+  const cut = proofs.filter(({ manual, path }) => manual && (mayBeCut(`s3://${path}`) || mayBeCut(path)));
+  const vouching = [...groupBy(cut, (proof) => proof.path)].flatMap(([name, group]) => {
+    const sharing = ledger.files.filter((file) => isUnder(name, pathOf(file)));
+    const spare = group.filter(({ startedAt }) => !sharing.some((file) => file.loaded?.at === startedAt));
+    return spare.length >= sharing.filter((file) => wanted.includes(file)).length ? spare : [];
+  });
+  return (path: string) =>
+    vouching.filter(
+      ({ path: name, source = '' }) => isUnder(name, path) && (!isUnder(name, source) || path.startsWith(source)),
+    );
+}
+
 /** Settles each of `wanted` that a completed COPY has loaded into the job's table. */
 export function applyProofs(ledger: Ledger, wanted: TrackedFile[], proofs: LoadProof[], job: LoadPath): Ledger {
   const ours = proofs.filter(
@@ -66,19 +89,7 @@ export function applyProofs(ledger: Ledger, wanted: TrackedFile[], proofs: LoadP
   );
   const byPath = groupBy(named, ({ path }) => path);
   const pathOf = (file: TrackedFile) => `${job.bucket}/${file.key}`;
-  const cut = groupBy(
-    ours.filter((proof) => mayBeCut(`s3://${proof.path}`) || mayBeCut(proof.path)),
-    (proof) => proof.path,
-  );
-
-  /** A cut name vouches for the keys that begin with it only if as many files were loaded under it. */
-  function underCutName(path: string): LoadProof[] {
-    return [...cut].flatMap(([name, group]) => {
-      if (!path.startsWith(name)) return [];
-      const fitting = group.filter(({ source = '' }) => !source.startsWith(name) || path.startsWith(source));
-      return fitting.length >= wanted.filter((file) => pathOf(file).startsWith(name)).length ? fitting : [];
-    });
-  }
+  const underCutName = cutNameProofs(ledger, wanted, ours, pathOf);
 
   const open = new Set(wanted);
   const files = ledger.files.map((file) => {

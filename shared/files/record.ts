@@ -3,7 +3,7 @@ import { DAY_MS, earliest, type Instant, latest } from '../time.ts';
 import { withArrivals } from './arrivals.ts';
 import { type FileRules, type Ledger, revise, type TrackedFile, withFate } from './ledger.ts';
 import { isNewerContent } from './listing.ts';
-import { fileFinder, isCutFrom, mayBeCut, spellings } from './spelling.ts';
+import { fileFinder, identityOf, isCutFrom, mayBeCut, spellings } from './spelling.ts';
 
 /** A row of SYS_COPY_JOB_DETAIL. */
 export interface RecordRow {
@@ -59,18 +59,16 @@ function applyRow(known: TrackedFile | undefined, row: RecordRow, now: Instant):
 
 /** Takes one job's rows of Redshift's record into its ledger. */
 export function applyRecord(ledger: Ledger, rows: RecordRow[], rules: FileRules, now: Instant): Ledger {
-  const files = new Map(ledger.files.map((file) => [file.key, file]));
+  const files = new Map(ledger.files.map((file) => [identityOf(file), file]));
   const find = fileFinder(files);
   const arrivals: Instant[] = [];
   for (const row of rows.toSorted((a, b) => a.queuedAt - b.queuedAt)) {
-    const found = find(row);
-    // Keys cut to the same name are told apart by their content.
-    const known = found && mayBeCut(row.key) && !found.listed && found.etag !== row.etag ? undefined : found;
+    const known = find(row);
     if (!rules.isData({ key: known?.key ?? row.key, size: row.size })) continue;
     if (!known?.listed) arrivals.push(row.modifiedAt);
     if (!known && row.modifiedAt <= (ledger.forgottenThrough ?? 0)) continue;
     const file = applyRow(known, row, now);
-    files.set(known || !found ? file.key : `${file.key} ${row.etag}`, file);
+    files.set(identityOf(known ?? file), file);
   }
 
   const { lastRecordAt } = ledger;
@@ -89,6 +87,14 @@ function isObjectOf({ location }: Ledger, key: string): boolean {
   return location !== undefined && key.startsWith(location.prefix) && key !== location.prefix && !key.endsWith('/');
 }
 
+/** Of the files that a cut name may stand for, the one that the record says was rejected, or that has been mended. */
+function indexOfCut(files: TrackedFile[], uri: string, root: string): number {
+  const fitting = files.filter((file) => isCutFrom(uri, root + file.key));
+  const file =
+    fitting.findLast((each) => each.fate === 'rejected') ?? fitting.findLast((each) => each.loaded) ?? fitting[0];
+  return file ? files.indexOf(file) : -1;
+}
+
 /** Explains rejected files, and finds those that only the load history knows of. Gives back what names no file. */
 export function applyFailures(
   ledger: Ledger,
@@ -102,9 +108,8 @@ export function applyFailures(
   for (const each of failures.toSorted((a, b) => a.at - b.at)) {
     const { uri, ...failure } = each;
     const [, root = '', bucket, key = ''] = /^((?:s3:\/\/)?([^/]+)\/)(.*)$/s.exec(uri) ?? [];
-    const isCutOf = (file: TrackedFile) => file.fate === 'rejected' && isCutFrom(uri, root + file.key);
     const spelled = spellings(key).flatMap((spelling) => indexOf.get(spelling) ?? []);
-    const index = spelled[0] ?? (mayBeCut(uri) ? files.findLastIndex(isCutOf) : -1);
+    const index = spelled[0] ?? (mayBeCut(uri) ? indexOfCut(files, uri, root) : -1);
     const file = files[index];
 
     if (file) {

@@ -20,18 +20,27 @@ export function isCutFrom(name: string, key: string): boolean {
   return mayBeCut(name) && stems.flatMap(spellings).some((stem) => key.startsWith(stem));
 }
 
-type Keyed = { key: string; etag?: string };
+type Keyed = { key: string; etag?: string; listed?: true };
 
-/** Makes a look-up of the file that a name in Redshift's record stands for, be it encoded, cut or trimmed. */
+/** A file's key or, while only a cut name is known of it, that and its content, since several files may share one. */
+export function identityOf({ key, etag, listed }: Keyed): string {
+  return listed || !mayBeCut(key) ? key : `${key} ${etag}`;
+}
+
+/**
+ * Makes a look-up of the file that a name in Redshift's record stands for, be it encoded, cut or trimmed.
+ * It follows later changes to the entries of `files`, whose keys are keys of S3 or identities.
+ */
 export function fileFinder<File extends Keyed>(files: Map<string, File>): (named: Keyed) => File | undefined {
-  let byEtag: Map<string | undefined, File[]> | undefined;
-  return ({ key: name, etag }) => {
-    const spelled = spellings(name).flatMap((key) => files.get(key) ?? []);
+  let byEtag: Map<string | undefined, [string, File][]> | undefined;
+  return (named) => {
+    const { key: name, etag } = named;
+    const spelled = [identityOf(named), ...spellings(name)].flatMap((key) => files.get(key) ?? []);
     const exact = spelled.find((file) => file.etag === etag) ?? spelled[0];
     if (exact) return exact;
-    byEtag ??= groupBy(files.values(), (file) => file.etag);
-    const candidates = etag === undefined && mayBeCut(name) ? [...files.values()] : (byEtag.get(etag) ?? []);
-    const found = candidates.find((file) => file.key.trimEnd() === name || isCutFrom(name, file.key));
-    return found && files.get(found.key);
+    byEtag ??= groupBy(files, ([, file]) => file.etag);
+    const candidates = etag === undefined && mayBeCut(name) ? [...files] : (byEtag.get(etag) ?? []);
+    const fitting = candidates.filter(([, { key }]) => key.trimEnd() === name || isCutFrom(name, key));
+    return fitting.flatMap(([identity]) => files.get(identity) ?? [])[0];
   };
 }

@@ -33,7 +33,9 @@ function statusOf(assessment: Assessment): Status {
   if (assessment.state !== 'firing') return 'healthy';
   if (assessment.code === 'cannot-see') return 'unknown';
   if (assessment.finding.severity === 'info') return 'healthy';
-  return assessment.mutedBy ? 'unknown' : 'unhealthy';
+  // A cause has a status of its own. A maintenance window or a restore has none, and must not pass for health.
+  if (assessment.mutedBy === 'maintenance' || assessment.mutedBy === 'restore') return 'unknown';
+  return assessment.mutedBy ? 'healthy' : 'unhealthy';
 }
 
 function assessFeeds(scene: Scene): Feed[] {

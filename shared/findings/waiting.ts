@@ -62,6 +62,7 @@ export function jobStalled(scene: Scene, job: JobScene): Assessment {
   const recordAsOf = scene.memory.recordAsOf[subject.name] ?? 0;
   const files = overdueFiles(scene, job);
   if (!files[0]) {
+    if (openFiles(ledger, 'lost').length > 0) return unknown('job-stalled', subject, 'losing a file is no recovery');
     return hasCurrentRecord(scene.memory, subject.name)
       ? clear('job-stalled', subject)
       : unknown('job-stalled', subject, 'no record of files');

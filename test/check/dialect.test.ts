@@ -1,0 +1,72 @@
+import { describe, expect, test } from 'vitest';
+import * as jobStatements from '../../shared/observe/sql/job-statements.ts';
+import * as loadStatements from '../../shared/observe/sql/load-statements.ts';
+import * as replicaStatements from '../../shared/observe/sql/replica-statements.ts';
+
+/** The tests run on PostgreSQL, which accepts all of these. Redshift does not. */
+const TRAPS = {
+  'leader-node values': /\b(current_timestamp|current_time|current_schema|localtime|localtimestamp)\b/i,
+  'IS DISTINCT FROM': /\bis\s+(not\s+)?distinct\s+from\b/i,
+  'DISTINCT ON': /\bdistinct\s+on\b/i,
+  LATERAL: /\blateral\b/i,
+  'VALUES, arrays and rows': /\bvalues\b|\barray\b|\[|\(\s*\w+\s*,\s*\w+\s*\)\s*(=|in)\s*\(/i,
+  'a cast to text': /::\s*text\b|\bas\s+text\b/i,
+  'a reserved alias':
+    /(\bas|\))\s+(table|user|start|offset|snapshot|restore|system|tag|interval|new|old|raw|open|percent|delta)\b|\bas\s+end\b|\bas\s+timestamp\b(?!\))/i,
+  'provisioned-only or catalog views': /\b(stl|stv|svl|svcs|pg)_\w+/i,
+  'an ordered aggregate window without a frame':
+    /\b(count|sum|min|max)\([^()]*\)\s+over\s+\((?![^)]*\brows\b)[^)]*\border\s+by/i,
+  'LIKE on a padded column': /\b(file_name|table_name|schema_name|status|table_state)\s+like\b/i,
+};
+
+/** Anything else before a bracket, such as now, substr, string_agg, avg or FILTER, needs checking against Redshift. */
+const ALLOWED_CALLS = new Set(
+  'and cast coalesce count dense_rank from in left lower max min or over replace row_number rtrim sum trim upper where'.split(
+    ' ',
+  ),
+);
+
+function trapsIn(sql) {
+  const code = sql.replace(/'(?:[^']|'')*'/g, "''");
+  const calls = [...code.matchAll(/(\w+)\s*\(/g)].map(([, name]) => name.toLowerCase());
+  const constructs = Object.keys(TRAPS).filter((name) => TRAPS[name].test(code));
+  return [...constructs, ...calls.filter((name) => !ALLOWED_CALLS.has(name))];
+}
+
+const HOSTILE = "x'; DROP TABLE orders; --";
+const ARGUMENTS = {
+  fileRecord: [{ since: 0, maxRows: 10, jobNames: [HOSTILE] }],
+  loadTotals: [0, 1],
+  loadProofs: [[{ first: HOSTILE, last: HOSTILE, since: 0 }], 10],
+  tableGroups: [{ [HOSTILE]: { ignoreTables: [`${HOSTILE}.*`] } }],
+};
+
+describe.each(Object.entries({ ...jobStatements, ...loadStatements, ...replicaStatements }))('%s', (name, exported) => {
+  const { sql, parameters = {} } = typeof exported === 'function' ? exported(...ARGUMENTS[name]) : exported;
+
+  test('is one SELECT that falls into no trap of the dialect', () => {
+    expect(sql).toMatch(/^SELECT [^;]+$/);
+    expect(trapsIn(sql)).toEqual([]);
+  });
+
+  test('takes names as parameters, and uses each', () => {
+    expect(sql).not.toContain('DROP');
+    const used = [...sql.replace(/'[^']*'/g, '').matchAll(/:(\w+)/g)].map(([, parameter]) => parameter);
+    expect(new Set(used)).toEqual(new Set(Object.keys(parameters)));
+  });
+});
+
+test.each([
+  'SELECT now()',
+  'SELECT COUNT(*) FILTER (WHERE a) FROM t',
+  'SELECT DISTINCT ON (a) a FROM t',
+  "SELECT string_agg(a, ',') FROM t",
+  'SELECT a FROM t, LATERAL (SELECT 1) b',
+  'SELECT a AS start FROM t',
+  'SELECT a::text FROM t',
+  'SELECT SUM(a) OVER (PARTITION BY b ORDER BY c) FROM t',
+  'SELECT * FROM stl_load_errors',
+  'SELECT a FROM t WHERE a IS DISTINCT FROM b',
+])('the traps catch "%s"', (sql) => {
+  expect(trapsIn(sql)).not.toEqual([]);
+});

@@ -1,0 +1,33 @@
+import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../shared/time.ts';
+import { cli } from '../support/cli.ts';
+import { startSandbox } from '../support/sandbox.ts';
+
+export const minutes = (total) => total * MINUTE_MS;
+export const hours = (total) => total * HOUR_MS;
+export const days = (total) => total * DAY_MS;
+
+/** A workgroup whose job has loaded two files, too few to learn a rhythm from. */
+export async function withOrders({ quirks, source = 's3://acme-drop/orders/', ...options } = {}) {
+  const sandbox = await startSandbox(options);
+  const warehouse = sandbox.addWorkgroup('analytics-wg', { quirks });
+  const orders = warehouse.addJob('orders_in', { source });
+  orders.seedHistory([days(2), hours(3)].map((ageMs) => sandbox.clock.now() - ageMs));
+  return { sandbox, warehouse, orders };
+}
+
+export function configFor(body) {
+  return `warehouses:\n  - { workgroup: analytics-wg, ${body} }\n`;
+}
+
+/** Runs `check --json`. `problems` has a line for each finding above `info`. */
+export async function check(sandbox, { args = [], ...options } = {}) {
+  const result = await cli(sandbox, ['check', '--json', ...args], options);
+  const findings = result.json.warehouses.flatMap((each) => each.findings);
+  return {
+    ...result,
+    findings,
+    feeds: result.json.warehouses.flatMap((each) => each.feeds),
+    problems: findings.filter((each) => each.severity !== 'info').map((each) => `${each.code} ${each.subject}`),
+    finding: (code) => findings.find((each) => each.code === code),
+  };
+}

@@ -1,0 +1,49 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { parseCopy, tableOf } from '../../shared/files/copy-text.ts';
+import { withoutQuotedValues, withoutRowValues } from '../../shared/findings/redact.ts';
+
+test.each([
+  ["Invalid digit, Value 'O'Brien', Pos 0, Type: Integer", 'Invalid digit, Value [removed] Type: Integer'],
+  ["Invalid digit, Value 'the end of", 'Invalid digit, Value [removed]'],
+  [
+    'Overflow, 3000000000 (Integer valid range 1 to 2)',
+    'Overflow, [removed] (Integer valid range [removed] to [removed]',
+  ],
+  ['Invalid Date Format: 1984-13-01', 'Invalid Date Format: [removed]'],
+  ['String length exceeds DDL length', 'String length exceeds DDL length'],
+])('the load error "%s" keeps only the words of Redshift', (message, kept) => {
+  expect(withoutRowValues(message)).toBe(kept);
+});
+
+test('no value gets out of a load error, whatever surrounds it', () => {
+  const around = fc.string({ unit: fc.constantFrom("'", '"', ' ', ',', '(', ':', 'Value', 'Type') });
+  const property = fc.property(around, around, (before, after) => {
+    expect(withoutRowValues(`Invalid digit ${before}4111-secret${after}`)).not.toMatch(/4111|secret/);
+  });
+  fc.assert(property, { seed: 1 });
+});
+
+test("a table's reason keeps its names and loses its values", () => {
+  expect(withoutQuotedValues(`Column "note" of 'sales.orders' has the value 'jo@example.com'`)).toBe(
+    `Column "note" of 'sales.orders' has the value [removed]`,
+  );
+  expect(withoutQuotedValues('Duplicate rows for (email)=(jo@example.com)')).not.toContain('jo@');
+});
+
+test('a COPY is taken apart as it was written', () => {
+  const text = `copy "My Schema"."a ""b""" (x, y) from 's3://drop/it''s/' iam_role 'r' CSV GZIP JOB CREATE a_in AUTO ON;`;
+  const { target, ...rest } = parseCopy(text);
+  expect(rest).toEqual({ location: { bucket: 'drop', prefix: "it's/" }, options: "iam_role 'r' CSV GZIP" });
+  expect([target, tableOf(target)]).toEqual([`"My Schema"."a ""b""" (x, y)`, 'a "b"']);
+});
+
+test('a COPY cut at 256 bytes gives its location only if that is whole, and never its options', () => {
+  for (let length = 180; length < 260; length++) {
+    const prefix = `${'p'.repeat(length)}'s/`;
+    const whole = `COPY t FROM 's3://drop/${prefix.replace("'", "''")}' IAM_ROLE '${'r'.repeat(60)}' CSV`;
+    const { location, options } = parseCopy(whole.slice(0, 256).trimEnd());
+    expect(options).toBeUndefined();
+    expect(location?.prefix).toBe(length < 227 ? prefix : undefined);
+  }
+});
