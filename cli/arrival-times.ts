@@ -77,7 +77,7 @@ function timesIn(line: string, timezone: string): ReadTime[] {
 
 function readTime(field: string, timezone: string): ReadTime | undefined {
   const parts = TIME.exec(field)?.groups;
-  if (!parts) return undefined;
+  if (!parts || (parts.half && Number(parts.hour) > 12)) return undefined;
   const { year, month, day, minute, second, fraction, half, utc, sign, zoneHour, zoneMinute = 0 } = parts;
   const hour = half ? (Number(parts.hour) % 12) + (half.toUpperCase() === 'PM' ? 12 : 0) : parts.hour;
   const pad = (value: string | number = 0) => String(value).padStart(2, '0');

@@ -2,7 +2,7 @@ import { DAY_MS, type Instant, MINUTE_MS } from '../time.ts';
 import { CELL_MS } from './arrivals.ts';
 import type { Gap, History } from './history.ts';
 import { chooseMargin, type Margin } from './margin.ts';
-import { indexAbove, median, sample } from './sorted.ts';
+import { insertSorted, median, sample } from './sorted.ts';
 import type { Clock } from './week.ts';
 
 const LEAST_MARGIN_MS = 25 * MINUTE_MS;
@@ -10,6 +10,8 @@ const LEAST_MARGIN_MS = 25 * MINUTE_MS;
 const PACE_GAPS = 4;
 /** One gap, such as an outage, counts as at most this many times the pace. */
 const PACE_LIMIT = 6;
+const FEW_DAYS = 5;
+const MANY_DAYS = 11;
 
 export interface Forecast {
   dueAt: Instant;
@@ -33,9 +35,11 @@ export function forecastByPace({ gaps, last }: History, usualMs: number): Foreca
   const unitMs = Math.max(usualMs, MINUTE_MS);
   const paces = [1];
   let pace = 1;
+  let longestMs = 0;
   for (const { start, end } of gaps) {
     pace += (Math.min((end - start) / unitMs, PACE_LIMIT * Math.max(1, pace)) - pace) / PACE_GAPS;
     paces.push(Math.max(1, pace));
+    longestMs = Math.max(longestMs, end - start);
   }
   const delayOf = (gap: Gap, index: number) => (gap.end - gap.start - usualMs) / (paces[index] ?? 1);
   const margin = chooseMargin(gaps, delayOf, leastMargin(usualMs, gaps.length));
@@ -43,7 +47,9 @@ export function forecastByPace({ gaps, last }: History, usualMs: number): Foreca
   const slacks = sample(gaps).map(
     (gap, index) => gap.start + usualMs + margin.size * (pacesThen[index] ?? 1) - gap.end,
   );
-  return forecast(last + usualMs + margin.size * Math.max(1, pace), margin, median(slacks));
+  // A feed that is petering out must not push its own deadline ever further away.
+  const stretchedMs = Math.min(margin.size * Math.max(1, pace), Math.max(margin.size, 1.25 * longestMs));
+  return forecast(last + usualMs + stretchedMs, margin, median(slacks));
 }
 
 /**
@@ -51,34 +57,53 @@ export function forecastByPace({ gaps, last }: History, usualMs: number): Foreca
  * Gives a forecast from a few days, which follows a drift, and one from many, which sees through jitter.
  */
 export function forecastsBySlot(history: History, clock: Clock, slotGapMs: number): Forecast[] {
-  const readings = history.arrivals.filter((time) => clock.read(time + 1) > clock.read(time)).map(clock.read);
-  const oldest = readings[0] ?? Infinity;
-  const gaps = history.gaps.filter((gap) => clock.read(gap.start) >= oldest + 2 * DAY_MS);
+  const readings: number[] = [];
+  for (const time of history.arrivals) {
+    const reading = clock.read(time);
+    // A file on a day off sets no precedent.
+    if (clock.read(time + 1) > reading) readings.push(reading);
+  }
+  const gaps = history.gaps.filter((gap) => clock.read(gap.start) >= (readings[0] ?? Infinity) + 2 * DAY_MS);
   if (gaps.length < 4) return [];
 
-  const precedentsAfter = (time: Instant) => precedents(readings, clock.read(time), slotGapMs, 15);
-  const past = gaps.map((gap) => precedentsAfter(gap.start));
-  const next = precedentsAfter(history.last);
-  return [5, 15].map((days) => {
-    const delays = gaps.map((gap, index) => clock.read(gap.end) - median(past[index]?.slice(0, days) ?? []));
-    const margin = chooseMargin(gaps, (_, index) => delays[index] ?? 0, leastMargin(slotGapMs, gaps.length));
-    return forecast(clock.when(median(next.slice(0, days)) + margin.size), margin, margin.size - median(delays));
+  const moments = [...gaps.map((gap) => gap.start), history.last].map(clock.read);
+  return expectedAfter(moments, readings, slotGapMs).map((expected) => {
+    const delayOf = (gap: Gap, index: number) => clock.read(gap.end) - (expected[index] ?? 0);
+    const margin = chooseMargin(gaps, delayOf, leastMargin(slotGapMs, gaps.length));
+    const usualDelayMs = median(sample([...gaps.keys()]).map((index) => delayOf(gaps[index] as Gap, index)));
+    return forecast(clock.when((expected.at(-1) ?? 0) + margin.size), margin, margin.size - usualDelayMs);
   });
 }
 
-/** When the next file would come if today went as each earlier day did, the latest day first. Never empty. */
-function precedents(readings: number[], now: number, slotGapMs: number, days: number): number[] {
-  // Looking from a little later keeps a file that came early from being expected again.
-  const from = now + 0.4 * slotGapMs;
-  const found: number[] = [];
-  let index = indexAbove(readings, from);
-  for (let back = DAY_MS; found.length < days && index > 0; back += DAY_MS) {
-    while (index > 0 && (readings[index - 1] ?? 0) > from - back) index--;
-    const time = (readings[index] ?? Infinity) + back;
-    // A day on which nothing came is no precedent.
-    if (time - from < DAY_MS) found.push(time);
+/**
+ * For each moment, in order, when the next file would come if its day went like the days before: the median of a few
+ * such days, and of many. This is the hot loop of a backtest, hence the cursors and the one reused list.
+ */
+function expectedAfter(moments: number[], readings: number[], slotGapMs: number): [number[], number[]] {
+  const [byFewDays, byManyDays]: [number[], number[]] = [[], []];
+  const cursors = new Int32Array(2 * MANY_DAYS);
+  const precedents: number[] = [];
+  for (const moment of moments) {
+    // Looking from a little later keeps a file that came early from being expected again.
+    const from = moment + 0.4 * slotGapMs;
+    let found = 0;
+    precedents[0] = moment + slotGapMs;
+    let fewDaysMedian = moment + slotGapMs;
+    for (let day = 0; day < cursors.length && found < MANY_DAYS; day++) {
+      const then = from - (day + 1) * DAY_MS;
+      let cursor = cursors[day] ?? 0;
+      while (cursor < readings.length && (readings[cursor] ?? 0) <= then) cursor++;
+      cursors[day] = cursor;
+      const waitMs = (readings[cursor] ?? Infinity) - then;
+      // A day on which nothing came is no precedent, nor is one from before the history.
+      if (waitMs >= DAY_MS || cursor === 0) continue;
+      insertSorted(precedents, found++, from + waitMs);
+      if (found <= FEW_DAYS) fewDaysMedian = precedents[found >> 1] ?? 0;
+    }
+    byFewDays.push(fewDaysMedian);
+    byManyDays.push(precedents[found >> 1] ?? 0);
   }
-  return found.length > 0 ? found : [now + slotGapMs];
+  return [byFewDays, byManyDays];
 }
 
 /** `slackMs` is how long after the next file the deadline typically fell. */

@@ -9,7 +9,7 @@ import { activityClock, WALL_CLOCK, type Week, weekOf, workdayClock } from './we
 /** A forecast with more to fit flatters itself on the history, and must win by this much. */
 const HANDICAP = { pace: 0.1, activity: 0.2 };
 /** With more gaps than this, files are too frequent to have slots of their own. */
-const MAX_SLOTTED_GAPS = 400;
+const MAX_SLOTTED_GAPS = 360;
 
 export interface Deadline {
   dueAt: Instant;
@@ -24,7 +24,7 @@ export function learnDeadline(arrivals: Instant[]): Deadline | undefined {
   const learned = learn(arrivals);
   if (!learned) return undefined;
   const { history, week, dueAt, marginMs } = learned;
-  const timetable = timetableOf(history, week);
+  const timetable = timetableOf(history, week, marginMs);
   return { dueAt, words: describeTimetable(timetable), pin: pinFor(history, timetable, marginMs) };
 }
 

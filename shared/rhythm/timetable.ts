@@ -9,8 +9,8 @@ const EVERY_HOUR = Array.from({ length: 24 }, (_, hour) => hour);
 
 /** A rhythm as a person would put it, in UTC. It serves the words and the pin; deadlines do not depend on it. */
 export interface Timetable {
-  /** `slot`: one delivery on each of its days. `steady` and `irregular` go by the gap. */
-  kind: 'slot' | 'steady' | 'irregular';
+  /** `slot`: one delivery on each of its days. `uneven`: several, punctual but at unequal gaps. */
+  kind: 'slot' | 'uneven' | 'steady' | 'irregular';
   gapMs: number;
   /** The weekdays, from 0 for Sunday, on which files come in all of these hours. */
   days: number[];
@@ -18,7 +18,7 @@ export interface Timetable {
   minute: number;
 }
 
-export function timetableOf(history: History, week: Week): Timetable {
+export function timetableOf(history: History, week: Week, marginMs: number): Timetable {
   const prevailingMs = prevailingGap(history);
   const slotMs = prevailingMs > 18 * HOUR_MS && prevailingMs < 8 * DAY_MS ? slotOf(history) : undefined;
   if (slotMs !== undefined) {
@@ -33,9 +33,14 @@ export function timetableOf(history: History, week: Week): Timetable {
   const gapMs = prevailingMs > 8 * DAY_MS ? prevailingMs : usualGap(history);
   const lengths = sample(history.gaps.filter((gap) => gapMs < DAY_MS || lengthOf(gap) > HOUR_MS * 12)).map(lengthOf);
   const alike = lengths.filter((lengthMs) => Math.abs(lengthMs - gapMs) <= Math.max(gapMs / 3, 2 * MINUTE_MS));
-  const kind = alike.length >= 0.7 * lengths.length ? 'steady' : 'irregular';
-  if (gapMs > 18 * HOUR_MS) return { kind, gapMs, days: EVERY_DAY, hours: EVERY_HOUR, minute: 0 };
-  return { kind, gapMs, ...workingHours(week, gapMs), minute: 0 };
+  const isEven = alike.length >= 0.7 * lengths.length;
+  if (gapMs > 18 * HOUR_MS) {
+    return { kind: isEven ? 'steady' : 'irregular', gapMs, days: EVERY_DAY, hours: EVERY_HOUR, minute: 0 };
+  }
+  const timetable = { gapMs, ...workingHours(week, gapMs), minute: 0 };
+  const hasSpells = prevailingMs > 3 * gapMs && timetable.hours.length === 24;
+  if (isEven && !hasSpells) return { kind: 'steady', ...timetable };
+  return { kind: gapMs > 2 * HOUR_MS && marginMs < gapMs / 2 ? 'uneven' : 'irregular', ...timetable };
 }
 
 /** The time of day at which recent deliveries began, to five minutes, if they keep to one. */
@@ -73,6 +78,7 @@ export function describeTimetable({ kind, gapMs, days, hours, minute }: Timetabl
     const time = isoTime((hours[0] ?? 0) * HOUR_MS + minute * MINUTE_MS).slice(11, 16);
     return `${days.length === 7 ? 'daily' : describeDays(days)} around ${time} UTC`;
   }
+  if (kind === 'uneven') return `at set times ${days.length === 7 ? 'each day' : `on ${describeDays(days)}`}`;
   const pace = kind === 'steady' ? describePace(gapMs) : `irregularly, typically ${roundedSpan(gapMs)} apart`;
   if (days.length < 7) return `${pace} on ${describeDays(days)}`;
   return hours.length < 24 ? `${pace}, with quiet hours each day` : pace;
