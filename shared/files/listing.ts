@@ -90,11 +90,17 @@ function adoptKeys(files: Map<string, TrackedFile>, objects: S3Object[]): void {
   if (unlisted.length === 0) return;
   const unclaimed = new Map(objects.filter(({ key }) => !files.get(key)?.listed).map((each) => [each.key, each]));
   const find = fileFinder(unclaimed);
-  const matches = unlisted.flatMap((file) => {
-    const object = find(file);
-    if (object) unclaimed.delete(object.key);
-    return object && object.key !== identityOf(file) ? [{ file, key: object.key }] : [];
-  });
+  // A name may be one key as it stands and another when decoded, so those whose content agrees choose first.
+  const doubt = new Map(
+    unlisted.map((file) => [file, find(file)?.etag === file.etag ? 0 : unclaimed.has(file.key) ? 1 : 2]),
+  );
+  const matches = unlisted
+    .sort((a, b) => (doubt.get(a) ?? 0) - (doubt.get(b) ?? 0))
+    .flatMap((file) => {
+      const object = find(file);
+      if (object) unclaimed.delete(object.key);
+      return object && object.key !== identityOf(file) ? [{ file, key: object.key }] : [];
+    });
   for (const { file } of matches) files.delete(identityOf(file));
   for (const { file, key } of matches) files.set(key, { ...file, key });
 }

@@ -84,11 +84,13 @@ export function applyProofs(ledger: Ledger, wanted: TrackedFile[], proofs: LoadP
   const ours = proofs.filter(
     (proof) => proof.database === job.database && proof.table.toLowerCase() === job.table.toLowerCase(),
   );
-  const named = ours.flatMap((proof) =>
-    [...spellings(proof.path), proof.source ?? ''].map((path) => ({ path, proof })),
-  );
-  const byPath = groupBy(named, ({ path }) => path);
   const pathOf = (file: TrackedFile) => `${job.bucket}/${file.key}`;
+  const tracked = new Set(ledger.files.map(pathOf));
+  const named = ours.flatMap((proof) => {
+    const meant = spellings(proof.path).find((path) => tracked.has(path));
+    return [meant, proof.source].map((path) => ({ path, proof }));
+  });
+  const byPath = groupBy(named, ({ path }) => path);
   const underCutName = cutNameProofs(ledger, wanted, ours, pathOf);
 
   const open = new Set(wanted);

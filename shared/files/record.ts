@@ -42,6 +42,11 @@ export function markLoaded(file: TrackedFile, load: { at: Instant; arrivedAt: In
   return { ...rest, fate: 'loaded', fateAt: load.at, loaded };
 }
 
+/** A name that matches only when decoded may be a key of its own, unless it is of the same or of earlier content. */
+function isSameFile(file: TrackedFile, row: RecordRow): boolean {
+  return file.key === row.key || (Boolean(file.listed) && !isNewerContent(row, file));
+}
+
 function applyRow(known: TrackedFile | undefined, row: RecordRow, now: Instant): TrackedFile {
   const content = { arrivedAt: row.modifiedAt, size: row.size, etag: row.etag };
   let file: TrackedFile = known ?? { key: row.key, ...content, fate: 'unverified', fateAt: row.modifiedAt };
@@ -63,7 +68,8 @@ export function applyRecord(ledger: Ledger, rows: RecordRow[], rules: FileRules,
   const find = fileFinder(files);
   const arrivals: Instant[] = [];
   for (const row of rows.toSorted((a, b) => a.queuedAt - b.queuedAt)) {
-    const known = find(row);
+    const found = find(row);
+    const known = found && isSameFile(found, row) ? found : undefined;
     if (!rules.isData({ key: known?.key ?? row.key, size: row.size })) continue;
     if (!known?.listed) arrivals.push(row.modifiedAt);
     if (!known && row.modifiedAt <= (ledger.forgottenThrough ?? 0)) continue;

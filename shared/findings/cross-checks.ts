@@ -1,4 +1,5 @@
 import type { LoadRow } from '../files/activity.ts';
+import type { Ledger } from '../files/ledger.ts';
 import { type RecordRow, SURELY_KEPT_MS } from '../files/record.ts';
 import { present } from '../memory/dated.ts';
 import type { JobFacts } from '../memory/facts.ts';
@@ -13,9 +14,8 @@ import { needsGrant } from './grant.ts';
 /** An S3 integration exists to feed jobs, so one that seems to have none is a sign of blindness. */
 export function checkJobs(
   jobs: Reading<JobFacts[]>,
-  channelBuckets: string[],
   before: Memory,
-  user: SqlMemory['user'],
+  { channelBuckets, sawLoads, user }: { channelBuckets: string[]; sawLoads: boolean; user: SqlMemory['user'] },
 ): Reading<JobFacts[]> {
   if (jobs.state === 'blind' || jobs.gap) return jobs;
   const found = jobs.value;
@@ -23,8 +23,8 @@ export function checkJobs(
   const idle = present(before.integrations).filter(
     (each) => each.source === 's3' && each.status === 'active' && !inUse.has(each.bucket),
   );
-  // AWS does not promise that sys:monitor shows other users' jobs. Having seen one is the proof.
-  const trusted = user?.seesAll && (found.length > 0 || before.jobs.versions.length > 0);
+  // AWS does not promise that sys:monitor shows other users' jobs. Having seen one, or its loads, is the proof.
+  const trusted = user?.seesAll && (found.length > 0 || sawLoads || before.jobs.versions.length > 0);
   const allVanished = found.length === 0 && present(before.jobs).length > 0;
   if (trusted || (idle.length === 0 && !allVanished)) return jobs;
   const cause = idle[0]
@@ -42,8 +42,9 @@ export function checkLoads(loads: Reading<LoadRow[]>, rows: RecordRow[]): Readin
   return ingested ? blind(needsGrant('SYS_LOAD_HISTORY shows no job load, though files have been ingested.')) : loads;
 }
 
-/** A job that loaded lately has a record of files. */
-export function isRecordHidden(rows: RecordRow[], loads: LoadRow[], now: Instant): boolean {
+/** A job that loaded lately has a record of files. Without the grant, one that has never shown a record may have too. */
+export function isRecordHidden(ledger: Ledger, loads: LoadRow[], user: SqlMemory['user'], now: Instant): boolean {
   const ageMs = (load: LoadRow) => now - load.startedAt;
-  return rows.length === 0 && loads.some((load) => ageMs(load) > MINUTE_MS && ageMs(load) < SURELY_KEPT_MS);
+  if (user?.seesAll === false && ledger.scopeFrom === undefined) return true;
+  return loads.some((load) => ageMs(load) > MINUTE_MS && ageMs(load) < SURELY_KEPT_MS);
 }

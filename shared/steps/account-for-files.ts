@@ -20,6 +20,7 @@ import { type JobInHand, jobsToCheck, type Task, withLedgers } from './task.ts';
 /** What the first round of a look said of files and loads. */
 export interface FileAnswers {
   asOf: Instant;
+  user: SqlMemory['user'];
   query: RecordQuery;
   record: Reading<RecordRow[]>;
   loads: Reading<LoadRow[]>;
@@ -44,18 +45,20 @@ const DEEPER_ROWS = 60_000;
 
 function answersByJob(memory: Memory, jobs: JobInHand[], answers: FileAnswers): Map<string, JobAnswers> {
   const { record, asOf } = answers;
+  // Seeing the files of any job shows that the view is open to this user.
+  const user = known(record)?.length ? undefined : answers.user;
   const rowsOf = groupBy(known(record) ?? [], (row) => row.job);
   const loadsOf = groupBy(known(answers.loads) ?? [], (load) => load.jobId);
   const errorsOf = groupBy(answers.errors, (error) => error.jobId);
   const cuts = cutPoints(known(record) ?? [], answers.query.maxRows);
   const listedAt = memory.jobs.sight?.state === 'seen' ? memory.jobs.sight.asOf : Infinity;
   return new Map(
-    jobs.map(({ job }) => {
+    jobs.map(({ job, ledger }) => {
       const rows = rowsOf.get(job.name) ?? [];
       // A job that was created again has loads under its earlier ids too.
       const ids = [...new Set([job.id, ...rows.map((row) => row.jobId)])];
       const loads = ids.flatMap((id) => loadsOf.get(id ?? '') ?? []);
-      const hidden = record.state === 'seen' && isRecordHidden(rows, loads, asOf);
+      const hidden = record.state === 'seen' && rows.length === 0 && isRecordHidden(ledger, loads, user, asOf);
       const recordSeen = rows.length > 0 || (isWhole(record) && !hidden && job.lastSeenAt >= listedAt);
       const errors = ids.flatMap((id) => errorsOf.get(id ?? '') ?? []);
       return [job.name, { rows, loads, errors, recordSeen, hidden, cutBefore: cuts.get(job.name) }];
@@ -141,7 +144,8 @@ export async function accountForFiles(
   const namesWhere = (test: (own: JobAnswers) => boolean) =>
     [...byJob].filter(([, own]) => test(own)).map(([name]) => name);
   const hidden = nameFirst(namesWhere((own) => own.hidden));
-  const gap = hidden && needsGrant(`SYS_COPY_JOB_DETAIL shows no file of ${hidden}, which has loaded some.`);
+  const gap =
+    hidden && needsGrant(`SYS_COPY_JOB_DETAIL shows no file of ${hidden}, and this user may not be shown them.`);
   const readNow = Object.fromEntries(namesWhere((own) => own.recordSeen).map((name) => [name, asOf]));
   return {
     memory: { ...withLedgers(listed.memory, jobs), recordAsOf: { ...before.recordAsOf, ...readNow } },

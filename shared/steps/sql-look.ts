@@ -56,12 +56,14 @@ export async function lookWithSql(
 
   const user = known(identity)?.[0];
   const channelBuckets = known(channels)?.map((row) => row.bucket) ?? [];
+  const sawLoads = Boolean(known(loads)?.length);
   const inventoried = rememberReplicas(
-    rememberJobs(before, checkJobs(jobs, channelBuckets, before, user)),
+    rememberJobs(before, checkJobs(jobs, before, { channelBuckets, sawLoads, user })),
     zeroEtl.replicas,
   );
   const { memory, ...ofFiles } = await accountForFiles(task, session, inventoried, {
     asOf,
+    user,
     query,
     record,
     loads: checkLoads(loads, known(record) ?? []),

@@ -95,6 +95,15 @@ describe.each(['plain', 'url-encoded', 'cut'])('with keys that the views show %s
   );
 });
 
+test('a key with a plus sign does not vouch for one with a space', async () => {
+  const { sandbox, orders } = await withOrders();
+  orders.deliver('a b.csv', { bad: true });
+  await sandbox.advance(minutes(5));
+  orders.deliver('a+b.csv');
+  await sandbox.advance(minutes(5));
+  expect((await check(sandbox)).finding('load-failed').evidence.firstFiles).toEqual(['orders/a b.csv']);
+});
+
 test('a prefix is a plain string', async () => {
   const { sandbox, orders } = await withOrders({ source: 's3://acme-drop/orders' });
   deliverUnseen(orders, '_old/1.csv');
