@@ -1,6 +1,6 @@
 import type * as Api from '@aws-sdk/client-redshift-data';
 import { HOUR, SECOND } from '../clock.ts';
-import { runQuery, type Table } from '../sql/engine.ts';
+import { type Answer, runQuery } from '../sql/engine.ts';
 import type { Connection } from '../sql/present.ts';
 import { parseSql } from '../sql/text.ts';
 import type { ViewName } from '../sql/views.ts';
@@ -27,7 +27,7 @@ export interface Statement {
   ownerId: string;
   record: StatementRecord;
   endsAt: number;
-  outcome: Promise<Table | { error: string }>;
+  outcome: Promise<Answer>;
   end(status: StatementRecord['status']): void;
 }
 

@@ -17,8 +17,13 @@ export interface Table {
   rows: (string | null)[][];
 }
 
+/** The rows, or the error as Redshift would word it. */
+export type Answer = Table | { error: string };
+
 const RETENTION_MS = 7 * DAY;
 const WRITES_PER_VACUUM = 500;
+/** Starts each script. Unflushed statistics set a ten-second timer, which keeps the process from ending. */
+const FLUSH = 'SELECT pg_stat_force_next_flush();';
 
 const TYPE_NAMES: Record<number, string> = {
   16: 'bool',
@@ -40,6 +45,8 @@ let queue: Promise<unknown> = Promise.resolve();
 let writes = 0;
 /** The schema that holds each shape of each view. */
 const schemas = new Map<string, string>();
+/** The last answer to each text, with all that it depended on. A monitor asks the same of the same rows very often. */
+const answers = new WeakMap<Warehouse, Map<string, { question: string; answer: Answer }>>();
 
 async function start(): Promise<PGlite> {
   const database = await PGlite.create();
@@ -49,7 +56,7 @@ async function start(): Promise<PGlite> {
       CREATE INDEX ON store.${view} (journal);`;
   });
   // Without statistics the planner would join large views row by row.
-  await database.exec(`CREATE SCHEMA store; ${tables.join('')}
+  await database.exec(`${FLUSH} CREATE SCHEMA store; ${tables.join('')}
     SET TIME ZONE 'UTC'; SET enable_nestloop = off; SET enable_seqscan = off; SET work_mem = '64MB';`);
   return database;
 }
@@ -58,9 +65,7 @@ async function start(): Promise<PGlite> {
 function withDatabase<Result>(work: (database: PGlite) => Promise<Result>): Promise<Result> {
   const result = queue.then(async () => {
     started ??= start();
-    const database = await started;
-    // Unflushed statistics set a ten-second timer, which would keep the process from ending.
-    return work(database).finally(() => database.exec('SELECT pg_stat_force_next_flush()'));
+    return work(await started);
   });
   queue = result.catch(() => {});
   return result;
@@ -68,20 +73,20 @@ function withDatabase<Result>(work: (database: PGlite) => Promise<Result>): Prom
 
 async function write(database: PGlite, statements: Iterable<string>): Promise<void> {
   for (const statement of statements) {
-    await database.exec(statement);
+    await database.exec(FLUSH + statement);
     // PGlite has no autovacuum.
     if (++writes % WRITES_PER_VACUUM === 0) await database.exec(`VACUUM ${VIEW_NAMES.map((view) => `store.${view}`)}`);
   }
 }
 
 async function schemaOf(database: PGlite, view: ViewName, { quirks }: Warehouse): Promise<string> {
-  const select = `SELECT ${selectList(view, quirks)} FROM store.${view}
+  const definition = `SELECT ${selectList(view, quirks)} FROM store.${view}
     WHERE journal = (SELECT current_setting('sandbox.${view}')::integer)`;
-  const known = schemas.get(select);
+  const known = schemas.get(definition);
   if (known) return known;
   const schema = `shape_${schemas.size}`;
-  await database.exec(`CREATE SCHEMA ${schema}; CREATE VIEW ${schema}.${view} AS ${select}`);
-  schemas.set(select, schema);
+  await database.exec(`${FLUSH} CREATE SCHEMA ${schema}; CREATE VIEW ${schema}.${view} AS ${definition}`);
+  schemas.set(definition, schema);
   return schema;
 }
 
@@ -108,8 +113,19 @@ async function refresh(database: PGlite, view: ViewName, connection: Connection)
   return journal.id;
 }
 
-/** Gives the rows, or the error as Redshift would word it. */
-export async function runQuery(connection: Connection, query: Query): Promise<Table | { error: string }> {
+async function select(database: PGlite, script: string): Promise<Answer> {
+  try {
+    const results = await database.exec(FLUSH + script, { rowMode: 'array', parsers: AS_TEXT });
+    const { fields = [], rows = [] } = results.at(-1) ?? {};
+    const columns = fields.map(({ name, dataTypeID }) => ({ name, typeName: TYPE_NAMES[dataTypeID] ?? 'varchar' }));
+    return { columns, rows: rows as Table['rows'] };
+  } catch (failure) {
+    return { error: `ERROR: ${(failure as Error).message}` };
+  }
+}
+
+export async function runQuery(connection: Connection, query: Query): Promise<Answer> {
+  const { warehouse } = connection;
   const error = refusal(connection, query.views);
   if (error) return { error };
   const sql = bind(query.sql, query.parameters, {
@@ -122,19 +138,15 @@ export async function runQuery(connection: Connection, query: Query): Promise<Ta
     let settings = '';
     for (const view of query.views) {
       settings += `SET sandbox.${view} = ${await refresh(database, view, connection)};`;
-      path.push(await schemaOf(database, view, connection.warehouse));
+      path.push(await schemaOf(database, view, warehouse));
     }
-    try {
-      const script = `${settings} SET search_path = ${path.join()}; ${sql}`;
-      const result = (await database.exec(script, { rowMode: 'array', parsers: AS_TEXT })).at(-1);
-      const columns = result?.fields.map(({ name, dataTypeID }) => ({
-        name,
-        typeName: TYPE_NAMES[dataTypeID] ?? 'varchar',
-      }));
-      return { columns: columns ?? [], rows: (result?.rows ?? []) as Table['rows'] };
-    } catch (failure) {
-      return { error: `ERROR: ${(failure as Error).message}` };
-    }
+    const script = `${settings} SET search_path = ${path.join()}; ${sql}`;
+    const question = `${query.views.map((view) => warehouse.journals[view].version)} ${script}`;
+    const known = answers.get(warehouse) ?? new Map();
+    const last = known.get(query.sql);
+    const answer = last?.question === question ? last.answer : await select(database, script);
+    answers.set(warehouse, known.set(query.sql, { question, answer }));
+    return answer;
   });
 }
 
@@ -142,6 +154,6 @@ export async function runQuery(connection: Connection, query: Query): Promise<Ta
 export async function dropRows({ journals }: Warehouse): Promise<void> {
   for (const journal of Object.values(journals)) {
     journal.clear();
-    if (journal.written) await withDatabase((database) => write(database, journal.drain(0)));
+    if (journal.version > 0) await withDatabase((database) => write(database, journal.drain(0)));
   }
 }

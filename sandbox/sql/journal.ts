@@ -12,8 +12,8 @@ let lastJournalId = 0;
 export class Journal {
   readonly id = ++lastJournalId;
   readonly view: ViewName;
-  /** Whether PostgreSQL has ever been given any of its rows. */
-  written = false;
+  /** Rises whenever its rows in PostgreSQL change, from 0 while it has never had any. */
+  version = 0;
   #rowIds = new WeakMap<Row, number>();
   #lastRowId = 0;
   #changed = new Set<Row>();
@@ -42,7 +42,7 @@ export class Journal {
   clear(): void {
     this.#changed.clear();
     this.#wholeJson = '';
-    this.#statements = this.written ? [this.#deleteWhere('true')] : [];
+    this.#statements = this.version > 0 ? [this.#deleteWhere('true')] : [];
   }
 
   /** For the small views that show the present. */
@@ -69,11 +69,11 @@ export class Journal {
     const statements = this.#statements.splice(0);
     this.#changed.clear();
     if (this.#staleIds.length > 0) statements.push(this.#deleteWhere(`row_id = ANY('{${this.#staleIds.splice(0)}}')`));
-    this.written ||= statements.length + rows.length > 0;
-    if (timeColumn && this.written && cutoff > this.#expiredBefore) {
+    if (timeColumn && this.version + statements.length > 0 && cutoff > this.#expiredBefore) {
       statements.push(this.#deleteWhere(`${timeColumn} < '${new Date(cutoff).toISOString()}'`));
       this.#expiredBefore = cutoff;
     }
+    if (statements.length + rows.length > 0) this.version++;
     const records = rows.map((row) => this.#toRecord(row));
     yield* statements;
     for (let start = 0; start < records.length; start += ROWS_PER_INSERT) {
