@@ -2,7 +2,7 @@ import { DAY, HOUR, MINUTE, SECOND } from './clock.ts';
 import type { Gateway } from './gateway.ts';
 import type { World } from './model/world.ts';
 
-/** List prices in us-east-1, in US dollars, with no free tier. A month is 30 days. */
+/** List prices in us-east-1 with no free tier, kept apart from the product's so as to check its estimate. */
 const USD = {
   rpuHour: 0.375,
   metricMonth: 0.3,
