@@ -33,6 +33,8 @@ custom:
     outputFileExtension: .mjs
     target: node20
     minify: true
+    # Otherwise a failed build leaves esbuild running, and the command never ends.
+    skipRebuild: true
     exclude: []
     mainFields: [module, main]
     banner:
@@ -69,6 +71,27 @@ functions:
               - Redshift Integration Monitoring
               - Redshift Integration Configuration
               - Redshift Integration Operation
+
+  restore-event:
+    description: Queues a check when a restore is called for, ends or fails
+    handler: functions/restore-event.handler
+    role: !Sub "${RestoreEventRole.Arn}"
+    timeout: 30
+    environment:
+      CHECK_QUEUE_URL: !Ref CheckQueue
+    destinations:
+      onFailure: { type: sqs, arn: !GetAtt DeadEvents.Arn }
+    events:
+      - cloudwatchEvent:
+          event:
+            source: [aws.redshift, aws.redshift-serverless]
+            detail-type: [AWS API Call via CloudTrail]
+            detail:
+              eventName: [{ prefix: Restore }]
+      - cloudwatchEvent:
+          event:
+            source: [aws.redshift, aws.redshift-serverless]
+            detail-type: [Redshift Serverless Management, Redshift Integration Monitoring]
 
   check:
     description: Checks one warehouse, and keeps its incidents, metrics and alarms
@@ -212,6 +235,12 @@ resources:
         Properties:
           AssumeRolePolicyDocument: ${self:custom.lambdaTrust}
           Policies: ${self:custom.generated.policies.integration-event}
+
+      RestoreEventRole:
+        Type: AWS::IAM::Role
+        Properties:
+          AssumeRolePolicyDocument: ${self:custom.lambdaTrust}
+          Policies: ${self:custom.generated.policies.restore-event}
 
       NotifyRole:
         Type: AWS::IAM::Role

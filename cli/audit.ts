@@ -7,8 +7,10 @@ import type { FeedReport, Report } from '../shared/findings/report.ts';
 import { newestVersions } from '../shared/memory/dated.ts';
 import type { JobFacts } from '../shared/memory/facts.ts';
 import type { Memory } from '../shared/memory/memory.ts';
+import { printable } from '../shared/text.ts';
 import type { Context } from './context.ts';
 import { lookNow, settingsFrom } from './look.ts';
+import { findRestores } from './restore/find.ts';
 import { onlyWarehouse, resolveTarget, type TargetOptions, withTargetOptions } from './target.ts';
 
 export type AuditOptions = TargetOptions & { since?: string };
@@ -40,9 +42,13 @@ export async function auditJob(context: Context, name: string, options: AuditOpt
   const keys = [name, ...Object.keys(settings.jobs).filter((key) => key.endsWith(`/${name}`))];
   const backdated = since.data ? keys.map((key) => [key, { ...jobSettings(settings, key), since: since.data }]) : [];
   context.terminal.progress(`Comparing the files of ${name} with Redshift's record…`);
+  // Redshift's record goes on showing a load that a restore has undone.
+  const { signals, gap } = await findRestores(target.runtime, warehouse);
+  if (gap) context.terminal.err(printable(`A load that a restore undid may read as loaded. ${gap.cause}`));
   const { report, memory } = await lookNow(target.runtime, warehouse, options, {
     mode: 'audit',
     onlyFeed: name,
+    restoreNews: { signals },
     settings: { ...settings, jobs: { ...settings.jobs, ...Object.fromEntries(backdated) } },
   });
 

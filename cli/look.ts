@@ -25,9 +25,10 @@ export async function lookNow(
   options: TargetOptions,
   { mode = 'on-demand', ...request }: LookRequest = {},
 ): Promise<CheckResult> {
-  const state = options.stage
-    ? await loadWatchState(runtime, options.stage, warehouse)
-    : { memory: emptyMemory(), decisions: NO_DECISIONS };
+  const state =
+    options.stage && !request.memory
+      ? await loadWatchState(runtime, options.stage, warehouse)
+      : { memory: emptyMemory(), decisions: NO_DECISIONS };
   const result = await runCheck(runtime, {
     ...state,
     warehouse,

@@ -7,17 +7,23 @@ import { addBacktestCommand } from './backtest.ts';
 import { addCheckCommand } from './check.ts';
 import { type Context, EXIT, type Surroundings } from './context.ts';
 import { addDemoCommand } from './demo.ts';
+import { addDoctorCommand } from './doctor.ts';
 import { addFilesCommand } from './files.ts';
+import { addInitCommand } from './init.ts';
 import { addRecoverCommand } from './recover.ts';
+import { addRestoreCommand } from './restore/command.ts';
 import { addRetireCommand } from './retire.ts';
 import { addSilenceCommand } from './silence.ts';
 import { addStatusCommand } from './status.ts';
 
 const COMMANDS: ((program: Command, context: Context) => void)[] = [
   addDemoCommand,
+  addInitCommand,
+  addDoctorCommand,
   addCheckCommand,
   addFilesCommand,
   addRecoverCommand,
+  addRestoreCommand,
   addBacktestCommand,
   addStatusCommand,
   addAckCommand,

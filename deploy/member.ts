@@ -1,6 +1,6 @@
 import type { Config, WarehouseConfig } from '../shared/config/schema.ts';
 import { roleName, stackName } from '../shared/stack/names.ts';
-import { allow, mergeStatements, warehouseStatements } from '../shared/stack/policy.ts';
+import { allow, mergeStatements, READ_TRAIL, warehouseStatements } from '../shared/stack/policy.ts';
 import { digest } from '../shared/state/digest.ts';
 import {
   HERE,
@@ -23,7 +23,9 @@ const trust = (statement: object) => ({
 function watchRole(roleArn: string, warehouses: WarehouseConfig[], stage: string, homeRegion: string): Resource {
   const path = roleArn.slice(roleArn.indexOf('/'), roleArn.lastIndexOf('/') + 1);
   const monitor = `arn:${HERE.partition}:iam::${MONITOR_ACCOUNT}`;
-  const callers = [`${monitor}:role/${roleName(stage, homeRegion, 'check')}`];
+  const callers = (['check', 'schedule'] as const).map(
+    (name) => `${monitor}:role/${roleName(stage, homeRegion, name)}`,
+  );
   const statements = warehouses.flatMap((each) => warehouseStatements({ ...HERE, region: homeRegion }, each));
   return {
     Type: 'AWS::IAM::Role',
@@ -35,7 +37,7 @@ function watchRole(roleArn: string, warehouses: WarehouseConfig[], stage: string
         Principal: { AWS: `${monitor}:root` },
         Condition: { ArnEquals: { 'aws:PrincipalArn': callers } },
       }),
-      Policies: inlinePolicies(roleArn, mergeStatements(statements)),
+      Policies: inlinePolicies(roleArn, mergeStatements([...statements, READ_TRAIL])),
     },
   };
 }

@@ -1,7 +1,14 @@
 import type { Config } from '../shared/config/schema.ts';
 import { allDestinations } from '../shared/incidents/routes.ts';
 import { alarmPrefix, functionName, metricNamespace } from '../shared/stack/names.ts';
-import { allow, arnIn, checkStatements, discoveryStatements, type Statement } from '../shared/stack/policy.ts';
+import {
+  allow,
+  arnIn,
+  checkStatements,
+  discoveryStatements,
+  type Statement,
+  trailStatements,
+} from '../shared/stack/policy.ts';
 import { HERE, inlinePolicies, placeholder } from './cloudformation.ts';
 
 const arnOf = (resource: string) => [placeholder(`${resource}.Arn`)];
@@ -14,13 +21,9 @@ const sendTo = (...queues: string[]) => allow(['sqs:SendMessage'], queues.flatMa
 const consume = (queue: string) =>
   allow(['sqs:ReceiveMessage', 'sqs:DeleteMessage', 'sqs:GetQueueAttributes'], arnOf(queue));
 
-function readWebhooks(config: Config): Statement {
-  const named = allDestinations(config);
-  const parameters = (named.length > 0 ? named : ['/ingest-watch/*']).map((name) => `parameter${name}`);
-  return allow(
-    ['ssm:GetParameter'],
-    parameters.map((parameter) => arnIn(HERE, 'ssm', parameter)),
-  );
+function readWebhooks(config: Config): Statement[] {
+  const parameters = allDestinations(config).map((name) => arnIn(HERE, 'ssm', `parameter${name}`));
+  return parameters.length > 0 ? [allow(['ssm:GetParameter'], parameters)] : [];
 }
 
 function statementsByFunction(config: Config, stage: string): Record<string, Statement[]> {
@@ -36,8 +39,10 @@ function statementsByFunction(config: Config, stage: string): Record<string, Sta
       sendTo('CheckQueue', 'DeadEvents'),
       publishMetrics,
       ...(config.warehouses.length === 0 ? discoveryStatements(HERE) : []),
+      ...trailStatements(config.warehouses),
     ],
     'integration-event': [table('Query'), sendTo('CheckQueue', 'DeadEvents')],
+    'restore-event': [table('Query'), sendTo('CheckQueue', 'DeadEvents')],
     check: [
       consume('CheckQueue'),
       table('GetItem', 'Query', 'PutItem', 'DeleteItem'),
@@ -47,8 +52,13 @@ function statementsByFunction(config: Config, stage: string): Record<string, Sta
       allow(['cloudwatch:PutMetricAlarm', 'cloudwatch:DeleteAlarms'], ownAlarms),
       ...checkStatements(HERE, config.warehouses),
     ],
-    notify: [consume('NotifyQueue'), table('GetItem', 'PutItem', 'DeleteItem'), readWebhooks(config), publishMetrics],
-    relay: [table('GetItem', 'PutItem'), readWebhooks(config)],
+    notify: [
+      consume('NotifyQueue'),
+      table('GetItem', 'PutItem', 'DeleteItem'),
+      ...readWebhooks(config),
+      publishMetrics,
+    ],
+    relay: [table('GetItem', 'PutItem'), ...readWebhooks(config)],
     cleanup: [listAlarms, allow(['cloudwatch:DeleteAlarms'], ownAlarms), publishMetrics],
   };
 }

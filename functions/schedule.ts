@@ -5,21 +5,30 @@ import { enrolWarehouses } from '../shared/stack/enrol.ts';
 import { type Handler, inLambda } from '../shared/stack/lambda.ts';
 import { stageOf } from '../shared/stack/names.ts';
 import { enqueueCheck } from '../shared/stack/queues.ts';
+import { readTrails } from '../shared/stack/restore-trail.ts';
 import { isOverdue, type Member, readFleet, TICK_KEY, type Tick } from '../shared/state/fleet.ts';
 import { openTable } from '../shared/state/table.ts';
+import type { RestoreNews } from '../shared/steps/notice-restores.ts';
 import { MINUTE_MS, SECOND_MS } from '../shared/time.ts';
+import { warehouseId } from '../shared/warehouse.ts';
 
 const STAGGER_MS = SECOND_MS;
 const MAX_SPREAD_MS = 2 * MINUTE_MS;
 
 /** Spread out, since the warehouses of an account share its request rates. One failure skips no other. */
-async function enqueueAll(runtime: Runtime, members: Member[], event: ScheduledEvent): Promise<unknown[]> {
+async function enqueueAll(
+  runtime: Runtime,
+  members: Member[],
+  event: ScheduledEvent,
+  news: Map<string, RestoreNews>,
+): Promise<unknown[]> {
   const fleetSize = members.length;
   const at = Date.parse(event.time);
   const failures: unknown[] = [];
   for (const [index, { warehouse }] of members.entries()) {
     if (index > 0) await runtime.sleep(Math.min(STAGGER_MS, MAX_SPREAD_MS / fleetSize));
-    await enqueueCheck(runtime, { warehouse, at, fleetSize }, event.time).catch((error) => failures.push(error));
+    const message = { warehouse, at, fleetSize, restoreNews: news.get(warehouseId(warehouse)) };
+    await enqueueCheck(runtime, message, event.time).catch((error) => failures.push(error));
   }
   return failures;
 }
@@ -31,7 +40,9 @@ export function createHandler(runtime: Runtime): Handler<ScheduledEvent> {
     const table = openTable(runtime, stageOf(runtime));
     const { members: known, tick: last } = await readFleet(table);
     const { members, gaps } = await enrolWarehouses(runtime, table, known);
-    const failures = await enqueueAll(runtime, members, event);
+    const watched = members.flatMap(({ warehouse, head }) => (head?.woundDown ? [] : warehouse));
+    const { news, marks: trails } = await readTrails(runtime, watched, last?.trails);
+    const failures = await enqueueAll(runtime, members, event, news);
 
     // After a break in the schedule every warehouse is overdue, and the heartbeat has already said so.
     const steadySince = last && now - last.at < 2.5 * schedule ? last.steadySince : now;
@@ -40,7 +51,7 @@ export function createHandler(runtime: Runtime): Handler<ScheduledEvent> {
     );
     const gapsSince = gaps.length > 0 ? (last?.gapsSince ?? now) : undefined;
     if (gaps.length > 0) runtime.log.warn('Discovery may be missing a warehouse', { gaps });
-    await table.put(TICK_KEY, { at: now, everyMs: schedule, steadySince, gaps, gapsSince } satisfies Tick);
+    await table.put(TICK_KEY, { at: now, everyMs: schedule, steadySince, gaps, gapsSince, trails } satisfies Tick);
     await publish(runtime, [
       monitorPoint('UncheckedWarehouses', overdue.length),
       ...(now - (gapsSince ?? now) > 1.5 * schedule ? [monitorPoint('DiscoveryBlind', gaps.length)] : []),

@@ -3,16 +3,18 @@ import { type Settings, settingsFor } from './config/settings.ts';
 import { sqlBlindSpots } from './findings/blindness.ts';
 import { judge } from './findings/judge.ts';
 import type { Judgement } from './findings/report.ts';
-import { watchedIn } from './findings/watched.ts';
 import type { Decisions } from './memory/decisions.ts';
 import type { Memory } from './memory/memory.ts';
 import { withProbe } from './observe/probe.ts';
 import { known } from './reading.ts';
 import { lastWindow } from './rhythm/windows.ts';
 import type { Runtime } from './runtime.ts';
+import { followRestore } from './steps/follow-restore.ts';
 import { forgetOld } from './steps/forget.ts';
 import { readFreeSignals } from './steps/free-signals.ts';
+import { noticeRestores, type RestoreNews } from './steps/notice-restores.ts';
 import { describeSql, noteAnswer, planSql } from './steps/plan-sql.ts';
+import { sceneOf } from './steps/scene.ts';
 import { lookWithSql } from './steps/sql-look.ts';
 import type { Mode, Task } from './steps/task.ts';
 import { type Instant, latest } from './time.ts';
@@ -30,6 +32,7 @@ export interface CheckRequest {
   onlyFeed?: string;
   /** Default: what the configuration gives for the warehouse. */
   settings?: Settings;
+  restoreNews?: RestoreNews;
   /** Stores the memory before a paid look is submitted, so that a crash cannot undo the debit. */
   checkpoint?(memory: Memory): Promise<void>;
 }
@@ -39,12 +42,13 @@ export interface CheckResult extends Judgement {
 }
 
 async function check(task: Task, request: CheckRequest): Promise<CheckResult> {
-  const { probe, settings, decisions, onlyFeed } = task;
+  const { probe, settings, onlyFeed } = task;
   const { runtime, place: warehouse } = probe;
   const maintenance = lastWindow(settings.maintenance, runtime.now());
   const inMaintenance = (maintenance?.end ?? 0) > runtime.now();
 
-  const { memory: signalled, metrics } = await readFreeSignals(task, request.memory);
+  const { memory: fresh, metrics } = await readFreeSignals(task, request.memory);
+  const signalled = await noticeRestores(task, request.memory, fresh, request.restoreNews);
   const resumedAt = latest([signalled.resumedAt, maintenance?.end]);
 
   const { decision, memory: debited } = planSql(task, signalled, known(metrics), inMaintenance);
@@ -59,14 +63,15 @@ async function check(task: Task, request: CheckRequest): Promise<CheckResult> {
   if (decision.look !== 'no') {
     const look = await lookWithSql(task, debited, resumedAt);
     memory = look.memory.sql?.answered ? noteAnswer(task, look.memory, known(metrics), look.totals) : look.memory;
+    memory = await followRestore(task, memory, { historyFrom: look.totals?.earliestAt });
     if (task.mode === 'scheduled') memory = forgetOld(task, memory);
+  } else {
+    memory = await followRestore(task, memory);
   }
 
   const now = runtime.now();
-  const watched = watchedIn(memory, settings, decisions.retirements);
-  const databaseUser = memory.sql?.user?.name ?? settings.dbUser ?? 'IAMR:<role name>';
   const judgement = judge(
-    { now, warehouse, settings, memory, watched, metrics, resumedAt, databaseUser },
+    { ...sceneOf(task, memory), metrics, resumedAt },
     { sql: describeSql(task, request.memory, memory, decision), maintenance, onlyFeed },
   );
 

@@ -1,6 +1,7 @@
 import { DAY, MINUTE } from '../clock.ts';
 import { deploy } from '../deploy.ts';
 import type { Sandbox } from '../sandbox.ts';
+import { DRILLS } from './drill.ts';
 
 /** What a chapter is played with. */
 export interface Scene {
@@ -56,4 +57,5 @@ async function troubledMorning({ sandbox, at }: Scene): Promise<void> {
 
 export const CHAPTERS: Chapter[] = [
   { title: 'A troubled morning', start: '2026-12-15T08:00:00Z', end: '10:00', play: troubledMorning },
+  ...DRILLS,
 ];

@@ -35,6 +35,8 @@ export interface TrackedFile {
   goneAt?: Instant;
   /** The content that was last loaded, and the first and latest times that the key was. */
   loaded?: { at: Instant; firstAt: Instant; arrivedAt: Instant; etag?: string; secondContentAt?: Instant };
+  /** A restore that began at `at` left the table without it. `loadedAt` is the load that was undone, if on record. */
+  rolledBack?: { at: Instant; loadedAt?: Instant };
   failure?: LoadFailure;
   /** It is older than all of Redshift's history, so its absence from the record is not proof. */
   beyondHistory?: true;

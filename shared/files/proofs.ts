@@ -12,6 +12,7 @@ export interface LoadProof {
   database: string;
   table: string;
   startedAt: Instant;
+  endedAt?: Instant;
   manual: boolean;
 }
 

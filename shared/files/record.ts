@@ -32,6 +32,7 @@ export const SURELY_KEPT_MS = 6.5 * DAY_MS;
 
 /** Notes that the key's content of `arrivedAt` was loaded, which settles the file unless it has newer content. */
 export function markLoaded(file: TrackedFile, load: { at: Instant; arrivedAt: Instant; etag?: string }): TrackedFile {
+  if (load.at < (file.rolledBack?.at ?? 0)) return file;
   const before = file.loaded;
   const sameContent = before && !isNewerContent({ modifiedAt: load.arrivedAt, etag: load.etag }, before);
   if (before && sameContent && load.at <= before.at) return file;
@@ -52,6 +53,7 @@ function applyRow(known: TrackedFile | undefined, row: RecordRow, now: Instant):
   let file: TrackedFile = known ?? { key: row.key, ...content, fate: 'unverified', fateAt: row.modifiedAt };
   if (isNewerContent(row, file)) file = { ...file, ...content };
 
+  if (row.queuedAt < (file.rolledBack?.at ?? 0)) return file;
   if (row.status === 'I') return markLoaded(file, { at: row.queuedAt, arrivedAt: row.modifiedAt, etag: row.etag });
   // The row of a failure stays in the record after a manual COPY has mended it.
   if (file.fate === 'rejected' || (file.loaded && file.loaded.at >= row.queuedAt)) return file;
@@ -120,7 +122,7 @@ export function applyFailures(
 
     if (file) {
       // The record's word on a file outranks that of a batch it was in, which may have been tried again.
-      const isNews = file.fate === 'rejected' || !file.loaded;
+      const isNews = file.fate === 'rejected' || (!file.loaded && failure.at >= (file.rolledBack?.at ?? 0));
       if (!isNews || (file.failure && file.failure.at >= failure.at)) continue;
       files[index] = { ...(file.fate === 'rejected' ? file : withFate(file, 'rejected', failure.at, now)), failure };
     } else if (

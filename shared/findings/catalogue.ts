@@ -33,6 +33,13 @@ const entries = {
   'table-failed': { severity: 'critical', title: 'Tables failed' },
   'table-resync-stuck': { severity: 'warning', title: 'Table resync stuck' },
   'warehouse-unavailable': { severity: 'critical', title: 'Warehouse unavailable' },
+  'restore-started': { severity: 'info', title: 'Restore started', notice: true },
+  'restore-verified': { severity: 'info', title: 'Restore verified', notice: true },
+  'restore-unproven': { severity: 'info', title: 'Restore not proven', notice: true },
+  'restore-incomplete': { severity: 'critical', title: 'Not recovered from restore', acknowledgeable: true },
+  'restore-failed': { severity: 'critical', title: 'Restore failed', acknowledgeable: true },
+  'table-restored': { severity: 'info', title: 'Table restored', notice: true },
+  'restores-unseen': { severity: 'info', title: 'Cannot look for restores', notice: true },
   // One throttled call is not worth a message. The status reads `unknown` from the first check all the same.
   'cannot-see': { severity: 'warning', title: 'Cannot see', holdMs: 9 * MINUTE_MS },
   'partly-checked': { severity: 'info', title: 'Partly checked' },

@@ -26,7 +26,10 @@ export function integrationOf(scene: Scene, job: JobFacts, ledger?: Ledger): Dat
 }
 
 /** Why the job gets no events, `false` if it does, or nothing if that cannot be told. */
-function whyOrphaned(scene: Scene, { job, ledger }: JobScene): string | false | undefined {
+export function whyOrphaned(
+  scene: Scene,
+  { job, ledger }: Pick<JobScene, 'job' | 'ledger'>,
+): string | false | undefined {
   const { integrations, sql } = scene.memory;
   const bucket = bucketOf(job, ledger);
   const onS3 = present(integrations).filter((each) => each.source === 's3');

@@ -1,4 +1,6 @@
 import { groupBy } from '../group-by.ts';
+import { assessRestores, statusAfterRestore } from '../restore/findings.ts';
+import { muteRestoreSymptoms } from '../restore/mute.ts';
 import type { Instant } from '../time.ts';
 import { warehouseUnavailable } from './availability.ts';
 import { type BlindSpot, cannotSee, warehouseBlindSpots } from './blindness.ts';
@@ -80,10 +82,11 @@ export function judge(scene: Scene, { sql, maintenance, onlyFeed }: JudgeOptions
     cannotSee(scene, warehouse, blindSpots),
     ...integrations.flatMap((each) => assessIntegration(scene, each)),
     ...feeds.flatMap((feed) => feed.assessments),
+    ...assessRestores(scene, warehouse, narrowed ? feeds : undefined),
   ]).map((each) => withConfiguredSeverity(each, scene.settings));
   const inMaintenance = (maintenance?.end ?? 0) > scene.now;
   const feedsIntegration = new Map(feeds.map((feed) => [subjectKey(feed), feed.integration ?? '']));
-  const assessments = muteSymptoms(raw, feedsIntegration, inMaintenance);
+  const assessments = muteSymptoms(muteRestoreSymptoms(scene, raw), feedsIntegration, inMaintenance);
 
   const bySubject = groupBy(assessments, (each) => subjectKey(each.subject));
   const ownStatuses = (subject: Subject) => bySubject.get(subjectKey(subject))?.map(statusOf) ?? [];
@@ -93,6 +96,7 @@ export function judge(scene: Scene, { sql, maintenance, onlyFeed }: JudgeOptions
     return worstStatus([
       isBlind ? 'unknown' : 'healthy',
       warehouseStatus,
+      statusAfterRestore(scene.memory, subject),
       ...[subject, ...causes].flatMap(ownStatuses),
     ]);
   }
@@ -101,7 +105,7 @@ export function judge(scene: Scene, { sql, maintenance, onlyFeed }: JudgeOptions
   const report: Report = {
     warehouse: scene.warehouse,
     checkedAt: scene.now,
-    status: worstStatus(assessments.map(statusOf)),
+    status: worstStatus([...assessments.map(statusOf), ...feeds.map((feed) => statusAfterRestore(scene.memory, feed))]),
     feeds: feeds.map(({ assessments: _, ...feed }) => ({
       ...feed,
       status: inheritedStatus(feed, { kind: 'integration', name: feed.integration ?? '' }),

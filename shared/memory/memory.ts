@@ -1,6 +1,7 @@
 import { type Cadence, NEW_CADENCE } from '../cadence/cadence.ts';
 import type { Ledger, ListingProgress } from '../files/ledger.ts';
-import type { Reading, Sight } from '../reading.ts';
+import type { Blindness, Reading, Sight } from '../reading.ts';
+import type { FormerJob, Restore, RestoreCall } from '../restore/restore.ts';
 import type { Instant } from '../time.ts';
 import type { Inventory } from './dated.ts';
 import type { IntegrationFacts, JobActivity, JobFacts, ReplicaFacts, TableGroup, WarehouseFacts } from './facts.ts';
@@ -23,6 +24,7 @@ export interface SqlMemory {
   /** Integrations that SVV_INTEGRATION lists with no destination database. */
   awaitingDatabase: string[];
   tables: Reading<TableGroup[]>;
+  formerJobs?: FormerJob[];
 }
 
 /** All that is known of one warehouse. Plain JSON, and never changed in place. */
@@ -42,6 +44,11 @@ export interface Memory {
   recordAsOf: Record<string, Instant>;
   listings: ListingProgress[];
   cadence: Cadence;
+  /** The latest few, oldest first. */
+  restores?: Restore[];
+  tableRestore?: RestoreCall;
+  /** Why the schedule has for some time been unable to read CloudTrail's history. */
+  trailGap?: Blindness & { since: Instant };
   /** One per job. A ledger that did not change keeps its identity from one check to the next. */
   ledgers: Ledger[];
 }

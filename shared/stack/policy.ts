@@ -112,3 +112,16 @@ export function checkStatements(home: Scope, warehouses: WarehouseConfig[]): Sta
     ),
   );
 }
+
+/** What finding restores needs in the account that it is given to. */
+export const READ_TRAIL: Statement = allow(['cloudtrail:LookupEvents'], ['*']);
+
+/** What finding the restores of all of these needs in the home account. */
+export function trailStatements(warehouses: WarehouseConfig[]): Statement[] {
+  const roles = warehouses.flatMap(({ roleArn }) => roleArn ?? []);
+  const anyAtHome = warehouses.length === 0 || roles.length < warehouses.length;
+  return [
+    ...(anyAtHome ? [READ_TRAIL] : []),
+    ...(roles.length > 0 ? [allow(['sts:AssumeRole'], [...new Set(roles)])] : []),
+  ];
+}

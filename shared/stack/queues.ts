@@ -1,6 +1,7 @@
 import { SendMessageCommand, SQSClient } from '@aws-sdk/client-sqs';
 import type { Runtime } from '../runtime.ts';
 import { digest } from '../state/digest.ts';
+import type { RestoreNews } from '../steps/notice-restores.ts';
 import type { Instant } from '../time.ts';
 import { type Warehouse, warehouseId } from '../warehouse.ts';
 import { variable } from './names.ts';
@@ -15,6 +16,7 @@ export interface CheckMessage {
   at: Instant;
   /** How many warehouses share the account's request rates. */
   fleetSize: number;
+  restoreNews?: RestoreNews;
 }
 
 /** A prompt to send what is owed. What that is, the notifier reads from the table. */

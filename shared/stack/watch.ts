@@ -1,6 +1,6 @@
 import { runCheck } from '../check.ts';
 import { warehouseAlarmPrefix } from '../cloudwatch/alarm-spec.ts';
-import { deleteAlarms, listAlarms } from '../cloudwatch/alarms.ts';
+import { deleteAlarmsUnder } from '../cloudwatch/alarms.ts';
 import { healthOf } from '../cloudwatch/health.ts';
 import { keyOfSubject } from '../cloudwatch/keys.ts';
 import { pointsOf } from '../cloudwatch/points.ts';
@@ -9,6 +9,7 @@ import { NO_ALARMS, reconcileAlarms } from '../cloudwatch/reconcile.ts';
 import type { Judgement } from '../findings/report.ts';
 import { EMPTY_LOG, type IncidentLog, isCritical } from '../incidents/incident.ts';
 import { destinationsOwed, updateIncidents } from '../incidents/update.ts';
+import { isNews } from '../restore/record.ts';
 import type { Runtime } from '../runtime.ts';
 import { type Notes, readNotes } from '../state/notes.ts';
 import { type OpenState, openState, type StateCache, type View } from '../state/store.ts';
@@ -52,6 +53,7 @@ async function checkAndAlert(watch: Watch): Promise<void> {
     memory: state.memory,
     decisions: notes.decisions,
     mode: 'scheduled',
+    restoreNews: assignment.restoreNews,
     deadline: endsAt - AFTER_CHECK_MS,
     checkpoint: (debited) => state.save({ memory: debited, view: state.view }),
   });
@@ -94,11 +96,7 @@ async function windDown(watch: Watch): Promise<void> {
   const retired = state.view?.log.incidents.map((each) => each.finding.subject) ?? [];
   const log = nextLog(watch, { report, assessments: [], retired });
 
-  const alarms = await listAlarms(runtime, warehouseAlarmPrefix(runtime, warehouse));
-  await deleteAlarms(
-    runtime,
-    alarms.flatMap((alarm) => alarm.AlarmName ?? []),
-  );
+  await deleteAlarmsUnder(runtime, warehouseAlarmPrefix(runtime, warehouse));
   const woundDown = destinationsOwed(log, runtime.config, notes.receipts).length === 0;
   await state.save({ memory: state.memory, view: { report, log, alarms: NO_ALARMS, woundDown } });
   await promptNotifier(watch, log);
@@ -119,5 +117,5 @@ export async function watchWarehouse(runtime: Runtime, assignment: Assignment, c
     return;
   }
   const stale = !retried && (state.view?.report.checkedAt ?? 0) > at;
-  if (!stale) await checkAndAlert(watch);
+  if (!stale || isNews(state.memory, assignment.restoreNews?.signals)) await checkAndAlert(watch);
 }

@@ -1,3 +1,4 @@
+import type { TrailMarks } from '../stack/restore-trail.ts';
 import type { Instant } from '../time.ts';
 import { type Warehouse, warehouseId } from '../warehouse.ts';
 import type { PartRef } from './parts.ts';
@@ -17,6 +18,8 @@ export interface Head {
   checkedAt?: Instant;
   /** Whether each integration was healthy, by its id, which is all that its events name. */
   integrations: Record<string, boolean>;
+  /** Its namespace's name and ARN, which is all that the end of a restore names. */
+  namespaces?: (string | undefined)[];
   /** Retired, with its alarms deleted and nothing left to tell. */
   woundDown?: boolean;
 }
@@ -30,6 +33,7 @@ export interface Tick {
   /** Why discovery may be missing a warehouse. */
   gaps: string[];
   gapsSince?: Instant;
+  trails?: TrailMarks;
 }
 
 export type Member = Enrolment & { head?: Head };

@@ -96,12 +96,13 @@ export async function readState(table: Table, warehouse: Warehouse): Promise<Wat
   return stateOf(await readSnapshot(table, warehouse));
 }
 
-function headOf(core: PartRef, view: View | undefined): Head {
+function headOf(core: PartRef, { view, memory }: WatchState): Head {
   const integrations = (view?.report.integrations ?? []).flatMap(({ id, status }) =>
     id ? [[id, status === 'healthy']] : [],
   );
   const { report, woundDown } = view ?? {};
-  return { core, checkedAt: report?.checkedAt, integrations: Object.fromEntries(integrations), woundDown };
+  const namespaces = [memory.warehouse?.namespaceName, memory.warehouse?.namespaceArn];
+  return { core, checkedAt: report?.checkedAt, integrations: Object.fromEntries(integrations), namespaces, woundDown };
 }
 
 async function writeSnapshot(table: Table, warehouse: Warehouse, state: WatchState, before?: Snapshot) {
@@ -116,7 +117,7 @@ async function writeSnapshot(table: Table, warehouse: Warehouse, state: WatchSta
   const ledgers = new Map(await pMap(current, writeLedger, { concurrency: CONCURRENCY, stopOnError: false }));
   const core = { memory, ledgers: [...ledgers].map(([job, { ref }]) => ({ job, ref })), view: state.view };
   const ref = await writePart(table, corePart(warehouse), core, before?.ref);
-  if (ref !== before?.ref) await table.put(headKey(warehouse), headOf(ref, state.view));
+  if (ref !== before?.ref) await table.put(headKey(warehouse), headOf(ref, state));
   return { ref, core, ledgers } satisfies Snapshot;
 }
 

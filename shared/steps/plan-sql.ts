@@ -9,6 +9,8 @@ import { watchedIn } from '../findings/watched.ts';
 import type { FreeMetrics } from '../memory/facts.ts';
 import type { Memory } from '../memory/memory.ts';
 import type { LoadTotals } from '../observe/sql/load-statements.ts';
+import { blind } from '../reading.ts';
+import { planRestoreLook } from './follow-restore.ts';
 import type { Task } from './task.ts';
 
 /** Decides whether to run SQL, and gives the memory with the look already debited. */
@@ -28,7 +30,20 @@ export function planSql(
   const watched = watchedIn(memory, settings, decisions.retirements);
   const situation = situationOf({ now, provisioned, inMaintenance, settings, memory, watched, metrics });
   const decision = decideOnSql(situation);
-  return { decision, memory: { ...memory, cadence: debit(situation.cadence, decision, !provisioned, now) } };
+  const forRestore = decision.look === 'free' || inMaintenance ? undefined : planRestoreLook(task, memory);
+  if (forRestore) return { decision: { look: 'paid', reason: forRestore.reason }, memory: forRestore.memory };
+  const cadence = debit(situation.cadence, decision, !provisioned, now);
+  return { decision, memory: { ...(decision.look === 'no' ? withCrashesShown(memory) : memory), cadence } };
+}
+
+/** A look that crashes stores nothing but its debit, so without this the checks between such looks would be green. */
+function withCrashesShown(memory: Memory): Memory {
+  if (memory.cadence.unanswered < 2 || !memory.sql?.answered) return memory;
+  const sight = blind({
+    cause: 'The check function keeps ending before its SQL has answered.',
+    cure: 'Read its log for a timeout or a lack of memory.',
+  });
+  return { ...memory, jobs: { ...memory.jobs, sight }, replicas: { ...memory.replicas, sight } };
 }
 
 /** After SQL has answered: what the free signals said up to now is settled. */
@@ -50,7 +65,12 @@ export function describeSql(
   const now = probe.runtime.now();
   const baseRpu = after.warehouse?.baseRpu;
   const { paid, loadsCounted } = after.cadence;
-  const paidLooks = paid.filter((at) => !before.cadence.paid.includes(at)).length;
+  const allPaid = ({ cadence, restores = [] }: Memory) => [
+    ...cadence.paid,
+    ...restores.flatMap((each) => each.paidLooks),
+  ];
+  const paidBefore = allPaid(before);
+  const paidLooks = allPaid(after).filter((at) => !paidBefore.includes(at)).length;
   const budget = { spent: withinDay(paid, now).length, limit: looksPerDay(settings.budget, baseRpu), loadsCounted };
   return {
     looked: decision.look !== 'no',

@@ -11,6 +11,7 @@ import { jobLoads, type LoadTotals, loadErrors, loadTotals } from '../observe/sq
 import { readReplicas } from '../observe/sql/replicas.ts';
 import { SqlSession } from '../observe/sql/session.ts';
 import { known, sightOf } from '../reading.ts';
+import { formerJobsIn } from '../restore/history.ts';
 import { earliest, type Instant } from '../time.ts';
 import { accountForFiles } from './account-for-files.ts';
 import { jobsToCheck, LIMITS, type Task } from './task.ts';
@@ -76,11 +77,21 @@ export async function lookWithSql(
 
   const { answered } = session;
   const { awaitingDatabase, tables } = zeroEtl;
+  const formerJobs = formerJobsIn(known(record) ?? [], memory.jobs);
   const sights = { channels: sightOf(channels), loadErrors: sightOf(errors) };
   return {
     memory: {
       ...memory,
-      sql: { asOf, answered, user: user ?? before.sql?.user, awaitingDatabase, tables, ...sights, ...ofFiles },
+      sql: {
+        asOf,
+        answered,
+        user: user ?? before.sql?.user,
+        awaitingDatabase,
+        tables,
+        formerJobs,
+        ...sights,
+        ...ofFiles,
+      },
       answeredAt: answered ? asOf : before.answeredAt,
     },
     totals: known(totals)?.[0],

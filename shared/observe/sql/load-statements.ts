@@ -104,7 +104,7 @@ export function loadProofs(ranges: ProofRange[], maxRows: number): Statement<Loa
     name: 'load-proofs',
     views: 'SYS_LOAD_DETAIL',
     sql: `SELECT * FROM (
-        SELECT h.database_name, h.table_name, h.start_time, h.data_source, h.copy_job_id,
+        SELECT h.database_name, h.table_name, h.start_time, h.end_time, h.data_source, h.copy_job_id,
           REPLACE(COALESCE(RTRIM(d.file_name), RTRIM(h.data_source)), 's3://', '') AS file_path
         FROM sys_load_history h
         LEFT JOIN sys_load_detail d ON d.query_id = h.query_id
@@ -120,6 +120,7 @@ export function loadProofs(ranges: ProofRange[], maxRows: number): Statement<Loa
       database: row.text('database_name') ?? '',
       table: row.text('table_name') ?? '',
       startedAt: row.time('start_time') ?? 0,
+      endedAt: row.time('end_time'),
       manual: !row.number('copy_job_id'),
     }),
   };

@@ -2,8 +2,8 @@ import type { Settings } from '../../config/settings.ts';
 import { withoutQuotedValues } from '../../findings/redact.ts';
 import { TABLE_CAUSES } from '../../findings/table-causes.ts';
 import type { ReplicaFacts, TableGroup } from '../../memory/facts.ts';
-import { SECOND_MS } from '../../time.ts';
-import type { Statement } from './statement.ts';
+import { type Instant, SECOND_MS } from '../../time.ts';
+import { type Statement, timestampParameter } from './statement.ts';
 
 const EXAMPLES_PER_GROUP = 20;
 
@@ -41,14 +41,20 @@ const CAUSE_OF_REASON = Object.entries(TABLE_CAUSES)
 
 /**
  * Counts tables by state and cause, and names a few of each. Causes and `ignoreTables` are applied here, so that the
- * counts are exact however many tables there are. Each row is a group with one example.
+ * counts are exact however many tables there are. Each row is a group with one example. With `restoredAt`, a table
+ * that was last `Synced` before then is `SyncedBeforeRestore`.
  */
-export function tableGroups(replicas: Settings['replicas'], syncedExamples = 1): Statement<TableGroup> {
+export function tableGroups(replicas: Settings['replicas'], restoredAt?: Instant): Statement<TableGroup> {
   const patterns = Object.entries(replicas).flatMap(([database, { ignoreTables }]) =>
     ignoreTables.map((glob) => likePattern(database, glob)),
   );
   const path = `RTRIM(target_database) || '.' || RTRIM(schema_name) || '.' || RTRIM(table_name)`;
   const isIgnored = patterns.map((_, index) => `${path} LIKE :ignore${index} ESCAPE '!'`).join(' OR ') || '1 = 0';
+  const reported = `REPLACE(TRIM(table_state), ' ', '')`;
+  const isStale = `(last_updated_timestamp IS NULL OR last_updated_timestamp < CAST(:restored_at AS timestamp))`;
+  const state = restoredAt
+    ? `CASE WHEN ${reported} = 'Synced' AND ${isStale} THEN 'SyncedBeforeRestore' ELSE ${reported} END`
+    : reported;
   const group = 'PARTITION BY target_database, state_name, cause, ignored, is_history_mode';
   return {
     name: 'tables',
@@ -61,7 +67,7 @@ export function tableGroups(replicas: Settings['replicas'], syncedExamples = 1):
           ROW_NUMBER() OVER (${group} ORDER BY last_updated_timestamp, schema_name, table_name) AS nth_table
         FROM (
           SELECT RTRIM(target_database) AS target_database, RTRIM(schema_name) AS schema_name,
-            RTRIM(table_name) AS table_name, REPLACE(TRIM(table_state), ' ', '') AS state_name,
+            RTRIM(table_name) AS table_name, ${state} AS state_name,
             TRIM(reason) AS reason, last_updated_timestamp, is_history_mode,
             CASE WHEN COALESCE(TRIM(reason), '') = '' THEN 'other' ${CAUSE_OF_REASON} ELSE 'other' END AS cause,
             CASE WHEN ${isIgnored} THEN 1 ELSE 0 END AS ignored
@@ -69,9 +75,12 @@ export function tableGroups(replicas: Settings['replicas'], syncedExamples = 1):
         ) c
       ) ranked
       WHERE nth_table <= CASE WHEN state_name = 'Synced' AND cause <> 'duplicates'
-        THEN ${syncedExamples} ELSE ${EXAMPLES_PER_GROUP} END
+        THEN 1 ELSE ${EXAMPLES_PER_GROUP} END
       ORDER BY nth_table`,
-    parameters: Object.fromEntries(patterns.map((pattern, index) => [`ignore${index}`, pattern])),
+    parameters: {
+      ...Object.fromEntries(patterns.map((pattern, index) => [`ignore${index}`, pattern])),
+      ...(restoredAt && { restored_at: timestampParameter(restoredAt) }),
+    },
     read(row) {
       const reason = row.text('reason');
       const [schema = '', table = ''] = [row.text('schema_name'), row.text('table_name')];

@@ -13,7 +13,7 @@ export interface ReplicaReadings {
   tables: Reading<TableGroup[]>;
 }
 
-function mergeExamples(rows: TableGroup[]): TableGroup[] {
+export function mergeExamples(rows: TableGroup[]): TableGroup[] {
   const groups = groupBy(rows, (row) =>
     JSON.stringify([row.database, row.state, row.cause, row.ignored, row.historyMode]),
   );

@@ -1,0 +1,113 @@
+import type { Memory } from '../../shared/memory/memory.ts';
+import { withProbe } from '../../shared/observe/probe.ts';
+import { readWarehouseStatus } from '../../shared/observe/warehouse-status.ts';
+import { type Blindness, known } from '../../shared/reading.ts';
+import { CALL_DELAY_MS } from '../../shared/restore/inquiry.ts';
+import { LONGEST_RESTORE_MS } from '../../shared/restore/record.ts';
+import type { Restore } from '../../shared/restore/restore.ts';
+import { noEvidence, type Result, result, worstFirst } from '../../shared/restore/result.ts';
+import { describeTime, earliest, HOUR_MS, type Instant, MINUTE_MS, SECOND_MS } from '../../shared/time.ts';
+import { lookNow } from '../look.ts';
+import type { TargetOptions } from '../target.ts';
+import { findRestores, TRAIL_DAYS } from './find.ts';
+import type { Opened } from './warehouse.ts';
+
+/** What one look says of the latest restore. */
+export interface Verification {
+  restore?: Restore;
+  results: Result[];
+  memory: Memory;
+  checkedAt: Instant;
+}
+
+export interface Errand extends Opened {
+  options: TargetOptions;
+  /** When the inventory was saved: the restore to verify comes after that. */
+  savedAt?: Instant;
+  /** Tells of progress. */
+  say(text: string): void;
+}
+
+const POLL_MS = 30 * SECOND_MS;
+const FIRST_GAP_MS = MINUTE_MS;
+const LONGEST_GAP_MS = HOUR_MS;
+const SHOWS_LATE = 'A restore takes about five minutes to show in CloudTrail: --wait waits for it.';
+
+/** What stands against taking the verdict on `restore` for the verdict on the warehouse. */
+function doubts({ warehouse, savedAt = 0 }: Errand, memory: Memory, gap: Blindness | undefined): Result[] {
+  const subject = { kind: 'warehouse', name: warehouse.name } as const;
+  const restore = memory.restores?.at(-1);
+  if (gap && warehouse.kind === 'workgroup') {
+    return [noEvidence(subject, `The latest restore cannot be looked up. ${gap.cause}`, gap.cure)];
+  }
+  if (!restore) return [noEvidence(subject, `No restore was found in the last ${TRAIL_DAYS} days.`, SHOWS_LATE)];
+  const began = describeTime(restore.startedAt);
+  if (restore.failed) {
+    const text = { summary: `AWS reports that the restore of ${began} failed.`, evidence: { restore: 'failed' } };
+    return [result('not-caught-up', subject, { ...text, nextStep: "See the warehouse's events, and restore again." })];
+  }
+  if (restore.startedAt + SECOND_MS < savedAt) {
+    const summary = `The latest restore found, of ${began}, is older than the inventory.`;
+    return [noEvidence(subject, summary, SHOWS_LATE)];
+  }
+  if (restore.seenOverAt !== undefined && memory.warehouse?.condition === 'changing') {
+    return [noEvidence(subject, `It is ${memory.warehouse.status}, so a newer restore may be running.`, SHOWS_LATE)];
+  }
+  const hasFeeds = (restore.results ?? []).length > 0;
+  return hasFeeds ? [] : [noEvidence(subject, 'It has no COPY JOB and no integration to verify.', 'Nothing.')];
+}
+
+export async function verifyOnce(errand: Errand): Promise<Verification> {
+  const { runtime, warehouse, options, state } = errand;
+  const { signals, gap } = await findRestores(runtime, warehouse);
+  const { memory } = await lookNow(runtime, warehouse, options, { ...state, mode: 'audit', restoreNews: { signals } });
+  const restore = memory.restores?.at(-1);
+  const results = worstFirst([...doubts(errand, memory, gap), ...(restore?.results ?? [])]);
+  return { restore, results, memory, checkedAt: runtime.now() };
+}
+
+/** Waits, without SQL, for the restore to end and for its call to show. Gives its end, if that was seen. */
+async function waitForRestore({ runtime, warehouse, savedAt = 0, say }: Errand): Promise<Instant | undefined> {
+  const from = runtime.now();
+  let changingAt: Instant | undefined;
+  let endedAt: Instant | undefined;
+  for (; runtime.now() - from < LONGEST_RESTORE_MS; await runtime.sleep(POLL_MS)) {
+    const status = known(await withProbe(runtime, warehouse, runtime.now() + MINUTE_MS, readWarehouseStatus));
+    if (status?.condition === 'changing') {
+      changingAt = runtime.now();
+      say(`${warehouse.name} is ${status.status}.`);
+      continue;
+    }
+    if (changingAt !== undefined) endedAt ??= runtime.now();
+    if (warehouse.kind === 'cluster' || status?.condition !== 'available') break;
+    const { signals, gap } = await findRestores(runtime, warehouse);
+    const notBefore = Math.max(savedAt - SECOND_MS, changingAt === undefined ? 0 : from - LONGEST_RESTORE_MS);
+    if (gap || signals.some(({ at }) => at >= notBefore) || runtime.now() - (endedAt ?? from) > CALL_DELAY_MS) break;
+    say('Waiting for the restore to show in CloudTrail.');
+  }
+  return endedAt;
+}
+
+/** Looks until nothing is catching up. Each look may bill a minute, so the gaps grow. */
+export async function verifyUntilSettled(first: Errand): Promise<Verification> {
+  const { runtime, say } = first;
+  const endedAt = await waitForRestore(first);
+  const from = runtime.now();
+  let errand = first;
+  for (;;) {
+    const verification = await verifyOnce(errand);
+    const { memory, results, restore } = verification;
+    const pending = results.filter((each) => each.reason === 'catching-up');
+    if (pending.length === 0) {
+      return { ...verification, restore: restore && { ...restore, endedAt: restore.endedAt ?? endedAt } };
+    }
+    const now = runtime.now();
+    const gapMs = Math.min(LONGEST_GAP_MS, Math.max(FIRST_GAP_MS, (now - from) / 2));
+    const nextAt = Math.max(now + FIRST_GAP_MS, earliest([now + gapMs, ...pending.map((each) => each.dueAt)]) ?? now);
+    const [{ subject, summary }] = pending as [Result];
+    const others = pending.length > 1 ? ` ${pending.length - 1} more catching up.` : '';
+    say(`${subject.name}: ${summary}${others} Next look at ${describeTime(nextAt).slice(11)}.`);
+    await runtime.sleep(nextAt - now);
+    errand = { ...errand, state: { ...errand.state, memory } };
+  }
+}

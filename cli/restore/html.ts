@@ -1,0 +1,24 @@
+import { printable } from '../../shared/text.ts';
+
+class Markup {
+  readonly text: string;
+
+  constructor(text: string) {
+    this.text = text;
+  }
+}
+
+export type Html = Markup;
+type Part = Html | string | number | undefined | false | Part[];
+
+function render(part: Part): string {
+  if (part instanceof Markup) return part.text;
+  if (Array.isArray(part)) return part.map(render).join('');
+  if (part === undefined || part === false) return '';
+  return printable(String(part)).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
+}
+
+/** A template in which every value is text, unless it came from such a template itself. */
+export function html(strings: TemplateStringsArray, ...parts: Part[]): Html {
+  return new Markup(String.raw({ raw: strings }, ...parts.map(render)));
+}

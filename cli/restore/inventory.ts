@@ -1,0 +1,81 @@
+import { createHash } from 'node:crypto';
+import { writeFile } from 'node:fs/promises';
+import { z } from 'zod';
+import { messageOf, UsageError } from '../../shared/errors.ts';
+import { emptyMemory, type Memory } from '../../shared/memory/memory.ts';
+import { readText } from '../../shared/read-text.ts';
+import { type Instant, isoTime } from '../../shared/time.ts';
+import { type Warehouse, warehouseId } from '../../shared/warehouse.ts';
+
+const FORMAT = 'ingest-watch inventory';
+/** Raise it when older code would misread the file. */
+const VERSION = 1;
+const MAX_MEGABYTES = 100;
+
+const header = z.object({ format: z.literal(FORMAT), version: z.int().positive() });
+const envelope = z.object({
+  sha256: z.string(),
+  warehouse: z.string(),
+  savedAt: z.iso.datetime(),
+  memory: z.unknown(),
+});
+
+export interface Inventory {
+  savedAt: Instant;
+  memory: Memory;
+}
+
+/** Of the content and not of the bytes, so that a formatter which indents or sorts the file does it no harm. */
+function checksum(content: object): string {
+  const sorted = (_: string, value: unknown) =>
+    typeof value === 'object' && value !== null && !Array.isArray(value)
+      ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
+      : value;
+  return createHash('sha256').update(JSON.stringify(content, sorted)).digest('hex');
+}
+
+export async function writeUserFile(path: string, text: string): Promise<void> {
+  await writeFile(path, text).catch((error: unknown) => {
+    throw new UsageError(`Cannot write ${path}: ${messageOf(error)}`);
+  });
+}
+
+export async function saveInventory(path: string, warehouse: Warehouse, { savedAt, memory }: Inventory): Promise<void> {
+  const { integrations, replicas, recordAsOf } = memory;
+  const ledgers = memory.ledgers.map((ledger) => ({
+    ...ledger,
+    files: ledger.files.filter((file) => file.fate !== 'out-of-scope'),
+  }));
+  const kept = { integrations, jobs: memory.jobs, replicas, recordAsOf, ledgers };
+  const content = { warehouse: warehouseId(warehouse), savedAt: isoTime(savedAt), memory: kept };
+  const text = `${JSON.stringify({ format: FORMAT, version: VERSION, sha256: checksum(content), ...content })}\n`;
+  if (Buffer.byteLength(text) > MAX_MEGABYTES * 1024 * 1024) {
+    throw new UsageError(`The inventory would be over the limit of ${MAX_MEGABYTES} MB. Use --stage instead.`);
+  }
+  await writeUserFile(path, text);
+}
+
+function parseJson(path: string, text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    throw new UsageError(`${path} is damaged or is not an inventory: it is not valid JSON.`);
+  }
+}
+
+export async function loadInventory(path: string, warehouse: Warehouse): Promise<Inventory> {
+  const json = parseJson(path, await readText(path, MAX_MEGABYTES));
+  const version = header.safeParse(json).data?.version;
+  if (!version) throw new UsageError(`${path} is not an inventory. \`restore plan --save FILE\` writes one.`);
+  if (version > VERSION) {
+    throw new UsageError(`${path} is in format ${version}, from a newer ingest-watch. Use that version.`);
+  }
+  const { sha256, ...content } = envelope.safeParse(json).data ?? { sha256: undefined };
+  if (!('memory' in content) || sha256 !== checksum(content)) {
+    throw new UsageError(`${path} is damaged: its content has changed since it was saved.`);
+  }
+  if (content.warehouse !== warehouseId(warehouse)) {
+    throw new UsageError(`${path} is the inventory of ${content.warehouse}, not of ${warehouseId(warehouse)}.`);
+  }
+  return { savedAt: Date.parse(content.savedAt), memory: { ...emptyMemory(), ...(content.memory as Partial<Memory>) } };
+}

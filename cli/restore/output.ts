@@ -1,0 +1,40 @@
+import type { Result, Verdict } from '../../shared/restore/result.ts';
+import { printable } from '../../shared/text.ts';
+import { optionalTime } from '../report-json.ts';
+import { wrap } from '../table.ts';
+import type { Style, Terminal } from '../terminal.ts';
+
+const COLOURS: Record<Verdict, Style> = { pass: 'green', fail: 'red', unknown: 'yellow' };
+
+export function resultJson(result: Result): object {
+  const { subject, verdict, reason, summary, evidence, nextStep, commands = [] } = result;
+  return {
+    subject: subject.name,
+    kind: subject.kind,
+    verdict,
+    reason,
+    summary,
+    evidence,
+    // A script that shows only `nextStep` still gets what there is to paste.
+    nextStep: [nextStep, ...commands].join('\n'),
+    commands,
+    caughtUpAt: optionalTime(result.caughtUpAt),
+    acknowledgedAt: optionalTime(result.acknowledgedAt),
+  };
+}
+
+export function printResults(terminal: Terminal, results: Result[]): void {
+  const say = (text: string) => terminal.out(printable(wrap(text, terminal.columns, '    ')));
+  for (const { subject, verdict, reason, summary, nextStep, commands = [], acknowledgedAt } of results) {
+    const name = terminal.paint('bold', subject.name.replaceAll('\n', '\\n'));
+    const accepted = acknowledgedAt === undefined ? '' : ' (acknowledged)';
+    terminal.out(`\n  ${terminal.paint(COLOURS[verdict], verdict)}  ${name}  ${reason}${accepted}`);
+    say(summary);
+    if (reason !== 'caught-up') say(`Next: ${nextStep}`);
+    for (const command of commands) terminal.out(`      ${terminal.paint('cyan', command)}`);
+  }
+}
+
+export function printVerdict(terminal: Terminal, verdict: Verdict, remark = ''): void {
+  terminal.out(`\nVerdict: ${terminal.paint(COLOURS[verdict], verdict)}. ${printable(remark)}`.trimEnd());
+}

@@ -1,0 +1,90 @@
+import { UsageError } from '../../shared/errors.ts';
+import { withProbe } from '../../shared/observe/probe.ts';
+import { readSnapshot } from '../../shared/observe/restore-snapshots.ts';
+import { blindnessOf, known } from '../../shared/reading.ts';
+import { describeSource, type Source } from '../../shared/restore/restore.ts';
+import { noEvidence, worstVerdict } from '../../shared/restore/result.ts';
+import { type Prediction, predictRestore } from '../../shared/steps/plan-restore.ts';
+import { printable } from '../../shared/text.ts';
+import { describeTime, isoTime, MINUTE_MS } from '../../shared/time.ts';
+import { type Context, EXIT } from '../context.ts';
+import { lookNow, settingsFrom } from '../look.ts';
+import { optionalTime } from '../report-json.ts';
+import type { TargetOptions } from '../target.ts';
+import { printJson } from '../terminal.ts';
+import { findRestores } from './find.ts';
+import { saveInventory } from './inventory.ts';
+import { printResults, printVerdict, resultJson } from './output.ts';
+import { type Opened, openWarehouse } from './warehouse.ts';
+
+export type PlanOptions = TargetOptions & { snapshot?: string; recoveryPoint?: string; save?: string };
+
+const TIME_LIMIT_MS = 3 * MINUTE_MS;
+
+function sourceIn({ snapshot, recoveryPoint }: PlanOptions): Source {
+  if (snapshot) return { kind: 'snapshot', name: snapshot };
+  if (recoveryPoint) return { kind: 'recovery point', name: recoveryPoint };
+  throw new UsageError('Name what would be restored, with --snapshot or --recovery-point.');
+}
+
+async function predict({ runtime, warehouse, state }: Opened, source: Source, options: PlanOptions) {
+  if (warehouse.kind === 'cluster' && source.kind === 'recovery point') {
+    throw new UsageError('A provisioned cluster has no recovery points. Use --snapshot.');
+  }
+  const deadline = () => runtime.now() + TIME_LIMIT_MS;
+  // Before any SQL, so that a mistyped name costs nothing.
+  const reading = await withProbe(runtime, warehouse, deadline(), (probe) => readSnapshot(probe, source));
+  if (reading.state === 'seen' && !reading.value) {
+    throw new UsageError(`There is no ${describeSource(source)} in account ${warehouse.account}, ${warehouse.region}.`);
+  }
+  const chosen = { snapshot: known(reading), snapshotGap: blindnessOf(reading) };
+  const restoreNews = await findRestores(runtime, warehouse);
+  const { memory } = await lookNow(runtime, warehouse, options, { ...state, mode: 'audit', restoreNews });
+  const task = {
+    mode: 'audit',
+    settings: settingsFrom(runtime, warehouse, options),
+    decisions: state.decisions,
+  } as const;
+  const prediction = await withProbe(runtime, warehouse, deadline(), (probe) =>
+    predictRestore({ ...task, probe }, memory, chosen),
+  );
+  return { ...prediction, snapshotAt: chosen.snapshot?.at };
+}
+
+function describeAlternative({ alternative, results }: Prediction): string {
+  if (!alternative) return '';
+  const rest = results.some((each) => each.reason === 'history-gap') ? 'all but the gap in history' : 'this';
+  return `The ${describeSource(alternative.source)}, taken ${describeTime(alternative.at)}, avoids ${rest}.`;
+}
+
+export async function planRestore(context: Context, options: PlanOptions): Promise<void> {
+  const { terminal } = context;
+  const source = sourceIn(options);
+  const opened = await openWarehouse(context, options);
+  const { runtime, warehouse } = opened;
+  terminal.progress(`Comparing ${warehouse.name} with the ${describeSource(source)}…`);
+  const prediction = await predict(opened, source, options);
+  const { memory, alternative, snapshotAt } = prediction;
+  if (options.save) await saveInventory(options.save, warehouse, { savedAt: runtime.now(), memory });
+
+  const subject = { kind: 'warehouse', name: warehouse.name } as const;
+  const nothing = noEvidence(subject, 'It has no COPY JOB and no integration.', 'Check the name and the Region.');
+  const results = prediction.results.length > 0 ? prediction.results : [nothing];
+  const verdict = worstVerdict(results);
+  context.exitCode = EXIT[verdict];
+
+  if (options.json) {
+    return printJson(terminal, {
+      verdict,
+      results: results.map(resultJson),
+      source: { ...source, takenAt: optionalTime(snapshotAt) },
+      alternative: alternative && { ...alternative.source, takenAt: isoTime(alternative.at) },
+      saved: options.save,
+    });
+  }
+  const taken = snapshotAt === undefined ? '' : `, taken ${describeTime(snapshotAt)}`;
+  terminal.out(printable(`If ${warehouse.name} were restored now from the ${describeSource(source)}${taken}:`));
+  printResults(terminal, results);
+  printVerdict(terminal, verdict, describeAlternative(prediction));
+  if (options.save) terminal.out(printable(`The inventory is in ${options.save}, for \`restore verify --before\`.`));
+}

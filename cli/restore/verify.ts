@@ -1,0 +1,110 @@
+import { planRecovery } from '../../shared/files/recovery.ts';
+import { present } from '../../shared/memory/dated.ts';
+import type { Memory } from '../../shared/memory/memory.ts';
+import { known } from '../../shared/reading.ts';
+import { recoveredAt } from '../../shared/restore/progress.ts';
+import { describeSource, type Restore } from '../../shared/restore/restore.ts';
+import { worstVerdict } from '../../shared/restore/result.ts';
+import { isUndone } from '../../shared/restore/rollback.ts';
+import { printable } from '../../shared/text.ts';
+import { describeSpan, describeTime, isoTime, SECOND_MS } from '../../shared/time.ts';
+import { type Context, EXIT } from '../context.ts';
+import { printRecovery } from '../recover.ts';
+import { type Recovery, writeRecovery } from '../recovery-files.ts';
+import { optionalTime } from '../report-json.ts';
+import type { TargetOptions } from '../target.ts';
+import { printJson } from '../terminal.ts';
+import { type Errand, type Verification, verifyOnce, verifyUntilSettled } from './follow.ts';
+import { type Inventory, loadInventory, writeUserFile } from './inventory.ts';
+import { printResults, printVerdict, resultJson } from './output.ts';
+import { reportPage } from './report.ts';
+import { openWarehouse } from './warehouse.ts';
+
+export type VerifyOptions = TargetOptions & { before?: string; wait?: boolean; report?: string };
+
+/** The inventory says what there was. Only the stack has heard of a restore's end or failure. */
+function withInventory(stack: Memory, { memory }: Inventory): Memory {
+  const restores = stack.restores?.map(({ results: _, jobsSeenAt: __, ...restore }) => ({
+    ...restore,
+    watchedUntil: memory.recordAsOf,
+  }));
+  return { ...memory, restores };
+}
+
+/** What `recover` would write, for each failed job that the restore has left files in S3 for. */
+function recoveriesOf({ memory, results, checkedAt }: Verification): Recovery[] {
+  return present(memory.jobs).flatMap((job) => {
+    const ledger = memory.ledgers.find((each) => each.job === job.name);
+    const hasFailed = results.some((each) => each.subject.name === job.name && each.verdict === 'fail');
+    if (!hasFailed || !ledger?.location) return [];
+    const plan = planRecovery(ledger.files);
+    const isOwed =
+      plan.missed.some(isUndone) || (plan.missed.length > 0 && results.some((each) => each.reason === 'not-caught-up'));
+    const table = known(memory.sql?.activity)?.find((each) => each.job === job.name)?.table;
+    return isOwed ? [{ job, table, location: ledger.location, plan, now: checkedAt }] : [];
+  });
+}
+
+function restoreJson({ call, snapshot, startedAt, endedAt }: Restore): object {
+  return {
+    startedAt: isoTime(startedAt),
+    endedAt: optionalTime(endedAt),
+    by: call?.by,
+    source: call?.source && { ...call.source, takenAt: optionalTime(snapshot?.at) },
+  };
+}
+
+function describeRestore(name: string, { call, snapshot, startedAt }: Restore): string {
+  const taken = snapshot ? `, taken ${describeTime(snapshot.at)}` : '';
+  const by = call?.by ? `\nStarted by ${call.by}` : '';
+  return `Restore of ${name} on ${describeTime(startedAt)}, from ${describeSource(call?.source)}${taken}${by}`;
+}
+
+export async function verifyRestore(context: Context, options: VerifyOptions): Promise<void> {
+  const { terminal } = context;
+  const opened = await openWarehouse(context, options);
+  const { runtime, warehouse, state } = opened;
+  const inventory = options.before === undefined ? undefined : await loadInventory(options.before, warehouse);
+  let lastSaid = '';
+  const errand: Errand = {
+    ...opened,
+    options,
+    state: inventory ? { ...state, memory: withInventory(state.memory, inventory) } : state,
+    savedAt: inventory?.savedAt,
+    say(text) {
+      if (text !== lastSaid) terminal.err(printable(`${describeTime(runtime.now()).slice(11)}  ${text}`));
+      lastSaid = text;
+    },
+  };
+  terminal.progress(`Verifying the latest restore of ${warehouse.name}…`);
+  const verification = await (options.wait ? verifyUntilSettled(errand) : verifyOnce(errand));
+
+  const { restore, results } = verification;
+  const verdict = worstVerdict(results);
+  const recovered = restore && recoveredAt(restore, results);
+  const recoveryMs = restore && recovered !== undefined ? recovered - restore.startedAt : undefined;
+  const handed = [];
+  for (const recovery of recoveriesOf(verification))
+    handed.push({ recovery, written: await writeRecovery(recovery, {}) });
+  if (options.report) await writeUserFile(options.report, reportPage(warehouse, verification, recoveryMs));
+  context.exitCode = EXIT[verdict];
+
+  if (options.json) {
+    return printJson(terminal, {
+      verdict,
+      results: results.map(resultJson),
+      restore: restore && restoreJson(restore),
+      secondsToRecover: recoveryMs === undefined ? undefined : Math.round(recoveryMs / SECOND_MS),
+      recoveries: handed.map(({ recovery, written }) => ({ job: recovery.job.name, ...written })),
+      report: options.report,
+    });
+  }
+  if (restore) terminal.out(printable(describeRestore(warehouse.name, restore)));
+  printResults(terminal, results);
+  for (const { recovery, written } of handed) {
+    terminal.out('');
+    printRecovery(terminal, recovery, written);
+  }
+  printVerdict(terminal, verdict, recoveryMs === undefined ? '' : `Recovered in ${describeSpan(recoveryMs)}.`);
+  if (options.report) terminal.out(printable(`The report is in ${options.report}.`));
+}

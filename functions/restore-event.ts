@@ -1,0 +1,42 @@
+import type { EventBridgeEvent } from 'aws-lambda';
+import { type AddressedSignal, isAbout, signalOfCall, signalOfEvent } from '../shared/restore/signals.ts';
+import type { Runtime } from '../shared/runtime.ts';
+import { type Handler, inLambda } from '../shared/stack/lambda.ts';
+import { stageOf } from '../shared/stack/names.ts';
+import { enqueueCheck } from '../shared/stack/queues.ts';
+import { readFleet } from '../shared/state/fleet.ts';
+import { openTable } from '../shared/state/table.ts';
+import { SECOND_MS } from '../shared/time.ts';
+
+type RestoreEvent = EventBridgeEvent<string, { eventTime?: string } | null>;
+
+function signalOf({ 'detail-type': type, detail, resources, time }: RestoreEvent): AddressedSignal | undefined {
+  if (type === 'AWS API Call via CloudTrail') return signalOfCall(detail, Date.parse(detail?.eventTime ?? time));
+  return signalOfEvent(detail, resources, Date.parse(time));
+}
+
+export function createHandler(runtime: Runtime): Handler<RestoreEvent> {
+  return async (event) => {
+    const found = signalOf(event);
+    // The payload of a management event is not published, so one that is not understood may still be a restore.
+    const isRiddle = event['detail-type'] === 'Redshift Serverless Management' && !found?.names.length;
+    if (!found && !isRiddle) return;
+
+    const { members } = await readFleet(openTable(runtime, stageOf(runtime)));
+    const concerned = members
+      .filter(({ warehouse }) => warehouse.account === event.account && warehouse.region === event.region)
+      .filter(({ warehouse, head }) =>
+        isRiddle ? warehouse.kind === 'workgroup' : found && isAbout(found, warehouse, head?.namespaces),
+      );
+    const warehouses = concerned.map(({ warehouse }) => warehouse.name);
+    runtime.log.info('Took an event', { ...found, warehouses, ...(isRiddle && { notUnderstood: event }) });
+
+    const restoreNews = found && !isRiddle ? { signals: [found.signal] } : undefined;
+    const at = Date.parse(event.time) + SECOND_MS;
+    for (const { warehouse } of concerned) {
+      await enqueueCheck(runtime, { warehouse, at, fleetSize: members.length, restoreNews }, `restore ${event.id}`);
+    }
+  };
+}
+
+export const handler: Handler<RestoreEvent> = inLambda(createHandler);

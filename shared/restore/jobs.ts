@@ -1,0 +1,95 @@
+import type { Subject } from '../findings/finding.ts';
+import type { Dated } from '../memory/dated.ts';
+import type { JobFacts } from '../memory/facts.ts';
+import { type Instant, SECOND_MS } from '../time.ts';
+import type { Inquiry } from './inquiry.ts';
+import type { FormerJob } from './restore.ts';
+import { type Result, result } from './result.ts';
+
+type Job = Dated<JobFacts>;
+type Change = 'gone' | 'back' | 'changed';
+
+const WORDING: Record<Change, { past: string; planned: string; nextStep: string }> = {
+  gone: {
+    past: 'The job is gone, as the snapshot does not have it.',
+    planned: 'The job was created after the snapshot, so it would be gone.',
+    nextStep: 'Create the job again after the restore, and load the files since the snapshot with `recover`.',
+  },
+  back: {
+    past: 'The job was not there before the restore, and the snapshot has brought it back.',
+    planned: 'The job was dropped after the snapshot, so it would come back.',
+    nextStep: 'Drop the job again after the restore, and check its table for rows that it should not have loaded.',
+  },
+  changed: {
+    past: "The job has gone back to the snapshot's definition.",
+    planned: "The job was changed after the snapshot, so it would go back to the snapshot's definition.",
+    nextStep: 'Make the change again after the restore.',
+  },
+};
+
+function definitionOf(job: JobFacts | undefined) {
+  if (!job) return undefined;
+  const { auto, location, target, options } = job;
+  return { auto, source: location && `s3://${location.bucket}/${location.prefix}`, target, options };
+}
+
+/** A job that was seen only by its channel has no definition to compare. */
+function differ(a: JobFacts, b: JobFacts): boolean {
+  const bothRead = a.id !== undefined && b.id !== undefined;
+  return bothRead && JSON.stringify(definitionOf(a)) !== JSON.stringify(definitionOf(b));
+}
+
+function reverted({ planned }: Inquiry, name: string, change: Change, before?: JobFacts, after?: JobFacts): Result {
+  const subject: Subject = { kind: 'copy-job', name };
+  return result('job-reverted', subject, {
+    summary: WORDING[change][planned ? 'planned' : 'past'],
+    evidence: { change, before: definitionOf(before), after: definitionOf(after) },
+    nextStep: WORDING[change].nextStep,
+  });
+}
+
+/** The version last seen by then. CloudTrail cuts its times to the second. */
+function versionAt(versions: Job[], time: Instant): Job | undefined {
+  return versions.findLast((each) => each.firstSeenAt < time + SECOND_MS && (each.goneAt ?? Infinity) > time);
+}
+
+/** Jobs are read only now and then, so a version first seen after the snapshot may yet be older than it. */
+function predictRevert(inquiry: Inquiry, job: Job, versions: Job[], snapshotAt: Instant): Result | undefined {
+  const { memory } = inquiry;
+  const then = versionAt(versions, snapshotAt);
+  if (job.goneAt !== undefined) return then && reverted(inquiry, job.name, 'back', undefined, then);
+  if (then) return differ(job, then) ? reverted(inquiry, job.name, 'changed', job, then) : undefined;
+  const files = memory.ledgers.find((each) => each.job === job.name)?.files ?? [];
+  const loadedByThen = files.some((file) => (file.loaded?.firstAt ?? Infinity) <= snapshotAt);
+  const watchedByThen = (memory.jobs.knownSince ?? Infinity) <= snapshotAt;
+  return watchedByThen && !loadedByThen ? reverted(inquiry, job.name, 'gone', job) : undefined;
+}
+
+/** Whether the snapshot's definition won over the one in force at the restore's start, and has not been mended. */
+export function jobRevert(inquiry: Inquiry, job: Job): Result | undefined {
+  const { restore, memory, planned } = inquiry;
+  const { startedAt, snapshot, jobsSeenAt = Infinity } = restore;
+  const versions = memory.jobs.versions.filter((each) => each.name === job.name);
+  if (planned) return snapshot && predictRevert(inquiry, job, versions, snapshot.at);
+
+  const { knownSince = Infinity } = memory.jobs;
+  const before = versionAt(versions, startedAt);
+  // What changed after the first look is somebody's own doing, as is the loss of a version that the snapshot has.
+  const changedAt = job.goneAt ?? job.firstSeenAt;
+  if (changedAt < startedAt || changedAt > jobsSeenAt || (before && before.firstSeenAt <= (snapshot?.at ?? 0))) {
+    return undefined;
+  }
+  if (job.goneAt !== undefined) return before && reverted(inquiry, job.name, 'gone', before);
+  if (before) return differ(before, job) ? reverted(inquiry, job.name, 'changed', before, job) : undefined;
+  const isNew = snapshot !== undefined && knownSince <= snapshot.at && !versionAt(versions, snapshot.at);
+  return knownSince < startedAt + SECOND_MS && !isNew ? reverted(inquiry, job.name, 'back', undefined, job) : undefined;
+}
+
+/** A job that only Redshift's record of files still knows of. */
+export function formerJobRevert(inquiry: Inquiry, { name, firstFileAt, lastFileAt }: FormerJob): Result | undefined {
+  const { snapshot, startedAt } = inquiry.restore;
+  if (!snapshot || lastFileAt <= snapshot.at || lastFileAt >= startedAt) return undefined;
+  const inSnapshot = firstFileAt <= snapshot.at;
+  if (inquiry.planned) return inSnapshot ? reverted(inquiry, name, 'back') : undefined;
+  return inSnapshot ? undefined : reverted(inquiry, name, 'gone');
+}

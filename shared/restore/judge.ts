@@ -1,0 +1,92 @@
+import { sqlBlindSpots } from '../findings/blindness.ts';
+import type { Subject } from '../findings/finding.ts';
+import { integrationOf, whyOrphaned } from '../findings/jobs.ts';
+import type { Dated } from '../memory/dated.ts';
+import type { JobFacts, ReplicaFacts } from '../memory/facts.ts';
+import { blind, isWhole } from '../reading.ts';
+import { fileResults } from './files.ts';
+import { type Inquiry, outOfSight, snapshotUnknown } from './inquiry.ts';
+import { integrationResult } from './integrations.ts';
+import { formerJobRevert, jobRevert } from './jobs.ts';
+import { isOver } from './restore.ts';
+import { noEvidence, type Result, result, worstFirst } from './result.ts';
+import { tableResults } from './tables.ts';
+
+function vanished(subject: Subject): Result {
+  return noEvidence(subject, 'It is gone, and nothing shows that the restore took it.', 'See what `check` says of it.');
+}
+
+function jobResults(inquiry: Inquiry, job: Dated<JobFacts>): Result[] {
+  const subject: Subject = { kind: 'copy-job', name: job.name };
+  const ledger = inquiry.memory.ledgers.find((each) => each.job === job.name);
+  const integration = integrationOf(inquiry, job, ledger);
+  const tagged = (results: Result[]) => results.map((each) => ({ ...each, integration: integration?.name }));
+  const revert = jobRevert(inquiry, job);
+
+  if (job.goneAt !== undefined) {
+    if (!revert && job.goneAt <= inquiry.restore.startedAt) return [];
+    return tagged([integrationResult(inquiry, subject, integration) ?? revert ?? vanished(subject)]);
+  }
+  const orphaned = whyOrphaned(inquiry, { job, ledger }) || undefined;
+  const cause = integrationResult(inquiry, subject, integration, orphaned);
+  const ofFiles = fileResults(inquiry, subject, ledger);
+  // A broken integration explains why nothing loads, but not why a file has left S3.
+  if (cause) return tagged([cause, ...ofFiles.filter((each) => each.reason === 'files-lost')]);
+  if (!revert) return tagged(ofFiles);
+  return tagged([revert, ...ofFiles.filter((each) => each.reason === 'files-lost' || each.reason === 'catching-up')]);
+}
+
+function replicaResults(inquiry: Inquiry, replica: Dated<ReplicaFacts>): Result[] {
+  const subject: Subject = { kind: 'zero-etl', name: replica.name };
+  const { integrations } = inquiry.memory;
+  if ((replica.goneAt ?? Infinity) <= (inquiry.restore.snapshot?.at ?? inquiry.restore.startedAt)) return [];
+  const integration = integrations.versions.findLast((each) => each.id === replica.integrationId);
+  const orphaned = !integration && isWhole(integrations.sight) ? 'AWS no longer lists its integration' : undefined;
+  const cause = integrationResult(inquiry, subject, integration, orphaned);
+  const own = () => (replica.goneAt === undefined ? tableResults(inquiry, subject, replica) : [vanished(subject)]);
+  return (cause ? [cause] : own()).map((each) => ({ ...each, integration: integration?.name }));
+}
+
+/** Integrations whose feeds are not there, or cannot be seen. */
+function feedlessResults(inquiry: Inquiry, ofFeeds: Result[]): Result[] {
+  const { watched, restore } = inquiry;
+  return watched.integrations
+    .filter(({ name }) => !ofFeeds.some((each) => each.integration === name))
+    .filter(({ goneAt = Infinity }) => goneAt > (restore.snapshot?.at ?? restore.startedAt))
+    .flatMap((each) => integrationResult(inquiry, { kind: 'integration', name: each.name }, each) ?? []);
+}
+
+/** A feed that cannot be seen is not on the list, so the list itself must be vouched for. */
+function warehouseResults(inquiry: Inquiry, others: Result[]): Result[] {
+  const { memory, warehouse } = inquiry;
+  const subject: Subject = { kind: 'warehouse', name: warehouse.name };
+  const lists = [memory.statusSight, memory.integrations.sight, memory.jobs.sight, memory.replicas.sight];
+  if (lists.every(isWhole) || others.some((each) => each.awaits === 'sight')) return [];
+  return [outOfSight(inquiry, subject, ...lists, ...sqlBlindSpots(memory).map(blind))];
+}
+
+/** While the restore runs, a warehouse that does not answer is no news. */
+function whileRunning(each: Result): Result {
+  if (each.awaits !== 'sight') return each;
+  const text = { summary: 'The restore is still running.', evidence: {}, nextStep: 'Wait until it has ended.' };
+  return result('catching-up', each.subject, text);
+}
+
+/** Each feed's results, the worst first. There are none for a warehouse that is seen to have no feed. */
+export function judgeRestore(inquiry: Inquiry): Result[] {
+  const { watched, restore, warehouse, planned } = inquiry;
+  const ofFeeds = [
+    ...watched.jobs.flatMap((job) => jobResults(inquiry, job)),
+    ...watched.replicas.flatMap((replica) => replicaResults(inquiry, replica)),
+    ...(inquiry.memory.sql?.formerJobs ?? []).flatMap((job) => formerJobRevert(inquiry, job) ?? []),
+  ];
+  const found = [...ofFeeds, ...feedlessResults(inquiry, ofFeeds)];
+  const all = [...found, ...warehouseResults(inquiry, found)];
+  if (planned) return worstFirst(all);
+  // Without its call, the start is only a bound, and no load or table can be placed before or after it.
+  const isUndated = !restore.call && warehouse.kind === 'workgroup';
+  const dated = all.map((each) =>
+    isUndated && /^(not-)?(caught|catching)-up$/.test(each.reason) ? snapshotUnknown(inquiry, each.subject) : each,
+  );
+  return worstFirst(isOver(restore) ? dated : dated.map(whileRunning));
+}

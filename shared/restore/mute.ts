@@ -1,0 +1,64 @@
+import type { Code } from '../findings/catalogue.ts';
+import { type Assessment, type Subject, subjectKey } from '../findings/finding.ts';
+import type { Scene } from '../findings/scene.ts';
+import { DAY_MS, HOUR_MS, type Instant, MINUTE_MS } from '../time.ts';
+import { currentRestore, type Restore } from './restore.ts';
+import type { Reason, Result } from './result.ts';
+
+/** After this, a restore with no verdict excuses nothing. */
+const UNJUDGED_MUTE_MS = 2 * HOUR_MS;
+/** Time for the look that turns catching up into a verdict. */
+const LAST_LOOK_MS = 15 * MINUTE_MS;
+/** What is still broken this long after an acknowledgement alerts in its own name. */
+const ACKNOWLEDGED_MUTE_MS = DAY_MS;
+
+const SLOWNESS: Code[] = ['job-stalled', 'replication-lag', 'table-resync-stuck', 'integration-stuck'];
+const BREAKAGE: Code[] = [
+  ...SLOWNESS,
+  'integration-failed',
+  'integration-missing',
+  'integration-needs-attention',
+  'job-missing',
+  'job-orphaned',
+  'job-paused',
+  'replication-error',
+];
+const WHILE_UNJUDGED: Code[] = [...BREAKAGE, 'file-lost', 'warehouse-unavailable', 'cannot-see'];
+
+const EXPLAINS: Partial<Record<Reason, Code[]>> = {
+  'catching-up': SLOWNESS,
+  'not-caught-up': SLOWNESS,
+  'files-lost': ['file-lost'],
+  'job-reverted': ['job-missing', 'job-paused', 'job-stalled'],
+  'integration-newer-than-snapshot': BREAKAGE,
+  'integration-deleted': BREAKAGE,
+  'integrations-not-kept': BREAKAGE,
+};
+
+/** Whether an ordinary finding has paged for this failure, so that the verdict must not page again. */
+export function hasAlerted({ subject, integration, reason, alertsByItself }: Result, restore: Restore): boolean {
+  const paged = restore.alreadyAlerted.some((name) => name === subject.name || name === integration);
+  return alertsByItself === true || (paged && EXPLAINS[reason]?.includes('job-missing') === true);
+}
+
+function explains(result: Result, code: Code, subject: Subject, now: Instant): boolean {
+  const { dueAt = Infinity, acknowledgedAt = Infinity } = result;
+  const isOwn = subjectKey(subject) === subjectKey(result.subject);
+  const isItsIntegration = subject.kind === 'integration' && subject.name === result.integration;
+  const expired = now > Math.min(dueAt + LAST_LOOK_MS, acknowledgedAt + ACKNOWLEDGED_MUTE_MS);
+  return (isOwn || isItsIntegration) && !expired && EXPLAINS[result.reason]?.includes(code) === true;
+}
+
+/** Mutes what a restore is expected to cause, and what its verdict reports. One cause is one page. */
+export function muteRestoreSymptoms({ memory, now }: Scene, assessments: Assessment[]): Assessment[] {
+  const [last, restore] = [memory.restores?.at(-1), currentRestore(memory)];
+  if (!last) return assessments;
+
+  function isMuted({ code, subject }: Assessment): boolean {
+    if (last?.failed && !last.acknowledged && code === 'warehouse-unavailable') return true;
+    if (!restore || (restore.alreadyAlerted.includes(subject.name) && code !== 'file-lost')) return false;
+    if (!restore.results) return now - restore.startedAt < UNJUDGED_MUTE_MS && WHILE_UNJUDGED.includes(code);
+    return restore.results.some((each) => explains(each, code, subject, now));
+  }
+  return assessments.map((each) => (each.state === 'firing' && isMuted(each) ? { ...each, mutedBy: 'restore' } : each));
+}

@@ -1,0 +1,95 @@
+import { usdPerLook } from '../cadence/budget.ts';
+import type { Budget } from '../config/settings.ts';
+import { SURELY_KEPT_MS } from '../files/record.ts';
+import { subjectKey } from '../findings/finding.ts';
+import type { Acknowledgement } from '../memory/decisions.ts';
+import type { Memory } from '../memory/memory.ts';
+import { type Instant, latest, MINUTE_MS } from '../time.ts';
+import { CALL_DELAY_MS } from './inquiry.ts';
+import { isOver, type Restore } from './restore.ts';
+import { isOpenFailure, type Result, worstFirst, worstVerdict } from './result.ts';
+
+/** The first look, and one each for when the time for files and for tables runs out. */
+const MIN_LOOKS = 3;
+const MAX_LOOKS = 8;
+const FIRST_GAP_MS = 10 * MINUTE_MS;
+const LOAD_TIME_MS = 2 * MINUTE_MS;
+
+/** One restore may cost what one day's looks may. */
+export function looksPerRestore(budget: Budget, baseRpu?: number): number {
+  const affordable = Math.floor(budget.usdPerDay / usdPerLook(budget, baseRpu) + 1e-9);
+  return Math.max(MIN_LOOKS, Math.min(MAX_LOOKS, affordable));
+}
+
+/** It is over, and its call has been seen or is no longer waited for. */
+export function canBeJudged(restore: Restore, now: Instant): boolean {
+  return isOver(restore) && (restore.call !== undefined || now - restore.noticedAt >= CALL_DELAY_MS);
+}
+
+/** Whether a later look could still change its verdict. */
+export function isFollowed({ results, startedAt }: Restore, now: Instant): boolean {
+  if (!results) return true;
+  const isPending = (each: Result) => each.reason === 'catching-up' || each.awaits !== undefined;
+  return results.some(isOpenFailure) || (results.some(isPending) && now - startedAt < SURELY_KEPT_MS);
+}
+
+function hasNewDelivery({ ledgers }: Memory, { subject }: Result, now: Instant): boolean {
+  const files = ledgers.find((each) => each.job === subject.name)?.files ?? [];
+  return files.some((file) => file.fate === 'unverified' && now - file.arrivedAt >= LOAD_TIME_MS);
+}
+
+/** Why the restore is worth a look from its own budget now, if it is. The gaps between looks double. */
+export function whyLookAtRestore(restore: Restore, memory: Memory, limit: number, now: Instant): string | undefined {
+  const { results, paidLooks } = restore;
+  const left = limit - paidLooks.length;
+  if (left <= 0 || !canBeJudged(restore, now) || !isFollowed(restore, now)) return undefined;
+  if (!results && paidLooks.length === 0) return 'the first look after a restore';
+
+  const lookedAt = latest([memory.sql?.asOf, ...paidLooks]) ?? 0;
+  const open = results ?? [];
+  if (open.some(({ dueAt = Infinity }) => lookedAt < dueAt && dueAt <= now)) return "a restore's catch-up is due";
+  const deadlines = new Set(open.flatMap((each) => (each.dueAt === undefined ? [] : each.subject.kind)));
+  if (left <= deadlines.size || now - lookedAt < FIRST_GAP_MS - MINUTE_MS) return undefined;
+  if (open.some((each) => each.awaits === 'delivery' && hasNewDelivery(memory, each, now))) {
+    return 'the first delivery after a restore';
+  }
+  const isMoving = !results || open.some((each) => each.dueAt || each.awaits === 'sight' || isOpenFailure(each));
+  const firstLookAt = paidLooks[0] ?? restore.seenOverAt ?? restore.startedAt;
+  return isMoving && now - lookedAt >= lookedAt - firstLookAt ? 'following a restore' : undefined;
+}
+
+/** A feed that has passed stays passed, and one that has failed is not mended by going out of sight. */
+export function carryOver(before: Result[], fresh: Result[]): Result[] {
+  const keyOf = (each: Result) => subjectKey(each.subject);
+  const unseen = new Set(fresh.filter((each) => each.awaits === 'sight').map(keyOf));
+  const present = new Set(fresh.map(keyOf));
+  const kept = before.filter(
+    (each) =>
+      (each.verdict === 'pass' && present.has(keyOf(each))) || (each.verdict === 'fail' && unseen.has(keyOf(each))),
+  );
+  const settled = new Set(kept.map(keyOf));
+  return worstFirst([...kept, ...fresh.filter((each) => !settled.has(keyOf(each)))]);
+}
+
+/** Dates each result from when it was first reached, and applies an acknowledgement to the failures that it saw. */
+export function withDecisions(results: Result[], before: Result[], ack: Acknowledgement | undefined, now: Instant) {
+  const keyOf = (each: Result) => `${each.reason} ${subjectKey(each.subject)}`;
+  const earlier = new Map(before.map((each) => [keyOf(each), each]));
+  return results.map((each): Result => {
+    const { foundAt = now, acknowledgedAt } = earlier.get(keyOf(each)) ?? {};
+    const accepted = each.verdict === 'fail' && ack !== undefined && foundAt <= ack.through;
+    return { ...each, foundAt, acknowledgedAt: acknowledgedAt ?? (accepted ? ack.at : undefined) };
+  });
+}
+
+export function conclusionOf(results: Result[], before: Restore['conclusion'], now: Instant): Restore['conclusion'] {
+  const verdict = worstVerdict(results);
+  const isEarly = verdict !== 'fail' && results.some((each) => each.reason === 'catching-up');
+  if (results.length === 0 || isEarly || verdict === before?.verdict) return before;
+  return { verdict, at: now, afterFailure: before !== undefined && (before.afterFailure || before.verdict === 'fail') };
+}
+
+/** When the last feed had caught up, if all have. */
+export function recoveredAt({ endedAt }: Restore, results: Result[]): Instant | undefined {
+  return worstVerdict(results) === 'pass' ? latest([endedAt, ...results.map((each) => each.caughtUpAt)]) : undefined;
+}

@@ -1,0 +1,109 @@
+import type { TableGroup } from '../memory/facts.ts';
+import type { Blindness, Reading, Sight } from '../reading.ts';
+import type { Instant } from '../time.ts';
+import type { Result, Verdict } from './result.ts';
+
+/** As the caller named it. */
+export interface Source {
+  kind: 'snapshot' | 'recovery point';
+  /** A name, an id or an ARN. */
+  name: string;
+  ownerAccount?: string;
+}
+
+export interface Snapshot {
+  at: Instant;
+  /** Missing for a cluster's snapshot. */
+  namespaceArn?: string;
+}
+
+/** A call that AWS accepted, as CloudTrail records it. */
+export interface RestoreCall {
+  id: string;
+  at: Instant;
+  by?: string;
+  source?: Source;
+  optedOut: boolean;
+  /** Set for a table restore, which leaves ingestion alone. */
+  table?: string;
+}
+
+export type RestoreSignal =
+  ({ kind: 'call' } & RestoreCall) | { kind: 'completed' | 'failed' | 'mentioned'; at: Instant };
+
+/** A job that has files in Redshift's record and no definition. */
+export interface FormerJob {
+  name: string;
+  firstFileAt: Instant;
+  lastFileAt: Instant;
+}
+
+/** What the latest look found out for the restore's sake. */
+export interface RestoreLook {
+  /** The completed loads since the snapshot. */
+  history?: Sight;
+  /** The jobs that have a load among those. */
+  jobsInHistory: string[];
+  /** Tables last `Synced` before the restore have a state of their own here. */
+  tables?: Reading<TableGroup[]>;
+}
+
+/** All signals of one restore, and what has been made of it. */
+export interface Restore {
+  /** Without `call`, only the time of the first sign of it. */
+  startedAt: Instant;
+  call?: RestoreCall;
+  noticedAt: Instant;
+  snapshot?: Snapshot;
+  snapshotGap?: Blindness;
+  /** When AWS said that it ended, and when a check first found it over. */
+  endedAt?: Instant;
+  seenOverAt?: Instant;
+  failed?: true;
+  /** Somebody has accepted that it failed. */
+  acknowledged?: true;
+  /** Until when each job's files had been watched, by the time it was noticed. */
+  watchedUntil: Record<string, Instant>;
+  /** The feeds and integrations that had alerted by themselves by then. */
+  alreadyAlerted: string[];
+  paidLooks: Instant[];
+  /** The first look after it that showed all jobs. */
+  jobsSeenAt?: Instant;
+  look?: RestoreLook;
+  results?: Result[];
+  /** Set once nothing is catching up any more, or something has failed. */
+  conclusion?: { verdict: Verdict; at: Instant; afterFailure: boolean };
+}
+
+/** What a restore undid: all that happened between the two times. */
+export interface Rewind {
+  snapshotAt: Instant;
+  startedAt: Instant;
+}
+
+/** The restore that the warehouse's data now descends from. */
+export function currentRestore(memory: { restores?: Restore[] }): Restore | undefined {
+  return memory.restores?.findLast((each) => !each.failed);
+}
+
+export function withRestore<Memory extends { restores?: Restore[] }>(
+  memory: Memory,
+  before: Restore,
+  changes: Partial<Restore>,
+): Memory {
+  return { ...memory, restores: memory.restores?.map((each) => (each === before ? { ...each, ...changes } : each)) };
+}
+
+export function rewindsOf(restores: Restore[] = []): Rewind[] {
+  return restores.flatMap(({ snapshot, startedAt, failed }) =>
+    snapshot && !failed ? [{ snapshotAt: snapshot.at, startedAt }] : [],
+  );
+}
+
+export function isOver({ endedAt, seenOverAt }: Restore): boolean {
+  return endedAt !== undefined || seenOverAt !== undefined;
+}
+
+export function describeSource(source: Source | undefined): string {
+  return source ? `${source.kind} ${source.name}` : 'an unknown snapshot';
+}

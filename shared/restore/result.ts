@@ -1,0 +1,68 @@
+import type { Subject } from '../findings/finding.ts';
+import type { Instant } from '../time.ts';
+
+export type Verdict = 'pass' | 'fail' | 'unknown';
+
+const VERDICTS = {
+  'will-resume': 'pass',
+  'caught-up': 'pass',
+  'catching-up': 'unknown',
+  'no-evidence': 'unknown',
+  'files-lost': 'fail',
+  'not-caught-up': 'fail',
+  'integration-newer-than-snapshot': 'fail',
+  'integration-deleted': 'fail',
+  'integrations-not-kept': 'fail',
+  'job-reverted': 'fail',
+  'history-gap': 'fail',
+} satisfies Record<string, Verdict>;
+
+/** Each is also the anchor of its section in docs/restores.md. */
+export type Reason = keyof typeof VERDICTS;
+
+export interface Result {
+  subject: Subject;
+  verdict: Verdict;
+  reason: Reason;
+  summary: string;
+  evidence: Record<string, unknown>;
+  nextStep: string;
+  commands?: string[];
+  /** The name of the feed's integration. */
+  integration?: string;
+  caughtUpAt?: Instant;
+  /** When catching up turns into a failure, if nothing moves. */
+  dueAt?: Instant;
+  /** What another look could settle a `no-evidence` with. */
+  awaits?: 'delivery' | 'sight';
+  /** Rejected files or failed tables explain it wholly, and those alert by themselves. */
+  alertsByItself?: boolean;
+  /** When a check first reached it, which an acknowledgement is held against. */
+  foundAt?: Instant;
+  acknowledgedAt?: Instant;
+}
+
+export type ResultText = Omit<Result, 'subject' | 'verdict' | 'reason'>;
+
+export function result(reason: Reason, subject: Subject, text: ResultText): Result {
+  return { subject, verdict: VERDICTS[reason], reason, ...text };
+}
+
+export function noEvidence(subject: Subject, summary: string, nextStep: string, rest?: Partial<ResultText>): Result {
+  return result('no-evidence', subject, { summary, evidence: {}, nextStep, ...rest });
+}
+
+/** No result at all proves nothing. */
+export function worstVerdict(results: Result[]): Verdict {
+  if (results.some((each) => each.verdict === 'fail')) return 'fail';
+  return results.length > 0 && results.every((each) => each.verdict === 'pass') ? 'pass' : 'unknown';
+}
+
+export function worstFirst(results: Result[]): Result[] {
+  const rank = { fail: 0, unknown: 1, pass: 2 };
+  return results.toSorted((a, b) => rank[a.verdict] - rank[b.verdict]);
+}
+
+export function isOpenFailure({ verdict, acknowledgedAt }: Result): boolean {
+  return verdict === 'fail' && acknowledgedAt === undefined;
+}

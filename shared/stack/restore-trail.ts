@@ -1,0 +1,72 @@
+import pMap from 'p-map';
+import { groupBy } from '../group-by.ts';
+import type { Memory } from '../memory/memory.ts';
+import { withProbe } from '../observe/probe.ts';
+import { readRestoreCalls } from '../observe/trail.ts';
+import { blindnessOf, known } from '../reading.ts';
+import { isAbout, RESTORE_CALLS } from '../restore/signals.ts';
+import type { Runtime } from '../runtime.ts';
+import type { RestoreNews } from '../steps/notice-restores.ts';
+import { DAY_MS, HOUR_MS, type Instant, MINUTE_MS, SECOND_MS } from '../time.ts';
+import { type Warehouse, warehouseId } from '../warehouse.ts';
+
+/** How far CloudTrail's history has been read, by `account/Region`. */
+export type TrailMarks = Record<string, { readAt?: Instant; failingSince?: Instant }>;
+
+/** A call shows up late, and a check that is told of it may fail. Checks take a repeat for what it is. */
+const OVERLAP_MS = HOUR_MS;
+const LONGEST_LOOK_BACK_MS = 7 * DAY_MS;
+/** A table restore is only noted, so it is asked for less often. */
+const TABLES_EVERY_MS = 30 * MINUTE_MS;
+/** The checks wait for this. */
+const TIME_LIMIT_MS = 20 * SECOND_MS;
+const TOLERATED_FAILURE_MS = 30 * MINUTE_MS;
+const PLACES_AT_ONCE = 8;
+
+async function readPlace(
+  runtime: Runtime,
+  warehouses: [Warehouse, ...Warehouse[]],
+  mark: TrailMarks[string],
+  deadline: Instant,
+) {
+  const now = runtime.now();
+  const { readAt = mark.failingSince ?? now } = mark;
+  const withTables = Math.floor(now / TABLES_EVERY_MS) > Math.floor(readAt / TABLES_EVERY_MS);
+  const kinds = [...new Set(warehouses.map((each) => each.kind))];
+  const names = kinds.flatMap((kind) => [
+    ...RESTORE_CALLS[kind].whole,
+    ...(withTables ? RESTORE_CALLS[kind].table : []),
+  ]);
+  const since = Math.max(readAt - OVERLAP_MS, now - LONGEST_LOOK_BACK_MS);
+  const reading = await withProbe(runtime, warehouses[0], deadline, (probe) => readRestoreCalls(probe, names, since));
+
+  const blindness = blindnessOf(reading);
+  if (blindness) runtime.log.warn("CloudTrail's history was not read whole", { cause: blindness.cause });
+  const failingSince = blindness && (mark.failingSince ?? now);
+  // An account that is out of reach is reported as such by its checks.
+  const lasts = failingSince !== undefined && now - failingSince >= TOLERATED_FAILURE_MS && !blindness?.unreachable;
+  const gap: Memory['trailGap'] = lasts && blindness ? { ...blindness, since: failingSince } : undefined;
+  const news = warehouses.map((warehouse): [string, RestoreNews] => {
+    const signals = (known(reading) ?? []).filter((each) => isAbout(each, warehouse)).map((each) => each.signal);
+    return [warehouseId(warehouse), { signals, trail: { gap } }];
+  });
+  return { news, mark: { readAt: reading.state === 'seen' ? now : mark.readAt, failingSince } };
+}
+
+/** Reads CloudTrail's history once for each account and Region, and gives what it says by warehouse id. */
+export async function readTrails(
+  runtime: Runtime,
+  warehouses: Warehouse[],
+  before: TrailMarks = {},
+): Promise<{ news: Map<string, RestoreNews>; marks: TrailMarks }> {
+  const deadline = runtime.now() + TIME_LIMIT_MS;
+  const places = await pMap(
+    groupBy(warehouses, ({ account, region }) => `${account}/${region}`),
+    async ([place, here]) => ({ place, ...(await readPlace(runtime, here, before[place] ?? {}, deadline)) }),
+    { concurrency: PLACES_AT_ONCE },
+  );
+  return {
+    news: new Map(places.flatMap((each) => each.news)),
+    marks: Object.fromEntries(places.map(({ place, mark }) => [place, mark])),
+  };
+}

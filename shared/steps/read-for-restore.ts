@@ -1,0 +1,79 @@
+import { tableOf } from '../files/copy-text.ts';
+import { proofRange } from '../files/proofs.ts';
+import { present } from '../memory/dated.ts';
+import type { Memory } from '../memory/memory.ts';
+import { loadProofs } from '../observe/sql/load-statements.ts';
+import { tableGroups } from '../observe/sql/replica-statements.ts';
+import { mergeExamples } from '../observe/sql/replicas.ts';
+import type { SqlSession } from '../observe/sql/session.ts';
+import { known, type Sight, sightOf } from '../reading.ts';
+import { applyHistory, loadsOfJob } from '../restore/history.ts';
+import type { Restore, RestoreLook, Rewind } from '../restore/restore.ts';
+import { HOUR_MS } from '../time.ts';
+import { openSession } from './sql-look.ts';
+import { type JobInHand, jobsToCheck, LIMITS, type Task, withLedgers } from './task.ts';
+
+/** A COPY that began this long before the snapshot may have committed after it. */
+const LOAD_MARGIN_MS = HOUR_MS;
+
+function loadPathOf(memory: Memory, { job, ledger }: JobInHand) {
+  const bucket = ledger.location?.bucket ?? job.channel?.bucket;
+  const table = known(memory.sql?.activity)?.find((each) => each.job === job.name)?.table ?? tableOf(job.target ?? '');
+  return bucket && table ? { bucket, table, database: job.database } : undefined;
+}
+
+async function readHistory(task: Task, session: SqlSession, memory: Memory, rewind: Rewind) {
+  const asOf = memory.sql?.asOf ?? task.probe.runtime.now();
+  const jobs = jobsToCheck(task, memory).flatMap((each) => {
+    const path = loadPathOf(memory, each);
+    return path ? [{ ...each, path }] : [];
+  });
+  const since = rewind.snapshotAt - LOAD_MARGIN_MS;
+  const ranges = jobs.flatMap(({ path, ledger }) => {
+    const anyKey = { key: ledger.location?.prefix ?? '', arrivedAt: since, fate: 'unknown', fateAt: since } as const;
+    return proofRange(path.bucket, [anyKey]) ?? [];
+  });
+  const maxRows = LIMITS[task.mode].recordRows;
+  const proofs = ranges.length > 0 ? await session.run(loadProofs(ranges, maxRows)) : undefined;
+  const rows = known(proofs) ?? [];
+  const gap = {
+    cause: `SYS_LOAD_DETAIL has over ${maxRows} loads since the snapshot, and not all were read.`,
+    cure: '`restore verify` and `files` read further than a scheduled check.',
+  };
+  const cut: Sight | undefined = rows.length >= maxRows ? { state: 'seen', asOf, gap } : undefined;
+
+  const restoreStarts = memory.restores?.map((each) => each.startedAt) ?? [];
+  const read = jobs.map((each) => {
+    const { job, ledger, path, rules } = each;
+    const listing = memory.listings.find((progress) => progress.job === job.name);
+    const listedWholeAt = task.mode === 'audit' && listing?.whole && listing.untracked === 0 ? asOf : undefined;
+    const loads = loadsOfJob(rows, ledger, path);
+    const scope = { ...rewind, path, rules, restoreStarts, listedWholeAt };
+    return { ...each, ledger: applyHistory(ledger, loads, scope), hasLoads: loads.some((load) => !load.manual) };
+  });
+  return {
+    memory: withLedgers(memory, read),
+    history: cut ?? sightOf(proofs ?? { state: 'seen', asOf }),
+    jobsInHistory: read.filter((each) => each.hasLoads).map(({ job }) => job.name),
+  };
+}
+
+/** The two statements that a restore adds to a look: every load since the snapshot, and each table's last sync. */
+export async function readForRestore(
+  task: Task,
+  before: Memory,
+  { snapshot, startedAt }: Pick<Restore, 'snapshot' | 'startedAt'>,
+): Promise<{ memory: Memory; look: RestoreLook }> {
+  const session = openSession(task, before);
+  const [loads, tables] = await Promise.all([
+    snapshot && readHistory(task, session, before, { snapshotAt: snapshot.at, startedAt }),
+    present(before.replicas).length > 0 ? session.run(tableGroups(task.settings.replicas, startedAt)) : undefined,
+  ]);
+  const { memory = before, history, jobsInHistory = [] } = loads ?? {};
+  const look = {
+    history,
+    jobsInHistory,
+    tables: tables?.state === 'seen' ? { ...tables, value: mergeExamples(tables.value) } : tables,
+  };
+  return { memory, look };
+}

@@ -1,0 +1,15 @@
+import type { Scene } from '../findings/scene.ts';
+import { watchedIn } from '../findings/watched.ts';
+import type { Memory } from '../memory/memory.ts';
+import type { Task } from './task.ts';
+
+export function sceneOf({ probe, settings, decisions }: Task, memory: Memory): Scene {
+  return {
+    now: probe.runtime.now(),
+    warehouse: probe.place,
+    settings,
+    memory,
+    watched: watchedIn(memory, settings, decisions.retirements),
+    databaseUser: memory.sql?.user?.name ?? settings.dbUser ?? 'IAMR:<role name>',
+  };
+}
