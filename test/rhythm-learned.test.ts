@@ -125,6 +125,11 @@ describe('a learned deadline', () => {
     expect(replay(local(every(DAY_MS, day(0, 17), day(60)))).alerts).toEqual([]);
   });
 
+  test('keeps every weekday of a feed that now and then runs late or takes a holiday', () => {
+    const times = new Map(generateRhythms(13)).get('weekdays, with holidays') ?? [];
+    expect(learn(times)?.words).toMatch(/^weekdays around/);
+  });
+
   test('learns that weekends have stopped', () => {
     const times = every(DAY_MS, day(0, 6), day(120)).filter((time) => time < day(56) || isWeekday(time));
     expect(replay(times).alerts.length).toBeLessThanOrEqual(2);

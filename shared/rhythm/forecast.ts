@@ -1,6 +1,6 @@
 import { DAY_MS, type Instant, MINUTE_MS } from '../time.ts';
 import { CELL_MS } from './arrivals.ts';
-import type { Gap, History } from './history.ts';
+import { type Gap, type History, lengthOf } from './history.ts';
 import { chooseMargin, type Margin } from './margin.ts';
 import { insertSorted, median, sample } from './sorted.ts';
 import type { Clock } from './week.ts';
@@ -25,7 +25,9 @@ export function forecastByGap({ gaps, last }: History, clock: Clock): Forecast {
   const lengthOn = (gap: Gap) => clock.read(gap.end) - clock.read(gap.start);
   const examples = sample(gaps);
   const usual = median(examples.map(lengthOn));
-  const margin = chooseMargin(gaps, (gap) => lengthOn(gap) - usual, leastMargin(usual, gaps.length));
+  const delays: number[] = [];
+  for (const gap of gaps) delays.push(lengthOn(gap) - usual);
+  const margin = chooseMargin(gaps, delays, leastMargin(usual, gaps.length));
   const dueAfter = (time: Instant) => clock.when(clock.read(time) + usual + margin.size);
   return forecast(dueAfter(last), margin, median(examples.map((gap) => dueAfter(gap.start) - gap.end)));
 }
@@ -33,20 +35,20 @@ export function forecastByGap({ gaps, last }: History, clock: Clock): Forecast {
 /** For a feed that comes in spells: allows less while files come thick and fast, and more in a lull. */
 export function forecastByPace({ gaps, last }: History, usualMs: number): Forecast {
   const unitMs = Math.max(usualMs, MINUTE_MS);
-  const paces = [1];
+  const [paces, delays] = [new Array<number>(gaps.length), new Array<number>(gaps.length)];
   let pace = 1;
   let longestMs = 0;
-  for (const { start, end } of gaps) {
-    pace += (Math.min((end - start) / unitMs, PACE_LIMIT * Math.max(1, pace)) - pace) / PACE_GAPS;
-    paces.push(Math.max(1, pace));
-    longestMs = Math.max(longestMs, end - start);
+  for (let index = 0; index < gaps.length; index++) {
+    const lengthMs = lengthOf(gaps[index] as Gap);
+    const stretch = Math.max(1, pace);
+    paces[index] = stretch;
+    delays[index] = (lengthMs - usualMs) / stretch;
+    pace += (Math.min(lengthMs / unitMs, PACE_LIMIT * stretch) - pace) / PACE_GAPS;
+    longestMs = Math.max(longestMs, lengthMs);
   }
-  const delayOf = (gap: Gap, index: number) => (gap.end - gap.start - usualMs) / (paces[index] ?? 1);
-  const margin = chooseMargin(gaps, delayOf, leastMargin(usualMs, gaps.length));
-  const pacesThen = sample(paces.slice(0, -1));
-  const slacks = sample(gaps).map(
-    (gap, index) => gap.start + usualMs + margin.size * (pacesThen[index] ?? 1) - gap.end,
-  );
+  const margin = chooseMargin(gaps, delays, leastMargin(usualMs, gaps.length));
+  const pacesThen = sample(paces);
+  const slacks = sample(delays).map((delay, index) => (margin.size - delay) * (pacesThen[index] ?? 1));
   // A feed that is petering out must not push its own deadline ever further away.
   const stretchedMs = Math.min(margin.size * Math.max(1, pace), Math.max(margin.size, 1.25 * longestMs));
   return forecast(last + usualMs + stretchedMs, margin, median(slacks));
@@ -67,11 +69,11 @@ export function forecastsBySlot(history: History, clock: Clock, slotGapMs: numbe
   if (gaps.length < 4) return [];
 
   const moments = [...gaps.map((gap) => gap.start), history.last].map(clock.read);
+  const ends = gaps.map((gap) => clock.read(gap.end));
   return expectedAfter(moments, readings, slotGapMs).map((expected) => {
-    const delayOf = (gap: Gap, index: number) => clock.read(gap.end) - (expected[index] ?? 0);
-    const margin = chooseMargin(gaps, delayOf, leastMargin(slotGapMs, gaps.length));
-    const usualDelayMs = median(sample([...gaps.keys()]).map((index) => delayOf(gaps[index] as Gap, index)));
-    return forecast(clock.when((expected.at(-1) ?? 0) + margin.size), margin, margin.size - usualDelayMs);
+    const delays = ends.map((end, index) => end - (expected[index] ?? 0));
+    const margin = chooseMargin(gaps, delays, leastMargin(slotGapMs, gaps.length));
+    return forecast(clock.when((expected.at(-1) ?? 0) + margin.size), margin, margin.size - median(delays));
   });
 }
 

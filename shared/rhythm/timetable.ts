@@ -32,7 +32,9 @@ export function timetableOf(history: History, week: Week, marginMs: number): Tim
 
   const gapMs = prevailingMs > 8 * DAY_MS ? prevailingMs : usualGap(history);
   const lengths = sample(history.gaps.filter((gap) => gapMs < DAY_MS || lengthOf(gap) > HOUR_MS * 12)).map(lengthOf);
-  const alike = lengths.filter((lengthMs) => Math.abs(lengthMs - gapMs) <= Math.max(gapMs / 3, 2 * MINUTE_MS));
+  const alike = lengths.filter(
+    (lengthMs) => Math.abs(lengthMs - gapMs) <= Math.max(gapMs / 4, Math.min(gapMs / 2, 15 * MINUTE_MS), MINUTE_MS),
+  );
   const isEven = alike.length >= 0.7 * lengths.length;
   if (gapMs > 18 * HOUR_MS) {
     return { kind: isEven ? 'steady' : 'irregular', gapMs, days: EVERY_DAY, hours: EVERY_HOUR, minute: 0 };
