@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { UsageError } from '../errors.ts';
 import { readText } from '../read-text.ts';
 import { parseConfig } from './parse.ts';
 import type { Config } from './schema.ts';
@@ -6,8 +7,14 @@ import type { Config } from './schema.ts';
 export const CONFIG_FILE = 'ingest-watch.yml';
 const MAX_CONFIG_MEGABYTES = 1;
 
-/** Reads the named file, else ingest-watch.yml if the current directory has one, else gives the defaults. */
-export async function loadConfig(path?: string): Promise<Config> {
-  const file = path ?? [CONFIG_FILE, 'ingest-watch.yaml'].find((name) => existsSync(name));
+/** The configuration in the current directory, if it has one. */
+export function findConfigFile(): string | undefined {
+  const [file, other] = [CONFIG_FILE, 'ingest-watch.yaml'].filter((name) => existsSync(name));
+  if (other) throw new UsageError(`There is both ${file} and ${other} here. Remove one, or choose with --config.`);
+  return file;
+}
+
+/** Reads the named file, else the one in the current directory, else gives the defaults. */
+export async function loadConfig(file = findConfigFile()): Promise<Config> {
   return file === undefined ? parseConfig('') : parseConfig(await readText(file, MAX_CONFIG_MEGABYTES), file);
 }

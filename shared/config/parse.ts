@@ -1,9 +1,9 @@
-import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument } from 'yaml';
 import type * as z from 'zod';
-import { messageOf, UsageError } from '../errors.ts';
+import { UsageError } from '../errors.ts';
+import { shorten } from '../text.ts';
 import { type Config, configSchema } from './schema.ts';
+import { type Path, readYaml, withoutAddresses } from './yaml.ts';
 
-type Path = PropertyKey[];
 type Problem = { path: Path; message: string };
 
 const MAX_PROBLEMS_SHOWN = 20;
@@ -11,27 +11,49 @@ const KIND_WORDS: Record<string, string> = {
   object: 'keys and values',
   record: 'names, each with its settings',
   array: 'a list, such as [a, b]',
-  string: 'text',
-  number: 'a number',
+  string: 'text (put a number in quotes)',
+  number: 'a number, without quotes or a unit',
   int: 'a whole number',
   boolean: 'true or false',
 };
 
-function wordIssue(issue: z.core.$ZodRawIssue): string | undefined {
-  if (issue.code === 'invalid_type') return `expected ${KIND_WORDS[issue.expected] ?? issue.expected}`;
-  if (issue.code === 'invalid_value') return `expected ${issue.values.join(' or ')}`;
-  if (issue.code !== 'unrecognized_keys') return undefined;
-  const { shape = {} } = issue.inst as { shape?: object };
-  return `unknown key; the keys here are ${Object.keys(shape).join(', ')}`;
+function unknownKey(schema: unknown): string {
+  const { shape, keyType } = schema as { shape?: object; keyType?: { options: string[] } };
+  return `unknown key; the keys here are ${(keyType?.options ?? Object.keys(shape ?? {})).join(', ')}`;
 }
 
-function problemsOf(issue: z.core.$ZodIssue, parent: Path = []): Problem[] {
-  const path = [...parent, ...issue.path];
-  if (issue.code === 'unrecognized_keys') return issue.keys.map((key) => ({ ...issue, path: [...path, key] }));
-  // The alternative that got inside the value is the one the user meant.
-  const gotInside = (each: z.core.$ZodIssue) => each.path.length > 0 || each.code === 'unrecognized_keys';
-  const meant = issue.code === 'invalid_union' && issue.errors.find((branch) => branch.some(gotInside));
-  return meant ? meant.flatMap((inner) => problemsOf(inner, path)) : [{ path, message: issue.message }];
+function wordIssue(issue: z.core.$ZodRawIssue): string | undefined {
+  switch (issue.code) {
+    case 'invalid_type':
+      return `expected ${KIND_WORDS[issue.expected] ?? issue.expected}`;
+    case 'invalid_value':
+      return `expected ${issue.values.join(' or ')}`;
+    case 'too_small':
+      if (issue.origin === 'string') return 'expected some text';
+      return `expected ${issue.inclusive ? 'at least' : 'more than'} ${issue.minimum}`;
+    case 'too_big':
+      return `expected at most ${issue.maximum}${issue.origin === 'string' ? ' characters' : ''}`;
+    case 'unrecognized_keys':
+    case 'invalid_key':
+      return unknownKey(issue.inst);
+    default:
+      return undefined;
+  }
+}
+
+function problemsOf(issues: z.core.$ZodIssue[], parent: Path = []): Problem[] {
+  // A misspelt key also leaves the right one missing, which is not worth saying.
+  const misspelt = new Set(issues.flatMap((each) => (each.code === 'unrecognized_keys' ? each.path.join() : [])));
+  return issues.flatMap((issue) => {
+    const path = [...parent, ...issue.path];
+    if (issue.code === 'custom' && misspelt.has(issue.path.join())) return [];
+    if (issue.code === 'unrecognized_keys') return issue.keys.map((key) => ({ ...issue, path: [...path, key] }));
+    // The alternative that got inside the value is the one the user meant.
+    const gotInside = (each: z.core.$ZodIssue) => each.path.length > 0 || each.code === 'unrecognized_keys';
+    const meant = issue.code === 'invalid_union' && issue.errors.find((branch) => branch.some(gotInside));
+    if (meant) return problemsOf(meant, path);
+    return [{ path, message: issue.input === null ? `has no value; ${issue.message}` : issue.message }];
+  });
 }
 
 function repeatedWarehouses({ warehouses }: Config): Problem[] {
@@ -41,43 +63,21 @@ function repeatedWarehouses({ warehouses }: Config): Problem[] {
   );
 }
 
-/** Where a key is written or, if it is missing, where its parent is. */
-function offsetOf(document: Document, path: Path): number {
-  if (path.length === 0) return 0;
-  const parent = document.getIn(path.slice(0, -1), true);
-  const node = isMap(parent)
-    ? parent.items.find(({ key }) => isScalar(key) && String(key.value) === path.at(-1))?.key
-    : document.getIn(path, true);
-  return isNode(node) && node.range ? node.range[0] : offsetOf(document, path.slice(0, -1));
-}
-
 function describePath(path: Path): string {
-  const steps = path.map((step) => (typeof step === 'number' ? `[${step}]` : `.${String(step)}`));
+  const describeKey = (key: PropertyKey) => `.${shorten(withoutAddresses(String(key)), 140)}`;
+  const steps = path.map((step) => (typeof step === 'number' ? `[${step}]` : describeKey(step)));
   return steps.join('').slice(1) || 'the file';
 }
 
-/** Throws a `UsageError` that gives the file, the line, the key and the accepted forms of each problem. */
+/** Throws a `UsageError` that gives the file, the line, the key and the accepted forms of each problem, but no value. */
 export function parseConfig(text: string, fileName = 'ingest-watch.yml'): Config {
-  const lineCounter = new LineCounter();
-  const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true, logLevel: 'error' });
-  const at = (offset: number) => `${fileName}:${lineCounter.linePos(offset).line}`;
-
-  const [syntax] = document.errors;
-  if (syntax) throw new UsageError(`${at(syntax.pos[0])}: not valid YAML: ${syntax.message}`);
-  let values: unknown;
-  try {
-    values = document.toJS();
-  } catch (error) {
-    throw new UsageError(
-      `${fileName}: not valid YAML: ${messageOf(error)}. Put a pattern that starts with * in quotes.`,
-    );
-  }
-
-  const { data, error } = configSchema.safeParse(values, { error: wordIssue });
-  const problems = data ? repeatedWarehouses(data) : error.issues.flatMap((issue) => problemsOf(issue));
+  const { values, placeOf } = readYaml(text, fileName);
+  const { data, error } = configSchema.safeParse(values, { error: wordIssue, reportInput: true });
+  const problems = data ? repeatedWarehouses(data) : problemsOf(error.issues);
   if (data && problems.length === 0) return data;
   const lines = problems
     .slice(0, MAX_PROBLEMS_SHOWN)
-    .map(({ path, message }) => `${at(offsetOf(document, path))}: ${describePath(path)}: ${message}`);
+    .map(({ path, message }) => `${placeOf(path)}: ${describePath(path)}: ${message}`);
+  if (problems.length > lines.length) lines.push(`${fileName}: and ${problems.length - lines.length} more`);
   throw new UsageError(lines.join('\n'));
 }

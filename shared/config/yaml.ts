@@ -1,0 +1,86 @@
+import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument, visit } from 'yaml';
+import { messageOf, UsageError } from '../errors.ts';
+
+export type Path = PropertyKey[];
+
+export interface YamlFile {
+  values: unknown;
+  /** `file:line` of a key or, if it is missing, of its parent. */
+  placeOf(path: Path): string;
+}
+
+const WEBHOOK = /hooks\.slack(-gov)?\.com|\/services\/T\w+\/B\w+/i;
+const PASTED_WEBHOOK =
+  'this is a Slack webhook, which is a secret. Put it in an SSM parameter, and give the name of that, ' +
+  'such as /ingest-watch/slack, as slack.webhookParameter';
+
+/** An address may hold a key, and errors end up in build logs. */
+export function withoutAddresses(text: string): string {
+  return text.replace(/\S*(https?:\/\/|hooks\.slack|\/services\/)\S*/gi, '(an address)');
+}
+
+/** Undoes what old editors and copying from a web page do. Every line stays where it was. */
+function tidy(text: string): string {
+  return text
+    .replace(/\r\n?/g, '\n')
+    .replace(/[\u00a0\u202f]/g, ' ')
+    .replace(/^```\w* *$/gm, '');
+}
+
+/** What is valid YAML but cannot be what was meant, each with its offset. */
+function slipsIn(document: Document): [offset: number, message: string][] {
+  const slips: [number, string][] = [];
+  visit(document, {
+    Scalar(_key, { value, type, range }) {
+      const [text, offset] = [String(value), range?.[0] ?? 0];
+      if (WEBHOOK.test(text)) slips.push([offset, PASTED_WEBHOOK]);
+      else if (type === 'PLAIN' && /^[“”‘’„]/.test(text)) slips.push([offset, 'curly quotes; use " instead']);
+    },
+    Alias(_key, alias) {
+      if (alias.resolve(document)) return;
+      slips.push([alias.range?.[0] ?? 0, 'not valid YAML: put a pattern that starts with * in quotes']);
+      return visit.BREAK;
+    },
+    // The library's own search for repeated keys takes quadratic time.
+    Map(_key, { items }) {
+      const names = new Set<string>();
+      for (const { key } of items) {
+        if (!isScalar(key)) continue;
+        const name = String(key.source);
+        if (names.has(name)) slips.push([key.range?.[0] ?? 0, `${withoutAddresses(name)}: this key is repeated`]);
+        names.add(name);
+      }
+    },
+  });
+  return slips;
+}
+
+function offsetOf(document: Document, path: Path): number {
+  if (path.length === 0) return 0;
+  const parent = document.getIn(path.slice(0, -1), true);
+  const node = isMap(parent)
+    ? parent.items.find(({ key }) => isScalar(key) && String(key.value) === path.at(-1))?.key
+    : document.getIn(path, true);
+  return isNode(node) && node.range ? node.range[0] : offsetOf(document, path.slice(0, -1));
+}
+
+/** Throws a `UsageError` with the file and the line of the first thing that is wrong. */
+export function readYaml(text: string, fileName: string): YamlFile {
+  const lineCounter = new LineCounter();
+  const options = { lineCounter, prettyErrors: false, merge: true, uniqueKeys: false, logLevel: 'error' } as const;
+  const document = parseDocument(tidy(text), options);
+  const at = (offset: number) => `${fileName}:${lineCounter.linePos(offset).line}`;
+
+  const [syntax] = document.errors;
+  if (syntax) {
+    const cause = syntax.code === 'MULTIPLE_DOCS' ? 'a second document starts here' : syntax.message;
+    throw new UsageError(`${at(syntax.pos[0])}: not valid YAML: ${withoutAddresses(cause)}`);
+  }
+  const [slip] = slipsIn(document);
+  if (slip) throw new UsageError(`${at(slip[0])}: ${slip[1]}`);
+  try {
+    return { values: document.toJS(), placeOf: (path) => at(offsetOf(document, path)) };
+  } catch (error) {
+    throw new UsageError(`${fileName}: not valid YAML: ${withoutAddresses(messageOf(error))}`);
+  }
+}
