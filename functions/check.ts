@@ -1,15 +1,17 @@
 import type { SQSEvent } from 'aws-lambda';
+import { answerDoctor, type DoctorRequest } from '../shared/doctor/in-stack.ts';
 import type { Runtime } from '../shared/runtime.ts';
 import { type Handler, inLambda } from '../shared/stack/lambda.ts';
 import type { CheckMessage } from '../shared/stack/queues.ts';
 import { watchWarehouse } from '../shared/stack/watch.ts';
 import type { StateCache } from '../shared/state/store.ts';
 
-export function createHandler(runtime: Runtime): Handler<SQSEvent> {
+export function createHandler(runtime: Runtime): Handler<SQSEvent | DoctorRequest> {
   const cache: StateCache = new Map();
-  return async ({ Records }, context) => {
+  return async (event, context) => {
     const endsAt = runtime.now() + context.getRemainingTimeInMillis();
-    for (const { body, attributes } of Records) {
+    if ('doctor' in event) return answerDoctor(runtime, event, endsAt);
+    for (const { body, attributes } of event.Records) {
       const message: CheckMessage = JSON.parse(body);
       const retried = Number(attributes.ApproximateReceiveCount) > 1;
       await watchWarehouse(runtime, { ...message, retried, endsAt }, cache);
@@ -17,4 +19,4 @@ export function createHandler(runtime: Runtime): Handler<SQSEvent> {
   };
 }
 
-export const handler: Handler<SQSEvent> = inLambda(createHandler);
+export const handler: Handler<SQSEvent | DoctorRequest> = inLambda(createHandler);

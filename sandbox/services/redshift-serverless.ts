@@ -95,6 +95,7 @@ const operations = {
   GetSnapshot({ snapshotName, snapshotArn: arn }: Api.GetSnapshotRequest, call: Call): Api.GetSnapshotResponse {
     const all = workgroups(call).flatMap(({ snapshots }) => snapshots);
     const found = all.find((each) => each.name === snapshotName || snapshotArn(each) === arn);
+    if (!found) call.authorize(call.region.arn('redshift-serverless', 'snapshot/unknown'));
     const snapshot = found ?? notFound(`Snapshot ${snapshotName ?? arn}`);
     call.authorize(snapshotArn(snapshot));
     return { snapshot: snapshotOf(snapshot) };
@@ -102,8 +103,8 @@ const operations = {
 
   GetRecoveryPoint({ recoveryPointId }: Api.GetRecoveryPointRequest, call: Call): Api.GetRecoveryPointResponse {
     const all = workgroups(call).flatMap(({ recoveryPoints }) => recoveryPoints);
+    call.authorize(call.region.arn('redshift-serverless', `recoverypoint/${recoveryPointId}`));
     const point = all.find(({ id }) => id === recoveryPointId) ?? notFound(`Recovery point ${recoveryPointId}`);
-    call.authorize(snapshotArn(point));
     return { recoveryPoint: recoveryPointOf(point) };
   },
 

@@ -7,7 +7,7 @@ import { createClientFactory } from '../aws/clients.ts';
 import type { Runtime } from '../runtime.ts';
 import { variable } from './names.ts';
 
-export type Handler<Event> = (event: Event, context: Context) => Promise<void>;
+export type Handler<Event> = (event: Event, context: Context) => Promise<unknown>;
 
 /** From the bundle, which is functions/NAME.mjs in the zip. */
 const CONFIG_PATH = '../generated/config.json';
@@ -35,11 +35,11 @@ export function inLambda<Event>(createHandler: (runtime: Runtime) => Handler<Eve
     return logger;
   };
   // Without an early timeout: the work would carry on after it, and could write during a later invocation.
-  return middy<Event, void, Error, Context>({ timeoutEarlyInMillis: 0 })
+  return middy<Event, unknown, Error, Context>({ timeoutEarlyInMillis: 0 })
     .before(({ context }) => log().addContext(context))
     .onError(({ error }) => log().error('The invocation failed', { error }))
     .handler(async (event, context) => {
       handler ??= createHandler(await lambdaRuntime(log()));
-      await handler(event, context);
+      return handler(event, context);
     });
 }

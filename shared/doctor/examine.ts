@@ -1,0 +1,93 @@
+import { runCheck } from '../check.ts';
+import type { Settings } from '../config/settings.ts';
+import { GRANT_CURE, grantStatement } from '../findings/grant.ts';
+import { present } from '../memory/dated.ts';
+import { NO_DECISIONS } from '../memory/decisions.ts';
+import type { WarehouseFacts } from '../memory/facts.ts';
+import { emptyMemory, type Memory } from '../memory/memory.ts';
+import { rememberWarehouse } from '../memory/remember.ts';
+import { type Probe, withProbe } from '../observe/probe.ts';
+import type { SqlSession } from '../observe/sql/session.ts';
+import { readWarehouseStatus } from '../observe/warehouse-status.ts';
+import { blindnessOf, known, type Reading } from '../reading.ts';
+import type { Runtime } from '../runtime.ts';
+import { openSession } from '../steps/sql-look.ts';
+import type { Instant } from '../time.ts';
+import type { Warehouse } from '../warehouse.ts';
+import { compareSources, nearLimits } from './compare.ts';
+import { trySignIn, trySlowStatementCalls } from './data-api.ts';
+import { tryBuckets, tryControlPlane } from './permissions.ts';
+import { postgresDatabases, tryStatements } from './statements.ts';
+import { blindTrial, type Trial } from './trial.ts';
+
+export interface Examination {
+  trials: Trial[];
+  /** What could be learned of the warehouse. */
+  memory: Memory;
+}
+
+export const STATUS_TRIAL = "the warehouse's status";
+
+function statusTrial(status: Reading<WarehouseFacts>): Trial {
+  if (status.state === 'blind') return blindTrial(STATUS_TRIAL, status);
+  const { condition, status: detail } = status.value;
+  if (condition === 'available') return { name: STATUS_TRIAL, verdict: 'pass', detail };
+  if (condition === 'gone') return { name: STATUS_TRIAL, verdict: 'fail', detail, cure: 'Check its name and Region.' };
+  return { name: STATUS_TRIAL, verdict: 'unknown', detail, cure: 'Run this again when it is available.' };
+}
+
+function unlistedBuckets(memory: Memory): string[] {
+  const listed = new Set(memory.ledgers.map(({ location }) => location?.bucket));
+  return present(memory.integrations).flatMap(({ bucket }) => (bucket && !listed.has(bucket) ? bucket : []));
+}
+
+/** All at once, so that a Serverless workgroup bills one minute for it. */
+async function examineSql(session: SqlSession, settings: Settings): Promise<Examination> {
+  const { probe } = session;
+  const { runtime, place: warehouse, deadline } = probe;
+  const blank = { memory: emptyMemory(), decisions: NO_DECISIONS };
+  const [{ memory }, calls, statements, postgres] = await Promise.all([
+    runCheck(runtime, { ...blank, warehouse, settings, deadline, mode: 'on-demand' }),
+    trySlowStatementCalls(session),
+    tryStatements(session, settings),
+    session.run(postgresDatabases),
+  ]);
+  const told = new Set(statements.map((each) => each.detail));
+  const trials = [
+    ...calls,
+    ...statements,
+    ...compareSources(memory, settings).filter((each) => !told.has(each.detail)),
+    ...(await tryBuckets(probe, unlistedBuckets(memory))),
+    ...nearLimits(memory, known(postgres)?.[0] ?? 0),
+  ];
+  const user = memory.sql?.user?.name;
+  const withGrant = (each: Trial) =>
+    user && each.cure === GRANT_CURE ? { ...each, commands: [grantStatement(user)] } : each;
+  return { memory, trials: trials.map(withGrant) };
+}
+
+async function examine(probe: Probe, settings: Settings): Promise<Examination> {
+  const status = await readWarehouseStatus(probe);
+  const memory = rememberWarehouse(emptyMemory(), status);
+  const trials = [statusTrial(status)];
+  if (blindnessOf(status)?.unreachable || memory.warehouse?.condition === 'gone') return { trials, memory };
+
+  trials.push(...(await tryControlPlane(probe, memory.warehouse?.namespaceArn)));
+  if (memory.warehouse?.condition === 'down') return { trials, memory };
+  const session = openSession({ probe, settings }, memory);
+  const signIn = await trySignIn(session);
+  if (signIn.verdict !== 'pass') return { trials: [...trials, signIn], memory };
+
+  const ofSql = await examineSql(session, settings);
+  return { trials: [...trials, signIn, ...ofSql.trials], memory: ofSql.memory };
+}
+
+/** Tries all that a check of one warehouse may need, as whoever `runtime` is. It stores nothing. */
+export function examineWarehouse(
+  runtime: Runtime,
+  warehouse: Warehouse,
+  settings: Settings,
+  deadline: Instant,
+): Promise<Examination> {
+  return withProbe(runtime, warehouse, deadline, (probe) => examine(probe, settings));
+}

@@ -1,0 +1,41 @@
+import { settingsFor } from '../config/settings.ts';
+import { allDestinations } from '../incidents/routes.ts';
+import type { Runtime } from '../runtime.ts';
+import { digest } from '../state/digest.ts';
+import { type Instant, SECOND_MS } from '../time.ts';
+import type { Warehouse } from '../warehouse.ts';
+import { examineWarehouse } from './examine.ts';
+import type { Trial } from './trial.ts';
+
+/** What `doctor` invokes the check function with. Without a warehouse, it only describes itself. */
+export interface DoctorRequest {
+  doctor: { warehouse?: Warehouse };
+}
+
+export interface DoctorReply {
+  trials: Trial[];
+  /** Of the configuration that is deployed. */
+  configDigest: string;
+  destinations: string[];
+  hasDefaultDestination: boolean;
+}
+
+const TO_REPLY_MS = 15 * SECOND_MS;
+
+export function configDigest({ config }: Runtime): string {
+  return digest(JSON.stringify(config));
+}
+
+export async function answerDoctor(runtime: Runtime, request: DoctorRequest, endsAt: Instant): Promise<DoctorReply> {
+  const { config, home } = runtime;
+  const { warehouse } = request.doctor;
+  const examination =
+    warehouse &&
+    (await examineWarehouse(runtime, warehouse, settingsFor(config, home, warehouse), endsAt - TO_REPLY_MS));
+  return {
+    trials: examination?.trials ?? [],
+    configDigest: configDigest(runtime),
+    destinations: allDestinations(config),
+    hasDefaultDestination: config.slack.webhookParameter !== undefined,
+  };
+}

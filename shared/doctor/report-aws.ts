@@ -1,0 +1,87 @@
+import { CloudTrailClient, LookupEventsCommand } from '@aws-sdk/client-cloudtrail';
+import type { Integration } from '@aws-sdk/client-redshift';
+import { errorName } from '../errors.ts';
+import { present } from '../memory/dated.ts';
+import type { MetricPoint } from '../memory/facts.ts';
+import type { Memory } from '../memory/memory.ts';
+import { listInboundIntegrations, listOwnIntegrations } from '../observe/integrations.ts';
+import { readFreeMetrics } from '../observe/metrics.ts';
+import type { Probe } from '../observe/probe.ts';
+import type { SqlSession } from '../observe/sql/session.ts';
+import { known } from '../reading.ts';
+import { DAY_MS, HOUR_MS } from '../time.ts';
+import { submit } from './data-api.ts';
+import { UNREADABLE } from './report-sql.ts';
+import { enumerated, tally } from './vocabulary.ts';
+
+const RESTORE_CALLS = ['RestoreFromSnapshot', 'RestoreFromRecoveryPoint', 'RestoreFromClusterSnapshot'];
+
+/** The shape of the latest record of a call, whichever warehouse it was for. */
+async function latestRecord({ runtime, place, options }: Probe, AttributeValue: string): Promise<object | string> {
+  const input = { LookupAttributes: [{ AttributeKey: 'EventName' as const, AttributeValue }], MaxResults: 1 };
+  const { Events } = await runtime.client(CloudTrailClient, place).send(new LookupEventsCommand(input), options);
+  const { CloudTrailEvent, EventTime } = Events?.[0] ?? {};
+  if (!CloudTrailEvent) return 'none in 90 days';
+  const { requestParameters, responseElements } = JSON.parse(CloudTrailEvent);
+  return {
+    ageHours: Math.round((runtime.now() - Number(EventTime)) / HOUR_MS),
+    requestKeys: Object.keys(requestParameters ?? {}).map(enumerated),
+    responseKeys: Object.keys(responseElements ?? {}).map(enumerated),
+  };
+}
+
+async function listedSources(probe: Probe, namespaceArn: string): Promise<object> {
+  function describe({ IntegrationArn = '', SourceArn = '', Status }: Integration): string {
+    const [, , owner, , account] = IntegrationArn.split(':');
+    const source = SourceArn.split(':')[2]?.replace('s3', 'S3');
+    const whose = account === probe.place.account ? 'this account' : 'another account';
+    return `${enumerated(source)} source, ${enumerated(owner)} ARN, ${whose}, ${enumerated(Status)}`;
+  }
+  const inbound = known(await listInboundIntegrations(probe, namespaceArn));
+  const own = known(await listOwnIntegrations(probe))?.filter((each) => each.TargetArn === namespaceArn);
+  return {
+    DescribeInboundIntegrations: inbound ? tally(inbound.map(describe)) : UNREADABLE,
+    DescribeIntegrations: own ? tally(own.map(describe)) : UNREADABLE,
+  };
+}
+
+async function metricsOfLastDay(probe: Probe, memory: Memory): Promise<object | string> {
+  const zeroEtl = present(memory.integrations).filter((each) => each.source !== 's3');
+  const from = probe.runtime.now() - DAY_MS;
+  const ids = zeroEtl.map((each) => each.id);
+  const metrics = known(await readFreeMetrics(probe, ids, { loads: from, compute: from }));
+  if (!metrics) return UNREADABLE;
+  const published = metrics.integrations.map(({ id, ...values }) => {
+    const names = Object.entries(values).flatMap(([name, value]) => (value === undefined ? [] : name));
+    return `${enumerated(zeroEtl.find((each) => each.id === id)?.status)}: ${names.join(', ') || 'none'}`;
+  });
+  const sum = (points: MetricPoint[]) => points.reduce((total, { value }) => total + value, 0);
+  const busy = metrics.computeSeconds.map(({ value }) => value).filter((value) => value > 0);
+  return {
+    publishedUnderTheArnsLastPart: tally(published),
+    loadsSucceeded: sum(metrics.loadsSucceeded),
+    loadsFailed: sum(metrics.loadsFailed),
+    // With the base capacity, the least charge for a query.
+    leastComputeSecondsInAMinute: busy.length > 0 ? Math.min(...busy) : undefined,
+  };
+}
+
+/** As with the report on SQL, no name, id, key or message of AWS's may be added to it. */
+export async function reportOnAws(session: SqlSession, memory: Memory): Promise<object> {
+  const { probe } = session;
+  const { namespaceArn, condition } = memory.warehouse ?? {};
+  const restoreRecords: Record<string, unknown> = {};
+  for (const call of RESTORE_CALLS) restoreRecords[call] = await latestRecord(probe, call).catch(() => UNREADABLE);
+  const unavailable = condition === 'down' || condition === 'changing';
+  return {
+    restoreRecords,
+    listedSources: namespaceArn ? await listedSources(probe, namespaceArn) : UNREADABLE,
+    metricsOfLastDay: await metricsOfLastDay(probe, memory),
+    dataApiWhileUnavailable: unavailable
+      ? await submit(session, 'SELECT 1').then(
+          () => 'accepted',
+          (error: unknown) => enumerated(errorName(error)),
+        )
+      : 'not known: run this during a pause or a restore',
+  };
+}

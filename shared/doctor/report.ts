@@ -1,0 +1,35 @@
+import type { Settings } from '../config/settings.ts';
+import type { Memory } from '../memory/memory.ts';
+import { withProbe } from '../observe/probe.ts';
+import type { Runtime } from '../runtime.ts';
+import { openSession } from '../steps/sql-look.ts';
+import { MINUTE_MS } from '../time.ts';
+import type { Warehouse } from '../warehouse.ts';
+import { reportOnAws } from './report-aws.ts';
+import { reportOnSql, UNREADABLE } from './report-sql.ts';
+import { enumerated } from './vocabulary.ts';
+
+const TIME_LIMIT_MS = 3 * MINUTE_MS;
+
+/** What no call can show. */
+export const NOT_ANSWERED = [
+  "the payload of a Serverless restore's event",
+  'whether S3 integrations emit events, and the status codes in events',
+  'whether job and query numbers survive a restore',
+];
+
+/** What one warehouse shows of the things that AWS leaves undocumented. It is meant to be made public. */
+export function reportOn(runtime: Runtime, warehouse: Warehouse, settings: Settings, memory: Memory): Promise<object> {
+  return withProbe(runtime, warehouse, runtime.now() + TIME_LIMIT_MS, async (probe) => {
+    const session = openSession({ probe, settings }, memory);
+    const { status, patch, baseRpu } = memory.warehouse ?? {};
+    return {
+      kind: warehouse.kind,
+      status: enumerated(status),
+      patch,
+      baseRpu,
+      sql: memory.sql?.answered ? await reportOnSql(session, memory) : UNREADABLE,
+      aws: await reportOnAws(session, memory),
+    };
+  });
+}

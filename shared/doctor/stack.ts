@@ -1,0 +1,99 @@
+import { InvokeCommand, LambdaClient } from '@aws-sdk/client-lambda';
+import { listAlarms } from '../cloudwatch/alarms.ts';
+import { errorName, UsageError } from '../errors.ts';
+import { failedCall } from '../observe/probe.ts';
+import type { Runtime } from '../runtime.ts';
+import { describeWarehouse } from '../stack/describe.ts';
+import { alarmPrefix, functionName } from '../stack/names.ts';
+import { type Fleet, isOverdue } from '../state/fleet.ts';
+import { readOutages } from '../state/outages.ts';
+import type { Table } from '../state/table.ts';
+import { count, nameFirst } from '../text.ts';
+import { describeSpan, describeTime, MINUTE_MS } from '../time.ts';
+import { type Warehouse, warehouseId } from '../warehouse.ts';
+import type { DoctorReply, DoctorRequest } from './in-stack.ts';
+import { blindTrial, type Trial } from './trial.ts';
+
+/** Longer than the function may run, or the SDK would invoke it a second time. */
+const INVOKE_TIMEOUT_MS = 4 * MINUTE_MS;
+
+/** Gives the reply of the deployed check function, or a trial that says why there is none. */
+export async function askCheckFunction(
+  runtime: Runtime,
+  stage: string,
+  warehouse?: Warehouse,
+): Promise<DoctorReply | Trial> {
+  const name = 'invoke the check function';
+  const FunctionName = functionName(stage, 'check');
+  const request: DoctorRequest = { doctor: { warehouse } };
+  const command = new InvokeCommand({ FunctionName, Payload: JSON.stringify(request) });
+  try {
+    const response = await runtime.client(LambdaClient).send(command, { requestTimeout: INVOKE_TIMEOUT_MS });
+    const reply = JSON.parse(response.Payload?.transformToString() ?? 'null');
+    if (!response.FunctionError) return reply;
+    const cure = `Read the log /aws/lambda/${FunctionName}. If the stack is of another version, deploy again.`;
+    return { name, verdict: 'fail', detail: `It failed: ${reply?.errorMessage}`, cure };
+  } catch (error) {
+    if (errorName(error) === 'ResourceNotFoundException') {
+      throw new UsageError(`There is no function ${FunctionName}. Check --stage and AWS_REGION, or deploy.`);
+    }
+    return unseen(name, 'lambda:InvokeFunction', error, runtime);
+  }
+}
+
+/** What the caller may not look at says nothing of the stack. */
+function unseen(name: string, action: string, error: unknown, { home }: Runtime): Trial {
+  return { ...blindTrial(name, failedCall(action, error, home)), verdict: 'unknown' };
+}
+
+/** A finished check has used the queue and the table, so this vouches for those permissions. */
+export function tryProgress({ members, tick }: Fleet, expected: Warehouse[], runtime: Runtime): Trial[] {
+  const name = 'scheduled checks';
+  const now = runtime.now();
+  if (!tick) return [{ name, verdict: 'unknown', detail: 'None has run yet.', cure: 'Try again in a few minutes.' }];
+  if (now - tick.at > 3 * tick.everyMs) {
+    const detail = `The schedule last ran ${describeSpan(now - tick.at)} ago.`;
+    return [{ name, verdict: 'fail', detail, cure: 'See that its EventBridge rule is enabled, and read its log.' }];
+  }
+  const names = (warehouses: Warehouse[]) => nameFirst(warehouses.map(describeWarehouse));
+  const overdue = members.filter((each) => isOverdue(each, now, tick.everyMs)).map((each) => each.warehouse);
+  const watched = new Set(members.map((each) => warehouseId(each.warehouse)));
+  const unwatched = expected.filter((each) => !watched.has(warehouseId(each)));
+
+  const trials: Trial[] = [];
+  const fail = (detail: string, cure: string) => trials.push({ name, verdict: 'fail', detail, cure });
+  for (const gap of tick.gaps) fail(gap, 'Mend that, or list the warehouses in the configuration and deploy.');
+  if (overdue.length > 0) fail(`${names(overdue)} is overdue.`, 'Read the log of the check function.');
+  if (unwatched.length > 0) fail(`The stack does not watch ${names(unwatched)}.`, 'List it, and deploy again.');
+  const detail = `${count(members.length, 'warehouse')}, last started ${describeSpan(now - tick.at)} ago`;
+  return trials.length > 0 ? trials : [{ name, verdict: 'pass', detail }];
+}
+
+export async function tryMonitorAlarms(runtime: Runtime, stage: string): Promise<Trial> {
+  const name = "the monitor's own alarms";
+  const prefix = alarmPrefix(stage, 'monitor');
+  try {
+    const alarms = await listAlarms(runtime, prefix);
+    const amiss = alarms
+      .filter((each) => each.StateValue === 'ALARM' || each.ActionsEnabled === false)
+      .map((each) => each.AlarmName?.replace(prefix, '') ?? '');
+    if (alarms.length === 0) return { name, verdict: 'fail', detail: 'There are none.', cure: 'Deploy anew.' };
+    if (amiss.length === 0) return { name, verdict: 'pass', detail: 'none is firing or disabled' };
+    const cure = `See docs/metrics-and-alarms.md#monitor-${amiss[0]}.`;
+    return { name, verdict: 'fail', detail: `Firing or disabled: ${amiss.join(', ')}.`, cure };
+  } catch (error) {
+    return unseen(name, 'cloudwatch:DescribeAlarms', error, runtime);
+  }
+}
+
+/** What the notifier has met as its own role, which the caller's try of the webhook cannot show. */
+export async function deliveryFailures(table: Table): Promise<Map<string, Trial>> {
+  const outages = await readOutages(table);
+  const cure = "Mend the webhook, or let the notify role use the parameter's KMS key. The next check tries again.";
+  return new Map(
+    [...outages].map(([destination, { since, cause }]) => {
+      const detail = `The stack has got nothing through to ${destination} since ${describeTime(since)}: ${cause}.`;
+      return [destination, { name: 'Slack webhook', verdict: 'fail', detail, cure }];
+    }),
+  );
+}

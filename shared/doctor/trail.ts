@@ -1,0 +1,19 @@
+import { CloudTrailClient, LookupEventsCommand } from '@aws-sdk/client-cloudtrail';
+import { withProbe } from '../observe/probe.ts';
+import type { Runtime } from '../runtime.ts';
+import { MINUTE_MS } from '../time.ts';
+import type { Place } from '../warehouse.ts';
+import { tryCall } from './permissions.ts';
+import { optional, type Trial } from './trial.ts';
+
+/** Apart from the other permissions, since the check function neither has this one nor bundles its client. */
+export function tryTrail(runtime: Runtime, place: Place): Promise<Trial> {
+  return withProbe(runtime, place, runtime.now() + MINUTE_MS, async (probe) => {
+    const command = new LookupEventsCommand({ MaxResults: 1 });
+    const lookUp = () => runtime.client(CloudTrailClient, place).send(command, probe.options);
+    return optional(
+      await tryCall(probe, 'cloudtrail:LookupEvents', lookUp),
+      '`restore verify` finds restores with it.',
+    );
+  });
+}
