@@ -1,5 +1,5 @@
 import type { CloudFormationCustomResourceEvent as ResourceEvent } from 'aws-lambda';
-import { deleteAlarms, listAlarms } from '../shared/cloudwatch/alarms.ts';
+import { deleteAlarmsUnder } from '../shared/cloudwatch/alarms.ts';
 import { monitorPoint, publish } from '../shared/cloudwatch/publish.ts';
 import { messageOf } from '../shared/errors.ts';
 import type { Runtime } from '../shared/runtime.ts';
@@ -18,14 +18,8 @@ async function act(runtime: Runtime, { RequestType }: ResourceEvent): Promise<vo
   if (RequestType === 'Create') await publish(runtime, [monitorPoint('UncheckedWarehouses', 0)]);
   if (RequestType !== 'Delete') return;
 
-  const prefix = alarmPrefix(stageOf(runtime), 'watch');
-  if ((await listAlarms(runtime, prefix)).length === 0) return;
   await runtime.sleep(LAST_CHECK_MS);
-  const alarms = await listAlarms(runtime, prefix);
-  await deleteAlarms(
-    runtime,
-    alarms.flatMap((alarm) => alarm.AlarmName ?? []),
-  );
+  await deleteAlarmsUnder(runtime, alarmPrefix(stageOf(runtime), 'watch'));
 }
 
 export function createHandler(runtime: Runtime): Handler<ResourceEvent> {

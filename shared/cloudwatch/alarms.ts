@@ -34,3 +34,8 @@ export async function deleteAlarms(runtime: Runtime, names: string[]): Promise<v
       });
   }
 }
+
+export async function deleteAlarmsUnder(runtime: Runtime, prefix: string): Promise<void> {
+  const names = (await listAlarms(runtime, prefix)).flatMap((alarm) => alarm.AlarmName ?? []);
+  await deleteAlarms(runtime, names);
+}

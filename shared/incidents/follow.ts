@@ -91,6 +91,8 @@ function persist(before: Incident, finding: Finding, check: Check): Step {
     ...before,
     finding: renewed ? finding : { ...finding, since: Math.min(finding.since, before.finding.since) },
     latest: 'firing',
+    // After some are mended, growth is measured from what is left.
+    news: { ...before.news, extent: Math.min(before.news.extent, extentOf(finding)) },
     clearSince: undefined,
     lastFiringAt: now,
     lastCriticalAt: critical ? now : before.lastCriticalAt,

@@ -19,7 +19,8 @@ export function alarmMessage({ alarm, firing, at }: AlarmChange, { home, stage }
   return {
     text: `${mark} ${lead}: ${title}, in ${where}`,
     blocks: [
-      markup(`${mark} *${lead}: ${title}*${firing ? `\n${advice}` : ''}`),
+      markup(`${mark} *${lead}: ${title}*`),
+      ...(firing ? [markup(advice)] : []),
       footnote([where, describeTime(at), dashboard && link(dashboard, 'Dashboard'), firing && runbook]),
     ],
   };

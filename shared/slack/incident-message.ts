@@ -15,7 +15,7 @@ import { caveatsOf, describeEnding, ENDING_LABELS } from '../incidents/wording.t
 import { describeWarehouse } from '../stack/describe.ts';
 import { dashboardUrl, runbookReference, warehouseUrl } from '../stack/links.ts';
 import { count, nameFirst } from '../text.ts';
-import { describeSpan, describeTime } from '../time.ts';
+import { describeSpan, describeTime, MINUTE_MS } from '../time.ts';
 import { code, footnote, link, markup, pasteable, prose, type Sender, type SlackMessage, safe } from './blocks.ts';
 
 /** More than this does not read on a phone. The rest are named in a list. */
@@ -71,13 +71,14 @@ function urgency({ incident, heard }: Item): number {
 function problemBlocks({ incident }: Item, scene: Scene): KnownBlock[] {
   const { summary, nextStep, commands = [], since, code: anchor } = incident.finding;
   const reference = runbookReference(scene.config, anchor);
-  const age = describeSpan(scene.report.checkedAt - since);
+  const ageMs = scene.report.checkedAt - since;
+  const age = ageMs < MINUTE_MS ? '' : ` (${describeSpan(ageMs)})`;
   return [
     prose([summary, ...caveatsOf(incident)].join(' ')),
     ...(nextStep ? [prose(`Next: ${nextStep}`)] : []),
     ...pasteable(commands, statusCommand(scene)),
     footnote([
-      isOpen(incident) ? `Since ${describeTime(since)} (${age})` : describeTime(since),
+      isOpen(incident) ? `Since ${describeTime(since)}${age}` : describeTime(since),
       scene.config.runbookUrl ? link(reference, 'Runbook') : `Runbook: ${code(reference)}`,
     ]),
   ];
@@ -112,8 +113,8 @@ function listBlocks(items: Item[], scene: Scene): KnownBlock[] {
     return `${heading}: ${nameFirst(names, group.length, shown)}`;
   });
   const unlisted = groups.slice(MAX_LIST_LINES).flatMap(([, group]) => group).length;
-  const rest = unlisted > 0 ? `And ${unlisted} more. ` : '';
-  return [{ type: 'divider' }, markup(lines.join('\n')), footnote([`${rest}Details: ${code(statusCommand(scene))}`])];
+  const rest = footnote([unlisted > 0 && `And ${unlisted} more`, `All that is open: ${code(statusCommand(scene))}`]);
+  return [{ type: 'divider' }, markup(lines.join('\n')), rest];
 }
 
 function tally(items: Item[]): string {
@@ -148,7 +149,8 @@ export function incidentMessage(
   const dashboard = dashboardUrl(sender.home, sender.stage);
 
   const { finding, ending } = first.incident;
-  const headline = `${first.mark} ${first.heading}: ${finding.subject.name} in ${where}${overview ? `. ${overview}` : ''}`;
+  const feed = finding.subject.kind === 'warehouse' ? '' : `${finding.subject.name} in `;
+  const headline = `${first.mark} ${first.heading}: ${feed}${where}${overview ? `. ${overview}` : ''}`;
   return {
     text: safe(`${headline}. ${ending ? describeEnding(first.incident, ending) : finding.summary}`, 1500),
     blocks: [

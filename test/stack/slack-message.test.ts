@@ -18,7 +18,7 @@ describe('a Slack message', () => {
       'It stopped.',
       'Next: Mend it.',
       '```ingest-watch recover dev/orders_in```',
-      'Since 2026-12-15 09:00 UTC (0 s) · <https://wiki.example.com/r?a=1&amp;b=2#load-failed|Runbook>',
+      'Since 2026-12-15 09:00 UTC · <https://wiki.example.com/r?a=1&amp;b=2#load-failed|Runbook>',
       expect.stringMatching(
         /^<https:\/\/console\.aws\.amazon\.com\/redshiftv2\/.*\|Redshift console> · <.*\|Dashboard>/,
       ),

@@ -110,7 +110,7 @@ export function textsOf({ blocks = [] }: { blocks?: unknown[] }): string[] {
 export function titlesOf(message: { blocks?: unknown[] }): string[] {
   return textsOf(message)
     .filter((text) => /^\p{Emoji_Presentation} \*/u.test(text))
-    .flatMap((text) => text.replace(/\*\n(?!`).*/s, '*').split(/\n(?!`)/))
+    .flatMap((text) => text.split(/\n(?!`)/))
     .map((title) =>
       title
         .replace(/^\S+ /, '')
