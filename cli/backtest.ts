@@ -12,6 +12,12 @@ import { printJson, type Terminal } from './terminal.ts';
 const MAX_MEGABYTES = 20;
 const MAX_ARRIVALS = 100_000;
 
+const EXAMPLES = `
+Examples:
+  ingest-watch backtest arrivals.txt
+  aws s3 ls --recursive s3://acme-drop/prices/ > listing.txt
+  ingest-watch backtest listing.txt --timezone America/New_York`;
+
 export function addBacktestCommand(program: Command, { terminal }: Context): void {
   program
     .command('backtest')
@@ -19,6 +25,7 @@ export function addBacktestCommand(program: Command, { terminal }: Context): voi
     .argument('<file>', 'one time a line, or the output of aws s3 ls')
     .option('--timezone <zone>', 'the zone of times that name none (default: UTC)')
     .option('--json', 'print the deadline after every arrival, as JSON')
+    .addHelpText('after', EXAMPLES)
     .action(async (file: string, options: { timezone?: string; json?: boolean }) => {
       const timezone = timezoneSchema.safeParse(options.timezone);
       if (!timezone.success) throw new UsageError(`--timezone: ${timezone.error.issues[0]?.message}.`);

@@ -74,9 +74,15 @@ async function stackStatus(deployed: Deployed, stage: string): Promise<StackStat
   };
 }
 
+const EXAMPLES = `
+Examples:
+  ingest-watch status
+  ingest-watch status --stage staging --workgroup analytics-wg --json`;
+
 export function addStatusCommand(program: Command, context: Context): void {
   withStackOptions(program.command('status'))
     .description("show the deployed stack's view and its age, without waking a warehouse")
+    .addHelpText('after', EXAMPLES)
     .action(async (options: StackOptions) => {
       const status = await stackStatus(await openDeployed(context, options), options.stage);
       if (options.json) printJson(context.terminal, statusJson(status));
