@@ -1,6 +1,5 @@
 import { SECOND } from './clock.ts';
 import type { World } from './model/world.ts';
-import { cloudformation } from './services/cloudformation.ts';
 import { cloudtrail } from './services/cloudtrail.ts';
 import { cloudwatch } from './services/cloudwatch.ts';
 import { dynamodb } from './services/dynamodb.ts';
@@ -20,7 +19,6 @@ import { TokenBucket } from './token-bucket.ts';
 
 /** By the name under which requests are signed. */
 const SERVICES: Record<string, Service> = {
-  cloudformation,
   cloudtrail,
   monitoring: cloudwatch,
   dynamodb,

@@ -1,4 +1,3 @@
-import { CloudFormationClient, DescribeStacksCommand } from '@aws-sdk/client-cloudformation';
 import { InvokeCommand, LambdaClient } from '@aws-sdk/client-lambda';
 import { ListSubscriptionsByTopicCommand, SNSClient } from '@aws-sdk/client-sns';
 import { describe, expect, it } from 'vitest';
@@ -77,10 +76,7 @@ describe.each(['http', 'direct'] as const)('a stack over %s', (transport) => {
     const relay: CreateHandler = (runtime) => (event) => runtime.sleep(1000).then(() => [event, runtime.env.STAGE]);
     const stack = await deployStack(sandbox, { config: FLEET, handlers: { relay } });
     const { client } = sandbox.runtime();
-    const { Stacks } = await client(CloudFormationClient).send(
-      new DescribeStacksCommand({ StackName: 'ingest-watch-prod' }),
-    );
-    const TopicArn = Stacks?.[0]?.Outputs?.find(({ OutputKey }) => OutputKey === 'AlarmTopicArn')?.OutputValue;
+    const TopicArn = stack.outputs.AlarmTopicArn;
     const { Subscriptions } = await client(SNSClient).send(new ListSubscriptionsByTopicCommand({ TopicArn }));
     expect(Subscriptions).toMatchObject([{ Endpoint: 'oncall@example.com', SubscriptionArn: 'PendingConfirmation' }]);
     const invoke = new InvokeCommand({ FunctionName: stack.function('relay').name, Payload: '"hello"' });

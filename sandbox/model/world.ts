@@ -1,6 +1,5 @@
 import { Clock } from '../clock.ts';
 import { Random } from '../random.ts';
-import type { Stack } from '../services/cloudformation.ts';
 import type { TrailRecord } from '../services/cloudtrail.ts';
 import { Alarms } from '../services/cloudwatch-alarms.ts';
 import type { Table } from '../services/dynamodb.ts';
@@ -92,7 +91,7 @@ export class Region {
   readonly queues = new Map<string, Queue>();
   readonly topics = new Map<string, Topic>();
   readonly functions = new Map<string, LambdaFunction>();
-  readonly stacks = new Map<string, Stack>();
+  readonly stacks = new Map<string, { outputs: Record<string, string> }>();
   readonly dashboards = new Map<string, object>();
   /** Who may put events on the default bus, by statement id. */
   readonly busPolicy = new Map<string, PolicyStatement>();

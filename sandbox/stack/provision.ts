@@ -73,8 +73,7 @@ export class Provisioner {
     }
     const declared = evaluate(template.Outputs ?? {}, this.#lookup) as Record<string, { Value: string }>;
     const outputs = Object.fromEntries(Object.entries(declared).map(([name, { Value }]) => [name, Value]));
-    const createdAt = region.stacks.get(stackName)?.createdAt ?? region.world.clock.now();
-    region.stacks.set(stackName, { id: stackId, createdAt, outputs });
+    region.stacks.set(stackName, { outputs });
   }
 
   async remove(): Promise<void> {

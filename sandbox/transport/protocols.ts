@@ -132,7 +132,6 @@ const epochSeconds = (time: Date) => time.getTime() / SECOND;
 
 /** By the name under which requests are signed. */
 export const PROTOCOLS: Record<string, Protocol> = {
-  cloudformation: query,
   cloudtrail: json('1.1', epochSeconds),
   dynamodb: json('1.0', epochSeconds),
   lambda: restJson,
