@@ -1,13 +1,18 @@
 import type { MetricPoint } from '../memory/facts.ts';
-import { type Instant, MINUTE_MS } from '../time.ts';
+import { DAY_MS, type Instant, MINUTE_MS } from '../time.ts';
 import { withinDay } from './budget.ts';
 import type { Cadence } from './cadence.ts';
 
 /** How long a metric's point may take to become readable. */
 export const METRIC_DELAY_MS = 5 * MINUTE_MS;
 const BUSY_MINUTES = 15;
-export const COMPUTE_WINDOW_MS = 30 * MINUTE_MS;
+const COMPUTE_WINDOW_MS = 30 * MINUTE_MS;
 const FULL_SHARE = 0.95;
+
+/** From when the workgroup's billed seconds are read: far enough back to settle every look taken on trust. */
+export function computeWindowStart({ onTrust }: Cadence, now: Instant): Instant {
+  return Math.max(now - DAY_MS, Math.min(now - COMPUTE_WINDOW_MS, (onTrust[0] ?? now) - 2 * MINUTE_MS));
+}
 
 function wasFull(computeSeconds: MetricPoint[], baseRpu: number, from: Instant, minutes: number): boolean {
   const first = Math.floor(from / MINUTE_MS) * MINUTE_MS;

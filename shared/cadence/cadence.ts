@@ -1,11 +1,10 @@
 import type { Subject } from '../findings/finding.ts';
 import { HOUR_MS, type Instant } from '../time.ts';
 
-export type SuspicionKind = 'failed-load' | 'missing-load' | 'changed-file' | 'changed-status' | 'overdue';
-
 /** A free signal that something is wrong, or has changed, which only SQL can settle. */
 export interface Suspicion {
-  kind: SuspicionKind;
+  /** What it is about. A topic that keeps coming to nothing is trusted less, and no other suffers for it. */
+  topic: string;
   since: Instant;
   /** What was noticed, as a clause. */
   why: string;
@@ -31,8 +30,8 @@ export interface Cadence {
   /** Open problems that only SQL can end, and when the newest of them was found. */
   troubles: string[];
   troubleSince?: Instant;
-  /** Looks in a row, for one kind of suspicion, that found nothing new. */
-  refuted: { kind: SuspicionKind; times: number; at: Instant }[];
+  /** Looks in a row, for one topic of suspicion, that found nothing new. */
+  refuted: { topic: string; times: number; at: Instant }[];
   /** Suspicions that alerted for want of budget. They stand until SQL answers. */
   unconfirmed: Suspicion[];
 }
@@ -51,7 +50,11 @@ export const NEW_CADENCE: Cadence = {
 
 const REFUTAL_MEMORY_MS = 12 * HOUR_MS;
 
-/** How often in a row this kind of suspicion has lately come to nothing. */
-export function refutals(cadence: Cadence, kind: SuspicionKind, now: Instant): number {
-  return cadence.refuted.find((each) => each.kind === kind && now - each.at < REFUTAL_MEMORY_MS)?.times ?? 0;
+export function recentlyRefuted(cadence: Cadence, now: Instant): Cadence['refuted'] {
+  return cadence.refuted.filter((each) => now - each.at < REFUTAL_MEMORY_MS);
+}
+
+/** How often in a row a suspicion on this topic has lately come to nothing. */
+export function refutals(cadence: Cadence, topic: string, now: Instant): number {
+  return recentlyRefuted(cadence, now).find((each) => each.topic === topic)?.times ?? 0;
 }

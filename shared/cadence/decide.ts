@@ -5,7 +5,6 @@ import { type Cadence, refutals, type Suspicion } from './cadence.ts';
 
 export interface Situation {
   now: Instant;
-  scheduleMs: number;
   cadence: Cadence;
   provisioned: boolean;
   /** Why the warehouse should not be asked at all. */
@@ -40,6 +39,8 @@ const MAX_UNVERIFIED_MS = 4 * HOUR_MS;
 const FIRST_RECOVERY_GAP_MS = 20 * MINUTE_MS;
 /** Ticks are not punctual, and a look that is due must not slip to the one after. */
 const TICK_SLACK_MS = 90_000;
+/** A suspicion that has come to nothing this often in a row neither goes first nor alerts unconfirmed. */
+const CRIED_WOLF = 2;
 
 const no = (reason: string): Decision => ({ look: 'no', reason });
 const paid = (reason: string): Decision => ({ look: 'paid', reason });
@@ -50,58 +51,63 @@ function backOff(firstMs: number, times: number): number {
 
 /** The one place that decides whether a scheduled check runs SQL. */
 export function decideOnSql(situation: Situation): Decision {
-  const { now, cadence, suspicions, looksPerDay } = situation;
+  const { now, cadence, suspicions, looksPerDay, answeredAt } = situation;
   if (situation.unavailable) return no(situation.unavailable);
   if (situation.provisioned) return { look: 'free', reason: 'a provisioned cluster costs the same either way' };
 
-  const sinceAttemptMs = now - (cadence.lastAttemptAt ?? 0) + TICK_SLACK_MS;
-  if (situation.busy && cadence.misjudged.length < Math.max(2, looksPerDay / 3)) {
-    if (isHandsOff(now)) return no('keeping off, to see whether the workgroup is busy without us');
-    if (sinceAttemptMs < 5 * MINUTE_MS) return no('looked a moment ago');
+  const spent = withinDay(cadence.paid, now).length;
+  const sinceLookMs = now - (cadence.lastAttemptAt ?? 0) + TICK_SLACK_MS;
+  // The end of each busy spell costs a look, so a day of short spells must not go on being trusted.
+  const trusted = spent <= looksPerDay && withinDay(cadence.misjudged, now).length < Math.max(2, looksPerDay / 3);
+  if (situation.busy && trusted) {
+    if (sinceLookMs < 5 * MINUTE_MS) return no('looked a moment ago');
+    // On a slow schedule every tick may fall in those minutes, and its looks could fill no gap.
+    if (isHandsOff(now) && sinceLookMs < 15 * MINUTE_MS) {
+      return no('keeping off, to see whether the workgroup is busy without us');
+    }
     return { look: 'free', reason: 'others keep the workgroup busy' };
   }
 
-  if (withinDay(cadence.paid, now).length >= looksPerDay) {
-    const unconfirmed = suspicions.filter((each) => refutals(cadence, each.kind, now) < 2);
+  if (spent >= looksPerDay) {
+    const unconfirmed = suspicions.filter((each) => refutals(cadence, each.topic, now) < CRIED_WOLF);
     return { ...no(`the budget of ${looksPerDay} looks a day is spent`), unconfirmed };
   }
   if (cadence.unanswered > 0) {
-    const due = sinceAttemptMs >= backOff(5 * MINUTE_MS, cadence.unanswered * 2 - 1);
+    const due = sinceLookMs >= backOff(5 * MINUTE_MS, cadence.unanswered * 2 - 1);
     return due ? paid('the last look got no answer') : no('backing off after a look that got no answer');
   }
-  if (situation.answeredAt === undefined) return paid('the first look at this warehouse');
-  return decideOnPaidLook(situation, situation.answeredAt, sinceAttemptMs);
+  if (answeredAt === undefined) return paid('the first look at this warehouse');
+  return decideOnPaidLook(situation, answeredAt, sinceLookMs);
 }
 
+/** Suspicion may have the whole budget and the routine all but one look. The rest must leave room for both. */
 function decideOnPaidLook(situation: Situation, answeredAt: Instant, sinceLookMs: number): Decision {
   const { now, cadence, looksPerDay, unverifiedSince } = situation;
-  // Routine looks leave the last of the budget to suspicion, and optional ones leave room for the routine.
-  const allowance = looksPerDay - 1;
-  const routineGapMs = Math.max(MAX_UNVERIFIED_MS - situation.scheduleMs, DAY_MS / allowance);
-  const hasRoom = leavesRoom(cadence.paid, now, allowance, routineGapMs);
+  const routineGapMs = Math.max(MAX_UNVERIFIED_MS, DAY_MS / (looksPerDay - 1));
+  const optionalLooks = looksPerDay - Math.ceil(looksPerDay / 4);
+  const hasRoom = leavesRoom(cadence.paid, now, optionalLooks, routineGapMs);
 
   const settles = situation.suspicions.filter((each) => {
-    const times = refutals(cadence, each.kind, now);
-    return times < 2 || (hasRoom && sinceLookMs >= backOff(15 * MINUTE_MS, times));
+    const times = refutals(cadence, each.topic, now);
+    return times < CRIED_WOLF || (hasRoom && sinceLookMs >= backOff(15 * MINUTE_MS, times));
   });
   if (settles[0]) return { ...paid(`suspicion: ${settles[0].why}`), settles };
   if (cadence.unconfirmed.length > 0) return paid('confirming a suspicion that has alerted');
   if (sinceLookMs >= DAY_MS) return paid('the daily sweep');
 
-  const unverifiedMs = now - (unverifiedSince ?? now) + TICK_SLACK_MS;
-  const routineDue = unverifiedMs >= MAX_UNVERIFIED_MS - situation.scheduleMs && sinceLookMs >= routineGapMs;
-  if (routineDue && withinDay(cadence.paid, now).length < allowance) {
-    return paid(`files unverified for ${describeSpan(unverifiedMs - TICK_SLACK_MS)}`);
+  // Where files come at least hourly, looks are thus four hours apart, which bounds the wait for any fault.
+  const longUnverified = unverifiedSince !== undefined && now - unverifiedSince >= MAX_UNVERIFIED_MS - HOUR_MS;
+  if (longUnverified && sinceLookMs >= routineGapMs && withinDay(cadence.paid, now).length < looksPerDay - 1) {
+    return paid(`unverified for ${describeSpan(now - unverifiedSince)}`);
   }
   if (!hasRoom) return no('nothing suspicious, and the rest of the budget is kept for later');
 
   if (cadence.troubleSince !== undefined) {
-    const troubleMs = answeredAt - cadence.troubleSince;
     const firstGapMs = situation.partlyBlind ? 5 * MINUTE_MS : FIRST_RECOVERY_GAP_MS;
-    const gapMs = situation.mendingSeen ? firstGapMs : Math.max(firstGapMs, 2 * troubleMs);
+    const gapMs = situation.mendingSeen ? firstGapMs : Math.max(firstGapMs, 3 * (answeredAt - cadence.troubleSince));
     if (sinceLookMs >= gapMs) return paid('confirming a recovery');
   }
-  if (!situation.loadsCounted && situation.verifiable && sinceLookMs >= DAY_MS / Math.max(1, allowance - 2)) {
+  if (!situation.loadsCounted && situation.verifiable && sinceLookMs >= DAY_MS / optionalLooks) {
     return paid("AWS's metrics are not known to count this workgroup's loads, so the budget is spaced over the day");
   }
   return no('nothing suspicious');

@@ -1,11 +1,11 @@
 import { jobSettings, type Settings } from '../config/settings.ts';
-import type { Ledger } from '../files/ledger.ts';
+import type { Ledger, TrackedFile } from '../files/ledger.ts';
 import { arrivalsKnownAsOf, expectedBy } from '../findings/silence.ts';
 import type { JobFacts } from '../memory/facts.ts';
 import type { Memory } from '../memory/memory.ts';
-import { earliest, HOUR_MS, type Instant } from '../time.ts';
+import { earliest, type Instant } from '../time.ts';
 import type { Suspicion } from './cadence.ts';
-import type { Deliveries } from './load-signals.ts';
+import { type Deliveries, loadsWindowStart } from './load-signals.ts';
 
 export interface FileSignals {
   suspicions: Suspicion[];
@@ -14,52 +14,62 @@ export interface FileSignals {
   verifiable: boolean;
 }
 
-/** Loads of files verified at the last look still show in the counts, so those files are paired with them too. */
-const PAIRING_LEAD_MS = HOUR_MS / 2;
+const UNLOADED: TrackedFile['fate'][] = ['unseen', 'queued', 'lost'];
+
+/** Sorts a job's files into those that await SQL's word and those that have it. */
+function sortFiles(ledger: Ledger, stallMs: number, answeredAt: Instant, now: Instant) {
+  const from = loadsWindowStart(answeredAt, now);
+  const waiting: TrackedFile[] = [];
+  const recent: TrackedFile[] = [];
+  let newest: TrackedFile | undefined;
+  let left = false;
+  for (const file of ledger.files) {
+    if (file.fate === 'unverified' || (file.fate === 'queued' && answeredAt - file.fateAt <= stallMs)) {
+      waiting.push(file);
+      continue;
+    }
+    if (file.arrivedAt > (newest?.arrivedAt ?? 0)) newest = file;
+    if (file.arrivedAt >= from && (file.fate === 'loaded' || file.fate === 'rejected')) recent.push(file);
+    left ||= (file.goneAt ?? 0) > answeredAt && !file.acknowledged && UNLOADED.includes(file.fate);
+  }
+  return { waiting, recent, left, lastFate: newest?.acknowledged ? undefined : newest?.fate };
+}
 
 /** What the listings say, by themselves, of files since SQL last answered. */
 export function fileSignals(memory: Memory, jobs: JobFacts[], settings: Settings, now: Instant): FileSignals {
   const answeredAt = memory.answeredAt ?? now;
   const signals: FileSignals = { suspicions: [], deliveries: [], verifiable: false };
   const ledgers = new Map(memory.ledgers.map((ledger) => [ledger.job, ledger]));
-  const isStopped = (name: string) =>
-    ['job-stalled', 'job-paused', 'job-orphaned'].some((code) => memory.cadence.troubles.includes(`${code} ${name}`));
+  const wholeListings = new Set(memory.listings.flatMap((each) => (each.whole ? each.job : [])));
 
-  for (const job of jobs) {
-    const ledger: Ledger | undefined = ledgers.get(job.name);
-    const own = jobSettings(settings, job.name);
+  for (const { name: job } of jobs) {
+    const ledger = ledgers.get(job);
+    const own = jobSettings(settings, job);
     if (!ledger || own.mode === 'manual') continue;
-    const suspect = (kind: Suspicion['kind'], why: string) => signals.suspicions.push({ kind, since: now, why });
+    const suspect = (why: string) => signals.suspicions.push({ topic: why, since: now, why });
     const stallMs = own.thresholds.stall;
-    const files: Deliveries['files'] = [];
-    let [overwritten, left] = [false, false];
+    const { waiting, recent, left, lastFate } = sortFiles(ledger, stallMs, answeredAt, now);
+    const ripe = waiting.filter((file) => now - file.fateAt > stallMs);
+    const listed = wholeListings.has(job);
 
-    for (const file of ledger.files) {
-      const waiting = file.fate === 'unverified' || (file.fate === 'queued' && answeredAt - file.fateAt <= stallMs);
-      const ripe = now - file.fateAt > stallMs;
-      if (waiting) {
-        signals.unverifiedSince = earliest([signals.unverifiedSince, file.fateAt]);
-        signals.verifiable ||= ripe;
-      }
-      if (waiting && file.loaded) overwritten ||= ripe;
-      else if (waiting) files.push({ at: file.arrivedAt, verified: false });
-      else if (file.fateAt > answeredAt - PAIRING_LEAD_MS && (file.fate === 'loaded' || file.fate === 'rejected')) {
-        files.push({ at: file.arrivedAt, verified: true });
-      }
-      left ||= !waiting && !file.acknowledged && /^(unseen|queued)$/.test(file.fate) && (file.goneAt ?? 0) > answeredAt;
-    }
-    if (overwritten) suspect('changed-file', `a loaded key of ${job.name} has new content`);
-    if (left) suspect('changed-file', `a waiting file of ${job.name} has left S3`);
-    if (!isStopped(job.name)) signals.deliveries.push({ job: job.name, stallMs, files });
-
+    if (ripe.some((file) => file.loaded)) suspect(`a loaded key of ${job} has new content`);
+    if (left) suspect(`a waiting file of ${job} has left S3`);
     // Where the listing cannot show every arrival, only SQL can.
-    const knownAsOf = arrivalsKnownAsOf(memory, job.name) ?? now;
-    if (memory.listings.find((each) => each.job === job.name)?.whole) continue;
-    signals.unverifiedSince = earliest([signals.unverifiedSince, answeredAt]);
-    signals.verifiable = true;
-    if (expectedBy(ledger, own, now)?.silent && !expectedBy(ledger, own, knownAsOf)?.silent) {
-      suspect('overdue', `a file for ${job.name} may be overdue`);
+    if (!listed && expectedBy(ledger, own, now)?.silent) {
+      const knownAsOf = arrivalsKnownAsOf(memory, job) ?? now;
+      if (!expectedBy(ledger, own, knownAsOf)?.silent) suspect(`a file for ${job} may be overdue`);
     }
+    const sinces = [signals.unverifiedSince, listed ? undefined : answeredAt, ...waiting.map((file) => file.fateAt)];
+    signals.unverifiedSince = earliest(sinces);
+    signals.verifiable ||= ripe.length > 0 || !listed;
+
+    // A job that is known to have stopped owes no load.
+    if (lastFate && UNLOADED.includes(lastFate)) continue;
+    const files = [
+      ...recent.map((file) => ({ at: file.arrivedAt, verified: true })),
+      ...waiting.flatMap((file) => (file.loaded ? [] : { at: file.fateAt, verified: false })),
+    ];
+    signals.deliveries.push({ job, stallMs, listed, rejecting: lastFate === 'rejected', files });
   }
   return signals;
 }

@@ -1,47 +1,87 @@
+import { groupBy } from '../group-by.ts';
 import type { FreeMetrics, MetricPoint } from '../memory/facts.ts';
 import { count, nameFirst } from '../text.ts';
-import { DAY_MS, earliest, HOUR_MS, type Instant, MINUTE_MS } from '../time.ts';
+import { DAY_MS, HOUR_MS, type Instant, MINUTE_MS } from '../time.ts';
 import { METRIC_DELAY_MS } from './busy.ts';
-import type { Cadence, Suspicion } from './cadence.ts';
+import { type Cadence, refutals, type Suspicion } from './cadence.ts';
 
 /** A job that should be loading, and its recent files. */
 export interface Deliveries {
   job: string;
   stallMs: number;
+  /** Whether `files` are all of them. */
+  listed: boolean;
+  /** The last file that SQL saw was rejected, so the next may well be. */
+  rejecting: boolean;
   files: { at: Instant; verified: boolean }[];
 }
 
+/** Files of one job that may go in one COPY, and so are owed one load. */
+type Batch = Omit<Deliveries, 'files'> & Deliveries['files'][number];
+
 const LOAD_PERIOD_MS = 5 * MINUTE_MS;
+const BATCH_MS = 4 * MINUTE_MS;
+/** How long a load is first taken to need. It doubles whenever a missing load turns out to have been slow. */
+const USUAL_LOAD_MS = MINUTE_MS;
+
+const periodOf = (time: Instant) => Math.floor(time / LOAD_PERIOD_MS) * LOAD_PERIOD_MS;
+const countedUntil = (now: Instant) => periodOf(now - METRIC_DELAY_MS);
+const jobsOf = (some: { job: string }[]) => [...new Set(some.map((each) => each.job))];
 
 function fear(code: 'load-failed' | 'job-stalled', jobs: string[]): Suspicion['feared'] {
   const [name, other] = jobs;
   return { code, subject: name && !other ? { kind: 'copy-job', name } : undefined };
 }
 
+function batchesOf({ files, ...job }: Deliveries): Batch[] {
+  const batches: Batch[] = [];
+  for (const file of files.toSorted((a, b) => a.at - b.at)) {
+    const last = batches.at(-1);
+    if (last && file.at - last.at < BATCH_MS) last.verified &&= file.verified;
+    else batches.push({ ...job, ...file });
+  }
+  return batches;
+}
+
+/** A failure counts unless a job known to be rejecting explains it. With no new file before it, it is a manual COPY's. */
+function failedLoad(deliveries: Deliveries[], failures: MetricPoint[], answeredAt: Instant): Suspicion[] {
+  for (const { at, value } of failures.filter((point) => point.at + LOAD_PERIOD_MS > answeredAt)) {
+    const filesBefore = ({ files, stallMs }: Deliveries) =>
+      files.filter((file) => file.at > at - stallMs && file.at < at + LOAD_PERIOD_MS);
+    const expected = deliveries.filter((job) => job.rejecting).flatMap(filesBefore).length;
+    const inQuestion = deliveries.filter(
+      (job) => !job.rejecting && (!job.listed || filesBefore(job).some((file) => !file.verified)),
+    );
+    if (value <= expected || inQuestion.length === 0) continue;
+    const jobs = jobsOf(inQuestion);
+    const why = `a load failed, perhaps one of ${nameFirst(jobs)}`;
+    return [{ topic: 'failed loads', since: at, why, feared: fear('load-failed', jobs) }];
+  }
+  return [];
+}
+
 /**
- * Pairs deliveries with the loads that AWS counted. The counts name no job, so the newest delivery chooses first:
- * then a later load of another job cannot pass for the one that never came.
+ * Sets batches against loads, period by period. The counts name no job, so a later load of another job
+ * can pass for one that never came. But then that job's own is owed, and the backlog does not return to zero.
  */
-function pair(deliveries: Deliveries[], loads: MetricPoint[]) {
-  const supply = loads.map((point) => ({ ...point }));
-  const demands = deliveries.flatMap(({ job, stallMs, files }) => {
-    // Files that arrive close together may go in one COPY.
-    const batches: typeof files = [];
-    for (const file of files.toSorted((a, b) => a.at - b.at)) {
-      const last = batches.at(-1);
-      if (last && file.at - last.at < LOAD_PERIOD_MS - MINUTE_MS) last.verified &&= file.verified;
-      else batches.push({ ...file });
-    }
-    return batches.map((batch) => ({ ...batch, job, stallMs }));
-  });
-  const unmet = demands
-    .sort((a, b) => b.at - a.at)
-    .filter(({ at }) => {
-      const point = supply.find((each) => each.at + LOAD_PERIOD_MS > at && each.value >= 1);
-      if (point) point.value--;
-      return !point;
-    });
-  return { demands, unmet, spare: supply.filter((point) => point.value >= 1) };
+function tally(batches: Batch[], loads: MetricPoint[], answeredAt: Instant, now: Instant) {
+  const batchesIn = groupBy(batches, (batch) => periodOf(batch.at));
+  const loadsIn = groupBy(loads, (point) => periodOf(point.at));
+  let [backlog, unverified, spareLoad] = [0, 0, false];
+  /** The unverified batches since the backlog was last zero. */
+  let inQuestion: Batch[] = [];
+  for (let period = loadsWindowStart(answeredAt, now); period < countedUntil(now); period += LOAD_PERIOD_MS) {
+    const arrived = batchesIn.get(period) ?? [];
+    const fresh = arrived.filter((batch) => !batch.verified);
+    const done = (loadsIn.get(period) ?? []).reduce((sum, point) => sum + point.value, 0);
+    unverified += fresh.length;
+    spareLoad ||= period + LOAD_PERIOD_MS > answeredAt && done > backlog + arrived.length;
+    backlog = Math.max(0, backlog + arrived.length - done);
+    // What SQL has verified is not owed, however few loads it took.
+    if (period + LOAD_PERIOD_MS > answeredAt) backlog = Math.min(backlog, unverified);
+    inQuestion = backlog === 0 ? [] : inQuestion.concat(fresh);
+  }
+  return { backlog, inQuestion, spareLoad };
 }
 
 export interface LoadSignals {
@@ -53,47 +93,30 @@ export interface LoadSignals {
 /** What the workgroup's load counts say of the files that arrived since SQL last answered. */
 export function loadSignals(
   deliveries: Deliveries[],
-  metrics: FreeMetrics,
-  loadsCounted: Cadence['loadsCounted'],
+  { loadsSucceeded, loadsFailed }: FreeMetrics,
+  cadence: Cadence,
   answeredAt: Instant,
   now: Instant,
 ): LoadSignals {
-  const loads = [...metrics.loadsSucceeded, ...metrics.loadsFailed].sort((a, b) => a.at - b.at);
-  const { demands, unmet, spare } = pair(deliveries, loads);
-  const unverified = demands.filter((each) => !each.verified);
-  const jobsOf = (some: typeof demands) => [...new Set(some.map((each) => each.job))];
-  const suspicions: Suspicion[] = [];
+  const topic = 'missing loads';
+  const loads = [...loadsSucceeded, ...loadsFailed];
+  const { backlog, inQuestion, spareLoad } = tally(deliveries.flatMap(batchesOf), loads, answeredAt, now);
+  const suspicions = failedLoad(deliveries, loadsFailed, answeredAt);
 
-  // A failed COPY with no new file before it is somebody's manual one.
-  const failed = metrics.loadsFailed.findLast(({ at, value }) => value > 0 && at + LOAD_PERIOD_MS > answeredAt);
-  const before = failed ? unverified.filter(({ at }) => at < failed.at + LOAD_PERIOD_MS) : [];
-  const justBefore = jobsOf(before.filter(({ at, stallMs }) => at > (failed?.at ?? 0) - stallMs));
-  if (failed && justBefore.length > 0) {
-    const why = `a load failed just after files arrived for ${nameFirst(justBefore)}`;
-    suspicions.push({ kind: 'failed-load', since: failed.at, why, feared: fear('load-failed', justBefore) });
+  const loadMs = USUAL_LOAD_MS * 2 ** Math.min(3, refutals(cadence, topic, now));
+  const missing = backlog - inQuestion.filter(({ at }) => at > countedUntil(now) - loadMs).length;
+  const overdue = inQuestion.filter(({ at, stallMs }) => now - at > stallMs);
+  if (cadence.loadsCounted === 'yes' && missing > 0 && overdue[0]) {
+    const jobs = jobsOf(overdue);
+    const why = `${count(missing, 'load')} fewer than there were deliveries, perhaps for ${nameFirst(jobs)}`;
+    suspicions.push({ topic, since: overdue[0].at, why, feared: fear('job-stalled', jobs) });
   }
-
-  // Which of several jobs went without cannot be told, so all with a file at that time are in question.
-  const overdue = unverified.filter(
-    ({ at, stallMs }) => now - at > Math.max(stallMs, METRIC_DELAY_MS + LOAD_PERIOD_MS),
-  );
-  const starved = overdue.filter((each) => unmet.some(({ at }) => Math.abs(at - each.at) < LOAD_PERIOD_MS));
-  const short = unmet.filter(({ at }) => now - at > METRIC_DELAY_MS + LOAD_PERIOD_MS);
-  if (loadsCounted === 'yes' && starved.length > 0 && short.length > 0) {
-    const jobs = jobsOf(starved);
-    suspicions.push({
-      kind: 'missing-load',
-      since: earliest(starved.map(({ at }) => at)) ?? now,
-      why: `${count(short.length, 'load')} fewer than there were deliveries for ${nameFirst(jobs)}`,
-      feared: fear('job-stalled', jobs),
-    });
-  }
-  return { suspicions, spareLoad: spare.some(({ at }) => at >= answeredAt) };
+  return { suspicions, spareLoad };
 }
 
 /** From when AWS's load counts are read: a little before the last look. */
 export function loadsWindowStart(answeredAt: Instant | undefined, now: Instant): Instant {
-  return Math.floor((Math.max(answeredAt ?? 0, now - DAY_MS) - HOUR_MS) / LOAD_PERIOD_MS) * LOAD_PERIOD_MS;
+  return periodOf(Math.max(answeredAt ?? 0, now - DAY_MS) - HOUR_MS);
 }
 
 /** A span well inside that window, so that a load at its edge cannot be in the history and not yet in the metrics. */

@@ -1,7 +1,7 @@
 import type { Code } from '../findings/catalogue.ts';
 import type { Assessment } from '../findings/finding.ts';
 import type { Instant } from '../time.ts';
-import { type Cadence, refutals, type Suspicion } from './cadence.ts';
+import { type Cadence, recentlyRefuted, refutals, type Suspicion } from './cadence.ts';
 import type { Decision } from './decide.ts';
 
 /** The findings whose end no free signal shows. */
@@ -51,9 +51,11 @@ export function noteTroubles(
   const isNew = troubles.some((each) => !cadence.troubles.includes(each));
   const borneOut = isNew || troubles.length < cadence.troubles.length;
 
-  const kinds = new Set(settled.map((each) => each.kind));
-  const refuted = cadence.refuted.filter((each) => !kinds.has(each.kind));
-  for (const kind of borneOut ? [] : kinds) refuted.push({ kind, times: refutals(cadence, kind, now) + 1, at: now });
+  const topics = new Set(settled.map((each) => each.topic));
+  const refuted = recentlyRefuted(cadence, now).filter((each) => !topics.has(each.topic));
+  for (const topic of borneOut ? [] : topics) {
+    refuted.push({ topic, times: refutals(cadence, topic, now) + 1, at: now });
+  }
   const troubleSince = isNew ? now : cadence.troubleSince;
   return { ...cadence, troubles, troubleSince: troubles.length > 0 ? troubleSince : undefined, refuted };
 }

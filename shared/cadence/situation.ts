@@ -43,17 +43,17 @@ export function situationOf(signals: Signals): Situation {
   const isPresent = (each: { goneAt?: Instant }) => each.goneAt === undefined;
   const files = fileSignals(memory, watched.jobs.filter(isPresent), settings, now);
   const status = statusSignals(memory, watched.integrations.filter(isPresent), metrics, settings, now);
-  const loads = metrics && loadSignals(files.deliveries, metrics, memory.cadence.loadsCounted, answeredAt ?? now, now);
-  const computeSeconds = metrics?.computeSeconds ?? [];
-  const cadence = settleTrust(memory.cadence, computeSeconds, baseRpu ?? Infinity, now);
+  const loads = metrics && loadSignals(files.deliveries, metrics, memory.cadence, answeredAt ?? now, now);
+  const cadence = metrics
+    ? settleTrust(memory.cadence, metrics.computeSeconds, baseRpu ?? Infinity, now)
+    : memory.cadence;
 
   return {
     now,
-    scheduleMs: settings.scheduleMs,
     cadence: { ...cadence, signatures: dropEndedDisagreements(cadence.signatures, status.signatures) },
     provisioned: signals.provisioned,
     unavailable: whyNotNow(signals),
-    busy: isBusy(computeSeconds, baseRpu ?? Infinity, now),
+    busy: isBusy(metrics?.computeSeconds ?? [], baseRpu ?? Infinity, now),
     looksPerDay: looksPerDay(settings.budget, baseRpu),
     answeredAt,
     suspicions: [...(loads?.suspicions ?? []), ...status.suspicions, ...files.suspicions],

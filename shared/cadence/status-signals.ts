@@ -1,7 +1,7 @@
 import { replicaSettings, type Settings } from '../config/settings.ts';
 import { SET_UP_MS } from '../findings/integrations.ts';
 import { allowedLagMs } from '../findings/replicas.ts';
-import { isResyncing } from '../findings/tables.ts';
+import { isResyncing, totalOf } from '../findings/tables.ts';
 import { present } from '../memory/dated.ts';
 import type { FreeMetrics, ReplicaFacts } from '../memory/facts.ts';
 import type { KnownIntegration, Memory } from '../memory/memory.ts';
@@ -32,7 +32,7 @@ function disagreement(
   const { name } = integration;
   const [only, other] = replicas;
   const subject = only && !other ? ({ kind: 'zero-etl', name: only.name } as const) : undefined;
-  const { failedTables, duplicateTables = 0, state, lagSeconds } = gauges ?? {};
+  const { failedTables, duplicateTables, state, lagSeconds } = gauges ?? {};
 
   const failedBySql = replicas.reduce((sum, each) => sum + each.failedTables, 0);
   if (failedTables !== undefined && failedTables !== failedBySql) {
@@ -46,8 +46,10 @@ function disagreement(
     return { why: `${name} ${broken ? 'stopped' : 'resumed'} replicating`, feared };
   }
   const groups = known(memory.sql?.tables)?.filter((group) => replicas.some((each) => each.name === group.database));
-  if (duplicateTables > 0 !== Boolean(groups?.some((group) => group.cause === 'duplicates'))) {
-    return { why: `the tables of ${name} with duplicate rows changed` };
+  const duplicatesBySql = totalOf(groups?.filter((group) => group.cause === 'duplicates') ?? []);
+  if (duplicateTables !== undefined && duplicateTables !== duplicatesBySql) {
+    const feared = duplicateTables > duplicatesBySql ? ({ code: 'table-failed', subject } as const) : undefined;
+    return { why: `the tables of ${name} with duplicates went from ${duplicatesBySql} to ${duplicateTables}`, feared };
   }
   // The lag of a lone database is judged from the metric itself.
   const exceeds = (each: ReplicaFacts, lagMs = 0) =>
@@ -72,7 +74,7 @@ function ripening(memory: Memory, settings: Settings, answeredAt: Instant, now: 
   return [
     ...resyncs.map((group) => `tables of ${group.database} may be resyncing still`),
     ...idle.map((each) => `${each.name} may still have no database`),
-  ].map((why) => ({ kind: 'overdue', since: now, why }));
+  ].map((why) => ({ topic: why, since: now, why }));
 }
 
 /** What has changed in the control plane and in AWS's zero-ETL metrics since SQL last answered. */
@@ -89,8 +91,8 @@ export function statusSignals(
     signatures: [],
     unwatched: false,
   };
-  const suspect = (rest: Pick<Suspicion, 'why' | 'feared'>) =>
-    signals.suspicions.push({ kind: 'changed-status', since: now, ...rest });
+  const suspect = (topic: string, rest: Pick<Suspicion, 'why' | 'feared'>) =>
+    signals.suspicions.push({ topic, since: now, ...rest });
   const before = new Map(memory.cadence.signatures.map((each) => [each.id, each]));
 
   for (const integration of integrations) {
@@ -104,12 +106,12 @@ export function statusSignals(
     signals.unwatched ||= replicas.length > 1 || (replicas.length === 1 && gauges?.state === undefined);
 
     // A disagreement that a look has already failed to resolve is no reason for another.
-    if (differs && differs.why !== before.get(id)?.disagreement) suspect(differs);
-    else if (listed !== before.get(id)?.listed) suspect({ why: `${name} is now ${status}` });
+    if (differs && differs.why !== before.get(id)?.disagreement) suspect(`metrics of ${name}`, differs);
+    else if (listed !== before.get(id)?.listed) suspect(`status of ${name}`, { why: `${name} is now ${status}` });
     before.delete(id);
   }
-  if (before.size > 0) suspect({ why: 'an integration is gone' });
-  if ((memory.resumedAt ?? 0) > answeredAt) suspect({ why: 'the warehouse is back' });
+  if (before.size > 0) suspect('integrations', { why: 'an integration is gone' });
+  if ((memory.resumedAt ?? 0) > answeredAt) suspect('warehouse', { why: 'the warehouse is back' });
   return signals;
 }
 

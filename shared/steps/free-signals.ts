@@ -1,4 +1,4 @@
-import { COMPUTE_WINDOW_MS } from '../cadence/busy.ts';
+import { computeWindowStart } from '../cadence/busy.ts';
 import { loadsWindowStart } from '../cadence/load-signals.ts';
 import { present } from '../memory/dated.ts';
 import type { FreeMetrics } from '../memory/facts.ts';
@@ -32,7 +32,7 @@ export async function readFreeSignals(task: Task, before: Memory): Promise<FreeS
 
   const now = probe.runtime.now();
   const zeroEtlIds = present(memory.integrations).flatMap((each) => (each.source === 's3' ? [] : each.id));
-  const from = { loads: loadsWindowStart(memory.answeredAt, now), compute: now - COMPUTE_WINDOW_MS };
+  const from = { loads: loadsWindowStart(memory.answeredAt, now), compute: computeWindowStart(memory.cadence, now) };
   const [listed, metrics] = await Promise.all([
     listFiles(task, memory, jobsToCheck(task, memory), now),
     probe.place.kind === 'workgroup' ? readFreeMetrics(probe, zeroEtlIds, from) : undefined,
