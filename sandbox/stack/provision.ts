@@ -49,7 +49,7 @@ export class Provisioner {
 
   async apply(template: Template, loadCode: LoadCode): Promise<void> {
     onlyKeys(template, SECTIONS, 'a template');
-    const { region, stackName, stackId } = this.#site;
+    const { region, stackName } = this.#site;
     const before = this.#resources;
     this.#resources = new Map();
     for (const logicalId of creationOrder(template)) {
