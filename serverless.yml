@@ -35,7 +35,12 @@ custom:
     minify: true
     # Otherwise a failed build leaves esbuild running, and the command never ends.
     skipRebuild: true
-    exclude: []
+    # The SDK loads these only when the environment has no credentials, and Lambda's always has.
+    exclude:
+      - "@aws-sdk/credential-provider-ini"
+      - "@aws-sdk/credential-provider-sso"
+      - "@aws-sdk/credential-provider-process"
+      - "@aws-sdk/credential-provider-web-identity"
     mainFields: [module, main]
     banner:
       # Parts of the SDK are CommonJS and call `require`.

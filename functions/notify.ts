@@ -1,6 +1,7 @@
 import type { SQSEvent } from 'aws-lambda';
 import { monitorPoint, publish } from '../shared/cloudwatch/publish.ts';
 import { isOwed } from '../shared/incidents/incident.ts';
+import { newsOfAccount } from '../shared/incidents/unreachable.ts';
 import type { Runtime } from '../shared/runtime.ts';
 import { incidentMessage } from '../shared/slack/incident-message.ts';
 import { postToSlack } from '../shared/slack/post.ts';
@@ -10,8 +11,8 @@ import type { NotifyMessage } from '../shared/stack/queues.ts';
 import { type Receipt, receiptKey } from '../shared/state/notes.ts';
 import { type Outage, outageKey } from '../shared/state/outages.ts';
 import { readView } from '../shared/state/store.ts';
-import { openTable } from '../shared/state/table.ts';
-import { MINUTE_MS } from '../shared/time.ts';
+import { type Key, openTable } from '../shared/state/table.ts';
+import { type Instant, MINUTE_MS } from '../shared/time.ts';
 
 /** How long Slack may be down before that is an alarm. A refusal is one at once. */
 const PATIENCE_MS = 14 * MINUTE_MS;
@@ -30,7 +31,14 @@ async function sendOwed(runtime: Runtime, { warehouse, destination }: NotifyMess
     table.get<Outage>(outageKey(destination)),
   ]);
   const receipt = lastReceipt?.sequence ?? 0;
-  if (!view?.log.incidents.some((each) => isOwed(each, destination, receipt))) return;
+  const owed = view?.log.incidents.filter((each) => isOwed(each, destination, receipt)) ?? [];
+  if (!view || owed.length === 0) return;
+  const record = () => table.put(receiptKey(warehouse, destination), { sequence: view.log.sequence } satisfies Receipt);
+
+  const news = newsOfAccount(owed, warehouse);
+  const accountKey: Key = ['accounts', `${warehouse.roleArn} ${destination}`];
+  const told = news && (await table.get<{ news: string; at: Instant }>(accountKey));
+  if (told && told.news === news && runtime.now() - told.at < 3 * runtime.config.schedule) return record();
   if (outage && runtime.now() < outage.notBefore) return raiseIfLasting(runtime, outage);
 
   const { home, config } = runtime;
@@ -42,7 +50,8 @@ async function sendOwed(runtime: Runtime, { warehouse, destination }: NotifyMess
     await table.put(outageKey(destination), lasting);
     return raiseIfLasting(runtime, lasting);
   }
-  await table.put(receiptKey(warehouse, destination), { sequence: view.log.sequence } satisfies Receipt);
+  if (news) await table.put(accountKey, { news, at: runtime.now() });
+  await record();
   if (outage) await table.remove(outageKey(destination));
 }
 

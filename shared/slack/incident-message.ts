@@ -11,6 +11,7 @@ import {
   type News,
   sameSubject,
 } from '../incidents/incident.ts';
+import { newsOfAccount } from '../incidents/unreachable.ts';
 import { caveatsOf, describeEnding, ENDING_LABELS } from '../incidents/wording.ts';
 import { describeWarehouse } from '../stack/describe.ts';
 import { dashboardUrl, runbookReference, warehouseUrl } from '../stack/links.ts';
@@ -22,6 +23,7 @@ import { code, footnote, link, markup, pasteable, prose, type Sender, type Slack
 const MAX_IN_FULL = 3;
 const MAX_LIST_LINES = 8;
 
+const WHOLE_ACCOUNT = 'That holds for every warehouse behind the role.';
 const MARKS = { critical: '🔴', warning: '🟡', info: '🔵' };
 const NEWS_LABELS: Partial<Record<News, string>> = {
   escalated: 'Now critical',
@@ -71,10 +73,11 @@ function urgency({ incident, heard }: Item): number {
 function problemBlocks({ incident }: Item, scene: Scene): KnownBlock[] {
   const { summary, nextStep, commands = [], since, code: anchor } = incident.finding;
   const reference = runbookReference(scene.config, anchor);
+  const ofAccount = newsOfAccount([incident], scene.report.warehouse) !== undefined;
   const ageMs = scene.report.checkedAt - since;
   const age = ageMs < MINUTE_MS ? '' : ` (${describeSpan(ageMs)})`;
   return [
-    prose([summary, ...caveatsOf(incident)].join(' ')),
+    prose([summary, ...caveatsOf(incident), ...(ofAccount ? [WHOLE_ACCOUNT] : [])].join(' ')),
     ...(nextStep ? [prose(`Next: ${nextStep}`)] : []),
     ...pasteable(commands, statusCommand(scene)),
     footnote([

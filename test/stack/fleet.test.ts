@@ -4,10 +4,11 @@ import { deployStack } from '../support/scenario.ts';
 import { startScene, startWatching } from './watching.ts';
 
 const MEMBER = '210987654321';
+const ROLE = `arn:aws:iam::${MEMBER}:role/ingest-watch`;
 const TWO_ACCOUNTS = `
 slack: { webhookParameter: /ingest-watch/slack }
 warehouses:
-  - { cluster: reporting, roleArn: "arn:aws:iam::${MEMBER}:role/ingest-watch" }
+  - { cluster: reporting, roleArn: "${ROLE}" }
   - { cluster: reporting }`;
 
 async function startTwoAccounts(members = true) {
@@ -15,8 +16,8 @@ async function startTwoAccounts(members = true) {
   const [ours, theirs] = [{}, { account: MEMBER }].map((where) =>
     scene.sandbox.addCluster('reporting', where).addJob('orders_in'),
   );
-  await deployStack(scene.sandbox, { config: TWO_ACCOUNTS, members, mayBeDenied: !members });
-  return { ...scene, ours, theirs };
+  const stack = await deployStack(scene.sandbox, { config: TWO_ACCOUNTS, members, mayBeDenied: !members });
+  return { ...scene, stack, ours, theirs };
 }
 
 describe('many warehouses', () => {
@@ -42,14 +43,18 @@ describe('many warehouses', () => {
     ]);
   });
 
-  it('tells an unreachable account once, and checks the others on time', async () => {
-    const { ours, until } = await startTwoAccounts(false);
+  it('tells an unreachable account once for all its warehouses, and checks the others on time', async () => {
+    const { sandbox, ours, stack, until } = await startTwoAccounts(false);
+    sandbox.addCluster('vault', { account: MEMBER }).addJob('vault_in');
+    await stack.update({ config: `${TWO_ACCOUNTS}\n  - { cluster: vault, roleArn: "${ROLE}" }` });
     ours.deliver('bad.csv', { bad: true });
-    expect(await until('08:30')).toEqual([
+    expect(await until('08:31')).toEqual([
       '08:05 slack 🟡 Cannot see: reporting',
       '08:05 slack 🔴 Load failed: dev/orders_in',
       '08:06 ALARM reporting/job/dev/orders_in (paged)',
     ]);
+    await stack.update({ members: true });
+    expect(await until('09:20')).toEqual(['08:35 slack ✅ Resolved: Cannot see: reporting']);
   });
 
   it("creates a fleet's alarms over several ticks, within the API's rate", async () => {
