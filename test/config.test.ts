@@ -46,6 +46,13 @@ describe('a file as people save it', () => {
     expect(config.warehouses[0].jobs.orders_in.expect.every).toBe(4 * HOUR_MS);
   });
 
+  test('may share settings through an anchor, in as many jobs as a warehouse can have', () => {
+    const sharing = Array.from({ length: 199 }, (_, n) => `      ${String(n).padStart(3, '0')}: { <<: *daily }\n`);
+    const text = job('expect: { every: 24h }').replace('orders_in:', 'orders_in: &daily') + sharing.join('');
+    expect(parseConfig(text).warehouses[0].jobs['007'].expect.every).toBe(24 * HOUR_MS);
+    expect(errorOf(`a: &a 1\nb: [${'*a,'.repeat(5001)}]`)).toBe('my.yml:2: over the limit of 5000 aliases');
+  });
+
   test('is refused if it is over the limit, not UTF-8 or not there', async () => {
     await expect(loadConfig(await temporaryFile('a.yml', '#'.repeat(2 ** 20 + 1)))).rejects.toThrow('limit of 1 MB');
     await expect(loadConfig(await temporaryFile('a.yml', Buffer.from(`\ufeff${CLEAN}`, 'utf16le')))).rejects.toThrow(

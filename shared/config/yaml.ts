@@ -9,6 +9,11 @@ export interface YamlFile {
   placeOf(path: Path): string;
 }
 
+type Slip = [offset: number, message: string];
+
+/** Enough for every job of a large fleet to share settings through one. */
+const MAX_ALIASES = 5000;
+const PARSING = { prettyErrors: false, merge: true, stringKeys: true, uniqueKeys: false, logLevel: 'error' } as const;
 const WEBHOOK = /hooks\.slack(-gov)?\.com|\/services\/T\w+\/B\w+/i;
 const PASTED_WEBHOOK =
   'this is a Slack webhook, which is a secret. Put it in an SSM parameter, and give the name of that, ' +
@@ -27,19 +32,14 @@ function tidy(text: string): string {
     .replace(/^```\w* *$/gm, '');
 }
 
-/** What is valid YAML but cannot be what was meant, each with its offset. */
-function slipsIn(document: Document): [offset: number, message: string][] {
-  const slips: [number, string][] = [];
+/** What is valid YAML but cannot be what was meant. */
+function slipsIn(document: Document): Slip[] {
+  const slips: Slip[] = [];
   visit(document, {
     Scalar(_key, { value, type, range }) {
       const [text, offset] = [String(value), range?.[0] ?? 0];
       if (WEBHOOK.test(text)) slips.push([offset, PASTED_WEBHOOK]);
       else if (type === 'PLAIN' && /^[“”‘’„]/.test(text)) slips.push([offset, 'curly quotes; use " instead']);
-    },
-    Alias(_key, alias) {
-      if (alias.resolve(document)) return;
-      slips.push([alias.range?.[0] ?? 0, 'not valid YAML: put a pattern that starts with * in quotes']);
-      return visit.BREAK;
     },
     // The library's own search for repeated keys takes quadratic time.
     Map(_key, { items }) {
@@ -50,6 +50,21 @@ function slipsIn(document: Document): [offset: number, message: string][] {
         if (names.has(name)) slips.push([key.range?.[0] ?? 0, `${withoutAddresses(name)}: this key is repeated`]);
         names.add(name);
       }
+    },
+  });
+  return slips;
+}
+
+function aliasSlips(document: Document): Slip[] {
+  const slips: Slip[] = [];
+  const anchors = new Set<string | undefined>();
+  let aliases = 0;
+  visit(document, {
+    Value: (_key, { anchor }) => void anchors.add(anchor),
+    Alias(_key, { source, range }) {
+      const offset = range?.[0] ?? 0;
+      if (++aliases > MAX_ALIASES) slips.push([offset, `over the limit of ${MAX_ALIASES} aliases`]);
+      else if (!anchors.has(source)) slips.push([offset, 'no such anchor; put a pattern that starts with * in quotes']);
     },
   });
   return slips;
@@ -67,8 +82,7 @@ function offsetOf(document: Document, path: Path): number {
 /** Throws a `UsageError` with the file and the line of the first thing that is wrong. */
 export function readYaml(text: string, fileName: string): YamlFile {
   const lineCounter = new LineCounter();
-  const options = { lineCounter, prettyErrors: false, merge: true, uniqueKeys: false, logLevel: 'error' } as const;
-  const document = parseDocument(tidy(text), options);
+  const document = parseDocument(tidy(text), { ...PARSING, lineCounter });
   const at = (offset: number) => `${fileName}:${lineCounter.linePos(offset).line}`;
 
   const [syntax] = document.errors;
@@ -76,10 +90,11 @@ export function readYaml(text: string, fileName: string): YamlFile {
     const cause = syntax.code === 'MULTIPLE_DOCS' ? 'a second document starts here' : syntax.message;
     throw new UsageError(`${at(syntax.pos[0])}: not valid YAML: ${withoutAddresses(cause)}`);
   }
-  const [slip] = slipsIn(document);
+  const [slip] = [...slipsIn(document), ...aliasSlips(document)];
   if (slip) throw new UsageError(`${at(slip[0])}: ${slip[1]}`);
   try {
-    return { values: document.toJS(), placeOf: (path) => at(offsetOf(document, path)) };
+    const values = document.toJS({ maxAliasCount: 2 * MAX_ALIASES });
+    return { values, placeOf: (path) => at(offsetOf(document, path)) };
   } catch (error) {
     throw new UsageError(`${fileName}: not valid YAML: ${withoutAddresses(messageOf(error))}`);
   }
