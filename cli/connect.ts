@@ -1,8 +1,8 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { GetCallerIdentityCommand, STSClient } from '@aws-sdk/client-sts';
 import { CLIENT_DEFAULTS, createClientFactory } from '../shared/aws/clients.ts';
 import type { Config } from '../shared/config/schema.ts';
 import { errorName, messageOf, UsageError } from '../shared/errors.ts';
+import { SYSTEM } from '../shared/system.ts';
 import type { CallerRuntime } from './context.ts';
 
 const ignore = () => {};
@@ -27,8 +27,7 @@ export async function connectToAws(config: Config): Promise<CallerRuntime> {
       throw new Error(`Cannot reach AWS in ${region}: ${messageOf(error)}`);
     });
   return {
-    now: Date.now,
-    sleep,
+    ...SYSTEM,
     config,
     home: { account, region, partition: caller.split(':')[1] ?? 'aws' },
     env: {},

@@ -46,6 +46,12 @@ export interface LogLine {
   details: Record<string, unknown>;
 }
 
+/** With its body already read, so that all of the real work is over when the clock is let go. */
+const fetchWhole: typeof fetch = async (...request) => {
+  const response = await fetch(...request);
+  return new Response(await response.arrayBuffer(), response);
+};
+
 export function toConfig(config: string | Config = ''): Config {
   return typeof config === 'string' ? parseConfig(config) : config;
 }
@@ -160,6 +166,8 @@ export class Sandbox {
     return {
       now: clock.now,
       sleep: actor.sleep,
+      after: (durationMs, action) => clock.after(durationMs, () => actor.dead || action()),
+      fetch: (...request) => actor.call(() => fetchWhole(...request)),
       config: toConfig(options.config),
       home: { account: session.account, region: home.name, partition: home.partition },
       env: options.env ?? {},

@@ -15,6 +15,9 @@ export type Logger = Record<'info' | 'warn' | 'error', (message: string, details
 export interface Runtime {
   now(): Instant;
   sleep(durationMs: number): Promise<void>;
+  /** A timer for a deadline, which nothing waits for. */
+  after(durationMs: number, action: () => void): { cancel(): void };
+  fetch: typeof fetch;
   config: Config;
   /** The account and Region of the stack, or of the caller. */
   home: { account: string; region: string; partition: string };

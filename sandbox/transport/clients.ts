@@ -51,7 +51,10 @@ function retryStrategy(session: Session, random: Random): object {
   };
 }
 
-/** The caller stops waiting, and the call runs on to its end, as the clock's account of calls under way needs. */
+/** By the input of their calls. */
+const abortSignals = new WeakMap<object, AbortSignal>();
+
+/** The caller stops waiting, and the attempt runs on to its end, as the clock's account of calls under way needs. */
 function untilAborted(answer: Promise<unknown>, signal: AbortSignal): Promise<unknown> {
   return new Promise((resolve, reject) => {
     const abort = () => reject(Object.assign(new Error('Request aborted'), { name: 'AbortError' }));
@@ -62,10 +65,11 @@ function untilAborted(answer: Promise<unknown>, signal: AbortSignal): Promise<un
 
 /** Keeps `send`'s options from the SDK, which would build its middleware anew for each call that has any. */
 function takeOverAborts(client: STSClient): void {
-  const send: (command: never) => Promise<unknown> = client.send.bind(client);
+  const send = client.send.bind(client) as (command: object) => Promise<unknown>;
   Object.assign(client, {
-    async send(command: never, { abortSignal }: { abortSignal?: AbortSignal } = {}) {
+    async send(command: { input: object }, { abortSignal }: { abortSignal?: AbortSignal } = {}) {
       abortSignal?.throwIfAborted();
+      if (abortSignal) abortSignals.set(command.input, abortSignal);
       return abortSignal ? untilAborted(send(command), abortSignal) : send(command);
     },
   });
@@ -93,7 +97,9 @@ export function clientConstructor({ transport, url, gateway, random }: Link, ses
       const input = operation === 'ExecuteStatement' ? { ClientToken: random.uuid(), ...given } : given;
       const { accessKeyId } = credentials;
       const request = { signingName: config.defaultSigningName, operation, input, region, accessKeyId };
+      const abortSignal = abortSignals.get(given);
       for (let retries = 0; ; retries++) {
+        abortSignal?.throwIfAborted();
         try {
           return { ...(await gateway.handle(request)), $metadata: { httpStatusCode: 200, attempts: retries + 1 } };
         } catch (error) {

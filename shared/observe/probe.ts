@@ -22,11 +22,11 @@ export async function withProbe<Target extends Place, Result>(
 ): Promise<Result> {
   const controller = new AbortController();
   setMaxListeners(0, controller.signal);
-  const timer = setTimeout(() => controller.abort(), deadline - runtime.now());
+  const timer = runtime.after(deadline - runtime.now(), () => controller.abort());
   try {
     return await work({ runtime, place, deadline, options: { abortSignal: controller.signal } });
   } finally {
-    clearTimeout(timer);
+    timer.cancel();
   }
 }
 

@@ -33,11 +33,11 @@ async function readWebhook(runtime: Runtime, destination: string): Promise<strin
   }
 }
 
-async function postOnce(url: string, message: SlackMessage): Promise<Refusal | undefined> {
+async function postOnce(runtime: Runtime, url: string, message: SlackMessage): Promise<Refusal | undefined> {
   let waitMs: number | undefined;
   // The client's errors leave the response's headers out.
   const fetchNotingWait: typeof fetch = async (...request) => {
-    const response = await fetch(...request);
+    const response = await runtime.fetch(...request);
     waitMs = Number(response.headers.get('retry-after')) * SECOND_MS || undefined;
     return response;
   };
@@ -68,9 +68,9 @@ export async function postToSlack(
   if (typeof url !== 'string') return failure(url);
 
   for (let attempt = 1; ; attempt++) {
-    let refusal = await postOnce(url, message);
+    let refusal = await postOnce(runtime, url, message);
     // Blocks that Slack will never take must not hold up all that comes after them.
-    if (refusal?.status === 400) refusal = await postOnce(url, { text: message.text });
+    if (refusal?.status === 400) refusal = await postOnce(runtime, url, { text: message.text });
     if (!refusal) return undefined;
     const { permanent, waitMs = RETRY_MS } = refusal;
     if (permanent || attempt === ATTEMPTS || waitMs > MAX_WAIT_MS) return failure(refusal);

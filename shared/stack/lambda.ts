@@ -1,10 +1,10 @@
 import { readFile } from 'node:fs/promises';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { Logger } from '@aws-lambda-powertools/logger';
 import middy from '@middy/core';
 import type { Context } from 'aws-lambda';
 import { createClientFactory } from '../aws/clients.ts';
 import type { Runtime } from '../runtime.ts';
+import { SYSTEM } from '../system.ts';
 import { variable } from './names.ts';
 
 export type Handler<Event> = (event: Event, context: Context) => Promise<unknown>;
@@ -16,8 +16,7 @@ async function lambdaRuntime(logger: Logger): Promise<Runtime> {
   const { env } = process;
   const region = variable(env, 'AWS_REGION');
   return {
-    now: Date.now,
-    sleep,
+    ...SYSTEM,
     config: JSON.parse(await readFile(new URL(CONFIG_PATH, import.meta.url), 'utf8')),
     home: { account: variable(env, 'ACCOUNT'), region, partition: variable(env, 'PARTITION') },
     env,

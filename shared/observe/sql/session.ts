@@ -9,7 +9,7 @@ import type { Settings } from '../../config/settings.ts';
 import { errorName, messageOf } from '../../errors.ts';
 import { type Blind, blind, type Reading, seen } from '../../reading.ts';
 import { type Instant, SECOND_MS } from '../../time.ts';
-import { failedCall, isRefusal, type Probe } from '../probe.ts';
+import { failedCall, isRefusal, type Probe, withProbe } from '../probe.ts';
 import { explainSqlError, missingColumns } from './cures.ts';
 import { Row, type Statement } from './statement.ts';
 
@@ -128,9 +128,10 @@ export class SqlSession {
 
   /** A statement left running would keep a Serverless workgroup billing. */
   async #cancel(Id: string): Promise<void> {
-    const abortSignal = AbortSignal.timeout(CANCEL_RESERVE_MS);
-    await this.#client.send(new CancelStatementCommand({ Id }), { abortSignal }).catch((error: unknown) => {
-      this.probe.runtime.log.warn('Could not cancel a statement', { statementId: Id, error: messageOf(error) });
+    const { runtime, place } = this.probe;
+    const cancel = ({ options }: Probe) => this.#client.send(new CancelStatementCommand({ Id }), options);
+    await withProbe(runtime, place, runtime.now() + CANCEL_RESERVE_MS, cancel).catch((error: unknown) => {
+      runtime.log.warn('Could not cancel a statement', { statementId: Id, error: messageOf(error) });
     });
   }
 }
