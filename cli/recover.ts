@@ -27,7 +27,10 @@ export function printRecovery(terminal: Terminal, { job, plan }: Recovery, { fol
   say(`${job.name}: ${count(plan.missed.length, 'file')} proven missed. Nothing has been run.`);
   if (load) {
     const rejected = plan.missed.filter((file) => file.fate === 'rejected').length;
+    const undone = plan.missed.filter((file) => file.rolledBack).length;
     const steps = [
+      undone > 0 &&
+        `A restore undid ${count(undone, 'file')}. Make sure that it did not fail, which would have left the rows in place.`,
       rejected > 0 &&
         `Mend the ${count(rejected, 'rejected file')} in S3 and run this again, or the COPY fails as a whole.`,
       `Put the manifest where the job's role can read it:\n     aws s3 cp ${quoteForShell(load.manifest)} ${quoteForShell(load.manifestUri)}`,

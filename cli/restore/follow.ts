@@ -34,7 +34,7 @@ const LONGEST_GAP_MS = HOUR_MS;
 const SHOWS_LATE = 'A restore takes about five minutes to show in CloudTrail: --wait waits for it.';
 
 /** What stands against taking the verdict on `restore` for the verdict on the warehouse. */
-function doubts({ warehouse, savedAt = 0 }: Errand, memory: Memory, gap: Blindness | undefined): Result[] {
+function doubts({ runtime, warehouse, savedAt = 0 }: Errand, memory: Memory, gap: Blindness | undefined): Result[] {
   const subject = { kind: 'warehouse', name: warehouse.name } as const;
   const restore = memory.restores?.at(-1);
   if (gap && warehouse.kind === 'workgroup') {
@@ -50,7 +50,8 @@ function doubts({ warehouse, savedAt = 0 }: Errand, memory: Memory, gap: Blindne
     const summary = `The latest restore found, of ${began}, is older than the inventory.`;
     return [noEvidence(subject, summary, SHOWS_LATE)];
   }
-  if (restore.seenOverAt !== undefined && memory.warehouse?.condition === 'changing') {
+  const isOld = restore.seenOverAt !== undefined || runtime.now() - restore.startedAt > CALL_DELAY_MS;
+  if (isOld && memory.warehouse?.condition === 'changing') {
     return [noEvidence(subject, `It is ${memory.warehouse.status}, so a newer restore may be running.`, SHOWS_LATE)];
   }
   const hasFeeds = (restore.results ?? []).length > 0;
@@ -69,26 +70,27 @@ export async function verifyOnce(errand: Errand): Promise<Verification> {
 /** Waits, without SQL, for the restore to end and for its call to show. Gives its end, if that was seen. */
 async function waitForRestore({ runtime, warehouse, savedAt = 0, say }: Errand): Promise<Instant | undefined> {
   const from = runtime.now();
-  let changingAt: Instant | undefined;
+  let wasRunning = false;
   let endedAt: Instant | undefined;
   for (; runtime.now() - from < LONGEST_RESTORE_MS; await runtime.sleep(POLL_MS)) {
     const status = known(await withProbe(runtime, warehouse, runtime.now() + MINUTE_MS, readWarehouseStatus));
     if (status?.condition === 'changing') {
-      changingAt = runtime.now();
+      wasRunning = true;
       say(`${warehouse.name} is ${status.status}.`);
       continue;
     }
-    if (changingAt !== undefined) endedAt ??= runtime.now();
+    if (wasRunning) endedAt ??= runtime.now();
     if (warehouse.kind === 'cluster' || status?.condition !== 'available') break;
     const { signals, gap } = await findRestores(runtime, warehouse);
-    const notBefore = Math.max(savedAt - SECOND_MS, changingAt === undefined ? 0 : from - LONGEST_RESTORE_MS);
-    if (gap || signals.some(({ at }) => at >= notBefore) || runtime.now() - (endedAt ?? from) > CALL_DELAY_MS) break;
+    // An earlier drill's call must not be taken for that of the restore which was just seen running.
+    const notBefore = Math.max(savedAt - SECOND_MS, wasRunning ? from - CALL_DELAY_MS : 0);
+    if (gap || signals.some(({ at }) => at >= notBefore) || runtime.now() - from > CALL_DELAY_MS) break;
     say('Waiting for the restore to show in CloudTrail.');
   }
   return endedAt;
 }
 
-/** Looks until nothing is catching up. Each look may bill a minute, so the gaps grow. */
+/** Looks until nothing is catching up. Each look may bill a minute, so the gaps double. */
 export async function verifyUntilSettled(first: Errand): Promise<Verification> {
   const { runtime, say } = first;
   const endedAt = await waitForRestore(first);
@@ -102,7 +104,7 @@ export async function verifyUntilSettled(first: Errand): Promise<Verification> {
       return { ...verification, restore: restore && { ...restore, endedAt: restore.endedAt ?? endedAt } };
     }
     const now = runtime.now();
-    const gapMs = Math.min(LONGEST_GAP_MS, Math.max(FIRST_GAP_MS, (now - from) / 2));
+    const gapMs = Math.min(LONGEST_GAP_MS, Math.max(FIRST_GAP_MS, now - from));
     const nextAt = Math.max(now + FIRST_GAP_MS, earliest([now + gapMs, ...pending.map((each) => each.dueAt)]) ?? now);
     const [{ subject, summary }] = pending as [Result];
     const others = pending.length > 1 ? ` ${pending.length - 1} more catching up.` : '';

@@ -32,14 +32,13 @@ function withInventory(stack: Memory, { memory }: Inventory): Memory {
 }
 
 /** What `recover` would write, for each failed job that the restore has left files in S3 for. */
-function recoveriesOf({ memory, results, checkedAt }: Verification): Recovery[] {
+function recoveriesOf({ memory, restore, results, checkedAt }: Verification): Recovery[] {
   return present(memory.jobs).flatMap((job) => {
     const ledger = memory.ledgers.find((each) => each.job === job.name);
     const hasFailed = results.some((each) => each.subject.name === job.name && each.verdict === 'fail');
     if (!hasFailed || !ledger?.location) return [];
     const plan = planRecovery(ledger.files);
-    const isOwed =
-      plan.missed.some(isUndone) || (plan.missed.length > 0 && results.some((each) => each.reason === 'not-caught-up'));
+    const isOwed = plan.missed.some((file) => isUndone(file) || file.arrivedAt >= (restore?.startedAt ?? Infinity));
     const table = known(memory.sql?.activity)?.find((each) => each.job === job.name)?.table;
     return isOwed ? [{ job, table, location: ledger.location, plan, now: checkedAt }] : [];
   });

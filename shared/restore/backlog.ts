@@ -3,7 +3,7 @@ import { SURELY_KEPT_MS } from '../files/record.ts';
 import { earliest, HOUR_MS, type Instant, MINUTE_MS, SECOND_MS } from '../time.ts';
 import type { Inquiry } from './inquiry.ts';
 import type { Rewind } from './restore.ts';
-import { isUndone } from './rollback.ts';
+import { cameAfter, isUndone } from './rollback.ts';
 
 /** How long before the restore's start the last sight of a job's files may be. */
 const UNWATCHED_MS = 15 * MINUTE_MS;
@@ -62,7 +62,7 @@ function isRemembered({ memory, restore, settings }: Inquiry, ledger: Ledger, re
 }
 
 /** Redshift's history may survive a restore, be wiped by it, or be rewound to the snapshot with the rest. */
-function isInHistory({ now, planned }: Inquiry, ledger: Ledger, rewind: Rewind, rules: FileRules): boolean {
+function isInHistory({ now, planned, restore }: Inquiry, ledger: Ledger, rewind: Rewind, rules: FileRules): boolean {
   const { snapshotAt, startedAt } = rewind;
   const recordedAt = (file: TrackedFile) => {
     const at = file.rolledBack?.loadedAt ?? file.loaded?.firstAt ?? (file.fate === 'rejected' ? file.fateAt : Infinity);
@@ -74,9 +74,12 @@ function isInHistory({ now, planned }: Inquiry, ledger: Ledger, rewind: Rewind, 
   if (planned) return isYoung || firstAt <= snapshotAt;
 
   const unrecorded = ledger.files
-    .filter((file) => file.arrivedAt > snapshotAt && file.arrivedAt < startedAt - rules.stallMs)
+    .filter((file) => cameAfter(file, snapshotAt) && file.arrivedAt < startedAt - rules.stallMs)
     .filter((file) => rules.isData(file) && recordedAt(file) === undefined);
   const showsSpan = times.some((at) => at > snapshotAt);
+  // An inventory that is too old to be the witness has put loads in the ledger that Redshift may have forgotten.
+  const isErased = (ledger.wipedAt ?? 0) >= startedAt || (showsSpan && !restore.look?.jobsInSpan.includes(ledger.job));
+  if (restore.watchedUntil[ledger.job] !== undefined && isErased) return false;
   const reachesBack =
     firstAt <= snapshotAt || (isYoung && showsSpan && unrecorded.every((file) => file.arrivedAt > firstAt));
   return reachesBack && (showsSpan || unrecorded.length === 0);
@@ -84,7 +87,10 @@ function isInHistory({ now, planned }: Inquiry, ledger: Ledger, rewind: Rewind, 
 
 /** What shows which files were loaded between the snapshot and the restore. Without it, a lost one leaves no trace. */
 export function witnessOf(inquiry: Inquiry, ledger: Ledger, rewind: Rewind, rules: FileRules) {
-  if ((ledger.forgottenThrough ?? 0) > rewind.snapshotAt) return undefined;
+  // A file from just before the snapshot, whose record and object are both gone, may or may not be in it.
+  const isInDoubt = (file: TrackedFile) =>
+    file.fate === 'unknown' && file.goneAt !== undefined && rewind.snapshotAt - file.arrivedAt < rules.stallMs;
+  if ((ledger.forgottenThrough ?? 0) > rewind.snapshotAt || ledger.files.some(isInDoubt)) return undefined;
   if (!inquiry.planned && isRemembered(inquiry, ledger, rewind)) return 'inventory';
   return isInHistory(inquiry, ledger, rewind, rules) ? 'load history' : undefined;
 }

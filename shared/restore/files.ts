@@ -13,7 +13,7 @@ import { type Backlog, backlogOf, witnessOf } from './backlog.ts';
 import { type Inquiry, outOfSight, snapshotUnknown } from './inquiry.ts';
 import { isOver, type Rewind, rewindsOf } from './restore.ts';
 import { noEvidence, type Result, result } from './result.ts';
-import { rollBack } from './rollback.ts';
+import { cameAfter, rollBack } from './rollback.ts';
 
 const NO_PROGRESS_MS = HOUR_MS;
 const LONGEST_LOAD_MS = 6 * HOUR_MS;
@@ -41,7 +41,7 @@ export function seesAllLoads({ memory, restore }: Pick<Inquiry, 'memory' | 'rest
 }
 
 function filesLost({ inquiry, subject, backlog: { lost } }: JobCase): Result {
-  const files = `${count(lost.length, 'file')} loaded after the snapshot and no longer in S3`;
+  const files = `${count(lost.length, 'file')} from after the snapshot, no longer in S3`;
   const cure = 'from an earlier version in the bucket or from the producer';
   return result('files-lost', subject, {
     summary: `The restore ${inquiry.planned ? 'would lose' : 'lost'} ${files}: ${nameFiles(lost)}.`,
@@ -95,10 +95,21 @@ function unwitnessed({ inquiry, subject, backlog }: JobCase): Result {
   return noEvidence(subject, summary, nextStep, { evidence: { reloaded: backlog.reloaded.length } });
 }
 
+/** Redshift does not say when a job was created. */
+function isInSnapshot({ inquiry, ledger, rewind: { snapshotAt } }: JobCase): boolean {
+  const seen = inquiry.memory.jobs.versions.some((each) => each.name === ledger.job && each.firstSeenAt <= snapshotAt);
+  const isOnRecord = (file: TrackedFile) => (file.loaded ?? file.rolledBack?.loadedAt ?? file.failure) !== undefined;
+  return seen || ledger.files.some((file) => isOnRecord(file) && !cameAfter(file, snapshotAt));
+}
+
 function predict(job: JobCase): Result {
   const { inquiry, subject, ledger, rewind, rules, backlog } = job;
   if (!witnessOf(inquiry, ledger, rewind, rules)) return unwitnessed(job);
   const { outstanding } = backlog;
+  if (outstanding.length > 0 && !isInSnapshot(job)) {
+    const summary = 'All of its files on record are from after the snapshot. If the job is too, it would be gone.';
+    return noEvidence(subject, summary, 'Find out when the job was created, and keep its definition.');
+  }
   return result('will-resume', subject, {
     summary: `${count(outstanding.length, 'file')} since the snapshot would be loaded again from S3.`,
     evidence: listed(outstanding),
@@ -118,8 +129,12 @@ function conclude(job: JobCase): Result {
   const witness = witnessOf(inquiry, ledger, rewind, rules);
   if (!witness) return unwitnessed(job);
   const loadTimes = (files: TrackedFile[]) => files.map((file) => file.loaded?.at);
+  const loaded = [
+    reloaded.length > 0 && `${count(reloaded.length, 'file')} from after the snapshot`,
+    loadedSince.length > 0 && count(loadedSince.length, 'new file'),
+  ];
   return result('caught-up', subject, {
-    summary: `${count(reloaded.length, 'file')} loaded again, and ${count(loadedSince.length, 'new file')} loaded since.`,
+    summary: `Loaded since the restore began: ${loaded.filter(Boolean).join(' and ')}. None is outstanding.`,
     evidence: { ...listed(reloaded), loadedSince: loadedSince.length, comparedWith: witness },
     nextStep: 'Nothing.',
     caughtUpAt: latest(loadTimes(reloaded)) ?? earliest(loadTimes(loadedSince)),

@@ -17,11 +17,10 @@ export interface HistoryScope extends Rewind {
   listedWholeAt?: Instant;
 }
 
-/** The completed loads of files under the job's prefix into its table, oldest first. */
-export function loadsOfJob(proofs: LoadProof[], ledger: Ledger, { bucket, database, table }: LoadPath): LoadProof[] {
+/** Of the completed loads into a job's table, those of files under its prefix, oldest first. */
+export function loadsOfJob(proofs: LoadProof[], ledger: Ledger, bucket: string): LoadProof[] {
   const root = `${bucket}/${ledger.location?.prefix ?? ''}`;
   return proofs
-    .filter((proof) => proof.database === database && proof.table.toLowerCase() === table.toLowerCase())
     .filter((proof) => spellings(proof.path).some((path) => path.startsWith(root) && path !== root))
     .sort((a, b) => a.startedAt - b.startedAt);
 }
@@ -78,6 +77,7 @@ export function formerJobsIn(record: RecordRow[], jobs: Memory['jobs']): FormerJ
     .filter(([name]) => !defined.has(name))
     .map(([name, rows]) => ({
       name,
+      bucket: rows[0].bucket,
       firstFileAt: earliest(rows.map((row) => row.queuedAt)) ?? 0,
       lastFileAt: latest(rows.map((row) => row.queuedAt)) ?? 0,
     }));

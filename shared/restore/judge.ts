@@ -8,7 +8,7 @@ import { fileResults } from './files.ts';
 import { type Inquiry, outOfSight, snapshotUnknown } from './inquiry.ts';
 import { integrationResult } from './integrations.ts';
 import { formerJobRevert, jobRevert } from './jobs.ts';
-import { isOver } from './restore.ts';
+import { type FormerJob, isOver } from './restore.ts';
 import { noEvidence, type Result, result, worstFirst } from './result.ts';
 import { tableResults } from './tables.ts';
 
@@ -33,7 +33,14 @@ function jobResults(inquiry: Inquiry, job: Dated<JobFacts>): Result[] {
   // A broken integration explains why nothing loads, but not why a file has left S3.
   if (cause) return tagged([cause, ...ofFiles.filter((each) => each.reason === 'files-lost')]);
   if (!revert) return tagged(ofFiles);
-  return tagged([revert, ...ofFiles.filter((each) => each.reason === 'files-lost' || each.reason === 'catching-up')]);
+  return tagged([revert, ...ofFiles.filter((each) => each.verdict === 'fail' || each.reason === 'catching-up')]);
+}
+
+function formerJobResults(inquiry: Inquiry, job: FormerJob): Result[] {
+  const revert = formerJobRevert(inquiry, job);
+  if (!revert) return [];
+  const integration = inquiry.watched.integrations.find(({ bucket }) => bucket && bucket === job.bucket);
+  return [{ ...(integrationResult(inquiry, revert.subject, integration) ?? revert), integration: integration?.name }];
 }
 
 function replicaResults(inquiry: Inquiry, replica: Dated<ReplicaFacts>): Result[] {
@@ -78,7 +85,7 @@ export function judgeRestore(inquiry: Inquiry): Result[] {
   const ofFeeds = [
     ...watched.jobs.flatMap((job) => jobResults(inquiry, job)),
     ...watched.replicas.flatMap((replica) => replicaResults(inquiry, replica)),
-    ...(inquiry.memory.sql?.formerJobs ?? []).flatMap((job) => formerJobRevert(inquiry, job) ?? []),
+    ...(inquiry.memory.sql?.formerJobs ?? []).flatMap((job) => formerJobResults(inquiry, job)),
   ];
   const found = [...ofFeeds, ...feedlessResults(inquiry, ofFeeds)];
   const all = [...found, ...warehouseResults(inquiry, found)];
@@ -88,5 +95,6 @@ export function judgeRestore(inquiry: Inquiry): Result[] {
   const dated = all.map((each) =>
     isUndated && /^(not-)?(caught|catching)-up$/.test(each.reason) ? snapshotUnknown(inquiry, each.subject) : each,
   );
-  return worstFirst(isOver(restore) ? dated : dated.map(whileRunning));
+  const isRunning = !isOver(restore) && inquiry.memory.warehouse?.condition === 'changing';
+  return worstFirst(isRunning ? dated.map(whileRunning) : dated);
 }

@@ -34,6 +34,7 @@ export type RestoreSignal =
 /** A job that has files in Redshift's record and no definition. */
 export interface FormerJob {
   name: string;
+  bucket?: string;
   firstFileAt: Instant;
   lastFileAt: Instant;
 }
@@ -42,8 +43,9 @@ export interface FormerJob {
 export interface RestoreLook {
   /** The completed loads since the snapshot. */
   history?: Sight;
-  /** The jobs that have a load among those. */
+  /** The jobs that have a load among those, and that have one from between the snapshot and the restore. */
   jobsInHistory: string[];
+  jobsInSpan: string[];
   /** Tables last `Synced` before the restore have a state of their own here. */
   tables?: Reading<TableGroup[]>;
 }

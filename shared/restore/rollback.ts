@@ -1,6 +1,6 @@
-import { type FileRules, type Ledger, revise, type TrackedFile, withFate } from '../files/ledger.ts';
+import { type Fate, type FileRules, type Ledger, revise, type TrackedFile, withFate } from '../files/ledger.ts';
 import { SURELY_KEPT_MS } from '../files/record.ts';
-import type { Instant } from '../time.ts';
+import { type Instant, SECOND_MS } from '../time.ts';
 import type { Rewind } from './restore.ts';
 
 /** Whether what was written at this time is in the warehouse now. A later restore can bring back what one undid. */
@@ -12,6 +12,11 @@ function survives(writtenAt: Instant, rewinds: Rewind[]): boolean {
     until = snapshotAt;
   }
   return writtenAt <= until;
+}
+
+/** S3 cuts its times to the second, and no load is quicker than that. */
+export function cameAfter(file: TrackedFile, snapshotAt: Instant): boolean {
+  return file.arrivedAt > snapshotAt - SECOND_MS;
 }
 
 /** Whether the file is owed to its table because of a restore. */
@@ -46,7 +51,7 @@ function rollBackFile(file: TrackedFile, rewinds: Rewind[], rules: FileRules, no
   // With no record of a load, all that is known is that a file which came after the snapshot is not in it.
   const last = recent.at(-1);
   if (!last || rolledBack || rules.manual || !rules.isData(file) || file.arrivedAt < (rules.since ?? 0)) return file;
-  if (file.arrivedAt <= last.snapshotAt || file.arrivedAt >= last.startedAt) return file;
+  if (!cameAfter(file, last.snapshotAt) || file.arrivedAt >= last.startedAt) return file;
   const failedBefore = (file.fate === 'rejected' || file.fate === 'lost') && file.fateAt < last.startedAt;
   return failedBefore || file.acknowledged ? file : undo(file, { at: last.startedAt }, now);
 }
@@ -65,12 +70,15 @@ export function rollBack(ledger: Ledger, rewinds: Rewind[], rules: FileRules, no
 export interface Standing {
   /** While Redshift may still load the files by itself, a COPY by hand would load them twice. */
   catchingUp: boolean;
+  /** The fates that an acknowledged verdict was about. Accepting a broken integration accepts no file. */
+  accepted: Fate[];
   acknowledgedThrough?: Instant;
   now: Instant;
 }
 
 /** Gives each undone file the fate that the verdict implies, which is what `files` and `recover` go by. */
-export function settleUndone(ledger: Ledger, { catchingUp, acknowledgedThrough = 0, now }: Standing): Ledger {
+export function settleUndone(ledger: Ledger, standing: Standing): Ledger {
+  const { catchingUp, accepted, acknowledgedThrough = 0, now } = standing;
   const files = ledger.files.map((file): TrackedFile => {
     if (!file.rolledBack || !isUndone(file) || file.acknowledged) return file;
     const takenUp = file.fate === 'queued' || file.fate === 'rejected';
@@ -79,8 +87,8 @@ export function settleUndone(ledger: Ledger, { catchingUp, acknowledgedThrough =
       const { beyondHistory: _, ...rest } = file;
       return withFate(rest, fate, file.rolledBack.at, now);
     }
-    const accepted = file.fate !== 'unverified' && (file.foundAt ?? now) <= acknowledgedThrough;
-    return accepted ? { ...file, acknowledged: true } : file;
+    const isAccepted = accepted.includes(file.fate) && (file.foundAt ?? now) <= acknowledgedThrough;
+    return isAccepted ? { ...file, acknowledged: true } : file;
   });
   return revise(ledger, { files });
 }
@@ -89,7 +97,7 @@ export function settleUndone(ledger: Ledger, { catchingUp, acknowledgedThrough =
 export function excuseUnrecorded(ledger: Ledger, { snapshotAt, startedAt }: Rewind, now: Instant): Ledger {
   const files = ledger.files.map((file) => {
     const accused = (file.fate === 'unseen' || file.fate === 'lost') && (file.foundAt ?? 0) >= startedAt;
-    const excused = accused && !file.rolledBack && file.arrivedAt <= snapshotAt;
+    const excused = accused && !file.rolledBack && !cameAfter(file, snapshotAt);
     return excused ? withFate(file, 'unknown', file.fateAt, now) : file;
   });
   return revise(ledger, { files });

@@ -1,4 +1,5 @@
 import { whyNoSql } from '../cadence/situation.ts';
+import type { Fate } from '../files/ledger.ts';
 import { SURELY_KEPT_MS } from '../files/record.ts';
 import type { Memory } from '../memory/memory.ts';
 import { isWhole } from '../reading.ts';
@@ -14,6 +15,7 @@ import {
   withDecisions,
 } from '../restore/progress.ts';
 import { currentRestore, type Restore, rewindsOf, withRestore } from '../restore/restore.ts';
+import type { Reason } from '../restore/result.ts';
 import { excuseUnrecorded, rollBack, settleUndone } from '../restore/rollback.ts';
 import type { Instant } from '../time.ts';
 import { readForRestore } from './read-for-restore.ts';
@@ -25,6 +27,8 @@ export interface LookTaken {
   /** How far back the load history reaches. */
   historyFrom?: Instant;
 }
+
+const FATES_OF: Partial<Record<Reason, Fate[]>> = { 'files-lost': ['lost'], 'not-caught-up': ['unseen', 'queued'] };
 
 /** Debits a look from the restore's own budget, if one is worth taking now. */
 export function planRestoreLook({ probe, settings }: Task, memory: Memory) {
@@ -47,15 +51,15 @@ function settleLedgers(task: Task, memory: Memory, restore: Restore, look: LookT
     .map((each) => {
       const own = restore.results?.filter(({ subject }) => subject.name === each.job.name) ?? [];
       const catchingUp = own.some(({ reason }) => reason === 'catching-up');
-      const accepted = own.some((result) => result.acknowledgedAt !== undefined);
-      const acknowledgedThrough = accepted ? warehouseAck(task)?.through : undefined;
+      const accepted = own.flatMap(({ reason, acknowledgedAt }) => (acknowledgedAt && FATES_OF[reason]) || []);
+      const acknowledgedThrough = warehouseAck(task)?.through;
       const undone = rollBack(
         wiping ? excuseUnrecorded(each.ledger, wiping, now) : each.ledger,
         rewinds,
         each.rules,
         now,
       );
-      return { ...each, ledger: settleUndone(undone, { catchingUp, acknowledgedThrough, now }) };
+      return { ...each, ledger: settleUndone(undone, { catchingUp, accepted, acknowledgedThrough, now }) };
     });
   return withLedgers(memory, jobs);
 }
@@ -101,5 +105,9 @@ export async function followRestore(task: Task, before: Memory, taken?: LookTake
   const results = fresh ? carryOver(startsAfresh ? [] : earlier, fresh) : earlier;
   restore.results = withDecisions(results, earlier, warehouseAck(task), now);
   restore.conclusion = conclusionOf(restore.results, stored.conclusion, now);
-  return withRestore(settleLedgers(task, memory, restore, look), stored, restore);
+  // Only the latest verdict is ever read, and a verdict can be large.
+  const restores = memory.restores?.map((each) =>
+    each === stored ? restore : { ...each, results: undefined, look: undefined },
+  );
+  return { ...settleLedgers(task, memory, restore, look), restores };
 }

@@ -1,5 +1,6 @@
 import { tableOf } from '../files/copy-text.ts';
-import { proofRange } from '../files/proofs.ts';
+import { type LoadProof, proofRange } from '../files/proofs.ts';
+import { groupBy } from '../group-by.ts';
 import { present } from '../memory/dated.ts';
 import type { Memory } from '../memory/memory.ts';
 import { loadProofs } from '../observe/sql/load-statements.ts';
@@ -42,19 +43,24 @@ async function readHistory(task: Task, session: SqlSession, memory: Memory, rewi
   };
   const cut: Sight | undefined = rows.length >= maxRows ? { state: 'seen', asOf, gap } : undefined;
 
+  const tableKey = ({ database, table }: { database: string; table: string }) => `${database}/${table.toLowerCase()}`;
+  const byTable = groupBy(rows, tableKey);
   const restoreStarts = memory.restores?.map((each) => each.startedAt) ?? [];
   const read = jobs.map((each) => {
     const { job, ledger, path, rules } = each;
     const listing = memory.listings.find((progress) => progress.job === job.name);
     const listedWholeAt = task.mode === 'audit' && listing?.whole && listing.untracked === 0 ? asOf : undefined;
-    const loads = loadsOfJob(rows, ledger, path);
+    const loads = loadsOfJob(byTable.get(tableKey(path)) ?? [], ledger, path.bucket);
     const scope = { ...rewind, path, rules, restoreStarts, listedWholeAt };
-    return { ...each, ledger: applyHistory(ledger, loads, scope), hasLoads: loads.some((load) => !load.manual) };
+    return { ...each, ledger: applyHistory(ledger, loads, scope), loads };
   });
+  const jobsWith = (test: (load: LoadProof) => boolean) =>
+    read.filter(({ loads }) => loads.some(test)).map(({ job }) => job.name);
   return {
     memory: withLedgers(memory, read),
     history: cut ?? sightOf(proofs ?? { state: 'seen', asOf }),
-    jobsInHistory: read.filter((each) => each.hasLoads).map(({ job }) => job.name),
+    jobsInHistory: jobsWith((load) => !load.manual),
+    jobsInSpan: jobsWith(({ startedAt }) => startedAt > rewind.snapshotAt && startedAt < rewind.startedAt),
   };
 }
 
@@ -69,10 +75,11 @@ export async function readForRestore(
     snapshot && readHistory(task, session, before, { snapshotAt: snapshot.at, startedAt }),
     present(before.replicas).length > 0 ? session.run(tableGroups(task.settings.replicas, startedAt)) : undefined,
   ]);
-  const { memory = before, history, jobsInHistory = [] } = loads ?? {};
+  const { memory = before, history, jobsInHistory = [], jobsInSpan = [] } = loads ?? {};
   const look = {
     history,
     jobsInHistory,
+    jobsInSpan,
     tables: tables?.state === 'seen' ? { ...tables, value: mergeExamples(tables.value) } : tables,
   };
   return { memory, look };
