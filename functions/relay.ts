@@ -8,6 +8,11 @@ import { postToSlack } from '../shared/slack/post.ts';
 import { type Handler, inLambda } from '../shared/stack/lambda.ts';
 import { alarmPrefix, stageOf } from '../shared/stack/names.ts';
 import { type Key, openTable } from '../shared/state/table.ts';
+import { SECOND_MS } from '../shared/time.ts';
+
+const TABLE_PATIENCE_MS = 5 * SECOND_MS;
+/** Over before Lambda tries a failed invocation again, a minute later. */
+const CLAIM_MS = 50 * SECOND_MS;
 
 type State = { value: string; timestamp: string };
 type AlarmEvent = EventBridgeEvent<string, { alarmName: string; state: State; previousState?: State }>;
@@ -21,31 +26,45 @@ function changeOf({ detail }: AlarmEvent, stage: string): AlarmChange | undefine
   return { alarm, firing, at: Date.parse(detail.state.timestamp) };
 }
 
-/** Gives whether another try is worthwhile. The table only stops repeats, and may be the very thing that is down. */
-async function relayTo(runtime: Runtime, destination: string, change: AlarmChange): Promise<boolean> {
+/** The table only stops repeats, and may be the very thing that is down. */
+function tryTable<Value>(runtime: Runtime, call: Promise<Value>): Promise<Value | undefined> {
+  return new Promise((resolve) => {
+    function carryOn(error: unknown): void {
+      runtime.log.warn('Relaying without the table', { error: messageOf(error) });
+      resolve(undefined);
+    }
+    const timer = runtime.after(TABLE_PATIENCE_MS, () => carryOn('It did not answer in time.'));
+    call.then(resolve, carryOn).finally(timer.cancel);
+  });
+}
+
+/** Gives whether another try is worthwhile. */
+async function relayTo(runtime: Runtime, destination: string, change: AlarmChange, owner: string): Promise<boolean> {
   const { home, config } = runtime;
   const stage = stageOf(runtime);
   const table = openTable(runtime, stage);
   const key: Key = ['relayed', `${change.alarm} ${destination}`];
-  const carryOn = (error: unknown) => runtime.log.warn('Relaying without the table', { error: messageOf(error) });
-  const last = await table.get<AlarmChange>(key).catch(carryOn);
+  const last = await tryTable(runtime, table.get<AlarmChange>(key));
   if (last && last.at >= change.at) return false;
+  // EventBridge can deliver an event twice at once, and then neither copy finds a receipt.
+  const claim = { task: String(change.at), owner, until: runtime.now() + CLAIM_MS };
+  if ((await tryTable(runtime, table.claim(['relaying', key[1]], claim))) === false) return false;
 
   const failure = await postToSlack(runtime, destination, alarmMessage(change, { home, config, stage }));
   if (failure) runtime.log.warn('Slack did not take a message', { destination, ...failure });
-  else await table.put(key, change).catch(carryOn);
+  else await tryTable(runtime, table.put(key, change));
   return failure !== undefined && !failure.permanent;
 }
 
 export function createHandler(runtime: Runtime): Handler<AlarmEvent> {
-  return async (event) => {
+  return async (event, { awsRequestId }) => {
     const change = changeOf(event, stageOf(runtime));
     if (!change) return;
     const { webhookParameter } = runtime.config.slack;
     // When it is Slack that fails, the default destination may be the broken one.
     const destinations =
       webhookParameter && change.alarm !== 'slack' ? [webhookParameter] : allDestinations(runtime.config);
-    const retry = await Promise.all(destinations.map((each) => relayTo(runtime, each, change)));
+    const retry = await Promise.all(destinations.map((each) => relayTo(runtime, each, change, awsRequestId)));
     if (retry.includes(true)) throw new Error('Slack is not answering. Lambda tries twice more.');
   };
 }

@@ -9,6 +9,7 @@ import {
 import { errorName, UsageError } from '../errors.ts';
 import type { Runtime } from '../runtime.ts';
 import { checkedStage, stackName } from '../stack/names.ts';
+import type { Instant } from '../time.ts';
 
 /** Raise it when older code would misread what is stored. */
 const FORMAT = 1;
@@ -24,6 +25,8 @@ export interface Table {
   list(partition: string): Promise<Map<string, unknown>>;
   put(key: Key, value: object): Promise<void>;
   remove(key: Key): Promise<void>;
+  /** Takes a task until a time, and says whether it did: another owner may have the same task already. */
+  claim(key: Key, claim: { task: string; owner: string; until: Instant }): Promise<boolean>;
 }
 
 const NOT_NEWER = {
@@ -86,6 +89,23 @@ export function openTable(runtime: Runtime, stage: string): Table {
     },
     async remove(key) {
       await client.send(new DeleteItemCommand({ TableName, Key: keyItem(key), ...NOT_NEWER })).catch(explain);
+    },
+    claim(key, { task, owner, until }) {
+      const command = new PutItemCommand({
+        TableName,
+        Item: { ...keyItem(key), task: { S: task }, claimedBy: { S: owner }, claimedUntil: { N: String(until) } },
+        // The owner may meet its own claim, when the SDK tries again after a lost reply.
+        ConditionExpression: 'attribute_not_exists(task) OR task <> :task OR claimedBy = :owner OR claimedUntil < :now',
+        ExpressionAttributeValues: {
+          ':task': { S: task },
+          ':owner': { S: owner },
+          ':now': { N: String(runtime.now()) },
+        },
+      });
+      return client.send(command).then(
+        () => true,
+        (error: unknown) => (errorName(error) === 'ConditionalCheckFailedException' ? false : explain(error)),
+      );
     },
   };
 }
