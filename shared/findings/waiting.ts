@@ -94,17 +94,34 @@ export function jobStalled(scene: Scene, job: JobScene): Assessment {
   });
 }
 
-export function jobPaused(scene: Scene, job: JobScene, pausedSince: Instant): Assessment {
+/** What piled up while a job was off gets the usual time to load before it is a stall. */
+function backlogOfPause(scene: Scene, job: JobScene, onSince: Instant): Assessment {
+  const { subject, settings } = job;
+  const { jobs, recordAsOf } = scene.memory;
+  const wasOff = jobs.versions.some((each) => each.name === subject.name && each.goneAt === onSince && !each.auto);
+  const lately = (recordAsOf[subject.name] ?? 0) - onSince <= settings.thresholds.stall;
+  const files = wasOff && lately ? overdueFiles(scene, job) : [];
+  if (!files[0]) return clear('job-paused', subject);
+  return firing('job-paused', subject, {
+    since: files[0].fateAt,
+    summary: `The job is AUTO ON again, and ${count(files.length, 'file is', 'files are')} still waiting: ${nameFiles(files)}.`,
+    evidence: fileEvidence(files),
+    nextStep: `Nothing yet. Files that have not loaded within ${describeSpan(settings.thresholds.stall)} are a stall.`,
+  });
+}
+
+/** `since` is when the job was first seen as it now is. */
+export function jobPaused(scene: Scene, job: JobScene, since: Instant): Assessment {
   const { subject } = job;
   if (job.job.auto === undefined) return unknown('job-paused', subject, "the job's definition was not read");
-  if (job.job.auto) return clear('job-paused', subject);
+  if (job.job.auto) return backlogOfPause(scene, job, since);
   const files = overdueFiles(scene, job);
   const waiting = files[0]
     ? `${count(files.length, 'file is', 'files are')} waiting: ${nameFiles(files)}`
     : 'no file is waiting';
   return firing('job-paused', subject, {
     severity: files[0] ? 'warning' : 'info',
-    since: files[0]?.fateAt ?? pausedSince,
+    since: files[0]?.fateAt ?? since,
     summary: `The job is AUTO OFF, and ${waiting}.`,
     evidence: fileEvidence(files),
     nextStep:

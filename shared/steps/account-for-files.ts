@@ -6,7 +6,6 @@ import { settle } from '../files/settle.ts';
 import { isRecordHidden } from '../findings/cross-checks.ts';
 import { needsGrant } from '../findings/grant.ts';
 import { groupBy } from '../group-by.ts';
-import type { JobActivity } from '../memory/facts.ts';
 import type { Memory, SqlMemory } from '../memory/memory.ts';
 import { fileRecord, type MessageRow, type RecordQuery } from '../observe/sql/job-statements.ts';
 import type { SqlSession } from '../observe/sql/session.ts';
@@ -88,8 +87,9 @@ async function readDeeper(session: SqlSession, jobs: JobInHand[], byJob: Map<str
   });
 }
 
-function conclude(each: JobInHand, own: JobAnswers, answers: FileAnswers, before: JobActivity | undefined) {
+function conclude(each: JobInHand, own: JobAnswers, answers: FileAnswers, memory: Memory) {
   const { job, rules, acknowledgedThrough = 0 } = each;
+  const before = known(memory.sql?.activity)?.find((activity) => activity.job === job.name);
   const { asOf, historyFrom, resumedAt } = answers;
   const { ledger, untied } = applyFailures(each.ledger, failuresOf(own.loads, own.errors), rules, asOf);
   const firstRecordAt = earliest(own.rows.map((row) => row.firstModifiedAt));
@@ -104,8 +104,10 @@ function conclude(each: JobInHand, own: JobAnswers, answers: FileAnswers, before
 
   const activity = activityOf(job.name, own.loads);
   const settledAt = Math.max(acknowledgedThrough, own.recordSeen ? (activity.lastCompletedAt ?? 0) : 0);
+  // Without the record, a failure that an earlier reading of it explained would look new.
+  const fresh = own.recordSeen ? untied : untied.filter(({ at }) => at > (memory.recordAsOf[job.name] ?? 0));
   // It does not end by ageing out of the history.
-  const failures = [...untied, ...(before?.unexplainedFailure ? [before.unexplainedFailure] : [])];
+  const failures = [...fresh, ...(before?.unexplainedFailure ? [before.unexplainedFailure] : [])];
   return {
     job: { ...each, ledger: own.recordSeen ? settle(ledger, reach, rules) : ledger },
     activity: {
@@ -136,8 +138,7 @@ export async function accountForFiles(
 
   const concluded = deepened.flatMap((each) => {
     const own = byJob.get(each.job.name);
-    const earlier = known(before.sql?.activity)?.find((activity) => activity.job === each.job.name);
-    return own ? [{ ...conclude(each, own, answers, earlier), bucket: own.rows[0]?.bucket }] : [];
+    return own ? [{ ...conclude(each, own, answers, before), bucket: own.rows[0]?.bucket }] : [];
   });
   const { jobs, sight: loadProofs } = await proveLoads(task, session, concluded);
 

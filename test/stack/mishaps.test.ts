@@ -1,0 +1,43 @@
+import { describe, expect, it } from 'vitest';
+import { startWatching } from './watching.ts';
+
+describe('a page for nothing', () => {
+  it('does not come from an old failure when the record of files cannot be read', async () => {
+    const { warehouse, orders, until } = await startWatching();
+    const key = orders.deliver('bad.csv', { bad: { logged: false } });
+    await until('08:21');
+    orders.deliver('bad.csv');
+    orders.copyByHand([key]);
+    expect(await until('08:31')).toContain('08:25 slack ✅ Resolved: Load failed: dev/orders_in');
+    warehouse.viewFaults.sys_copy_job_detail = 'denied';
+    expect(await until('08:51')).toEqual(['08:45 slack 🟡 Cannot see: reporting']);
+  });
+
+  it('does not come from the backlog of a job that has just been turned on, unless it stays', async () => {
+    const { orders, until } = await startWatching();
+    orders.setAuto(false);
+    orders.deliver();
+    expect(await until('08:41')).toEqual(['08:30 slack 🟡 Job paused: dev/orders_in']);
+    orders.stall();
+    orders.setAuto(true);
+    expect(await until('08:59')).toEqual([]);
+    expect((await until('09:10')).join()).toMatch(/Job stalled.*ALARM reporting\/job\/dev\/orders_in \(paged\)/);
+  });
+});
+
+describe("a relay of the monitor's own alarm", () => {
+  const told = (lines: string[]) => lines.filter((line) => line.includes(' slack '));
+
+  it('is sent once when its event comes twice at once', async () => {
+    const { sandbox, until } = await startWatching();
+    sandbox.world.options.latency.callMs = 20;
+    sandbox.onEvent((event) => (event['detail-type'] === 'Scheduled Event' ? [] : [0, 0]));
+    expect(told(await until('08:51'))).toEqual([expect.stringContaining('The schedule has stopped')]);
+  });
+
+  it('is sent while the table does not answer', async () => {
+    const { sandbox, until } = await startWatching({ mayFail: true });
+    sandbox.onCall(({ action }) => (action.startsWith('dynamodb:') ? 'timeout' : undefined));
+    expect(told(await until('08:51'))).toContainEqual(expect.stringContaining('The schedule has stopped'));
+  });
+});
