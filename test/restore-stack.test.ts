@@ -26,7 +26,7 @@ async function drill({ warehouse: options, cluster, replica, ...rest }: Setting 
   const sandbox = await startSandbox({ transport: 'direct', start: '2026-12-15T07:50:00Z', ...rest });
   const warehouse = cluster ? sandbox.addCluster('analytics-wg') : sandbox.addWorkgroup('analytics-wg', options);
   const orders = warehouse.addJob('orders_in', { source: 's3://acme-drop/orders/' });
-  if (replica) warehouse.addReplica('shop', { tables: ['sales.orders', 'sales.refunds'], ...replica });
+  const shop = replica && warehouse.addReplica('shop', { tables: ['sales.orders', 'sales.refunds'], ...replica });
   orders.deliver('batch1.csv', { rows: 5 });
   await sandbox.advanceTo('07:59');
   await deployStack(sandbox);
@@ -47,7 +47,7 @@ async function drill({ warehouse: options, cluster, replica, ...rest }: Setting 
   }
   const reasons = async () =>
     currentRestore(await memory())?.results?.map((each) => `${each.reason} ${each.subject.name}`);
-  return { sandbox, warehouse, orders, snapshot, second, restore, memory, reasons };
+  return { sandbox, warehouse, orders, shop, snapshot, second, restore, memory, reasons };
 }
 
 async function watchedDrill(setting?: Setting) {
@@ -195,15 +195,16 @@ describe('each reason, through the deployed handlers', () => {
   });
 
   it("predicts a changed job from the stack's memory, then finds it reverted", async () => {
-    const { sandbox, orders, restore, reasons, transcript } = await watchedDrill();
+    const { sandbox, orders, shop, restore, reasons, transcript } = await watchedDrill({ replica: {} });
     expect((await cli(sandbox, 'restore plan --snapshot nightly --stage prod')).stdout).toContain('will-resume');
     orders.setAuto(false);
-    orders.integration?.setStatus('modifying');
+    // A change of status makes the stack look, and so see the job as it is now.
+    shop?.integration.setStatus('syncing');
     await sandbox.advanceTo('08:10:30');
-    orders.integration?.setStatus('active');
+    shop?.integration.setStatus('active');
     expect((await cli(sandbox, 'restore plan --snapshot nightly --stage prod')).stdout).toContain('job-reverted');
-    await restore();
-    expect(await reasons()).toEqual(['job-reverted dev/orders_in']);
+    await restore({ resyncMs: 0 });
+    expect(await reasons()).toEqual(['job-reverted dev/orders_in', 'caught-up shop']);
     expect(transcript()).toEqual(FAILS_AT_ONCE);
   });
 

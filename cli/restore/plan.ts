@@ -17,7 +17,7 @@ import { saveInventory } from './inventory.ts';
 import { printResults, printVerdict, resultJson } from './output.ts';
 import { type Opened, openWarehouse } from './warehouse.ts';
 
-export type PlanOptions = TargetOptions & { snapshot?: string; recoveryPoint?: string; save?: string };
+type PlanOptions = TargetOptions & { snapshot?: string; recoveryPoint?: string; save?: string };
 
 const TIME_LIMIT_MS = 3 * MINUTE_MS;
 

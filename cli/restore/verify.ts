@@ -20,7 +20,7 @@ import { printResults, printVerdict, resultJson } from './output.ts';
 import { reportPage } from './report.ts';
 import { openWarehouse } from './warehouse.ts';
 
-export type VerifyOptions = TargetOptions & { before?: string; wait?: boolean; report?: string };
+type VerifyOptions = TargetOptions & { before?: string; wait?: boolean; report?: string };
 
 /** The inventory says what there was. Only the stack has heard of a restore's end or failure. */
 function withInventory(stack: Memory, { memory }: Inventory): Memory {

@@ -16,10 +16,6 @@ const RESULTS_TOLD = 3;
 
 const caller = (call: RestoreCall | undefined) => call?.by?.replace(/^arn:.*?:(assumed-role|user)\//, '') ?? 'Somebody';
 
-function verifyCommand({ warehouse }: Scene): string {
-  return `ingest-watch restore verify --${warehouse.kind} ${warehouse.name}`;
-}
-
 function tell(results: Result[]): string {
   const told = results.slice(0, RESULTS_TOLD).map((each) => `${each.subject.name} (${each.reason}): ${each.summary}`);
   const rest = results.slice(RESULTS_TOLD).map((each) => each.subject.name);
@@ -74,7 +70,7 @@ function incomplete(scene: Scene, subject: Subject, restore: Restore, concerns: 
     summary: `The restore of ${describeTime(restore.startedAt)} has left ingestion incomplete.\n${tell(failures)}`,
     evidence: { failures: failures.map((each) => ({ subject: each.subject.name, reason: each.reason })) },
     nextStep: `${first.nextStep} To accept it as it is, \`ack\` the warehouse.`,
-    commands: [...(first.commands ?? []), verifyCommand(scene)],
+    commands: [...(first.commands ?? []), commandFor(scene, 'restore verify')],
   });
 }
 

@@ -8,7 +8,7 @@ import { isWhole } from '../reading.ts';
 import { earliest, HOUR_MS, type Instant, latest, SECOND_MS } from '../time.ts';
 import type { FormerJob, Rewind } from './restore.ts';
 
-export interface HistoryScope extends Rewind {
+interface HistoryScope extends Rewind {
   path: LoadPath;
   rules: FileRules;
   /** The starts of all known restores, after each of which a job may load a file again. */
@@ -41,7 +41,7 @@ function withLoads(file: TrackedFile, loads: LoadProof[], scope: HistoryScope): 
   const { loaded } = marked;
   if (!first || !loaded || marked.rolledBack || loaded.arrivedAt < arrivedAt - SECOND_MS) return marked;
   const firstAt = effectiveAt(first, scope);
-  const isRepeat = first.manual || scope.restoreStarts.some((at) => loaded.firstAt < at && at <= firstAt);
+  const isRepeat = !first.jobId || scope.restoreStarts.some((at) => loaded.firstAt < at && at <= firstAt);
   const keep = firstAt === loaded.firstAt || (firstAt > loaded.firstAt && (isRepeat || loaded.secondContentAt));
   return keep ? marked : { ...marked, loaded: { ...loaded, firstAt } };
 }

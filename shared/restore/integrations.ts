@@ -11,7 +11,7 @@ const FIRST_PATCH_THAT_KEEPS_INTEGRATIONS = 202;
 type Integration = Dated<KnownIntegration>;
 
 /** Why this restore keeps no integration at all, if so. */
-export function whyNotKept({ warehouse, memory, restore }: Inquiry): string | undefined {
+function whyNotKept({ warehouse, memory, restore }: Inquiry): string | undefined {
   const { patch = '', namespaceArn } = memory.warehouse ?? {};
   const from = restore.snapshot?.namespaceArn;
   if (warehouse.kind === 'cluster') return 'a restore of a provisioned cluster keeps no integration';

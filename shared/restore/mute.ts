@@ -36,9 +36,12 @@ const EXPLAINS: Partial<Record<Reason, Code[]>> = {
 };
 
 /** Whether an ordinary finding has paged for this failure, so that the verdict must not page again. */
-export function hasAlerted({ subject, integration, reason, alertsByItself }: Result, restore: Restore): boolean {
+export function hasAlerted(result: Result, restore: Restore): boolean {
+  const { subject, integration, reason, evidence, alertsByItself } = result;
+  // Only for these does the ordinary finding last as long as the failure.
+  const hasLastingSymptom = reason.startsWith('integration') || evidence.change === 'gone';
   const paged = restore.alreadyAlerted.some((name) => name === subject.name || name === integration);
-  return alertsByItself === true || (paged && EXPLAINS[reason]?.includes('job-missing') === true);
+  return alertsByItself === true || (paged && hasLastingSymptom);
 }
 
 function explains(result: Result, code: Code, subject: Subject, now: Instant): boolean {

@@ -42,7 +42,7 @@ export interface Result {
   acknowledgedAt?: Instant;
 }
 
-export type ResultText = Omit<Result, 'subject' | 'verdict' | 'reason'>;
+type ResultText = Omit<Result, 'subject' | 'verdict' | 'reason'>;
 
 export function result(reason: Reason, subject: Subject, text: ResultText): Result {
   return { subject, verdict: VERDICTS[reason], reason, ...text };

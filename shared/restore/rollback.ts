@@ -67,7 +67,7 @@ export function rollBack(ledger: Ledger, rewinds: Rewind[], rules: FileRules, no
   return revise(ledger, { files, scopeFrom });
 }
 
-export interface Standing {
+interface Standing {
   /** While Redshift may still load the files by itself, a COPY by hand would load them twice. */
   catchingUp: boolean;
   /** The fates that an acknowledged verdict was about. Accepting a broken integration accepts no file. */

@@ -23,7 +23,7 @@ import { sceneOf } from './scene.ts';
 import { jobsToCheck, type Task, withLedgers } from './task.ts';
 
 /** What the ordinary statements of this check's look gave. */
-export interface LookTaken {
+interface LookTaken {
   /** How far back the load history reaches. */
   historyFrom?: Instant;
 }

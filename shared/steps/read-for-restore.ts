@@ -59,7 +59,7 @@ async function readHistory(task: Task, session: SqlSession, memory: Memory, rewi
   return {
     memory: withLedgers(memory, read),
     history: cut ?? sightOf(proofs ?? { state: 'seen', asOf }),
-    jobsInHistory: jobsWith((load) => !load.manual),
+    jobsInHistory: jobsWith((load) => load.jobId !== undefined),
     jobsInSpan: jobsWith(({ startedAt }) => startedAt > rewind.snapshotAt && startedAt < rewind.startedAt),
   };
 }
