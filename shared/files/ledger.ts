@@ -8,7 +8,7 @@ export type Fate =
   | 'unverified'
   /** Redshift's record of its time is gone or out of reach, so no SQL will say. */
   | 'unknown'
-  /** Redshift gives it a status that the manual does not explain. */
+  /** It should have been loaded, and Redshift gives it an unexplained status, or has no history of its time. */
   | 'unreadable'
   | 'unseen'
   | 'queued'
@@ -17,6 +17,14 @@ export type Fate =
   | 'overwritten'
   | 'loaded'
   | 'out-of-scope';
+
+export interface Load {
+  at: Instant;
+  arrivedAt: Instant;
+  etag?: string;
+  /** The load history names no content, so that is taken to be the newest that was known at the time. */
+  contentAssumed?: true;
+}
 
 export interface TrackedFile {
   key: string;
@@ -34,12 +42,14 @@ export interface TrackedFile {
   /** When a listing first lacked it. */
   goneAt?: Instant;
   /** The content that was last loaded, and the first and latest times that the key was. */
-  loaded?: { at: Instant; firstAt: Instant; arrivedAt: Instant; etag?: string; secondContentAt?: Instant };
+  loaded?: Load & { firstAt: Instant; secondContentAt?: Instant };
   /** A restore that began at `at` left the table without it. `loadedAt` is the load that was undone, if on record. */
   rolledBack?: { at: Instant; loadedAt?: Instant };
   failure?: LoadFailure;
-  /** It is older than all of Redshift's history, so its absence from the record is not proof. */
+  /** It failed before the load history begins, so a COPY by hand since then cannot be ruled out. */
   beyondHistory?: true;
+  /** The key had earlier content, of which it is not known whether it was loaded. */
+  rewritten?: true;
   acknowledged?: true;
 }
 
@@ -52,6 +62,10 @@ export interface Ledger {
   files: TrackedFile[];
   /** Settled files up to this time have been dropped, to bound the ledger. Nothing is known of them now. */
   forgottenThrough?: Instant;
+  /** Files up to this time had to be dropped before a sweep had listed the whole prefix. */
+  unsweptThrough?: Instant;
+  /** The job whose queue the queued files are in. */
+  jobId?: string;
   /** The newest row seen in Redshift's record, whose early disappearance shows a wipe. */
   lastRecordAt?: Instant;
   /** Redshift's record was lost at some time before this. */
@@ -87,7 +101,8 @@ const OPEN: Fate[] = ['unreadable', 'unseen', 'queued', 'rejected', 'lost', 'ove
 
 /** Whether it still waits for a COPY or an acknowledgement. */
 export function isOpen(file: TrackedFile): boolean {
-  return !file.acknowledged && OPEN.includes(file.fate);
+  // Nearly every file is loaded, and each check asks this of all of them several times.
+  return file.fate !== 'loaded' && !file.acknowledged && OPEN.includes(file.fate);
 }
 
 export function openFiles(ledger: Ledger | undefined, ...fates: Fate[]): TrackedFile[] {

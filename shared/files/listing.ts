@@ -1,6 +1,7 @@
 import { groupBy } from '../group-by.ts';
 import { type Instant, MINUTE_MS, SECOND_MS } from '../time.ts';
 import { withArrivals } from './arrivals.ts';
+import { ALWAYS_KEPT } from './forget.ts';
 import { compareKeys, isCovered, type KeyRange } from './key-ranges.ts';
 import { type FileRules, isOpen, type Ledger, revise, scopeStart, type TrackedFile } from './ledger.ts';
 import { fileFinder, identityOf } from './spelling.ts';
@@ -33,6 +34,8 @@ export interface Intake {
   /** How many files may be waiting for an answer at once. */
   maxUnsettled: number;
   keepOutOfScope: boolean;
+  /** Keeps the newest objects from before the scope, so that writing one of them again is seen for what it is. */
+  rememberElders: boolean;
 }
 
 const FILES_NEAR_NEWEST = 200;
@@ -80,8 +83,13 @@ function relisted(file: TrackedFile, object: S3Object, rules: FileRules): Tracke
   const content = { arrivedAt: object.modifiedAt, size: object.size, etag: object.etag };
   // An open key stays as it is: Redshift tracks files by name, so new content mends nothing.
   if (isOpen(back)) return { ...back, ...content };
+  // It was replaced and then loaded by hand, with no listing in between.
+  if (back.fate === 'loaded' && back.loaded?.contentAssumed && object.modifiedAt <= back.loaded.at) {
+    return { ...back, ...content, loaded: { ...back.loaded, arrivedAt: object.modifiedAt, etag: object.etag } };
+  }
   const { acknowledged: __, failure: ___, ...settled } = back;
-  return { ...settled, ...content, fate: 'unverified', fateAt: object.modifiedAt };
+  const rewritten = back.fate === 'out-of-scope' || back.fate === 'unknown';
+  return { ...settled, ...content, fate: 'unverified', fateAt: object.modifiedAt, ...(rewritten && { rewritten }) };
 }
 
 /** Gives files known only from Redshift's record the keys that S3 has for them. */
@@ -119,6 +127,8 @@ export function applyListing(
   const newestArrivalAt = ledger.arrivals.at(-1) ?? 0;
   const arrivals: Instant[] = [];
   const strangers: S3Object[] = [];
+  const elders: S3Object[] = [];
+  const isFirstSight = ledger.scopeFrom !== undefined && intake.rememberElders;
   const listed = new Set<string>();
   for (const object of listing.objects) {
     const file = files.get(object.key);
@@ -130,6 +140,7 @@ export function applyListing(
       files.set(object.key, relisted(file, object, rules));
       listed.add(object.key);
     } else if (intake.keepOutOfScope || (inScope && rules.isData(object))) strangers.push(object);
+    else if (isFirstSight && rules.isData(object)) elders.push(object);
   }
 
   let unsettled = 0;
@@ -144,11 +155,12 @@ export function applyListing(
 
   const room = Math.max(0, intake.maxUnsettled - unsettled);
   if (strangers.length > room) strangers.sort((a, b) => b.modifiedAt - a.modifiedAt);
-  for (const object of strangers.slice(0, room)) {
+  const newestElders = elders.sort((a, b) => b.modifiedAt - a.modifiedAt).slice(0, ALWAYS_KEPT);
+  for (const object of [...strangers.slice(0, room), ...newestElders]) {
     const { key, size, etag, modifiedAt: arrivedAt } = object;
     const fate = arrivedAt >= from && rules.isData(object) ? 'unverified' : 'out-of-scope';
     // A multipart upload is dated from its start, but has been waiting only since it appeared.
-    const fateAt = Math.max(arrivedAt, intake.previouslyListedAt ?? 0);
+    const fateAt = fate === 'unverified' ? Math.max(arrivedAt, intake.previouslyListedAt ?? 0) : arrivedAt;
     files.set(key, { key, arrivedAt, size, etag, fate, fateAt, listed: true });
   }
   return {

@@ -13,7 +13,8 @@ export interface LoadProof {
   table: string;
   startedAt: Instant;
   endedAt?: Instant;
-  manual: boolean;
+  /** Missing for a manual COPY. */
+  jobId?: string;
 }
 
 /** The paths from `first` to `last`, loaded since a time. */
@@ -28,6 +29,8 @@ export interface LoadPath {
   bucket: string;
   database: string;
   table: string;
+  /** Jobs that load elsewhere. The history gives no schema, so their tables can pass for this one. */
+  otherJobIds?: string[];
 }
 
 /** Sorts after every character that a key is likely to hold, and is one that Redshift accepts. */
@@ -68,7 +71,7 @@ function cutNameProofs(
   pathOf: (file: TrackedFile) => string,
 ) {
   const isUnder = (name: string, path: string) => isCutFrom(`s3://${name}`, `s3://${path}`) || isCutFrom(name, path);
-  const cut = proofs.filter(({ manual, path }) => manual && (mayBeCut(`s3://${path}`) || mayBeCut(path)));
+  const cut = proofs.filter(({ jobId, path }) => !jobId && (mayBeCut(`s3://${path}`) || mayBeCut(path)));
   const vouching = [...groupBy(cut, (proof) => proof.path)].flatMap(([name, group]) => {
     const sharing = ledger.files.filter((file) => isUnder(name, pathOf(file)));
     const spare = group.filter(({ startedAt }) => !sharing.some((file) => file.loaded?.at === startedAt));
@@ -83,7 +86,10 @@ function cutNameProofs(
 /** Settles each of `wanted` that a completed COPY has loaded into the job's table. */
 export function applyProofs(ledger: Ledger, wanted: TrackedFile[], proofs: LoadProof[], job: LoadPath): Ledger {
   const ours = proofs.filter(
-    (proof) => proof.database === job.database && proof.table.toLowerCase() === job.table.toLowerCase(),
+    (proof) =>
+      proof.database === job.database &&
+      proof.table.toLowerCase() === job.table.toLowerCase() &&
+      !job.otherJobIds?.includes(proof.jobId ?? ''),
   );
   const pathOf = (file: TrackedFile) => `${job.bucket}/${file.key}`;
   const tracked = new Set(ledger.files.map(pathOf));
@@ -99,7 +105,15 @@ export function applyProofs(ledger: Ledger, wanted: TrackedFile[], proofs: LoadP
     if (!open.has(file)) return file;
     const candidates = byPath.get(pathOf(file))?.map(({ proof }) => proof) ?? underCutName(pathOf(file));
     const proof = candidates.findLast((each) => isLateEnough(each, file));
-    return proof ? markLoaded(file, { at: proof.startedAt, arrivedAt: file.arrivedAt, etag: file.etag }) : file;
+    if (!proof) return file;
+    // A key that was replaced while queued is loaded once, under the record of its earlier content.
+    const isOnlyLoad = proof.jobId !== undefined && file.fate === 'overwritten';
+    return markLoaded(isOnlyLoad ? { ...file, loaded: undefined } : file, {
+      at: proof.startedAt,
+      arrivedAt: file.arrivedAt,
+      etag: file.etag,
+      contentAssumed: true,
+    });
   });
   return revise(ledger, { files });
 }

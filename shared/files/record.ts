@@ -1,7 +1,7 @@
 import type { LoadFailure } from '../memory/facts.ts';
 import { DAY_MS, earliest, type Instant, latest } from '../time.ts';
 import { withArrivals } from './arrivals.ts';
-import { type FileRules, type Ledger, revise, type TrackedFile, withFate } from './ledger.ts';
+import { type FileRules, type Ledger, type Load, revise, type TrackedFile, withFate } from './ledger.ts';
 import { isNewerContent } from './listing.ts';
 import { fileFinder, identityOf, isCutFrom, mayBeCut, spellings } from './spelling.ts';
 
@@ -31,7 +31,7 @@ export type FileFailure = LoadFailure & { uri: string };
 export const SURELY_KEPT_MS = 6.5 * DAY_MS;
 
 /** Notes that the key's content of `arrivedAt` was loaded, which settles the file unless it has newer content. */
-export function markLoaded(file: TrackedFile, load: { at: Instant; arrivedAt: Instant; etag?: string }): TrackedFile {
+export function markLoaded(file: TrackedFile, load: Load): TrackedFile {
   if (load.at < (file.rolledBack?.at ?? 0)) return file;
   const before = file.loaded;
   const sameContent = before && !isNewerContent({ modifiedAt: load.arrivedAt, etag: load.etag }, before);
@@ -48,7 +48,12 @@ function isSameFile(file: TrackedFile, row: RecordRow): boolean {
   return file.key === row.key || (Boolean(file.listed) && !isNewerContent(row, file));
 }
 
-function applyRow(known: TrackedFile | undefined, row: RecordRow, now: Instant): TrackedFile {
+function applyRow(
+  known: TrackedFile | undefined,
+  row: RecordRow,
+  jobId: string | undefined,
+  now: Instant,
+): TrackedFile {
   const content = { arrivedAt: row.modifiedAt, size: row.size, etag: row.etag };
   let file: TrackedFile = known ?? { key: row.key, ...content, fate: 'unverified', fateAt: row.modifiedAt };
   if (isNewerContent(row, file)) file = { ...file, ...content };
@@ -58,14 +63,22 @@ function applyRow(known: TrackedFile | undefined, row: RecordRow, now: Instant):
   // The row of a failure stays in the record after a manual COPY has mended it.
   if (file.fate === 'rejected' || (file.loaded && file.loaded.at >= row.queuedAt)) return file;
   if (row.status === 'E') return withFate(file, 'rejected', row.queuedAt, now);
-  const fate = row.status === 'P' ? 'queued' : 'unreadable';
+  // The queue of a job that was dropped is never worked off, though its rows stay.
+  const abandoned = jobId !== undefined && row.jobId !== undefined && row.jobId !== jobId;
+  const fate = row.status === 'P' ? (abandoned ? 'unseen' : 'queued') : 'unreadable';
   if (file.fate === fate || file.fate === 'lost') return file;
   // A file that was already overdue does not start afresh by reaching the queue.
   return file.fate === 'unseen' ? { ...file, fate } : withFate(file, fate, row.queuedAt, now);
 }
 
 /** Takes one job's rows of Redshift's record into its ledger. */
-export function applyRecord(ledger: Ledger, rows: RecordRow[], rules: FileRules, now: Instant): Ledger {
+export function applyRecord(
+  ledger: Ledger,
+  rows: RecordRow[],
+  rules: FileRules,
+  now: Instant,
+  historyWiped: boolean,
+): Ledger {
   const files = new Map(ledger.files.map((file) => [identityOf(file), file]));
   const find = fileFinder(files);
   const arrivals: Instant[] = [];
@@ -75,13 +88,14 @@ export function applyRecord(ledger: Ledger, rows: RecordRow[], rules: FileRules,
     if (!rules.isData({ key: known?.key ?? row.key, size: row.size })) continue;
     if (!known?.listed) arrivals.push(row.modifiedAt);
     if (!known && row.modifiedAt <= (ledger.forgottenThrough ?? 0)) continue;
-    const file = applyRow(known, row, now);
+    const file = applyRow(known, row, ledger.jobId, now);
     files.set(identityOf(known ?? file), file);
   }
 
   const { lastRecordAt } = ledger;
   const firstRecordAt = earliest(rows.map((row) => row.firstModifiedAt));
-  const wiped = lastRecordAt && now - lastRecordAt < SURELY_KEPT_MS && (firstRecordAt ?? Infinity) > lastRecordAt;
+  const vanished = (firstRecordAt ?? Infinity) > (lastRecordAt ?? 0);
+  const wiped = vanished && (historyWiped || now - (lastRecordAt ?? 0) < SURELY_KEPT_MS);
   const changes = {
     files: [...files.values()],
     lastRecordAt: latest([wiped ? undefined : lastRecordAt, ...rows.map((row) => row.modifiedAt)]),

@@ -1,5 +1,5 @@
 import type { JobSettings } from '../config/settings.ts';
-import type { Ledger } from '../files/ledger.ts';
+import { type Ledger, openFiles } from '../files/ledger.ts';
 import type { Memory } from '../memory/memory.ts';
 import { declaredDeadline } from '../rhythm/declared.ts';
 import { describeSpan, describeTime, type Instant, isoTime, latest } from '../time.ts';
@@ -23,7 +23,12 @@ export function arrivalsKnownAsOf(memory: Memory, job: string): Instant | undefi
 }
 
 export function sourceSilent({ memory, now }: Scene, { subject, ledger, settings }: JobScene): Assessment {
-  if (!expectedBy(ledger, settings, now)?.silent) return clear('source-silent', subject);
+  if (!expectedBy(ledger, settings, now)?.silent) {
+    // A listing that works again can show files that Redshift never heard of, and those are no recovery.
+    const dueInRecord = (memory.recordAsOf[subject.name] ?? 0) - settings.thresholds.stall;
+    const unheard = openFiles(ledger, 'unverified').some((file) => file.arrivedAt < dueInRecord);
+    return unheard ? unknown('source-silent', subject, 'Redshift lacks its files') : clear('source-silent', subject);
+  }
   const asOf = arrivalsKnownAsOf(memory, subject.name);
   const expected = asOf === undefined ? undefined : expectedBy(ledger, settings, asOf);
   if (asOf === undefined || !expected?.silent)
@@ -31,10 +36,10 @@ export function sourceSilent({ memory, now }: Scene, { subject, ledger, settings
 
   const { source, words, dueAt, pin } = expected;
   const lastAt = ledger?.arrivals.at(-1);
-  const quiet =
-    lastAt === undefined ? 'No file is on record' : `Nothing has arrived for ${describeSpan(asOf - lastAt)}`;
+  const listing = memory.listings.find((each) => each.job === subject.name);
+  const nothing = listing?.sight.state === 'blind' ? 'Redshift has heard of no file' : 'Nothing has arrived';
+  const quiet = lastAt === undefined ? 'No file is on record' : `${nothing} for ${describeSpan(asOf - lastAt)}`;
   const where = ledger?.location ? ` to s3://${ledger.location.bucket}/${ledger.location.prefix}` : '';
-  const listed = memory.listings.find((each) => each.job === subject.name)?.whole;
   return firing('source-silent', subject, {
     severity: source === 'declared' ? 'critical' : 'warning',
     since: Math.min(dueAt, asOf),
@@ -42,7 +47,7 @@ export function sourceSilent({ memory, now }: Scene, { subject, ledger, settings
     evidence: { rhythm: words, source, dueAt: isoTime(dueAt), lastArrivalAt: lastAt && isoTime(lastAt), pin },
     nextStep: [
       `Ask whoever delivers${where}.`,
-      listed
+      listing?.whole
         ? 'Redshift is not at fault.'
         : 'S3 was not listed in full, so files may be there that Redshift never saw.',
       source === 'learned' && pin && `To make this page, or to change it, set \`expect: ${pin}\`.`,

@@ -23,7 +23,12 @@ const RESERVE_MS = 15 * SECOND_MS;
 
 /** Keys come URL-encoded, since XML cannot carry every character that a key can. */
 function decodeKey(key: string): string {
-  return decodeURIComponent(key.replaceAll('+', ' '));
+  return key.includes('%') || key.includes('+') ? decodeURIComponent(key.replaceAll('+', ' ')) : key;
+}
+
+/** A copy. V8 keeps a substring as a view of its source, so a key in a ledger would keep its whole page of XML alive. */
+function detached(text: string): string {
+  return ` ${text}`.slice(1);
 }
 
 /** Lists a prefix within a number of calls: first around the newest known keys, then onward from the last sweep. */
@@ -31,6 +36,11 @@ export async function listPrefix(probe: Probe, plan: ListingPlan): Promise<Readi
   const { runtime, place, options, deadline } = probe;
   const { bucket, prefix } = plan.location;
   const asOf = runtime.now();
+  const where = `s3://${bucket}/${prefix}`;
+  if (asOf >= deadline - RESERVE_MS) {
+    const cure = 'It is tried again on the next check. If it lasts, see what else is slow to answer.';
+    return blind({ cause: `No time was left to list ${where}.`, cure, transient: true });
+  }
   const objects: S3Object[] = [];
   const covered: KeyRange[] = [];
   let calls = 0;
@@ -40,10 +50,10 @@ export async function listPrefix(probe: Probe, plan: ListingPlan): Promise<Readi
     const input = { Bucket: bucket, Prefix: prefix, StartAfter: after || undefined, EncodingType: 'url' as const };
     const page = await runtime.client(S3Client, place).send(new ListObjectsV2Command(input), options);
     const found = (page.Contents ?? []).map(({ Key = '', LastModified, Size = 0, ETag = '' }) => ({
-      key: page.EncodingType ? decodeKey(Key) : Key,
+      key: detached(page.EncodingType ? decodeKey(Key) : Key),
       modifiedAt: LastModified?.getTime() ?? 0,
       size: Size,
-      etag: ETag.replaceAll('"', ''),
+      etag: detached(ETag.startsWith('"') ? ETag.slice(1, -1) : ETag),
     }));
     const overlap = covered.filter((range) => compareKeys(range.after, after) > 0);
     objects.push(...(overlap.length > 0 ? found.filter((each) => !isCovered(overlap, each.key)) : found));
@@ -73,7 +83,6 @@ export async function listPrefix(probe: Probe, plan: ListingPlan): Promise<Readi
     const sweepAfter = await walk(plan.sweepAfter, plan.maxCalls, always);
     return seen({ objects, covered, sweepAfter, whole: skipCovered(covered, '') === undefined }, asOf);
   } catch (error) {
-    const where = `s3://${bucket}/${prefix}`;
     if (errorName(error) === 'NoSuchBucket') {
       return blind({
         cause: `The bucket of ${where} does not exist.`,

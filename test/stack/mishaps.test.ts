@@ -25,6 +25,30 @@ describe('a page for nothing', () => {
   });
 });
 
+describe('a listing that could not be made', () => {
+  it('does not pass for an empty one when a slow service has used up the time', async () => {
+    const { sandbox, orders, until } = await startWatching();
+    orders.bucket.listable = false;
+    expect(await until('08:29')).toEqual(['08:25 slack 🟡 Cannot see: dev/orders_in']);
+    sandbox.onCall(({ action, caller }) =>
+      caller === 'check' && action.startsWith('redshift:') ? 'timeout' : undefined,
+    );
+    expect(await until('08:39')).toEqual([]);
+  });
+
+  it('does not make an overwrite of a file that was mended meanwhile', async () => {
+    const { orders, until } = await startWatching();
+    orders.bucket.listable = false;
+    const key = orders.deliver('bad.csv', { bad: true });
+    await until('08:21');
+    orders.deliver('bad.csv');
+    orders.copyByHand([key]);
+    await until('08:41');
+    orders.bucket.listable = true;
+    expect(await until('09:10')).toEqual(['08:45 slack ✅ Resolved: Cannot see: dev/orders_in']);
+  });
+});
+
 describe("a relay of the monitor's own alarm", () => {
   const told = (lines: string[]) => lines.filter((line) => line.includes(' slack '));
 
