@@ -50,7 +50,11 @@ async function readHistory(task: Task, session: SqlSession, memory: Memory, rewi
     const { job, ledger, path, rules } = each;
     const listing = memory.listings.find((progress) => progress.job === job.name);
     const listedWholeAt = task.mode === 'audit' && listing?.whole && listing.untracked === 0 ? asOf : undefined;
-    const loads = loadsOfJob(byTable.get(tableKey(path)) ?? [], ledger, path.bucket);
+    // The history names no schema, so another job's load into a table of the same name is told apart by its job.
+    const others = present(memory.jobs).filter((other) => other.name !== job.name && other.target !== job.target);
+    const otherIds = new Set(others.flatMap(({ id }) => id ?? []));
+    const intoTable = (byTable.get(tableKey(path)) ?? []).filter(({ jobId = '' }) => !otherIds.has(jobId));
+    const loads = loadsOfJob(intoTable, ledger, path.bucket);
     const scope = { ...rewind, path, rules, restoreStarts, listedWholeAt };
     return { ...each, ledger: applyHistory(ledger, loads, scope), loads };
   });
