@@ -52,7 +52,11 @@ export async function auditJob(context: Context, name: string, options: AuditOpt
     settings: { ...settings, jobs: { ...settings.jobs, ...Object.fromEntries(backdated) } },
   });
 
-  const obstacles = report.findings.filter(({ code }) => code === 'cannot-see' || code === 'warehouse-unavailable');
+  // Doubt about single files leaves the others as sure as they were.
+  const unlisted = memory.listings.filter((each) => each.sight.state === 'blind').map((each) => each.job);
+  const obstacles = report.findings
+    .filter(({ code }) => code === 'cannot-see' || code === 'warehouse-unavailable')
+    .filter(({ subject }) => subject.kind === 'warehouse' || unlisted.includes(subject.name));
   const gaps = obstacles.map(({ summary, nextStep, commands = [] }) => [summary, nextStep, ...commands].join(' '));
   const [feed, other] = report.feeds.filter((each) => each.kind === 'copy-job');
   if (feed && other)

@@ -33,6 +33,7 @@ export async function lookNow(
     ...state,
     warehouse,
     mode,
+    stage: options.stage,
     settings: settingsFrom(runtime, warehouse, options),
     deadline: runtime.now() + TIME_LIMITS_MS[mode],
     ...request,

@@ -13,6 +13,7 @@ type RecoverOptions = AuditOptions & { out?: string; manifestUri?: string };
 const KEPT_APART: Record<Exclude<keyof RecoveryPlan, 'missed'>, string> = {
   overwritten: "in overwritten.manifest. The key's earlier content was loaded: delete its rows first.",
   unverified: 'in unverified.manifest. Nothing proves them unloaded: look for their rows first.',
+  acknowledged: 'in acknowledged.manifest. Never loaded, but accepted as such, perhaps because they came again.',
   queued: 'left out. The job will load them once it runs again.',
   gone: 'left out, as they are no longer in S3. `files` names them.',
 };

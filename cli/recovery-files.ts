@@ -20,7 +20,7 @@ export interface WrittenRecovery {
   load?: { manifest: string; manifestUri: string; copy: string; complete: boolean };
 }
 
-const LOADABLE = ['missed', 'overwritten', 'unverified'] as const;
+const LOADABLE = ['missed', 'overwritten', 'unverified', 'acknowledged'] as const;
 
 /** A manifest under the job's own prefix would be loaded as data. */
 function manifestFolder({ bucket, prefix }: S3Location): string {

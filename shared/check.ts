@@ -25,6 +25,8 @@ export interface CheckRequest {
   /** Never modified. */
   memory: Memory;
   decisions: Decisions;
+  /** The deployed stage that those two come from. */
+  stage?: string;
   mode: Mode;
   /** Statements still running by this time are cancelled, and what they would have told is unknown. */
   deadline: Instant;
@@ -33,7 +35,7 @@ export interface CheckRequest {
   /** Default: what the configuration gives for the warehouse. */
   settings?: Settings;
   restoreNews?: RestoreNews;
-  /** Stores the memory before a paid look is submitted, so that a crash cannot undo the debit. */
+  /** Stores the memory before a look that may be paid is submitted, so that a crash cannot undo the debit. */
   checkpoint?(memory: Memory): Promise<void>;
 }
 
@@ -57,7 +59,7 @@ async function check(task: Task, request: CheckRequest): Promise<CheckResult> {
     look: decision.look,
     reason: decision.reason,
   });
-  if (decision.look === 'paid') await request.checkpoint?.(debited);
+  if (decision.look !== 'no' && warehouse.kind === 'workgroup') await request.checkpoint?.(debited);
 
   let memory = debited;
   if (decision.look !== 'no') {
@@ -82,9 +84,9 @@ async function check(task: Task, request: CheckRequest): Promise<CheckResult> {
 
 /** One check of one warehouse, for the CLI and the Lambda alike. What AWS refuses or fails to answer becomes a finding. */
 export function runCheck(runtime: Runtime, request: CheckRequest): Promise<CheckResult> {
-  const { warehouse, deadline, mode, decisions, onlyFeed } = request;
+  const { warehouse, deadline, mode, decisions, onlyFeed, stage } = request;
   const settings = request.settings ?? settingsFor(runtime.config, runtime.home, warehouse);
   return withProbe(runtime, warehouse, deadline, (probe) =>
-    check({ probe, mode, settings, decisions, onlyFeed }, request),
+    check({ probe, mode, settings, decisions, onlyFeed, stage }, request),
   );
 }

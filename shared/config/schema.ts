@@ -84,9 +84,10 @@ const warehouse = z
     secretArn: shaped(/^arn:[\w-]+:secretsmanager:[\w-]+:\d{12}:secret:[\w/+=.@!-]+$/, "a secret's full ARN")
       .optional()
       .describe('Sign in with this secret.'),
-    buckets: list(shaped(/^[a-z0-9][a-z0-9.-]{2,62}$/, "a bucket's name, without s3://")).describe(
-      'Narrows IAM permissions to these buckets.',
-    ),
+    buckets: z
+      .array(shaped(/^[a-z0-9][a-z0-9.-]{2,62}$/, "a bucket's name, without s3://"))
+      .nullish()
+      .describe('Narrows IAM permissions to these buckets. An empty list allows none.'),
     budget,
     thresholds,
     maintenance: list(z.strictObject({ cron, timezone, for: duration })).describe('Recurring windows that mute it.'),

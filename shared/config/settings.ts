@@ -37,7 +37,7 @@ export function configuredWarehouses(config: Config, home: Home): Warehouse[] {
 export function settingsFor(config: Config, home: Home, warehouse: Warehouse): Settings {
   const own = config.warehouses.find((each) => warehouseId(toWarehouse(each, home)) === warehouseId(warehouse));
   return {
-    ...(own ?? { buckets: [], maintenance: [], jobs: {}, replicas: {} }),
+    ...(own ?? { maintenance: [], jobs: {}, replicas: {} }),
     scheduleMs: config.schedule,
     thresholds: { ...DEFAULT_THRESHOLDS, ...config.thresholds, ...own?.thresholds },
     budget: { ...DEFAULT_BUDGET, ...config.budget, ...own?.budget },

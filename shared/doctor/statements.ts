@@ -1,7 +1,7 @@
 import pMap from 'p-map';
 import type { Settings } from '../config/settings.ts';
 import { fileRecord, jobChannels, jobDefinitions, jobMessages, whoAmI } from '../observe/sql/job-statements.ts';
-import { jobLoads, loadErrors, loadProofs, loadTotals } from '../observe/sql/load-statements.ts';
+import { jobLoads, loadErrors, loadProofs, loadTotals, runningManualLoads } from '../observe/sql/load-statements.ts';
 import { replicaStates, tableGroups } from '../observe/sql/replica-statements.ts';
 import type { SqlSession } from '../observe/sql/session.ts';
 import type { Statement } from '../observe/sql/statement.ts';
@@ -27,6 +27,7 @@ function everyStatement(settings: Settings, now: Instant): Statement<unknown>[] 
     loadErrors,
     loadTotals(since, now),
     loadProofs([{ first: 'example/', last: 'example/\u{10fffd}', since }], FEW_ROWS),
+    runningManualLoads,
     replicaStates,
     tableGroups(ignoring),
     { ...tableGroups(ignoring, since), name: 'tables-after-a-restore' },

@@ -120,10 +120,18 @@ export function withFate(file: TrackedFile, fate: Fate, fateAt: Instant, now: In
   return { ...rest, fate, fateAt, foundAt: now, ...(acknowledged && fate === 'lost' && { acknowledged }) };
 }
 
+/** V8 gives each object made by `{ ...file, more }` a hidden class of its own, which makes every pass over them slow. */
+function compacted(files: TrackedFile[], before: TrackedFile[]): TrackedFile[] {
+  return files.map((file, at) => {
+    if (file === before[at]) return file;
+    return Object.assign({}, file, file.loaded && { loaded: Object.assign({}, file.loaded) });
+  });
+}
+
 /** Gives the ledger itself when nothing differs, so that it is not stored again. */
 export function revise(ledger: Ledger, changes: Partial<Ledger>): Ledger {
   const { files = ledger.files } = changes;
   const sameFiles = files.length === ledger.files.length && files.every((file, at) => file === ledger.files[at]);
-  const next = { ...ledger, ...changes, files: sameFiles ? ledger.files : files };
+  const next = { ...ledger, ...changes, files: sameFiles ? ledger.files : compacted(files, ledger.files) };
   return (Object.keys(next) as (keyof Ledger)[]).every((key) => next[key] === ledger[key]) ? ledger : next;
 }

@@ -1,8 +1,8 @@
 import { groupBy } from '../group-by.ts';
-import type { JobFacts, S3Location } from '../memory/facts.ts';
+import type { JobActivity, JobFacts, S3Location } from '../memory/facts.ts';
 import { earliest, HOUR_MS, type Instant, latest, MINUTE_MS } from '../time.ts';
 import { type Ledger, openFiles, revise } from './ledger.ts';
-import type { RecordRow } from './record.ts';
+import { type RecordRow, SURELY_KEPT_MS } from './record.ts';
 
 /** A row may become visible, or change its status, well after it was queued. */
 const OVERLAP_MS = HOUR_MS;
@@ -17,8 +17,25 @@ export function ledgerFor(job: string, before: Ledger | undefined, location: S3L
 
 /** Redshift documents no creation time for a job, so its earliest record stands in, or failing that our first sight. */
 export function withScope(ledger: Ledger, job: JobFacts, rows: RecordRow[], now: Instant): Ledger {
-  const own = rows.filter((row) => job.id === undefined || row.jobId === undefined || row.jobId === job.id);
+  const { bucket, prefix = '' } = ledger.location ?? {};
+  // A job created again on the same prefix owes the files that arrived while there was none.
+  const own = rows.filter(
+    (row) => row.jobId === (job.id ?? row.jobId) || (row.bucket === bucket && row.key.startsWith(prefix)),
+  );
   return revise(ledger, { scopeFrom: ledger.scopeFrom ?? earliest(own.map((row) => row.firstModifiedAt)) ?? now });
+}
+
+/** A job that is created again does not inherit the queue of the one before. */
+export function withJobId(ledger: Ledger, jobId = ledger.jobId): Ledger {
+  if (jobId === ledger.jobId) return ledger;
+  const files = ledger.files.map((file) => (file.fate === 'queued' ? { ...file, fate: 'unseen' as const } : file));
+  return revise(ledger, { jobId, files });
+}
+
+/** Whether a load that the last look saw has left the history before its time. */
+export function isHistoryWiped(before: JobActivity[], historyFrom: Instant | undefined, now: Instant): boolean {
+  const newestAt = latest(before.map((each) => each.lastCompletedAt)) ?? 0;
+  return now - newestAt < SURELY_KEPT_MS && (historyFrom ?? Infinity) > newestAt;
 }
 
 /** From when a job's record must be read: since the last look, and back to any file that still awaits an answer. */

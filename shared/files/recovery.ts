@@ -8,22 +8,24 @@ export interface RecoveryPlan {
   /** Kept apart, each list for its own reason. */
   overwritten: TrackedFile[];
   unverified: TrackedFile[];
+  acknowledged: TrackedFile[];
   queued: TrackedFile[];
   gone: TrackedFile[];
 }
 
 /** A rejected file counts as missed: it must be mended under the same key first, or the COPY fails as a whole. */
 export function planRecovery(files: TrackedFile[]): RecoveryPlan {
-  const plan: RecoveryPlan = { missed: [], overwritten: [], unverified: [], queued: [], gone: [] };
+  const plan: RecoveryPlan = { missed: [], overwritten: [], unverified: [], acknowledged: [], queued: [], gone: [] };
   function listOf(file: TrackedFile): keyof RecoveryPlan {
     if (file.goneAt !== undefined) return 'gone';
-    if (file.loaded) return 'overwritten';
+    if (file.loaded || file.rewritten) return 'overwritten';
     if (file.fate === 'queued') return 'queued';
-    const proven = file.fate === 'rejected' || (file.fate === 'unseen' && !file.beyondHistory);
-    return proven ? 'missed' : 'unverified';
+    const proven = file.fate === 'unseen' || (file.fate === 'rejected' && !file.beyondHistory);
+    if (!proven) return 'unverified';
+    return file.acknowledged ? 'acknowledged' : 'missed';
   }
   for (const file of files.toSorted((a, b) => a.arrivedAt - b.arrivedAt)) {
-    if (file.fate !== 'loaded' && file.fate !== 'out-of-scope' && !file.acknowledged) plan[listOf(file)].push(file);
+    if (file.fate !== 'loaded' && file.fate !== 'out-of-scope') plan[listOf(file)].push(file);
   }
   return plan;
 }

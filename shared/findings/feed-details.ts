@@ -21,6 +21,8 @@ export function describeCoverage(listing: ListingProgress | undefined, ledger: L
   return [
     listing.whole ? `the whole prefix was listed (${objects})` : `part of the prefix was listed (${objects})${sweep}`,
     unknown > 0 && `Redshift's record does not reach ${count(unknown, 'file')}`,
+    ledger?.unsweptThrough &&
+      `files came faster than the sweep until ${describeTime(ledger.unsweptThrough)}, and not all were compared`,
     listing.untracked > 0 && `${count(listing.untracked, 'older object')} did not fit the comparison`,
   ]
     .filter(Boolean)

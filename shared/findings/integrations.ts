@@ -47,7 +47,9 @@ function isExplainedByIgnored({ memory }: Scene, { id, errors }: KnownIntegratio
 }
 
 function needsAttention(scene: Scene, subject: Subject, integration: KnownIntegration): Assessment {
-  if (integration.status !== 'needs_attention') return clear('integration-needs-attention', subject);
+  if (integration.status === 'active') return clear('integration-needs-attention', subject);
+  if (integration.status !== 'needs_attention')
+    return unknown('integration-needs-attention', subject, 'not active yet');
   const text = reported(integration, 'needs attention');
   if (isExplainedByIgnored(scene, integration)) {
     const nextStep = 'Nothing: the tables in `ignoreTables` account for it.';
@@ -88,7 +90,7 @@ function stuck(scene: Scene, subject: Subject, integration: KnownIntegration): A
   if (status === 'creating' && now - createdAt > SET_UP_MS) {
     return fire(createdAt, 'being created', "Check the source's settings, and the warehouse's resource policy.");
   }
-  if (status === 'syncing' || status === 'modifying') {
+  if (status === 'syncing' || status === 'modifying' || status === 'deleting') {
     if (now - Math.max(statusSince, resumedAt) > settings.thresholds.resync) {
       return fire(
         statusSince,
@@ -140,7 +142,10 @@ export function assessIntegration(scene: Scene, integration: Dated<KnownIntegrat
   }
   const always = [clear('integration-missing', subject), clear('cannot-see', subject)];
   // Being deleted is no recovery.
-  if (integration.status === 'deleting') return always;
+  if (integration.status === 'deleting') {
+    const overdue = stuck(scene, subject, integration);
+    return overdue.state === 'firing' ? [...always, overdue] : always;
+  }
   return [
     ...always,
     failed(subject, integration),

@@ -95,7 +95,11 @@ function partlyChecked({ memory, now }: Scene, { subject, ledger, settings }: Jo
       'Set `source: s3://bucket/prefix/` for this job.',
     );
   }
-  if (ledger.lastRecordAt === undefined && ledger.files.length === 0 && settings.since === undefined) {
+  if (
+    ledger.lastRecordAt === undefined &&
+    ledger.files.every((file) => file.fate === 'out-of-scope') &&
+    settings.since === undefined
+  ) {
     return note(
       'Redshift has no record of any file for this job, so the objects already in S3 are not checked.',
       'If they should have been loaded, set `since:` to when the job was created.',

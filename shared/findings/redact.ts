@@ -28,10 +28,17 @@ export function withoutRowValues(message: string): string {
   return words.filter((word, index) => word !== REMOVED || words[index - 1] !== REMOVED).join(' ');
 }
 
-/** For messages that name tables and columns, which must stay readable: removes what is introduced as a value. */
+const QUOTED_NAME =
+  /\b(?:attribute|bucket|column|database|integration|relation|role|schema|table|type)s?:? ?(?:(['"`])[^'"`]*\1\.?)+/gi;
+const BRACKETED_VALUE = /(\b(?:values?|rows?|keys?)\b[:=]?\s*(?=[([{][^s])|\)=)[([{].*[)\]}]/gis;
+
+/**
+ * For messages whose words are not known beforehand. From the first quotation that is not introduced as a name, all
+ * goes, since a value may hold quotes of its own.
+ */
 export function withoutQuotedValues(message: string): string {
-  const cleaned = message
-    .replace(/\b(values?|rows?|duplicate keys?)\b[:=]?\s*(?:['"].*['"]|[([{].*[)\]}])/gis, `$1 ${REMOVED}`)
-    .replace(/\)=\(.*\)/s, `)=${REMOVED}`);
-  return shorten(cleaned, 512);
+  const names = message.replace(QUOTED_NAME, (name) => '_'.repeat(name.length));
+  const start = names.search(/(?<![\p{L}\p{N}])['"`]/u);
+  const cleaned = start < 0 ? message : message.slice(0, start) + message.slice(start).replace(QUOTED, REMOVED);
+  return shorten(cleaned.replace(BRACKETED_VALUE, `$1${REMOVED}`), 512);
 }

@@ -30,9 +30,21 @@ export interface Scene {
   resumedAt?: Instant;
   /** The database user, as far as it is known, for the GRANT that is offered as a cure. */
   databaseUser: string;
+  /** The deployed stage whose memory this is. A command needs it to see the same files. */
+  stage?: string;
 }
 
-/** A command line about one of this warehouse's feeds, ready to paste. */
-export function commandFor({ warehouse }: Pick<Scene, 'warehouse'>, verb: string, subject: string): string {
-  return `ingest-watch ${verb} ${quoteForShell(subject)} --${warehouse.kind} ${warehouse.name}`;
+/** A command line about this warehouse, or about one of its feeds, ready to paste. */
+export function commandFor(
+  { warehouse, stage }: Pick<Scene, 'warehouse' | 'stage'>,
+  verb: string,
+  subject?: string,
+): string {
+  const words = [
+    verb,
+    subject && quoteForShell(subject),
+    `--${warehouse.kind} ${warehouse.name}`,
+    stage && `--stage ${stage}`,
+  ];
+  return `ingest-watch ${words.filter(Boolean).join(' ')}`;
 }

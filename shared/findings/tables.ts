@@ -57,7 +57,11 @@ export function tableFailed(
   if (failed.length === 0) {
     const shown = groups ? groups.some((group) => group.state !== 'Synced') : settings.ignoreTables.length > 0;
     if (replica.failedTables === 0 || shown) {
-      return groups ? clear('table-failed', subject) : unknown('table-failed', subject, 'the tables were not read');
+      // A failed table that is being tried again may fail again.
+      const unsettled = groups?.some((group) => !group.ignored && !AT_REST.includes(group.state)) ?? true;
+      return unsettled
+        ? unknown('table-failed', subject, 'not all tables are known to be synced')
+        : clear('table-failed', subject);
     }
     return firing('table-failed', subject, {
       since: asOf,

@@ -1,6 +1,6 @@
 import { describeTime } from '../time.ts';
 import { type Assessment, clear, firing, type Subject, subjectKey } from './finding.ts';
-import type { Scene } from './scene.ts';
+import { commandFor, type Scene } from './scene.ts';
 
 const FEARED = ['load-failed', 'job-stalled', 'table-failed', 'replication-error'] as const;
 
@@ -20,7 +20,7 @@ export function withUnconfirmed(scene: Scene, warehouse: Subject, assessments: A
       summary: `Unconfirmed: ${why}. The day's SQL budget is spent, and SQL last answered at ${describeTime(answeredAt ?? since)}.`,
       evidence: { unconfirmed: true },
       nextStep: 'Look now, which costs a minute of the workgroup. To let the monitor look more often, raise `budget:`.',
-      commands: [`ingest-watch check --${scene.warehouse.kind} ${scene.warehouse.name}`],
+      commands: [commandFor(scene, 'check')],
     });
   }
   return all;

@@ -34,12 +34,15 @@ function isAccountedFor(file: TrackedFile, { activity, ledger, settings }: JobSc
 }
 
 /** Ages are measured at the time of Redshift's record, so old facts raise nothing by ageing. */
-function overdueFiles({ memory }: Scene, job: JobScene): TrackedFile[] {
+function waitingTooLong({ memory }: Scene, job: JobScene): TrackedFile[] {
   const asOf = memory.recordAsOf[job.subject.name] ?? 0;
   if (job.settings.mode === 'manual') return [];
-  return openFiles(job.ledger, 'unseen', 'queued').filter(
-    (file) => asOf - file.fateAt > job.settings.thresholds.stall && !isAccountedFor(file, job, asOf),
-  );
+  return openFiles(job.ledger, 'unseen', 'queued').filter((file) => asOf - file.fateAt > job.settings.thresholds.stall);
+}
+
+function overdueFiles(scene: Scene, job: JobScene): TrackedFile[] {
+  const asOf = scene.memory.recordAsOf[job.subject.name] ?? 0;
+  return waitingTooLong(scene, job).filter((file) => !isAccountedFor(file, job, asOf));
 }
 
 const STAGES = {
@@ -63,6 +66,7 @@ export function jobStalled(scene: Scene, job: JobScene): Assessment {
   const files = overdueFiles(scene, job);
   if (!files[0]) {
     if (openFiles(ledger, 'lost').length > 0) return unknown('job-stalled', subject, 'losing a file is no recovery');
+    if (waitingTooLong(scene, job).length > 0) return unknown('job-stalled', subject, 'a COPY is still running');
     return hasCurrentRecord(scene.memory, subject.name)
       ? clear('job-stalled', subject)
       : unknown('job-stalled', subject, 'no record of files');

@@ -1,5 +1,6 @@
 import { stringify } from 'yaml';
 import type { FeedReport } from '../findings/report.ts';
+import { isWhole } from '../reading.ts';
 import { printable } from '../text.ts';
 import { bucketsOf, identifyingKeys, type Survey, unseenBy } from './survey.ts';
 
@@ -62,7 +63,7 @@ function warehouseLines(survey: Survey, homeRegion: string): string[] {
   const buckets = bucketsOf(survey).map(scalar);
   const rest = [
     ...keys,
-    ...(buckets.length > 0
+    ...(buckets.length > 0 || isWhole(survey.memory.integrations.sight)
       ? [
           '# The only buckets that may be listed. Add to it when a job reads another.',
           `buckets: [${buckets.join(', ')}]`,

@@ -63,9 +63,9 @@ function clusterStatements(scope: Scope, { cluster = '*', dbUser, secretArn }: N
 }
 
 /** Without `buckets`, only Redshift knows where the jobs read from. */
-function bucketsOf({ buckets = [], jobs = {} }: Narrowing): string[] {
+function bucketsOf({ buckets, jobs = {} }: Narrowing): string[] {
   const sources = Object.values(jobs).flatMap(({ source }) => source?.split('/')[2] ?? []);
-  return buckets.length > 0 ? [...buckets, ...sources] : ['*'];
+  return buckets ? [...buckets, ...sources] : ['*'];
 }
 
 function integrationStatements(scope: Scope): Statement[] {
@@ -89,7 +89,7 @@ export function warehouseStatements(home: Scope, warehouse: Narrowing = {}): Sta
       ['*'],
       { StringEquals: { 'redshift-data:statement-owner-iam-userid': `\${aws:userid}` } },
     ),
-    allow(['s3:ListBucket'], buckets),
+    ...(buckets.length > 0 ? [allow(['s3:ListBucket'], buckets)] : []),
     allow(['cloudwatch:GetMetricData'], ['*']),
   ]);
 }

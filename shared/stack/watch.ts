@@ -52,6 +52,7 @@ async function checkAndAlert(watch: Watch): Promise<void> {
     warehouse,
     memory: state.memory,
     decisions: notes.decisions,
+    stage: stageOf(runtime),
     mode: 'scheduled',
     restoreNews: assignment.restoreNews,
     deadline: endsAt - AFTER_CHECK_MS,

@@ -1,11 +1,12 @@
 import { bareJobName } from '../config/settings.ts';
 import { activityOf, type ErrorRow, failuresOf, type LoadRow, unexplainedFailure } from '../files/activity.ts';
-import { countsDisagree, cutPoints, withScope } from '../files/reach.ts';
+import { countsDisagree, cutPoints, isHistoryWiped, withJobId, withScope } from '../files/reach.ts';
 import { applyFailures, applyRecord, type RecordRow } from '../files/record.ts';
 import { settle } from '../files/settle.ts';
 import { isRecordHidden } from '../findings/cross-checks.ts';
 import { needsGrant } from '../findings/grant.ts';
 import { groupBy } from '../group-by.ts';
+import { present } from '../memory/dated.ts';
 import type { Memory, SqlMemory } from '../memory/memory.ts';
 import { fileRecord, type MessageRow, type RecordQuery } from '../observe/sql/job-statements.ts';
 import type { SqlSession } from '../observe/sql/session.ts';
@@ -36,6 +37,7 @@ interface JobAnswers {
   /** Whether a file's absence from `rows` means anything. */
   recordSeen: boolean;
   hidden: boolean;
+  historyWiped: boolean;
   cutBefore?: Instant;
 }
 
@@ -50,6 +52,8 @@ function answersByJob(memory: Memory, jobs: JobInHand[], answers: FileAnswers): 
   const loadsOf = groupBy(known(answers.loads) ?? [], (load) => load.jobId);
   const errorsOf = groupBy(answers.errors, (error) => error.jobId);
   const cuts = cutPoints(known(record) ?? [], answers.query.maxRows);
+  const historySeen = answers.loads.state === 'seen' && (answers.historyFrom !== undefined || loadsOf.size === 0);
+  const historyWiped = historySeen && isHistoryWiped(known(memory.sql?.activity) ?? [], answers.historyFrom, asOf);
   const listedAt = memory.jobs.sight?.state === 'seen' ? memory.jobs.sight.asOf : Infinity;
   return new Map(
     jobs.map(({ job, ledger }) => {
@@ -60,14 +64,15 @@ function answersByJob(memory: Memory, jobs: JobInHand[], answers: FileAnswers): 
       const hidden = record.state === 'seen' && rows.length === 0 && isRecordHidden(ledger, loads, user, asOf);
       const recordSeen = rows.length > 0 || (isWhole(record) && !hidden && job.lastSeenAt >= listedAt);
       const errors = ids.flatMap((id) => errorsOf.get(id ?? '') ?? []);
-      return [job.name, { rows, loads, errors, recordSeen, hidden, cutBefore: cuts.get(job.name) }];
+      return [job.name, { rows, loads, errors, recordSeen, hidden, historyWiped, cutBefore: cuts.get(job.name) }];
     }),
   );
 }
 
 function takeRecord(each: JobInHand, own: JobAnswers | undefined, asOf: Instant): JobInHand {
   if (!own?.recordSeen) return each;
-  return { ...each, ledger: applyRecord(withScope(each.ledger, each.job, own.rows, asOf), own.rows, each.rules, asOf) };
+  const ledger = withJobId(withScope(each.ledger, each.job, own.rows, asOf), each.job.id);
+  return { ...each, ledger: applyRecord(ledger, own.rows, each.rules, asOf, own.historyWiped) };
 }
 
 async function readDeeper(session: SqlSession, jobs: JobInHand[], byJob: Map<string, JobAnswers>, asOf: Instant) {
@@ -87,7 +92,7 @@ async function readDeeper(session: SqlSession, jobs: JobInHand[], byJob: Map<str
   });
 }
 
-function conclude(each: JobInHand, own: JobAnswers, answers: FileAnswers, memory: Memory) {
+function conclude(each: JobInHand, own: JobAnswers, answers: FileAnswers, memory: Memory, isAudit: boolean) {
   const { job, rules, acknowledgedThrough = 0 } = each;
   const before = known(memory.sql?.activity)?.find((activity) => activity.job === job.name);
   const { asOf, historyFrom, resumedAt } = answers;
@@ -100,6 +105,7 @@ function conclude(each: JobInHand, own: JobAnswers, answers: FileAnswers, memory
     firstRecordAt,
     historyFrom,
     resumedAt,
+    isAudit,
   };
 
   const activity = activityOf(job.name, own.loads);
@@ -138,9 +144,9 @@ export async function accountForFiles(
 
   const concluded = deepened.flatMap((each) => {
     const own = byJob.get(each.job.name);
-    return own ? [{ ...conclude(each, own, answers, before), bucket: own.rows[0]?.bucket }] : [];
+    return own ? [{ ...conclude(each, own, answers, before, task.mode === 'audit'), bucket: own.rows[0]?.bucket }] : [];
   });
-  const { jobs, sight: loadProofs } = await proveLoads(task, session, concluded);
+  const { jobs, sight: loadProofs } = await proveLoads(task, session, concluded, present(before.jobs));
 
   const namesWhere = (test: (own: JobAnswers) => boolean) =>
     [...byJob].filter(([, own]) => test(own)).map(([name]) => name);

@@ -1,4 +1,4 @@
-import { forgetOldFiles } from '../files/settle.ts';
+import { forgetOldFiles } from '../files/forget.ts';
 import { newestVersions } from '../memory/dated.ts';
 import type { Memory } from '../memory/memory.ts';
 import { DAY_MS } from '../time.ts';
@@ -14,7 +14,12 @@ export function forgetOld(task: Task, memory: Memory): Memory {
   const now = task.probe.runtime.now();
   const jobs = jobsToCheck(task, memory);
   const maxSettled = Math.min(MAX_SETTLED_FILES_PER_JOB, Math.floor(SETTLED_FILES / jobs.length));
-  const trimmed = jobs.map((each) => ({ ...each, ledger: forgetOldFiles(each.ledger, maxSettled, now, each.rules) }));
+  const trimmed = jobs.map((each) => {
+    const listing = memory.listings.find(({ job }) => job === each.job.name);
+    const swept = listing?.untracked === 0 ? (listing.sweptAsOf ?? 0) : 0;
+    const listedThrough = each.ledger.location && !each.rules.manual ? swept : now;
+    return { ...each, ledger: forgetOldFiles(each.ledger, each.rules, { now, maxSettled, listedThrough }) };
+  });
   const recent = newestVersions(memory.jobs).filter((job) => now - (job.goneAt ?? now) < KEEP_DROPPED_JOBS_MS);
   const kept = new Set(recent.map((job) => job.name));
   return {

@@ -9,7 +9,7 @@ import { type JobInHand, LIMITS, mergeByJob, type Task, withLedgers } from './ta
 
 const KEYS_PER_CALL = 1000;
 /** Each listing under way holds up to 50,000 objects in memory. */
-const JOBS_AT_ONCE = 5;
+const JOBS_AT_ONCE = 3;
 
 async function listJob(
   task: Task,
@@ -42,6 +42,8 @@ async function listJob(
     previouslyListedAt: before?.sweptAsOf,
     maxUnsettled: Math.max(KEYS_PER_CALL, Math.floor(limits.unsettledFiles * share)),
     keepOutOfScope: task.mode === 'audit',
+    rememberElders:
+      task.mode === 'scheduled' && before?.sight.state !== 'seen' && ledger.forgottenThrough === undefined,
   });
   const sweepStartedAt = sweepAfter && !listing.whole ? before?.sweepStartedAt : reading.asOf;
   const progress: ListingProgress = {

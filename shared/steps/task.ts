@@ -25,6 +25,7 @@ export interface Task {
   settings: Settings;
   decisions: Decisions;
   onlyFeed?: string;
+  stage?: string;
 }
 
 /** Bounds on the time and memory of one check. The counts of files are for all jobs together. */

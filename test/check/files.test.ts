@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { cli, temporaryFile } from '../support/cli.ts';
-import { check, configFor, days, hours, minutes, withOrders } from './setup.ts';
+import { check, configFor, days, deliverUnseen, hours, minutes, withOrders } from './setup.ts';
 
 const LONG = 'x'.repeat(300);
 const ODD_NAMES = [
@@ -20,13 +20,6 @@ const ODD_NAMES = [
 async function statesOf(sandbox, options) {
   const { json } = await cli(sandbox, 'files orders_in --json', options);
   return Object.fromEntries(json.files.map((file) => [file.key.replace('orders/', ''), file.state]));
-}
-
-function deliverUnseen(job, ...names) {
-  job.bucket.notifies = false;
-  const keys = names.map((name) => job.deliver(name));
-  job.bucket.notifies = true;
-  return keys;
 }
 
 /** One file in each state. */

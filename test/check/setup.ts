@@ -15,6 +15,16 @@ export async function withOrders({ quirks, source = 's3://acme-drop/orders/', ..
   return { sandbox, warehouse, orders };
 }
 
+export function deliverUnseen(job, ...names) {
+  job.bucket.notifies = false;
+  const keys = names.map((name) => job.deliver(name));
+  job.bucket.notifies = true;
+  return keys;
+}
+
+/** When SQL is spent is the subject of other tests. */
+export const untimed = (lines) => lines.map((line) => line.replace(/^.*?\d\d:\d\d /, ''));
+
 export function configFor(body) {
   return `warehouses:\n  - { workgroup: analytics-wg, ${body} }\n`;
 }

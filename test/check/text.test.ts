@@ -24,11 +24,17 @@ test('no value gets out of a load error, whatever surrounds it', () => {
   fc.assert(property, { seed: 1 });
 });
 
-test("a table's reason keeps its names and loses its values", () => {
-  expect(withoutQuotedValues(`Column "note" of 'sales.orders' has the value 'jo@example.com'`)).toBe(
-    `Column "note" of 'sales.orders' has the value [removed]`,
-  );
-  expect(withoutQuotedValues('Duplicate rows for (email)=(jo@example.com)')).not.toContain('jo@');
+test.each([
+  [
+    `Column "note" of table 'sales'.'orders' can't hold the value 'O'Brien'`,
+    `Column "note" of table 'sales'.'orders' can't hold the value [removed]`,
+  ],
+  ["Cannot convert 'jo@example.com' in column id", 'Cannot convert [removed] in column id'],
+  ['invalid input syntax for integer: "jo@example.com"', 'invalid input syntax for integer: [removed]'],
+  ['Duplicates of (email)=(jo@example.com)', 'Duplicates of (email)=[removed]'],
+  ['Duplicate rows: [7, 9]', 'Duplicate rows: [removed]'],
+])('the reason "%s" keeps its names and loses its values', (reason, kept) => {
+  expect(withoutQuotedValues(reason)).toBe(kept);
 });
 
 test('a COPY is taken apart as it was written', () => {

@@ -2,10 +2,7 @@ import { expect, test } from 'vitest';
 import { cli } from '../support/cli.ts';
 import { startSandbox } from '../support/sandbox.ts';
 import { deployStack, transcriptOf } from '../support/scenario.ts';
-import { days, hours, minutes } from './setup.ts';
-
-/** When SQL is spent is the subject of other tests. */
-const untimed = (lines) => lines.map((line) => line.replace(/^.*?\d\d:\d\d /, ''));
+import { days, hours, minutes, untimed } from './setup.ts';
 
 /** The deployed handlers, checking hourly so that weeks pass quickly. It starts on a Tuesday at 08:00. */
 async function watch({ job = '{}', warehouse: keys = '', quirks, prepare } = {}) {
@@ -128,8 +125,8 @@ test('a declared calendar pages for a missed day and not for a holiday', async (
   for (const day of [15, 16, 18, 22]) sandbox.clock.at(Date.parse(`2026-12-${day}T10:40Z`), () => orders.deliver());
   await sandbox.advance(days(7.5));
   expect(transcript()).toEqual([
-    '+6d 14:00 slack 🔴 Source silent: dev/orders_in',
-    '+6d 14:01 ALARM analytics-wg/job/dev/orders_in (paged)',
+    '+6d 13:00 slack 🔴 Source silent: dev/orders_in',
+    '+6d 13:01 ALARM analytics-wg/job/dev/orders_in (paged)',
     '+7d 11:00 slack ✅ Resolved: Source silent: dev/orders_in',
     '+7d 11:01 OK analytics-wg/job/dev/orders_in (paged)',
   ]);

@@ -64,6 +64,15 @@ export const loadErrors: Statement<ErrorRow> = {
   },
 };
 
+/** Until such a COPY ends, nothing shows which files it takes. */
+export const runningManualLoads: Statement<{ database?: string; table?: string }> = {
+  name: 'running-manual-loads',
+  views: 'SYS_LOAD_HISTORY',
+  sql: `SELECT DISTINCT database_name, table_name FROM sys_load_history
+    WHERE COALESCE(copy_job_id, 0) = 0 AND LOWER(TRIM(status)) = 'running'`,
+  read: (row) => ({ database: row.text('database_name'), table: row.text('table_name') }),
+};
+
 export interface LoadTotals {
   /** How far back the load history reaches. */
   earliestAt?: Instant;
@@ -121,7 +130,7 @@ export function loadProofs(ranges: ProofRange[], maxRows: number): Statement<Loa
       table: row.text('table_name') ?? '',
       startedAt: row.time('start_time') ?? 0,
       endedAt: row.time('end_time'),
-      manual: !row.number('copy_job_id'),
+      jobId: row.number('copy_job_id') ? row.text('copy_job_id') : undefined,
     }),
   };
 }
