@@ -207,8 +207,8 @@ export class CopyJob {
 
   #rowOf(object: S3Object, enqueuedAt: number): Row {
     return {
-      ...this.#names(),
       user_id: LOADER_USER_ID,
+      ...this.#names(),
       file_location: this.bucket.name,
       file_name: spellKey(this.warehouse, object.key),
       file_size: object.size,

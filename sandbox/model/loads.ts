@@ -48,8 +48,8 @@ export function recordLoad(warehouse: Warehouse, load: Load, startedAt: number):
   const session = { ...query, transaction_id: queryId + 5000, session_id: 1073, database_name: database };
   const bytes = total(objects, 'size');
   const row: Row = {
-    ...session,
     status: 'running',
+    ...session,
     table_name: bareName(table),
     // A running load already has an end time.
     end_time: startedAt,

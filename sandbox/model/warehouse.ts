@@ -1,5 +1,6 @@
 import { type Clock, DAY, MINUTE } from '../clock.ts';
 import type { StatementRecord } from '../services/redshift-data.ts';
+import type { Shortcut } from '../sql/engine.ts';
 import { createJournals, type Journals } from '../sql/journal.ts';
 import type { ViewName } from '../sql/views.ts';
 import { Compute } from './compute.ts';
@@ -66,6 +67,7 @@ export class Warehouse {
   /** In a cluster's words: `available`, `paused`, `modifying` and so on. */
   status = 'available';
   lastRestore?: RestoreProgress;
+  shortcut?: Shortcut;
   #lastId = 100_000;
 
   constructor(region: Region, kind: Warehouse['kind'], name: string, options: WarehouseOptions) {

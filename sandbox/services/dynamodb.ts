@@ -88,6 +88,20 @@ function storeOf({ region }: Call): object {
   };
 }
 
+/** dynalite's parser takes longer over a condition than all the rest of a write, and a month has few different ones. */
+const parsedConditions = new Map<string, unknown>();
+
+function validate(request: Record<string, unknown>, check: (request: object) => void): object {
+  const { ConditionExpression, ExpressionAttributeNames, ExpressionAttributeValues, ...rest } = request;
+  const key = JSON.stringify([ConditionExpression, ExpressionAttributeNames, ExpressionAttributeValues]);
+  const isPlain = ConditionExpression !== undefined && rest.UpdateExpression === undefined;
+  const known = isPlain && parsedConditions.get(key);
+  check(known ? rest : request);
+  if (known) return { ...rest, _condition: known };
+  if (isPlain) parsedConditions.set(key, request._condition);
+  return request;
+}
+
 function operation(name: string): (input: Input, call: Call) => Promise<object> {
   const file = `${name.charAt(0).toLowerCase()}${name.slice(1)}`;
   const { checkTypes, checkValidations } = dynalite('dynalite/validations');
@@ -101,8 +115,8 @@ function operation(name: string): (input: Input, call: Call) => Promise<object> 
     const { usage } = call.region.world;
     const store = storeOf(call);
     const output = await new Promise<Output>((resolve, reject) => {
-      const request = checkTypes(copy({ ...input, ReturnConsumedCapacity: 'TOTAL' }, toBase64), types);
-      checkValidations(request, types, custom, store);
+      const typed = checkTypes(copy({ ...input, ReturnConsumedCapacity: 'TOTAL' }, toBase64), types);
+      const request = validate(typed, (each) => checkValidations(each, types, custom, store));
       action(store, request, (error: unknown, result: Output) => (error ? reject(error) : resolve(result)));
     }).catch((error: unknown) => {
       // A write whose condition fails is billed too.

@@ -56,8 +56,8 @@ function submit(input: Api.ExecuteStatementInput, connection: Connection, call: 
   const parsed = parseSql(sql);
   if (Buffer.byteLength(sql) > MAX_SQL_BYTES) invalid('Cannot process query string larger than 100kB');
   if (!parsed.readsOnly) unsupported(`SQL other than one SELECT: ${sql}`);
-  const query = { sql, parameters: checkParameters(input.Parameters, parsed.parameters), views: parsed.views };
-  const record: StatementRecord = { ...query, name, database, user, at: clock.now(), status: 'STARTED' };
+  const query = { name, sql, parameters: checkParameters(input.Parameters, parsed.parameters), views: parsed.views };
+  const record: StatementRecord = { ...query, database, user, at: clock.now(), status: 'STARTED' };
   warehouse.statements.push(record);
 
   const slowness = query.views.map((view) => warehouse.viewFaults[view]).filter((fault) => typeof fault === 'number');

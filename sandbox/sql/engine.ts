@@ -6,6 +6,7 @@ import { bind, literal } from './text.ts';
 import { COLUMNS, SUPERUSER_VIEWS, selectList, VIEW_NAMES, type ViewName } from './views.ts';
 
 export interface Query {
+  name?: string;
   sql: string;
   parameters: Record<string, string>;
   views: ViewName[];
@@ -17,10 +18,13 @@ export interface Table {
   rows: (string | null)[][];
 }
 
+/** Answers some statements without PostgreSQL, for long runs. */
+export type Shortcut = (query: Query, connection: Connection) => Table | undefined;
+
 /** The rows, or the error as Redshift would word it. */
 export type Answer = Table | { error: string };
 
-const RETENTION_MS = 7 * DAY;
+export const RETENTION_MS = 7 * DAY;
 const WRITES_PER_VACUUM = 500;
 /** Starts each script. Unflushed statistics set a ten-second timer, which keeps the process from ending. */
 const FLUSH = 'SELECT pg_stat_force_next_flush();';
@@ -128,6 +132,8 @@ export async function runQuery(connection: Connection, query: Query): Promise<An
   const { warehouse } = connection;
   const error = refusal(connection, query.views);
   if (error) return { error };
+  const quick = warehouse.shortcut?.(query, connection);
+  if (quick) return quick;
   const sql = bind(query.sql, query.parameters, {
     current_user: `${literal(connection.user)}::text`,
     current_user_id: `${CONNECTED_USER_ID}`,

@@ -14,6 +14,8 @@ export class Journal {
   readonly view: ViewName;
   /** Rises whenever its rows in PostgreSQL change, from 0 while it has never had any. */
   version = 0;
+  /** Set it to be kept supplied with the rows, expired ones included, for a warehouse's `shortcut`. */
+  mirror?: Set<Row>;
   #rowIds = new WeakMap<Row, number>();
   #lastRowId = 0;
   #changed = new Set<Row>();
@@ -30,6 +32,7 @@ export class Journal {
   put(row: Row): void {
     this.delete(row);
     this.#changed.add(row);
+    this.mirror?.add(row);
   }
 
   delete(row: Row): void {
@@ -37,9 +40,11 @@ export class Journal {
     if (rowId !== undefined) this.#staleIds.push(rowId);
     this.#rowIds.delete(row);
     this.#changed.delete(row);
+    this.mirror?.delete(row);
   }
 
   clear(): void {
+    this.mirror?.clear();
     this.#changed.clear();
     this.#wholeJson = '';
     this.#statements = this.version > 0 ? [this.#deleteWhere('true')] : [];

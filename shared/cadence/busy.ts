@@ -38,8 +38,8 @@ export function isHandsOff(now: Instant): boolean {
 
 /** The metrics run behind, so the last look of a busy spell may have been paid after all. This debits it. */
 export function settleTrust(cadence: Cadence, computeSeconds: MetricPoint[], baseRpu: number, now: Instant): Cadence {
-  const due = cadence.onTrust.filter((at) => now - at > METRIC_DELAY_MS + 4 * MINUTE_MS);
-  const paid = due.filter((at) => !wasFull(computeSeconds, baseRpu, at - MINUTE_MS, 4));
+  const due = cadence.onTrust.filter((at) => now - at > METRIC_DELAY_MS + 3 * MINUTE_MS);
+  const paid = due.filter((at) => !wasFull(computeSeconds, baseRpu, at - MINUTE_MS, 3));
   return {
     ...cadence,
     onTrust: cadence.onTrust.filter((at) => !due.includes(at)),

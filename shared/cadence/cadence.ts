@@ -8,6 +8,8 @@ export interface Suspicion {
   since: Instant;
   /** What was noticed, as a clause. */
   why: string;
+  /** It can wait until the budget has room. */
+  minor?: boolean;
   /** The finding to raise, unconfirmed, if no SQL can be spent on it. Without a subject it is the warehouse's. */
   feared?: { code: 'load-failed' | 'job-stalled' | 'table-failed' | 'replication-error'; subject?: Subject };
 }

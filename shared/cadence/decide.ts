@@ -56,9 +56,11 @@ export function decideOnSql(situation: Situation): Decision {
   if (situation.provisioned) return { look: 'free', reason: 'a provisioned cluster costs the same either way' };
 
   const spent = withinDay(cadence.paid, now).length;
-  const sinceLookMs = now - (cadence.lastAttemptAt ?? 0) + TICK_SLACK_MS;
+  const sinceLookMs = now - Math.max(cadence.lastAttemptAt ?? 0, answeredAt ?? 0) + TICK_SLACK_MS;
+  // A look taken as free may yet turn out to be paid, so it holds a place in the budget until that is known.
+  const hasPlace = spent + cadence.onTrust.length < looksPerDay;
   // The end of each busy spell costs a look, so a day of short spells must not go on being trusted.
-  const trusted = spent <= looksPerDay && withinDay(cadence.misjudged, now).length < Math.max(2, looksPerDay / 3);
+  const trusted = hasPlace && withinDay(cadence.misjudged, now).length < Math.max(2, looksPerDay / 3);
   if (situation.busy && trusted) {
     if (sinceLookMs < 5 * MINUTE_MS) return no('looked a moment ago');
     // On a slow schedule every tick may fall in those minutes, and its looks could fill no gap.
@@ -72,6 +74,7 @@ export function decideOnSql(situation: Situation): Decision {
     const unconfirmed = suspicions.filter((each) => refutals(cadence, each.topic, now) < CRIED_WOLF);
     return { ...no(`the budget of ${looksPerDay} looks a day is spent`), unconfirmed };
   }
+  if (!hasPlace) return no('waiting to learn whether the last looks were free');
   if (cadence.unanswered > 0) {
     const due = sinceLookMs >= backOff(5 * MINUTE_MS, cadence.unanswered * 2 - 1);
     return due ? paid('the last look got no answer') : no('backing off after a look that got no answer');
@@ -88,6 +91,7 @@ function decideOnPaidLook(situation: Situation, answeredAt: Instant, sinceLookMs
   const hasRoom = leavesRoom(cadence.paid, now, optionalLooks, routineGapMs);
 
   const settles = situation.suspicions.filter((each) => {
+    if (each.minor) return hasRoom;
     const times = refutals(cadence, each.topic, now);
     return times < CRIED_WOLF || (hasRoom && sinceLookMs >= backOff(15 * MINUTE_MS, times));
   });

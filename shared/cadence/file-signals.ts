@@ -16,6 +16,9 @@ export interface FileSignals {
 
 const UNLOADED: TrackedFile['fate'][] = ['unseen', 'queued', 'lost'];
 
+/** New content under a rejected key, which is how one is mended, is no new delivery. */
+const deliveredAt = (file: TrackedFile) => Math.min(file.arrivedAt, file.fateAt);
+
 /** Sorts a job's files into those that await SQL's word and those that have it. */
 function sortFiles(ledger: Ledger, stallMs: number, answeredAt: Instant, now: Instant) {
   const from = loadsWindowStart(answeredAt, now);
@@ -28,8 +31,8 @@ function sortFiles(ledger: Ledger, stallMs: number, answeredAt: Instant, now: In
       waiting.push(file);
       continue;
     }
-    if (file.arrivedAt > (newest?.arrivedAt ?? 0)) newest = file;
-    if (file.arrivedAt >= from && (file.fate === 'loaded' || file.fate === 'rejected')) recent.push(file);
+    if (!newest || deliveredAt(file) > deliveredAt(newest)) newest = file;
+    if (deliveredAt(file) >= from && (file.fate === 'loaded' || file.fate === 'rejected')) recent.push(file);
     left ||= (file.goneAt ?? 0) > answeredAt && !file.acknowledged && UNLOADED.includes(file.fate);
   }
   return { waiting, recent, left, lastFate: newest?.acknowledged ? undefined : newest?.fate };
@@ -66,7 +69,7 @@ export function fileSignals(memory: Memory, jobs: JobFacts[], settings: Settings
     // A job that is known to have stopped owes no load.
     if (lastFate && UNLOADED.includes(lastFate)) continue;
     const files = [
-      ...recent.map((file) => ({ at: file.arrivedAt, verified: true })),
+      ...recent.map((file) => ({ at: deliveredAt(file), verified: true })),
       ...waiting.flatMap((file) => (file.loaded ? [] : { at: file.fateAt, verified: false })),
     ];
     signals.deliveries.push({ job, stallMs, listed, rejecting: lastFate === 'rejected', files });

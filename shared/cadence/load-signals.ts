@@ -33,6 +33,12 @@ function fear(code: 'load-failed' | 'job-stalled', jobs: string[]): Suspicion['f
   return { code, subject: name && !other ? { kind: 'copy-job', name } : undefined };
 }
 
+function countsByPeriod(points: MetricPoint[]): Map<Instant, number> {
+  const counts = new Map<Instant, number>();
+  for (const { at, value } of points) counts.set(periodOf(at), (counts.get(periodOf(at)) ?? 0) + value);
+  return counts;
+}
+
 function batchesOf({ files, ...job }: Deliveries): Batch[] {
   const batches: Batch[] = [];
   for (const file of files.toSorted((a, b) => a.at - b.at)) {
@@ -45,14 +51,15 @@ function batchesOf({ files, ...job }: Deliveries): Batch[] {
 
 /** A failure counts unless a job known to be rejecting explains it. With no new file before it, it is a manual COPY's. */
 function failedLoad(deliveries: Deliveries[], failures: MetricPoint[], answeredAt: Instant): Suspicion[] {
-  for (const { at, value } of failures.filter((point) => point.at + LOAD_PERIOD_MS > answeredAt)) {
+  for (const [at, failed] of countsByPeriod(failures)) {
+    if (at + LOAD_PERIOD_MS <= answeredAt) continue;
     const filesBefore = ({ files, stallMs }: Deliveries) =>
       files.filter((file) => file.at > at - stallMs && file.at < at + LOAD_PERIOD_MS);
     const expected = deliveries.filter((job) => job.rejecting).flatMap(filesBefore).length;
     const inQuestion = deliveries.filter(
       (job) => !job.rejecting && (!job.listed || filesBefore(job).some((file) => !file.verified)),
     );
-    if (value <= expected || inQuestion.length === 0) continue;
+    if (failed <= expected || inQuestion.length === 0) continue;
     const jobs = jobsOf(inQuestion);
     const why = `a load failed, perhaps one of ${nameFirst(jobs)}`;
     return [{ topic: 'failed loads', since: at, why, feared: fear('load-failed', jobs) }];
@@ -66,14 +73,14 @@ function failedLoad(deliveries: Deliveries[], failures: MetricPoint[], answeredA
  */
 function tally(batches: Batch[], loads: MetricPoint[], answeredAt: Instant, now: Instant) {
   const batchesIn = groupBy(batches, (batch) => periodOf(batch.at));
-  const loadsIn = groupBy(loads, (point) => periodOf(point.at));
+  const loadsIn = countsByPeriod(loads);
   let [backlog, unverified, spareLoad] = [0, 0, false];
   /** The unverified batches since the backlog was last zero. */
   let inQuestion: Batch[] = [];
   for (let period = loadsWindowStart(answeredAt, now); period < countedUntil(now); period += LOAD_PERIOD_MS) {
     const arrived = batchesIn.get(period) ?? [];
     const fresh = arrived.filter((batch) => !batch.verified);
-    const done = (loadsIn.get(period) ?? []).reduce((sum, point) => sum + point.value, 0);
+    const done = loadsIn.get(period) ?? 0;
     unverified += fresh.length;
     spareLoad ||= period + LOAD_PERIOD_MS > answeredAt && done > backlog + arrived.length;
     backlog = Math.max(0, backlog + arrived.length - done);

@@ -91,7 +91,7 @@ export function statusSignals(
     signatures: [],
     unwatched: false,
   };
-  const suspect = (topic: string, rest: Pick<Suspicion, 'why' | 'feared'>) =>
+  const suspect = (topic: string, rest: Omit<Suspicion, 'topic' | 'since'>) =>
     signals.suspicions.push({ topic, since: now, ...rest });
   const before = new Map(memory.cadence.signatures.map((each) => [each.id, each]));
 
@@ -105,9 +105,12 @@ export function statusSignals(
     // One healthy database hides a broken one in `IntegrationState`.
     signals.unwatched ||= replicas.length > 1 || (replicas.length === 1 && gauges?.state === undefined);
 
+    // The control plane ends its own findings, so good news needs SQL only for what SQL found.
+    const minor = before.has(id) && /^(active|syncing)$/.test(listed) && memory.cadence.troubles.length === 0;
     // A disagreement that a look has already failed to resolve is no reason for another.
     if (differs && differs.why !== before.get(id)?.disagreement) suspect(`metrics of ${name}`, differs);
-    else if (listed !== before.get(id)?.listed) suspect(`status of ${name}`, { why: `${name} is now ${status}` });
+    else if (listed !== before.get(id)?.listed)
+      suspect(`status of ${name}`, { why: `${name} is now ${status}`, minor });
     before.delete(id);
   }
   if (before.size > 0) suspect('integrations', { why: 'an integration is gone' });

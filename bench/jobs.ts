@@ -1,0 +1,49 @@
+import { execFile } from 'node:child_process';
+import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
+import { build } from 'esbuild';
+import { OFFLINE_ENV } from '../scripts/offline-env.ts';
+import { packageTemplate } from '../scripts/packaging.ts';
+import type { MEASUREMENTS } from './worker.ts';
+
+export const ROOT = fileURLToPath(new URL('..', import.meta.url));
+
+type Measurements = typeof MEASUREMENTS;
+
+export interface Workshop {
+  /** For bundles. It is inside node_modules, so that they find the packages. */
+  folder: string;
+  /** Runs a measurement in a new process. */
+  measure<Name extends keyof Measurements>(
+    name: Name,
+    input: Parameters<Measurements[Name]>[0],
+  ): Promise<Awaited<ReturnType<Measurements[Name]>>>;
+}
+
+export async function runNode(args: string[], env: NodeJS.ProcessEnv = OFFLINE_ENV): Promise<string> {
+  return (await promisify(execFile)(process.execPath, args, { env, maxBuffer: 2 ** 28 })).stdout;
+}
+
+export async function bundle(entry: string, outfile: string): Promise<void> {
+  const entryPoints = [join(ROOT, entry)];
+  await build({ entryPoints, outfile, bundle: true, packages: 'external', platform: 'node', format: 'esm' });
+}
+
+/** Packages the template and bundles the worker once, for all the measurements that `use` makes. */
+export async function inWorkshop<Result>(use: (workshop: Workshop) => Promise<Result>): Promise<Result> {
+  const cache = join(ROOT, 'node_modules/.cache');
+  await mkdir(cache, { recursive: true });
+  const folder = await mkdtemp(join(cache, 'bench-'));
+  const [worker, template] = [join(folder, 'worker.mjs'), join(folder, 'template.json')];
+  try {
+    await writeFile(template, JSON.stringify(await packageTemplate()));
+    await bundle('bench/worker.ts', worker);
+    const measure: Workshop['measure'] = async (name, input) =>
+      JSON.parse(await runNode(['--max-semi-space-size=64', worker, name, JSON.stringify(input), template]));
+    return await use({ folder, measure });
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}

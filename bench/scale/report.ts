@@ -1,0 +1,90 @@
+import { join } from 'node:path';
+import pMap from 'p-map';
+import { sum } from '../../shared/rhythm/sorted.ts';
+import { bundle, type Workshop } from '../jobs.ts';
+import { seconds, table } from '../table.ts';
+import { bundleFunction, measureBundles } from './bundles.ts';
+import type { Load, Usage } from './load.ts';
+
+const BASE = { jobs: 20, filesPerJob: 100, integrations: 5, tables: 10_000 };
+
+const LOADS: Record<string, Load> = {
+  "AWS's limits, and a million load rows": {
+    ...{ jobs: 200, filesPerJob: 100, integrations: 50, tables: 100_000 },
+    ...{ loadRows: 1_000_000, withCli: true },
+  },
+  '20 jobs of 25,000 objects each': { ...BASE, filesPerJob: 2500, oldObjectsPerJob: 22_500, withCli: true },
+  'One job of a million objects': { ...BASE, jobs: 1, filesPerJob: 50_000, oldObjectsPerJob: 950_000, withCli: true },
+  'Base: 20 jobs, 100 files each, 10,000 tables': BASE,
+  'Ten times the jobs': { ...BASE, jobs: 200 },
+  'Ten times the files': { ...BASE, filesPerJob: 1000 },
+  'Ten times the tables': { ...BASE, tables: 100_000 },
+};
+
+const describe = (usage?: Usage) => (usage ? `${usage.peakMb.toFixed(0)} MB, ${seconds(usage.cpuMs)}` : '');
+
+export async function benchMemory({ folder, measure }: Workshop, { processes }: { processes: number }) {
+  await bundleFunction('check', folder);
+  await bundle('bench/scale/probe.ts', join(folder, 'probe.mjs'));
+  await bundle('cli/main.ts', join(folder, 'cli.mjs'));
+  const loads = await pMap(
+    Object.entries(LOADS),
+    async ([name, load]) => ({ name, ...(await measure('measureLoad', { load, folder })) }),
+    { concurrency: processes },
+  );
+  const rows = loads.map(({ name, handler, cli }) => [
+    name,
+    Math.max(handler.statements, cli?.statements ?? 0),
+    describe(handler),
+    describe(cli),
+    [...new Set([handler.status, cli?.status ?? handler.status])].join(),
+  ]);
+  const head = ['Warehouse', 'Statements', 'Handler, two checks', '`ingest-watch check`', 'Status'];
+  return { text: table([head, ...rows]), json: { loads } };
+}
+
+export async function benchSpeed({ measure }: Workshop, { processes }: { processes: number }) {
+  const options = { concurrency: processes };
+  const fleets = await pMap(
+    [1, 10],
+    async (accounts) => ({ accounts, ...(await measure('measureFleet', { accounts })) }),
+    options,
+  );
+  const steady = await pMap(
+    [20, 200],
+    async (jobs) => ({ jobs, ...(await measure('measureSteady', { jobs })) }),
+    options,
+  );
+  const text = [
+    table([
+      ['Steady check with SQL', 'Statements', 'Time', 'One call after another', 'DynamoDB writes'],
+      ...steady.map((each) => [
+        ...[`${each.jobs} jobs`, each.statements],
+        ...[seconds(each.durationMs), seconds(each.sequentialMs), each.dynamoWrites],
+      ]),
+    ]),
+    table([
+      ['100 warehouses', 'Healthy checks', 'Slowest tick', 'Throttled and retried', 'Errors and warnings'],
+      ...fleets.map((each) => [
+        ...[
+          `in ${each.accounts} ${each.accounts > 1 ? 'accounts' : 'account'}`,
+          `${each.healthyChecks} of ${each.checksDue}`,
+        ],
+        ...[seconds(each.slowestTickMs), sum(Object.values(each.throttled)), each.failures],
+      ]),
+    ]),
+  ];
+  return { text: text.join('\n\n'), json: { steady, fleets } };
+}
+
+export async function benchBundles({ folder }: Workshop) {
+  const bundles = await measureBundles(folder);
+  const rows = bundles.map(({ name, bytes, importMs, bareImportMs }) => [
+    name,
+    `${(bytes / 1000).toFixed(0)} kB`,
+    `${importMs.toFixed(0)} ms`,
+    `${bareImportMs.toFixed(0)} ms`,
+    (importMs / bareImportMs).toFixed(2),
+  ]);
+  return { text: table([['Function', 'Unzipped', 'Import', 'Bare handler', 'Ratio'], ...rows]), json: { bundles } };
+}
