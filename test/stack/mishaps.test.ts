@@ -1,5 +1,7 @@
 import { describe, expect, it } from 'vitest';
-import { startWatching } from './watching.ts';
+import { HOUR_MS } from '../../shared/time.ts';
+import { deployStack } from '../support/scenario.ts';
+import { startScene, startWatching } from './watching.ts';
 
 describe('a page for nothing', () => {
   it('does not come from an old failure when the record of files cannot be read', async () => {
@@ -47,6 +49,19 @@ describe('a listing that could not be made', () => {
     orders.bucket.listable = true;
     expect(await until('09:10')).toEqual(['08:45 slack ✅ Resolved: Cannot see: dev/orders_in']);
   });
+});
+
+it.each([undefined, 'crash-after'])('looks that outlast a busy spell keep within the budget (%s)', async (fault) => {
+  const { sandbox, until } = await startScene();
+  const warehouse = sandbox.addWorkgroup();
+  warehouse.addJob('orders_in').deliver();
+  warehouse.keepBusy(sandbox.now() + 0.1 * HOUR_MS, sandbox.now() + 0.99 * HOUR_MS);
+  await deployStack(sandbox, { config: 'budget: { looksPerDay: 2 }', mayFail: true });
+  await until('08:58');
+  sandbox.onCall(({ action }) => (action === 'redshift-data:ExecuteStatement' ? fault : undefined));
+  await until('09:30');
+  const minutes = new Set(warehouse.statements.map(({ at }) => new Date(at).toISOString().slice(11, 16)));
+  expect([...minutes].filter((time) => time < '08:06' || time > '08:59')).toHaveLength(2);
 });
 
 describe("a relay of the monitor's own alarm", () => {

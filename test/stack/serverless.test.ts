@@ -35,13 +35,15 @@ it('opens, closes and publishes nothing false in a dozen checks without SQL', as
   expect(published).toEqual(Array(24).fill(1));
 });
 
-it('alerts on a suspicion, and follows it up when SQL is free', async () => {
+it('alerts on a suspicion, and follows it up when the budget has room', async () => {
   const { sandbox, warehouse, prices, until } = await startWithBudgetSpent();
   prices.deliver('bad.csv', { bad: true });
   expect(await until('09:41')).toEqual([
     '09:10 slack 🔴 Load failed (unconfirmed): dev/prices_in',
     '09:11 ALARM analytics/job/dev/prices_in (paged)',
   ]);
+  // The last look of a busy spell could be a third paid one.
   warehouse.keepBusy(sandbox.now(), sandbox.now() + 2 * HOUR_MS);
-  expect(await until('11:00')).toEqual(['10:05 slack 🔴 Confirmed: Load failed: dev/prices_in']);
+  expect(await until('08:00')).toEqual([]);
+  expect(await until('08:30')).toEqual([expect.stringContaining('slack 🔴 Confirmed: Load failed: dev/prices_in')]);
 });
