@@ -85,13 +85,13 @@ export class Chaos {
     const outage = this.#outages.find((each) => action.startsWith(each.actions) && hits(each));
     if (outage) {
       this.#note('Calls spoiled', `${action.split(':')[0]} ${outage.fault}`);
-      if (READ.test(action)) this.spoiledReadings.push(now);
+      // A look that cannot be stored has read nothing, and nor has one that dies.
+      if (READ.test(action) || (caller === 'check' && action === 'dynamodb:PutItem')) this.spoiledReadings.push(now);
       return outage.fault;
     }
     if (!WRITE.test(action) || !this.#crashes.some(hits)) return undefined;
     const after = this.#dice.chance(0.75);
     this.#note('Crashes', `${caller} ${after ? 'after' : 'before'} ${action}`);
-    // A look that dies has read nothing.
     if (caller === 'check') this.spoiledReadings.push(now);
     return after ? 'crash-after' : 'crash';
   }

@@ -1,9 +1,11 @@
 import type { AlarmChange } from '../../sandbox/services/cloudwatch-alarms.ts';
 import type { Instant } from '../../shared/time.ts';
 import type { Chaos } from './chaos.ts';
-import { type Claim, type Fault, holdsAt, type Verdict } from './truth.ts';
+import { type Claim, type Fault, holdsAt, type Target, type Verdict } from './truth.ts';
 import type { Check, Witness } from './witness.ts';
 import type { World } from './world.ts';
+
+const ABSENCES = ['warehouse-unavailable', 'job-missing', 'integration-missing', 'integration-failed'];
 
 /** All that a run is judged by. */
 export interface Evidence {
@@ -26,6 +28,13 @@ export function alarmChanges({ sandbox }: World): (AlarmChange & { key: string }
 /** The alarm through which a claim about this fault pages. */
 export function alarmOf({ target }: Fault, { subject }: Claim): string {
   return subject === target.integration ? `integration/${subject}` : target.alarm;
+}
+
+/** Nothing is to be seen of a paused cluster, or of a feed that is gone. */
+export function hidesNothing({ faults, world }: Evidence, { hides = [] }: Fault, time: Instant): boolean {
+  const isAbsent = (target: Target) =>
+    faults.some((each) => each.target === target && ABSENCES.includes(each.claim.code) && holdsAt(each, time));
+  return isAbsent(world.whole) || hides.every(isAbsent);
 }
 
 /** Out of budget, the monitor says what the free signals suggest. They cannot tell why a job loads nothing. */

@@ -1,6 +1,7 @@
 import type { SlackMessage } from '../../sandbox/services/slack.ts';
+import { CATALOGUE } from '../../shared/findings/catalogue.ts';
 import { type Instant, MINUTE_MS } from '../../shared/time.ts';
-import { alarmChanges, alarmOf, type Evidence, firstBlindCheck, suspicionOf } from './evidence.ts';
+import { alarmChanges, alarmOf, type Evidence, firstBlindCheck, hidesNothing, suspicionOf } from './evidence.ts';
 import { isAboutMonitor, readMessage, type Statement } from './messages.ts';
 import { type Fault, holdsAt, makesTrue } from './truth.ts';
 
@@ -14,8 +15,10 @@ const describe = ({ label = 'Opened', code, subject }: Statement) => `${label} $
 function causesOf({ faults, world }: Evidence, statement: Statement): Fault[] {
   const { code, subject, unconfirmed } = statement;
   const mayBeSuspicion = unconfirmed || statement.label?.endsWith('onfirmed') || subject === world.whole.name;
+  const onlyInRecord = code === 'source-silent' && !statement.details.includes('Nothing has arrived');
   return faults.filter(
     (fault) =>
+      (onlyInRecord && fault.target.name === subject && suspicionOf(fault) === 'job-stalled') ||
       makesTrue(fault, statement) ||
       (BLINDNESS.includes(code) && fault.hides) ||
       (mayBeSuspicion && suspicionOf(fault) === code && [fault.target.name, world.whole.name].includes(subject)),
@@ -31,9 +34,13 @@ function hasHappened(evidence: Evidence, statement: Statement, at: Instant, sinc
 
 function isTrueRecovery(evidence: Evidence, statement: Statement, at: Instant): boolean {
   const { recoveredAt, code, subject } = statement;
-  const own = evidence.faults.filter(({ claim }) => claim.code === code && claim.subject === subject);
+  const own = evidence.faults
+    .filter(({ claim }) => claim.code === code && claim.subject === subject)
+    .filter((fault) => !fault.hides || !hidesNothing(evidence, fault, (recoveredAt ?? at) + MINUTE_MS));
   const anyEnded = causesOf(evidence, statement).some(({ until }) => until !== undefined && until <= at);
-  if (!anyEnded && code !== 'cannot-see') return false;
+  // Blindness may have been chaos's doing, and a silence may have been in Redshift's record alone.
+  const neverHeld = code === 'cannot-see' || (code === 'source-silent' && own.length === 0);
+  if (!anyEnded && !neverHeld) return false;
   if (recoveredAt === undefined) return true;
   // An earlier fault may have ended and the next begun, too lately to be a finding yet.
   const plainFrom = (fault: Fault) =>
@@ -49,9 +56,15 @@ function isRepeat(statement: Statement, last: Statement | undefined): boolean {
   return sameWords && statement.label !== 'Still open';
 }
 
+/** A notice has no ending, so it may be told once for each time that it happened. */
+function timesHappened({ faults, witness }: Evidence, statement: Statement): number {
+  if (statement.code === 'restores-unseen') return witness.trailOutages;
+  return faults.filter((fault) => makesTrue(fault, statement)).length;
+}
+
 function judgeChannel(evidence: Evidence, messages: SlackMessage[]): void {
   const { verdict, witness } = evidence;
-  const latest = new Map<string, { statement: Statement; message: SlackMessage }>();
+  const latest = new Map<string, { statement: Statement; message: SlackMessage; times: number }>();
   for (const message of messages) {
     const { at, destination } = message;
     for (const statement of readMessage(message)) {
@@ -59,7 +72,9 @@ function judgeChannel(evidence: Evidence, messages: SlackMessage[]): void {
       const last = latest.get(key);
       const doubted = last !== undefined && witness.inDoubt.has(last.message);
       const detail = `${describe(statement)} to ${destination}`;
-      const repeats = last?.message !== message && isRepeat(statement, last?.statement);
+      const times = (last?.times ?? 0) + (doubted ? 0 : 1);
+      const happenedAgain = CATALOGUE[statement.code].notice && times <= timesHappened(evidence, statement);
+      const repeats = !happenedAgain && last?.message !== message && isRepeat(statement, last?.statement);
       verdict.require('repeat', repeats ? 'repeats' : 'first tellings', !repeats || doubted, at, detail);
 
       const overAt = statement.ends || doubted ? undefined : last?.statement.recoveredAt;
@@ -69,7 +84,7 @@ function judgeChannel(evidence: Evidence, messages: SlackMessage[]): void {
       if (RECOVERIES.includes(statement.label ?? '')) {
         verdict.require('recovery', 'recoveries in Slack', isTrueRecovery(evidence, statement, at), at, detail);
       }
-      latest.set(key, { statement, message });
+      latest.set(key, { statement, message, times });
     }
   }
 }

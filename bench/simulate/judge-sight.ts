@@ -1,13 +1,11 @@
 import { type Instant, MINUTE_MS } from '../../shared/time.ts';
-import { alarmChanges, type Evidence, firstBlindCheck } from './evidence.ts';
+import { alarmChanges, type Evidence, firstBlindCheck, hidesNothing } from './evidence.ts';
 import { type Fault, holdsAt, type Target } from './truth.ts';
 
 /** `status` calls a view stale after three and a half periods. */
 const STALE_TICKS = 4;
 /** Three and a half periods to be overdue, and up to five for CloudWatch to let go of the last good point. */
 const UNWATCHED_TICKS = 9;
-
-const ABSENCES = ['warehouse-unavailable', 'job-missing', 'integration-missing', 'integration-failed'];
 
 function judgeFeed(evidence: Evidence, fault: Fault, feed: Target, from: Instant): void {
   const { world, faults, verdict } = evidence;
@@ -42,12 +40,8 @@ function judgeBlindSpell(evidence: Evidence, fault: Fault): void {
   const hidden = fault.hides ?? [];
   for (const feed of hidden) judgeFeed(evidence, fault, feed, first.from);
 
-  // Nothing is to be seen of a paused cluster, or of a feed that is gone.
-  const isGone = (feed: Target, time: Instant) =>
-    evidence.faults.some((each) => each.target === feed && ABSENCES.includes(each.claim.code) && holdsAt(each, time));
-  const isMoot = (time: Instant) => isGone(world.whole, time) || hidden.every((feed) => isGone(feed, time));
   for (const { at, value } of world.sandbox.home.metrics.find('BlindSources')[0]?.points ?? []) {
-    if (at < first.from || !holdsAt(fault, at) || isMoot(at)) continue;
+    if (at < first.from || !holdsAt(fault, at) || hidesNothing(evidence, fault, at)) continue;
     verdict.require('blind', 'BlindSources', value > 0, at, `0 during "${fault.kind}"`);
   }
   for (const { at, status, healthy } of witness.statuses) {

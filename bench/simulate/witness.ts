@@ -26,10 +26,12 @@ export interface StatusReading {
   healthy: string[];
 }
 
+type Item = Partial<Record<'pk' | 'sk', { S?: string }>>;
+
 const TAKES_EFFECT = [undefined, 'lost-reply', 'crash-after'];
 
 function itemName({ input }: Attempt): string {
-  return ((input.Item ?? input.Key) as { sk?: { S?: string } } | undefined)?.sk?.S ?? '';
+  return ((input.Item ?? input.Key) as Item | undefined)?.sk?.S ?? '';
 }
 
 /** Notes what crosses the monitor's boundary. It reads none of the monitor's state. */
@@ -38,6 +40,9 @@ export class Witness {
   readonly statuses: StatusReading[] = [];
   /** The messages that Slack took without the sender knowing, or whose receipt could not be written or read. */
   readonly inDoubt = new Set<SlackMessage>();
+  /** How often CloudTrail has gone from answering to not answering. */
+  trailOutages = 0;
+  #trailAnswers = true;
   #world: World;
 
   constructor(world: World) {
@@ -63,6 +68,10 @@ export class Witness {
       check.askedForSql ||= action === 'redshift-data:ExecuteStatement';
       const saves = action === 'dynamodb:PutItem' && itemName(attempt).startsWith('head/');
       if (saves && TAKES_EFFECT.includes(fault)) check.savedAt = sandbox.now();
+    }
+    if (action.startsWith('cloudtrail:') || (action === 'sts:AssumeRole' && caller === 'schedule' && fault)) {
+      if (fault && this.#trailAnswers) this.trailOutages++;
+      this.#trailAnswers = !fault;
     }
     if (action === 'slack:Post' && fault === 'lost-reply') {
       const { messages } = sandbox.slack(String(attempt.input.destination));
@@ -100,7 +109,8 @@ export class Witness {
       return;
     }
     const unwritten = attempt.action === 'dynamodb:PutItem' && !TAKES_EFFECT.includes(fault);
+    const isOutage = (attempt.input.Item as Item | undefined)?.pk?.S === 'outages';
     const last = messages.findLast((message) => !isAboutMonitor(message));
-    if (last && unwritten && itemName(attempt).startsWith('receipt/')) this.inDoubt.add(last);
+    if (last && unwritten && !isOutage) this.inDoubt.add(last);
   }
 }

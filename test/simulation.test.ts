@@ -1,0 +1,24 @@
+import { describe, expect, it } from 'vitest';
+import { simulate } from '../bench/simulate/run.ts';
+import { INVARIANTS } from '../bench/simulate/truth.ts';
+import { packagedTemplate } from './support/scenario.ts';
+
+const SEEDS = [1, 2, 3, 4, 5, 6, 7, 8, 9, 10];
+
+describe('the fault simulation', () => {
+  it('finds no violation in its first runs, which put every invariant to the test', async () => {
+    const exercised = new Set<string>();
+    for (const seed of SEEDS) {
+      const { violations, counts } = await simulate(seed, await packagedTemplate());
+      expect(violations, `npm run simulate -- --seed ${seed}`).toEqual([]);
+      for (const key of Object.keys(counts)) exercised.add(key.split(': ')[0]);
+    }
+    expect([...exercised]).toEqual(expect.arrayContaining([...Object.values(INVARIANTS), 'Calls spoiled', 'Crashes']));
+  });
+
+  it('replays a seed exactly', async () => {
+    const first = await simulate(11, await packagedTemplate());
+    expect(first.timeline.join()).toMatch(/ chaos .* slack /);
+    expect(await simulate(11, await packagedTemplate())).toEqual(first);
+  });
+});
