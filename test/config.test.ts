@@ -18,7 +18,8 @@ warehouses:
         ignore: ["**/*.tmp"]
 `;
 
-const job = (settings: string) => `warehouses:\n  - workgroup: wg\n    jobs:\n      orders_in:\n        ${settings}\n`;
+const job = (settings: string) =>
+  `warehouses:\n  - workgroup: main\n    jobs:\n      orders_in:\n        ${settings}\n`;
 
 function errorOf(text: string): string {
   try {
@@ -132,8 +133,9 @@ describe('the JSON Schema agrees with the loader', () => {
     'schedul: 5m',
     'schedule: 300000',
     'warehouses: [{ database: dev }]',
-    'warehouses: [{ cluster: a, workgroup: b }]',
-    'warehouses: [{ workgroup: a, dbUser: me }]',
+    'warehouses: [{ cluster: a, workgroup: main }]',
+    'warehouses: [{ workgroup: wg }]',
+    'warehouses: [{ workgroup: main, dbUser: me }]',
     'warehouses: [null]',
     'slack: { routes: [{ feeds: [a] }] }',
     job('expect: { grace: 1h }'),

@@ -8,7 +8,7 @@ import { isoTime } from '../shared/time.ts';
 /** `12-15 06:00`, in 2026 and UTC. */
 const at = (time: string) => Date.parse(`2026-${time.replace(' ', 'T')}Z`);
 const shown = (time: number) => isoTime(time).slice(5, 16).replace('T', ' ');
-const warehouse = (keys: string) => parseConfig(`warehouses: [{ workgroup: wg, ${keys} }]`).warehouses[0];
+const warehouse = (keys: string) => parseConfig(`warehouses: [{ workgroup: main, ${keys} }]`).warehouses[0];
 const expectation = (yaml: string) =>
   warehouse(`jobs: { feed: { expect: { ${yaml} } } }`)?.jobs.feed?.expect as Expectation;
 

@@ -138,7 +138,7 @@ describe('a learned deadline', () => {
 
 test.each(generateRhythms(1))('the pin for "%s" is accepted, and would not have paged', (_, times) => {
   const recent = times.filter((time) => time > (times.at(-1) ?? 0) - 45 * DAY_MS).slice(-1000);
-  const config = parseConfig(`warehouses: [{ workgroup: wg, jobs: { feed: { expect: ${learn(recent)?.pin} } } }]`);
+  const config = parseConfig(`warehouses: [{ workgroup: main, jobs: { feed: { expect: ${learn(recent)?.pin} } } }]`);
   const pinned = config.warehouses[0]?.jobs.feed?.expect as Expectation;
   const paged = recent.filter((next, index) => {
     const isLongGap = next - (recent[index - 1] ?? next) > 30 * MINUTE_MS;

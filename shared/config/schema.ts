@@ -9,7 +9,8 @@ const byName = <Item extends z.ZodType>(item: Item) => orEmpty(z.record(z.string
 
 const glob = z.string().min(1).max(1024);
 const severity = z.enum(['critical', 'warning', 'info']);
-const warehouseName = shaped(/^[a-z0-9][a-z0-9-]{0,63}$/, 'a name of lower-case letters, digits and hyphens');
+const workgroupName = shaped(/^[a-z0-9-]{3,64}$/, 'a name of 3 to 64 lower-case letters, digits and hyphens');
+const clusterName = shaped(/^[a-z0-9][a-z0-9-]{0,62}$/, 'a name of up to 63 lower-case letters, digits and hyphens');
 const parameterName = shaped(
   /^\/[\w./-]+$/,
   'the name of an SSM parameter that holds the webhook, such as /ingest-watch/slack, not the webhook itself',
@@ -70,8 +71,8 @@ const replica = section({
 
 const warehouse = z
   .strictObject({
-    workgroup: warehouseName.optional().describe('A Serverless workgroup.'),
-    cluster: warehouseName.optional().describe('A provisioned cluster.'),
+    workgroup: workgroupName.optional().describe('A Serverless workgroup.'),
+    cluster: clusterName.optional().describe('A provisioned cluster.'),
     workgroupId: shaped(/^[0-9a-f-]{36}$/, "the UUID that ends the workgroup's ARN")
       .optional()
       .describe('Narrows IAM permissions to this workgroup.'),
