@@ -1,8 +1,15 @@
-import { tryTopic, tryWebhook, whoWouldHear } from '../shared/doctor/audience.ts';
+import { tryTopic, whoWouldHear } from '../shared/doctor/audience.ts';
 import { configDigest, type DoctorReply } from '../shared/doctor/in-stack.ts';
-import { askCheckFunction, deliveryFailures, tryMonitorAlarms, tryProgress } from '../shared/doctor/stack.ts';
+import {
+  askCheckFunction,
+  askNotifyFunction,
+  deliveryFailures,
+  trailTrials,
+  tryMonitorAlarms,
+  tryProgress,
+} from '../shared/doctor/stack.ts';
 import type { Trial } from '../shared/doctor/trial.ts';
-import { allDestinations } from '../shared/incidents/routes.ts';
+import { tryWebhooks } from '../shared/doctor/webhook.ts';
 import { isRefusal } from '../shared/observe/probe.ts';
 import type { Runtime } from '../shared/runtime.ts';
 import { describeWarehouse } from '../shared/stack/describe.ts';
@@ -38,9 +45,9 @@ export async function openStack(runtime: Runtime, stage: string): Promise<Stack>
 }
 
 export async function examineInStack({ runtime, stage }: Stack, warehouse: Warehouse): Promise<Section> {
-  const reply = await askCheckFunction(runtime, stage, warehouse);
+  const { reply, failure } = await askCheckFunction(runtime, stage, warehouse);
   const title = `${describeWarehouse(warehouse)}, as the role ${roleName(stage, runtime.home.region, 'check')}`;
-  if (!('trials' in reply)) return { title, as: 'caller', trials: [reply] };
+  if (failure) return { title, as: 'caller', trials: [failure] };
   const redeploy = "The role's policy follows workgroupId and buckets in the configuration: correct those, and deploy.";
   const trials = reply.trials.map((each) =>
     each.cure?.startsWith('Allow ') ? { ...each, cure: `${each.cure} ${redeploy}` } : each,
@@ -55,21 +62,21 @@ function tryConfiguration(runtime: Runtime, reply: DoctorReply): Trial {
 }
 
 async function tryStack({ runtime, stage, state }: Stack, expected: Warehouse[], sendTest: boolean): Promise<Trial[]> {
-  const reply = await askCheckFunction(runtime, stage);
-  const deployed = 'trials' in reply ? reply : undefined;
-  async function tryDestination(destination: string): Promise<Trial> {
-    const asCaller = await tryWebhook(runtime, destination, sendTest);
-    return (asCaller.verdict !== 'fail' && state?.undelivered.get(destination)) || asCaller;
-  }
-  const webhooks = await Promise.all((deployed?.destinations ?? allDestinations(runtime.config)).map(tryDestination));
+  const check = await askCheckFunction(runtime, stage);
+  const notify = await askNotifyFunction(runtime, stage, sendTest);
+  const tried = notify.reply ?? (await tryWebhooks(runtime, sendTest, 'caller'));
+  const webhooks = Object.entries(tried).map(
+    ([destination, trial]) => (trial.verdict !== 'fail' && state?.undelivered.get(destination)) || trial,
+  );
   const topic = await tryTopic(runtime, stage, sendTest);
   return [
-    'trials' in reply ? tryConfiguration(runtime, reply) : reply,
-    ...(state ? tryProgress(state.fleet, expected, runtime) : [TABLE_REFUSED]),
+    check.failure ?? tryConfiguration(runtime, check.reply),
+    ...(state ? [...tryProgress(state.fleet, expected, runtime), ...trailTrials(state.fleet)] : [TABLE_REFUSED]),
     await tryMonitorAlarms(runtime, stage),
+    ...(notify.failure ? [notify.failure] : []),
     ...webhooks,
     topic,
-    whoWouldHear(topic, webhooks, deployed?.hasDefaultDestination ?? true),
+    whoWouldHear(topic, webhooks, check.reply?.hasDefaultDestination ?? true),
   ];
 }
 

@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
 import manifest from '../package.json' with { type: 'json' };
-import { tryWebhook } from '../shared/doctor/audience.ts';
 import { examineWarehouse, STATUS_TRIAL } from '../shared/doctor/examine.ts';
 import { NOT_ANSWERED, reportOn } from '../shared/doctor/report.ts';
 import { tryTrail } from '../shared/doctor/trail.ts';
 import { optional, type Trial, worstVerdict } from '../shared/doctor/trial.ts';
+import { tryWebhooks } from '../shared/doctor/webhook.ts';
 import { UsageError } from '../shared/errors.ts';
 import { allDestinations } from '../shared/incidents/routes.ts';
 import { blindnessOf } from '../shared/reading.ts';
@@ -82,7 +82,7 @@ async function examineAll({ terminal }: Context, target: Target, options: Doctor
     const wholeFleet = (options.workgroup ?? options.cluster) === undefined;
     sections.push(...(await examineStack(stack, warehouses, { sendTest, wholeFleet })));
   } else {
-    const trials = await Promise.all(destinations.map((each) => tryWebhook(runtime, each, sendTest)));
+    const trials = Object.values(await tryWebhooks(runtime, sendTest, 'caller'));
     sections.push({ title: 'Alerts', as: 'caller', trials });
   }
   return sections.filter(({ trials }) => trials.length > 0);

@@ -1,9 +1,10 @@
 import { MONITOR_ALARMS, type MonitorAlarm, type MonitorMetric } from '../shared/cloudwatch/monitor-alarms.ts';
 import type { Config } from '../shared/config/schema.ts';
+import { dashboardUrl, describeRunbook } from '../shared/stack/links.ts';
 import { alarmPrefix, metricNamespace } from '../shared/stack/names.ts';
 import { digest } from '../shared/state/digest.ts';
 import { SECOND_MS } from '../shared/time.ts';
-import type { Resources } from './cloudformation.ts';
+import { HERE, type Resources } from './cloudformation.ts';
 
 function conditions(stage: string, tickSeconds: number): Record<MonitorAlarm, Record<string, unknown>> {
   const own = (name: MonitorMetric) => ({ Namespace: metricNamespace(stage), MetricName: name, Period: tickSeconds });
@@ -43,7 +44,8 @@ function logicalId(name: string): string {
 }
 
 /** The alarms about the monitor itself. They need none of its functions in order to fire. */
-export function monitorAlarms(config: Config, stage: string): Resources {
+export function monitorAlarms(config: Config, stage: string, partition: string): Resources {
+  const dashboard = dashboardUrl({ partition, region: HERE.region }, stage);
   const entries = Object.entries(conditions(stage, config.schedule / SECOND_MS)).map(([name, condition]) => {
     const { title, advice } = MONITOR_ALARMS[name as MonitorAlarm];
     const alarm = {
@@ -52,7 +54,7 @@ export function monitorAlarms(config: Config, stage: string): Resources {
       ...(name === 'heartbeat' && { DependsOn: 'Cleanup' }),
       Properties: {
         AlarmName: `${alarmPrefix(stage, 'monitor')}${name}`,
-        AlarmDescription: `${title}. ${advice} Runbook: docs/metrics-and-alarms.md#monitor-${name}`,
+        AlarmDescription: `${title}. ${advice} ${describeRunbook(dashboard, `monitor-${name}`)}`,
         Statistic: 'Maximum',
         ComparisonOperator: 'GreaterThanOrEqualToThreshold',
         Threshold: 1,

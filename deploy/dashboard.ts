@@ -4,8 +4,10 @@ import { alarmPrefix, dashboardName, functionName, metricNamespace } from '../sh
 import { arnIn } from '../shared/stack/policy.ts';
 import { SECOND_MS } from '../shared/time.ts';
 import { HERE, type Resource } from './cloudformation.ts';
+import { runbookSections } from './runbook.ts';
 
 const DAY_SECONDS = 86_400;
+const CHARACTERS_PER_ROW = 130;
 
 function widget(type: string, width: number, height: number, properties: object): object {
   return { type, width, height, properties };
@@ -22,6 +24,17 @@ function search(schema: string, names: string[], statistic: string, periodSecond
 }
 
 const series = (expression: string) => [[{ id: 'found', expression }]];
+
+/** Of about the height that its text needs. What does not fit scrolls. */
+function passage(markdown: string): object {
+  return widget('text', 12, 2 + Math.ceil(markdown.length / CHARACTERS_PER_ROW), { markdown });
+}
+
+/** CloudFormation may turn any other character of a template into a question mark. */
+function asciiJson(value: object): string {
+  const escaped = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  return JSON.stringify(value).replace(/[^ -~]/g, escaped);
+}
 
 export function dashboard(config: Config, stage: string): Resource {
   const tickSeconds = config.schedule / SECOND_MS;
@@ -41,10 +54,11 @@ export function dashboard(config: Config, stage: string): Resource {
   ]);
   const markdown =
     `[The alarm of each job and integration](${alarmsPage}). A gap in a line means unknown or silenced, ` +
-    `not healthy. \`ingest-watch status --stage ${stage}\` gives each problem with its next step.`;
+    `not healthy. \`ingest-watch status --stage ${stage}\` gives each problem with its next step. ` +
+    'The runbook is below the graphs.';
 
   const widgets = [
-    widget('text', 24, 1, { markdown }),
+    widget('text', 24, 2, { markdown }),
     widget('alarm', 24, 3, { title: 'The monitor itself', alarms: ownAlarms }),
     graph('Feed health: open critical problems, the worst 50', series(`SORT(${health}, MAX, DESC, 50)`)),
     graph('Errors', totals('StalledJobs', 'LoadErrors', 'IntegrationsNeedingAttention', 'FailedTables')),
@@ -52,12 +66,14 @@ export function dashboard(config: Config, stage: string): Resource {
     graph('SQL spending in USD a day, estimated', series(search(byWarehouse, ['SqlSpendUsd'], 'Sum', DAY_SECONDS))),
     graph('Heartbeats and blind sources', totals('Heartbeat', 'BlindSources')),
     graph("The monitor's own errors", functionErrors, { stat: 'Sum', period: tickSeconds }),
+    widget('text', 24, 1, { markdown: '# Runbook' }),
+    ...runbookSections(stage).map(passage),
   ];
   return {
     Type: 'AWS::CloudWatch::Dashboard',
     Properties: {
       DashboardName: dashboardName(stage, HERE.region),
-      DashboardBody: JSON.stringify({ start: '-P3D', widgets }),
+      DashboardBody: asciiJson({ start: '-P3D', widgets }),
     },
   };
 }

@@ -14,14 +14,17 @@ export interface Generated {
   resources: Resources;
 }
 
-/** All of the stack that depends on the configuration. serverless.yml reads it as `custom.generated`. */
-export function generate(config: Config, stage: string): Generated {
+/**
+ * All of the stack that depends on the configuration. serverless.yml reads it as `custom.generated`.
+ * `partition` only chooses the console that links lead to, which CloudFormation has no parameter for.
+ */
+export function generate(config: Config, stage: string, partition = 'aws'): Generated {
   return withSubstitutions({
     scheduleMinutes: config.schedule / MINUTE_MS,
     concurrentChecks: CONCURRENT_CHECKS,
     policies: rolePolicies(config, stage),
     resources: {
-      ...monitorAlarms(config, stage),
+      ...monitorAlarms(config, stage, partition),
       ...subscriptions(config),
       ...forwardingPermission(config, stage),
       Dashboard: dashboard(config, stage),

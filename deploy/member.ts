@@ -67,11 +67,19 @@ function forwarding(homeRegion: string): Resources {
  * A template for each other account and Region that holds a warehouse, by `<account>-<region>`, in which the
  * monitor's own account is `home`. Each forwards events. A role is global, so only its first template makes it.
  */
-export function memberTemplates(config: Config, stage: string, homeRegion: string): Record<string, Template> {
+export function memberTemplates(
+  config: Config,
+  stage: string,
+  homeRegion: string,
+  homeAccount?: string,
+): Record<string, Template> {
   const templates: Record<string, Template> = {};
   for (const [index, warehouse] of config.warehouses.entries()) {
     const { roleArn, region = homeRegion } = warehouse;
-    if (!roleArn && region === homeRegion) continue;
+    const makesRole = roleArn && config.warehouses.findIndex((each) => each.roleArn === roleArn) === index;
+    // EventBridge refuses a rule whose target is its own bus.
+    const forwards = region !== homeRegion || (accountOf(warehouse) ?? homeAccount) !== homeAccount;
+    if (!makesRole && !forwards) continue;
     const name = `${accountOf(warehouse) ?? 'home'}-${region}`;
     templates[name] ??= {
       AWSTemplateFormatVersion: '2010-09-09',
@@ -79,9 +87,9 @@ export function memberTemplates(config: Config, stage: string, homeRegion: strin
       Parameters: {
         MonitorAccount: { Type: 'String', AllowedPattern: '\\d{12}', Description: 'The account of the monitor' },
       },
-      Resources: forwarding(homeRegion),
+      Resources: forwards ? forwarding(homeRegion) : {},
     };
-    if (!roleArn || config.warehouses.findIndex((each) => each.roleArn === roleArn) < index) continue;
+    if (!makesRole) continue;
     const sharing = config.warehouses.filter((each) => each.roleArn === roleArn);
     templates[name].Resources[`WatchRole${digest(roleArn)}`] = watchRole(roleArn, sharing, stage, homeRegion);
   }

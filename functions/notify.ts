@@ -1,5 +1,6 @@
 import type { SQSEvent } from 'aws-lambda';
 import { monitorPoint, publish } from '../shared/cloudwatch/publish.ts';
+import { tryWebhooks, type WebhookRequest } from '../shared/doctor/webhook.ts';
 import { isOwed } from '../shared/incidents/incident.ts';
 import { newsOfAccount } from '../shared/incidents/unreachable.ts';
 import type { Runtime } from '../shared/runtime.ts';
@@ -35,7 +36,7 @@ async function sendOwed(runtime: Runtime, { warehouse, destination }: NotifyMess
   if (!view || owed.length === 0) return;
   const record = () => table.put(receiptKey(warehouse, destination), { sequence: view.log.sequence } satisfies Receipt);
 
-  const news = newsOfAccount(owed, warehouse);
+  const news = newsOfAccount(owed);
   const accountKey: Key = ['accounts', `${warehouse.roleArn} ${destination}`];
   const told = news && (await table.get<{ news: string; at: Instant }>(accountKey));
   if (told && told.news === news && runtime.now() - told.at < 3 * runtime.config.schedule) return record();
@@ -55,10 +56,11 @@ async function sendOwed(runtime: Runtime, { warehouse, destination }: NotifyMess
   if (outage) await table.remove(outageKey(destination));
 }
 
-export function createHandler(runtime: Runtime): Handler<SQSEvent> {
-  return async ({ Records }) => {
-    for (const { body } of Records) await sendOwed(runtime, JSON.parse(body));
+export function createHandler(runtime: Runtime): Handler<SQSEvent | WebhookRequest> {
+  return async (event) => {
+    if ('doctor' in event) return tryWebhooks(runtime, event.doctor.sendTest, 'stack');
+    for (const { body } of event.Records) await sendOwed(runtime, JSON.parse(body));
   };
 }
 
-export const handler: Handler<SQSEvent> = inLambda(createHandler);
+export const handler: Handler<SQSEvent | WebhookRequest> = inLambda(createHandler);

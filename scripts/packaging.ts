@@ -19,16 +19,18 @@ export const TEMPLATE_FILE = 'cloudformation-template-update-stack.json';
 export interface Service {
   config: Config;
   stage: string;
+  /** Default: `aws`. */
+  partition?: string;
   /** Leaves the functions empty, which is quicker where only the template matters. */
   withoutCode?: boolean;
 }
 
 /** Lays the service out in a folder of its own, so that no run sees another's configuration or output. */
 export async function inServiceFolder<Result>(
-  { config, stage, withoutCode }: Service,
+  { config, stage, partition, withoutCode }: Service,
   use: (folder: string) => Promise<Result>,
 ): Promise<Result> {
-  const generated = generate(config, stage);
+  const generated = generate(config, stage, partition);
   const folder = await mkdtemp(join(tmpdir(), 'ingest-watch-'));
   try {
     await Promise.all(['generated', 'functions'].map((name) => mkdir(join(folder, name))));

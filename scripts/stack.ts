@@ -1,5 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { mkdir, rm, writeFile } from 'node:fs/promises';
+import { STSClient } from '@aws-sdk/client-sts';
 import { Command, Option } from 'commander';
 import { connectToAws } from '../cli/connect.ts';
 import { EXIT } from '../cli/context.ts';
@@ -9,6 +10,7 @@ import { parseConfig } from '../shared/config/parse.ts';
 import { messageOf, UsageError } from '../shared/errors.ts';
 import { allDestinations } from '../shared/incidents/routes.ts';
 import { checkedStage, DEFAULT_STAGE, stackName } from '../shared/stack/names.ts';
+import type { Scope } from '../shared/stack/policy.ts';
 import { printable } from '../shared/text.ts';
 import { inServiceFolder, OSLS, packageStack, type Service } from './packaging.ts';
 
@@ -24,40 +26,47 @@ async function serviceOf(options: Options): Promise<Service> {
   return { stage: checkedStage(options.stage), config: await loadConfig(options.config) };
 }
 
-async function writeMemberTemplates({ config, stage }: Service, region: string): Promise<void> {
+async function writeMemberTemplates({ config, stage }: Service, region: string, account?: string): Promise<void> {
   await mkdir(OUTPUT, { recursive: true });
-  for (const [name, template] of Object.entries(memberTemplates(config, stage, region))) {
+  for (const [name, template] of Object.entries(memberTemplates(config, stage, region, account))) {
     const path = `${OUTPUT}/member-${name}.json`;
     await writeFile(path, JSON.stringify(template, null, 2));
     console.log(`Deploy ${path} in that account and Region.`);
   }
 }
 
-/** Gives the Region. The Serverless Framework would otherwise choose us-east-1, whatever the profile says. */
-async function runInAws(action: 'deploy' | 'remove', service: Service, options: Options): Promise<string> {
+/** Gives where. Unless told the Region, the Serverless Framework chooses us-east-1, whatever the profile says. */
+async function runInAws(action: 'deploy' | 'remove', service: Service, options: Options): Promise<Scope> {
   if (options.region) process.env.AWS_REGION = options.region;
   const { home } = await connectToAws(service.config);
   console.log(`${stackName(service.stage)}, in ${home.region} of account ${home.account}`);
   const args = [OSLS, action, '--stage', service.stage, '--region', home.region];
-  const { status } = await inServiceFolder(service, async (cwd) =>
+  const { status } = await inServiceFolder({ ...service, partition: home.partition }, async (cwd) =>
     spawnSync(process.execPath, args, { cwd, stdio: 'inherit' }),
   );
   if (status !== 0) throw new Error(`Could not ${action} the stack.`);
-  return home.region;
+  return home;
+}
+
+function partitionOf(region: string): string {
+  if (region.startsWith('cn-')) return 'aws-cn';
+  return region.startsWith('us-gov-') ? 'aws-us-gov' : 'aws';
 }
 
 async function packageOffline(options: Options): Promise<void> {
   const service = await serviceOf(options);
-  const region = options.region ?? process.env.AWS_REGION ?? 'us-east-1';
+  // As `deploy` would choose, since a member account's role trusts the stack of one Region.
+  const region = options.region ?? (await new STSClient().config.region().catch(() => 'us-east-1'));
   await rm(OUTPUT, { recursive: true, force: true });
-  await packageStack(service, OUTPUT, region);
-  console.log(`Packaged ${stackName(service.stage)} into ${OUTPUT}/.`);
+  await packageStack({ ...service, partition: partitionOf(region) }, OUTPUT, region);
+  console.log(`Packaged ${stackName(service.stage)} for ${region} into ${OUTPUT}/.`);
   await writeMemberTemplates(service, region);
 }
 
 async function deploy(options: Options): Promise<void> {
   const service = await serviceOf(options);
-  await writeMemberTemplates(service, await runInAws('deploy', service, options));
+  const { region, account } = await runInAws('deploy', service, options);
+  await writeMemberTemplates(service, region, account);
   if (allDestinations(service.config).length + service.config.alarms.subscribe.length === 0) {
     console.log('The configuration names nobody to tell. Set slack.webhookParameter or alarms.subscribe.');
   }

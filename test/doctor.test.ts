@@ -6,7 +6,7 @@ import { warehouseStatements } from '../shared/stack/policy.ts';
 import { MINUTE_MS } from '../shared/time.ts';
 import { type CliOptions, cli } from './support/cli.ts';
 import { startSandbox } from './support/sandbox.ts';
-import { deployStack } from './support/scenario.ts';
+import { deployStack, type StackOptions } from './support/scenario.ts';
 
 const SLACK = 'slack: { webhookParameter: /ingest-watch/slack }';
 const TRAIL = { Effect: 'Allow', Action: ['cloudtrail:LookupEvents'] };
@@ -104,9 +104,9 @@ describe('as the caller', () => {
 });
 
 describe('with a stack', () => {
-  async function deployed(config: string, transport?: 'http') {
+  async function deployed(config: string, transport?: 'http', alter?: StackOptions['alter']) {
     const parts = await shop(transport);
-    const stack = await deployStack(parts.sandbox, { config, mayBeDenied: true });
+    const stack = await deployStack(parts.sandbox, { config, alter, mayBeDenied: true });
     await parts.sandbox.advanceTo('08:06');
     const [topic] = parts.sandbox.home.topics.values();
     return {
@@ -138,6 +138,22 @@ describe('with a stack', () => {
       as: 'stack',
       commands: [`GRANT ROLE sys:monitor TO "${stack.databaseUser}";`],
     });
+  });
+
+  test("notices what only the notifier's or the schedule's role is refused, before any alert", async () => {
+    const { examine } = await deployed(SLACK, undefined, ({ Resources: { NotifyRole, ScheduleRole } }) => {
+      const denial = { Effect: 'Deny', Action: ['ssm:GetParameter', 'cloudtrail:LookupEvents'], Resource: '*' };
+      for (const role of [NotifyRole, ScheduleRole]) role.Properties.Policies[0].PolicyDocument.Statement.push(denial);
+    });
+    const { amiss, problems } = await examine();
+    expect(amiss).toEqual([
+      "caller warn: CloudTrail's history, as the schedule's role",
+      'caller fail: Slack webhook',
+      'caller warn: alarm topic',
+      'caller fail: somebody would hear an alarm',
+    ]);
+    expect(problems[0].detail).toContain('cloudtrail:LookupEvents was refused');
+    expect(problems[1].cure).toContain('KMS key');
   });
 
   test('fails unless a subscription is confirmed or a webhook works', async () => {

@@ -2,7 +2,7 @@ import type { MetricAlarm, PutMetricAlarmInput } from '@aws-sdk/client-cloudwatc
 import { allDestinations } from '../incidents/routes.ts';
 import type { Runtime } from '../runtime.ts';
 import { describeWarehouse } from '../stack/describe.ts';
-import { runbookReference } from '../stack/links.ts';
+import { describeRunbook, runbookLink } from '../stack/links.ts';
 import { alarmPrefix, metricNamespace, stageOf, variable } from '../stack/names.ts';
 import { digest } from '../state/digest.ts';
 import { HOUR_MS, SECOND_MS } from '../time.ts';
@@ -26,9 +26,9 @@ export function alarmSpec(
   const { config } = runtime;
   const stage = stageOf(runtime);
   const topic = [variable(runtime.env, 'ALARM_TOPIC_ARN')];
-  const describe = (what: string, anchor?: string) =>
+  const describe = (what: string, section?: string) =>
     `${what} in ${describeWarehouse(warehouse)}. For the details and the next step, run: ` +
-    `ingest-watch status --stage ${stage}. Runbook: ${runbookReference(config, anchor)}`;
+    `ingest-watch status --stage ${stage}. ${describeRunbook(runbookLink(runtime, stage, section), section)}`;
   const common = {
     AlarmName: `${warehouseAlarmPrefix(runtime, warehouse)}${key}`,
     Namespace: metricNamespace(stage),

@@ -1,31 +1,13 @@
 import { PublishCommand, paginateListSubscriptionsByTopic, SNSClient, type Subscription } from '@aws-sdk/client-sns';
 import { errorName, messageOf } from '../errors.ts';
 import type { Runtime } from '../runtime.ts';
-import { postToSlack } from '../slack/post.ts';
 import { topicName } from '../stack/names.ts';
 import { arnIn } from '../stack/policy.ts';
 import { count } from '../text.ts';
 import type { Trial } from './trial.ts';
+import { TEST_TEXT } from './webhook.ts';
 
-const TEST_TEXT = 'A test from `ingest-watch doctor`. Nothing is wrong, and alerts will arrive here.';
 const SUBSCRIBE = 'Add an address to alarms.subscribe and deploy, then confirm the e-mail that AWS sends.';
-
-export async function tryWebhook(runtime: Runtime, destination: string, sendTest: boolean): Promise<Trial> {
-  const name = 'Slack webhook';
-  const failure = await postToSlack(runtime, destination, { text: sendTest ? TEST_TEXT : '' });
-  if (!failure) return { name, verdict: 'pass', detail: `${destination} took a test message` };
-  // A live webhook refuses an empty message for being empty, and a dead one for being dead.
-  if (!sendTest && /400 (no_text|missing_text\w*|invalid_payload)$/.test(failure.cause)) {
-    return { name, verdict: 'pass', detail: `${destination} answers; --send-test posts to it` };
-  }
-  const detail = `${destination}: ${failure.cause}.`;
-  if (failure.cause.includes('AccessDenied')) {
-    return { name, verdict: 'unknown', detail, cure: 'Run this as someone who has ssm:GetParameter on it.' };
-  }
-  if (!failure.permanent) return { name, verdict: 'unknown', detail, cure: 'Try again.' };
-  const command = `aws ssm put-parameter --name ${destination} --type SecureString --overwrite --value file://webhook.txt`;
-  return { name, verdict: 'fail', detail, cure: 'Put a working incoming webhook in it.', commands: [command] };
-}
 
 /** Counts subscriptions and names none: a pager's address holds its key. */
 export async function tryTopic(runtime: Runtime, stage: string, sendTest: boolean): Promise<Trial> {

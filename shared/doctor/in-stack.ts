@@ -1,5 +1,4 @@
 import { settingsFor } from '../config/settings.ts';
-import { allDestinations } from '../incidents/routes.ts';
 import type { Runtime } from '../runtime.ts';
 import { digest } from '../state/digest.ts';
 import { type Instant, SECOND_MS } from '../time.ts';
@@ -16,7 +15,6 @@ export interface DoctorReply {
   trials: Trial[];
   /** Of the configuration that is deployed. */
   configDigest: string;
-  destinations: string[];
   hasDefaultDestination: boolean;
 }
 
@@ -35,7 +33,6 @@ export async function answerDoctor(runtime: Runtime, request: DoctorRequest, end
   return {
     trials: examination?.trials ?? [],
     configDigest: configDigest(runtime),
-    destinations: allDestinations(config),
     hasDefaultDestination: config.slack.webhookParameter !== undefined,
   };
 }

@@ -12,33 +12,44 @@ import { count, nameFirst } from '../text.ts';
 import { describeSpan, describeTime, MINUTE_MS } from '../time.ts';
 import { type Warehouse, warehouseId } from '../warehouse.ts';
 import type { DoctorReply, DoctorRequest } from './in-stack.ts';
-import { blindTrial, type Trial } from './trial.ts';
+import { blindTrial, optional, type Trial } from './trial.ts';
+import type { WebhookRequest, WebhookTrials } from './webhook.ts';
 
 /** Longer than the function may run, or the SDK would invoke it a second time. */
 const INVOKE_TIMEOUT_MS = 4 * MINUTE_MS;
 
-/** Gives the reply of the deployed check function, or a trial that says why there is none. */
-export async function askCheckFunction(
+/** A deployed function's reply, or a trial that says why there is none. */
+type Answer<Reply> = { reply: Reply; failure?: undefined } | { reply?: undefined; failure: Trial };
+
+async function ask<Reply>(
   runtime: Runtime,
   stage: string,
-  warehouse?: Warehouse,
-): Promise<DoctorReply | Trial> {
-  const name = 'invoke the check function';
-  const FunctionName = functionName(stage, 'check');
-  const request: DoctorRequest = { doctor: { warehouse } };
+  which: string,
+  request: DoctorRequest | WebhookRequest,
+): Promise<Answer<Reply>> {
+  const name = `invoke the ${which} function`;
+  const FunctionName = functionName(stage, which);
   const command = new InvokeCommand({ FunctionName, Payload: JSON.stringify(request) });
   try {
     const response = await runtime.client(LambdaClient).send(command, { requestTimeout: INVOKE_TIMEOUT_MS });
     const reply = JSON.parse(response.Payload?.transformToString() ?? 'null');
-    if (!response.FunctionError) return reply;
+    if (!response.FunctionError) return { reply };
     const cure = `Read the log /aws/lambda/${FunctionName}. If the stack is of another version, deploy again.`;
-    return { name, verdict: 'fail', detail: `It failed: ${reply?.errorMessage}`, cure };
+    return { failure: { name, verdict: 'fail', detail: `It failed: ${reply?.errorMessage}`, cure } };
   } catch (error) {
     if (errorName(error) === 'ResourceNotFoundException') {
       throw new UsageError(`There is no function ${FunctionName}. Check --stage and AWS_REGION, or deploy.`);
     }
-    return unseen(name, 'lambda:InvokeFunction', error, runtime);
+    return { failure: unseen(name, 'lambda:InvokeFunction', error, runtime) };
   }
+}
+
+export function askCheckFunction(runtime: Runtime, stage: string, warehouse?: Warehouse): Promise<Answer<DoctorReply>> {
+  return ask(runtime, stage, 'check', { doctor: { warehouse } });
+}
+
+export function askNotifyFunction(runtime: Runtime, stage: string, sendTest: boolean): Promise<Answer<WebhookTrials>> {
+  return ask(runtime, stage, 'notify', { doctor: { sendTest } });
 }
 
 /** What the caller may not look at says nothing of the stack. */
@@ -69,6 +80,18 @@ export function tryProgress({ members, tick }: Fleet, expected: Warehouse[], run
   return trials.length > 0 ? trials : [{ name, verdict: 'pass', detail }];
 }
 
+/** What the schedule met in each account and Region on its last run. An account out of reach is told elsewhere. */
+export function trailTrials({ tick }: Fleet): Trial[] {
+  const name = "CloudTrail's history, as the schedule's role";
+  return Object.entries(tick?.trails ?? {}).flatMap(([place, { failure }]): Trial[] => {
+    if (!failure) return [{ name, verdict: 'pass', detail: `read in ${place}` }];
+    if (failure.unreachable) return [];
+    const cure = 'The template grants this, so look for a service control policy or an old member stack.';
+    const trial = blindTrial(name, { ...failure, cause: `In ${place}, ${failure.cause}`, cure });
+    return [optional(trial, 'Until then a restore may go unnoticed.')];
+  });
+}
+
 export async function tryMonitorAlarms(runtime: Runtime, stage: string): Promise<Trial> {
   const name = "the monitor's own alarms";
   const prefix = alarmPrefix(stage, 'monitor');
@@ -86,7 +109,7 @@ export async function tryMonitorAlarms(runtime: Runtime, stage: string): Promise
   }
 }
 
-/** What the notifier has met as its own role, which the caller's try of the webhook cannot show. */
+/** What the notifier has met with real messages, which an empty one may not show. */
 export async function deliveryFailures(table: Table): Promise<Map<string, Trial>> {
   const outages = await readOutages(table);
   const cure = "Mend the webhook, or let the notify role use the parameter's KMS key. The next check tries again.";

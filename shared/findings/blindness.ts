@@ -42,6 +42,7 @@ export function cannotSee(scene: Scene, subject: Subject, blindness: Blindness[]
     summary: causes.slice(0, 2).join(' ') + more,
     evidence: { causes },
     nextStep: cures.slice(0, 3).join(' '),
+    ...(blindness.some((each) => each.unreachable) && { unreachable: true }),
     ...(cures.includes(GRANT_CURE) && { commands: [grantStatement(scene.databaseUser)] }),
   });
 }

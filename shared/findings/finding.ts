@@ -23,6 +23,8 @@ export interface Finding {
   commands?: string[];
   /** Free signals point to it, and no SQL could be spent to make sure. */
   unconfirmed?: true;
+  /** Of `cannot-see`: the role in the warehouse's account cannot be assumed. */
+  unreachable?: true;
 }
 
 export type Outcome =

@@ -21,7 +21,10 @@ export function callerPolicy({ home, config }: Runtime, warehouses: WarehouseCon
       ['dynamodb:GetItem', 'dynamodb:Query', 'dynamodb:PutItem', 'dynamodb:DeleteItem'],
       [arnIn(home, 'dynamodb', `table/${stackName(name)}`)],
     ),
-    allow(['lambda:InvokeFunction'], [arnIn(home, 'lambda', `function:${functionName(name, 'check')}`)]),
+    allow(
+      ['lambda:InvokeFunction'],
+      ['check', 'notify'].map((each) => arnIn(home, 'lambda', `function:${functionName(name, each)}`)),
+    ),
     allow(['sns:ListSubscriptionsByTopic', 'sns:Publish'], [arnIn(home, 'sns', topicName(name))]),
     allow(['cloudwatch:DescribeAlarms'], [arnIn(home, 'cloudwatch', 'alarm:*')]),
     ...allDestinations(config).map((each) => allow(['ssm:GetParameter'], [arnIn(home, 'ssm', `parameter${each}`)])),

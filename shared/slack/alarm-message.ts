@@ -1,7 +1,7 @@
 import { MONITOR_ALARMS, type MonitorAlarm } from '../cloudwatch/monitor-alarms.ts';
 import { dashboardUrl } from '../stack/links.ts';
 import { describeTime, type Instant } from '../time.ts';
-import { code, footnote, link, markup, type Sender, type SlackMessage } from './blocks.ts';
+import { footnote, link, markup, runbookNote, type Sender, type SlackMessage } from './blocks.ts';
 
 export interface AlarmChange {
   alarm: MonitorAlarm;
@@ -15,13 +15,13 @@ export function alarmMessage({ alarm, firing, at }: AlarmChange, { home, stage }
   const [mark, lead] = firing ? ['🔴', 'ingest-watch needs attention'] : ['✅', 'ingest-watch alarm ended'];
   const where = `stage ${stage} (${home.account}, ${home.region})`;
   const dashboard = dashboardUrl(home, stage);
-  const runbook = `Runbook: ${code(`docs/metrics-and-alarms.md#monitor-${alarm}`)}`;
+  const runbook = runbookNote(dashboard, `monitor-${alarm}`);
   return {
     text: `${mark} ${lead}: ${title}, in ${where}`,
     blocks: [
       markup(`${mark} *${lead}: ${title}*`),
       ...(firing ? [markup(advice)] : []),
-      footnote([where, describeTime(at), dashboard && link(dashboard, 'Dashboard'), firing && runbook]),
+      footnote([where, describeTime(at), firing ? runbook : dashboard && link(dashboard, 'Dashboard')]),
     ],
   };
 }

@@ -1,5 +1,6 @@
 import type { KnownBlock } from '@slack/types';
 import type { Runtime } from '../runtime.ts';
+import { describeRunbook } from '../stack/links.ts';
 import { printable, shorten } from '../text.ts';
 
 export interface SlackMessage {
@@ -29,6 +30,11 @@ export function code(name: string): string {
 
 export function link(url: string, label: string): string {
   return `<${escapeText(url)}|${label}>`;
+}
+
+/** Names the section, since a link to the dashboard cannot jump to it. */
+export function runbookNote(url: string | undefined, section: string): string {
+  return url ? link(url, `Runbook: ${section}`) : describeRunbook(url, section);
 }
 
 /** Only for the monitor's own words, with `code` and `link`. */

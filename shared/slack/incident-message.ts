@@ -14,10 +14,21 @@ import {
 import { newsOfAccount } from '../incidents/unreachable.ts';
 import { caveatsOf, describeEnding, ENDING_LABELS } from '../incidents/wording.ts';
 import { describeWarehouse } from '../stack/describe.ts';
-import { dashboardUrl, runbookReference, warehouseUrl } from '../stack/links.ts';
+import { dashboardUrl, runbookLink, warehouseUrl } from '../stack/links.ts';
 import { count, nameFirst } from '../text.ts';
 import { describeSpan, describeTime, MINUTE_MS } from '../time.ts';
-import { code, footnote, link, markup, pasteable, prose, type Sender, type SlackMessage, safe } from './blocks.ts';
+import {
+  code,
+  footnote,
+  link,
+  markup,
+  pasteable,
+  prose,
+  runbookNote,
+  type Sender,
+  type SlackMessage,
+  safe,
+} from './blocks.ts';
 
 /** More than this does not read on a phone. The rest are named in a list. */
 const MAX_IN_FULL = 3;
@@ -71,9 +82,8 @@ function urgency({ incident, heard }: Item): number {
 }
 
 function problemBlocks({ incident }: Item, scene: Scene): KnownBlock[] {
-  const { summary, nextStep, commands = [], since, code: anchor } = incident.finding;
-  const reference = runbookReference(scene.config, anchor);
-  const ofAccount = newsOfAccount([incident], scene.report.warehouse) !== undefined;
+  const { summary, nextStep, commands = [], since, code: section } = incident.finding;
+  const ofAccount = newsOfAccount([incident]) !== undefined;
   const ageMs = scene.report.checkedAt - since;
   const age = ageMs < MINUTE_MS ? '' : ` (${describeSpan(ageMs)})`;
   return [
@@ -82,7 +92,7 @@ function problemBlocks({ incident }: Item, scene: Scene): KnownBlock[] {
     ...pasteable(commands, statusCommand(scene)),
     footnote([
       isOpen(incident) ? `Since ${describeTime(since)}${age}` : describeTime(since),
-      scene.config.runbookUrl ? link(reference, 'Runbook') : `Runbook: ${code(reference)}`,
+      runbookNote(runbookLink(scene, scene.stage, section), section),
     ]),
   ];
 }

@@ -1,4 +1,3 @@
-import type { Config } from '../config/schema.ts';
 import type { Runtime } from '../runtime.ts';
 import type { Warehouse } from '../warehouse.ts';
 import { dashboardName } from './names.ts';
@@ -19,11 +18,24 @@ export function warehouseUrl(partition: string, { kind, name, region }: Warehous
   return consoleUrl(partition, 'redshiftv2', region, page);
 }
 
-export function dashboardUrl({ partition, region }: Runtime['home'], stage: string): string | undefined {
+export function dashboardUrl(
+  { partition, region }: Pick<Runtime['home'], 'partition' | 'region'>,
+  stage: string,
+): string | undefined {
   return consoleUrl(partition, 'cloudwatch', region, `dashboards/dashboard/${dashboardName(stage, region)}`);
 }
 
-/** An address if the team has published the runbook, else the page's path in the package. */
-export function runbookReference({ runbookUrl }: Config, anchor?: string): string {
-  return `${runbookUrl ?? 'docs/runbook.md'}${anchor ? `#${anchor}` : ''}`;
+/** The team's own copy of the runbook, else the dashboard, which carries one but has no anchors. */
+export function runbookLink(
+  { config, home }: Pick<Runtime, 'config' | 'home'>,
+  stage: string,
+  section?: string,
+): string | undefined {
+  if (!config.runbookUrl) return dashboardUrl(home, stage);
+  return section ? `${config.runbookUrl}#${section}` : config.runbookUrl;
+}
+
+/** For plain text. The address comes last, so that no punctuation sticks to it. */
+export function describeRunbook(url: string | undefined, section?: string): string {
+  return `Runbook${section ? `, under ${section}` : ''}: ${url ?? "on the stack's CloudWatch dashboard"}`;
 }

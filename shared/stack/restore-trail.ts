@@ -3,7 +3,7 @@ import { groupBy } from '../group-by.ts';
 import type { Memory } from '../memory/memory.ts';
 import { withProbe } from '../observe/probe.ts';
 import { readRestoreCalls } from '../observe/trail.ts';
-import { blindnessOf, known } from '../reading.ts';
+import { type Blindness, blindnessOf, known } from '../reading.ts';
 import { isAbout, RESTORE_CALLS } from '../restore/signals.ts';
 import type { Runtime } from '../runtime.ts';
 import type { RestoreNews } from '../steps/notice-restores.ts';
@@ -11,7 +11,7 @@ import { DAY_MS, HOUR_MS, type Instant, MINUTE_MS, SECOND_MS } from '../time.ts'
 import { type Warehouse, warehouseId } from '../warehouse.ts';
 
 /** How far CloudTrail's history has been read, by `account/Region`. */
-export type TrailMarks = Record<string, { readAt?: Instant; failingSince?: Instant }>;
+export type TrailMarks = Record<string, { readAt?: Instant; failingSince?: Instant; failure?: Blindness }>;
 
 /** A call shows up late, and a check that is told of it may fail. Checks take a repeat for what it is. */
 const OVERLAP_MS = HOUR_MS;
@@ -50,7 +50,7 @@ async function readPlace(
     const signals = (known(reading) ?? []).filter((each) => isAbout(each, warehouse)).map((each) => each.signal);
     return [warehouseId(warehouse), { signals, trail: { gap } }];
   });
-  return { news, mark: { readAt: reading.state === 'seen' ? now : mark.readAt, failingSince } };
+  return { news, mark: { readAt: reading.state === 'seen' ? now : mark.readAt, failingSince, failure: blindness } };
 }
 
 /** Reads CloudTrail's history once for each account and Region, and gives what it says by warehouse id. */

@@ -18,17 +18,17 @@ describe('a Slack message', () => {
       'It stopped.',
       'Next: Mend it.',
       '```ingest-watch recover dev/orders_in```',
-      'Since 2026-12-15 09:00 UTC · <https://wiki.example.com/r?a=1&amp;b=2#load-failed|Runbook>',
+      'Since 2026-12-15 09:00 UTC · <https://wiki.example.com/r?a=1&amp;b=2#load-failed|Runbook: load-failed>',
       expect.stringMatching(
         /^<https:\/\/console\.aws\.amazon\.com\/redshiftv2\/.*\|Redshift console> · <.*\|Dashboard>/,
       ),
     ]);
   });
 
-  it("gives the runbook's path in the package when it has no address", () => {
+  it('links to the runbook on the dashboard when it has no other address', () => {
     const t = timeline();
     t.check([fire('load-failed', ORDERS)]);
-    expect(t.lastText).toContain('Runbook: `docs/runbook.md#load-failed`');
+    expect(t.lastText).toContain('#dashboards/dashboard/ingest-watch-prod-us-east-1|Runbook: load-failed>');
   });
 
   it('sums up a first check of 200 troubled jobs, the warehouse first', () => {
