@@ -28,7 +28,9 @@ export async function runNode(args: string[], env: NodeJS.ProcessEnv = OFFLINE_E
 
 export async function bundle(entry: string, outfile: string): Promise<void> {
   const entryPoints = [join(ROOT, entry)];
-  await build({ entryPoints, outfile, bundle: true, packages: 'external', platform: 'node', format: 'esm' });
+  // The sources find the project's files from one folder below its root.
+  const define = { 'import.meta.url': JSON.stringify(import.meta.url) };
+  await build({ entryPoints, outfile, define, bundle: true, packages: 'external', platform: 'node', format: 'esm' });
 }
 
 /** Packages the template and bundles the worker once, for all the measurements that `use` makes. */

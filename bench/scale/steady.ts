@@ -59,7 +59,8 @@ export async function measureFleet({ accounts }: { accounts: number }, packaged:
     return { [warehouse.kind]: name, roleArn };
   });
   const spans: [Instant, Instant][] = [];
-  const config = JSON.stringify({ warehouses });
+  // One account's are discovered: a role's policy has no room to name so many.
+  const config = accounts > 1 ? JSON.stringify({ warehouses }) : '';
   const stack = await deploy(sandbox, { packaged, config, handlers: { check: timedCheck(spans) } });
   await sandbox.advance((FLEET_TICKS + 1) * TICK_MS - 1);
 

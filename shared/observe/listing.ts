@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { ListObjectsV2Command, S3Client } from '@aws-sdk/client-s3';
 import { errorName } from '../errors.ts';
 import { compareKeys, isCovered, type KeyRange, skipCovered } from '../files/key-ranges.ts';
@@ -20,6 +21,13 @@ export interface ListingPlan {
 
 /** Left before the deadline for the SQL that follows. */
 const RESERVE_MS = 15 * SECOND_MS;
+
+const LONG_LISTING_CALLS = 8;
+
+/** Left alone, V8 lets the heap grow to four times what is in use, and a long listing leaves that much behind. */
+function collectGarbageSooner(): void {
+  setFlagsFromString('--heap-growing-percent=20');
+}
 
 /** Keys come URL-encoded, since XML cannot carry every character that a key can. */
 function decodeKey(key: string): string {
@@ -46,7 +54,7 @@ export async function listPrefix(probe: Probe, plan: ListingPlan): Promise<Readi
   let calls = 0;
 
   async function listPage(after: string): Promise<S3Object[]> {
-    calls++;
+    if (++calls === LONG_LISTING_CALLS) collectGarbageSooner();
     const input = { Bucket: bucket, Prefix: prefix, StartAfter: after || undefined, EncodingType: 'url' as const };
     const page = await runtime.client(S3Client, place).send(new ListObjectsV2Command(input), options);
     const found = (page.Contents ?? []).map(({ Key = '', LastModified, Size = 0, ETag = '' }) => ({
