@@ -11,7 +11,7 @@ import { count } from '../text.ts';
 import { describeSpan, describeTime, earliest, HOUR_MS, type Instant, isoTime, latest } from '../time.ts';
 import { type Backlog, backlogOf, witnessOf } from './backlog.ts';
 import { type Inquiry, outOfSight, snapshotUnknown } from './inquiry.ts';
-import { isOver, type Rewind, rewindsOf } from './restore.ts';
+import { isOver, type Restore, type Rewind, rewindsOf } from './restore.ts';
 import { noEvidence, type Result, result } from './result.ts';
 import { cameAfter, rollBack } from './rollback.ts';
 
@@ -40,6 +40,11 @@ export function seesAllLoads({ memory, restore }: Pick<Inquiry, 'memory' | 'rest
   return isWhole(history) && (hasCurrentRecord(memory, job) || jobsInHistory.includes(job));
 }
 
+/** A COPY that is running may be the one that `recover` wrote, and it shows its files only when it ends. */
+export function isLoadedByHand({ look }: Restore, job: string): boolean {
+  return look?.jobsLoadedByHand?.includes(job) ?? false;
+}
+
 function filesLost({ inquiry, subject, backlog: { lost } }: JobCase): Result {
   const files = `${count(lost.length, 'file')} from after the snapshot, no longer in S3`;
   const cure = 'from an earlier version in the bucket or from the producer';
@@ -57,7 +62,7 @@ function lastProgressAt({ inquiry, subject, backlog, asOf }: JobCase): Instant {
   const { restore, memory } = inquiry;
   const running = known(memory.sql?.activity)?.find((each) => each.job === subject.name)?.running ?? [];
   const loading = running.some(({ startedAt }) => startedAt >= restore.startedAt && asOf - startedAt < LONGEST_LOAD_MS);
-  if (loading || !isOver(restore)) return asOf;
+  if (loading || isLoadedByHand(restore, subject.name) || !isOver(restore)) return asOf;
   const waitingSince = earliest([...backlog.outstanding, ...backlog.justDelivered].map((file) => file.arrivedAt));
   const reloads = backlog.reloaded.map((file) => file.loaded?.at);
   return latest([restore.startedAt, restore.endedAt, waitingSince, ...reloads]) ?? asOf;
@@ -109,6 +114,14 @@ function predict(job: JobCase): Result {
   if (outstanding.length > 0 && !isInSnapshot(job)) {
     const summary = 'All of its files on record are from after the snapshot. If the job is too, it would be gone.';
     return noEvidence(subject, summary, 'Find out when the job was created, and keep its definition.');
+  }
+  if (
+    outstanding.length > 0 &&
+    inquiry.watched.jobs.some(({ name, auto }) => name === subject.name && auto === false)
+  ) {
+    const summary = `The job is AUTO OFF, so nothing shows that ${count(outstanding.length, 'file')} would be loaded again.`;
+    const nextStep = 'Keep the files since the snapshot in S3, and run the job after the restore.';
+    return noEvidence(subject, summary, nextStep, { evidence: listed(outstanding) });
   }
   return result('will-resume', subject, {
     summary: `${count(outstanding.length, 'file')} since the snapshot would be loaded again from S3.`,

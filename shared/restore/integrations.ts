@@ -4,7 +4,7 @@ import type { Dated } from '../memory/dated.ts';
 import type { KnownIntegration } from '../memory/memory.ts';
 import { describeTime, isoTime } from '../time.ts';
 import type { Inquiry } from './inquiry.ts';
-import { type Result, result } from './result.ts';
+import { noEvidence, type Result, result } from './result.ts';
 
 const FIRST_PATCH_THAT_KEEPS_INTEGRATIONS = 202;
 
@@ -75,7 +75,11 @@ export function integrationResult(
     return newerThanSnapshot(inquiry, subject, integration);
   }
   const cause = integration?.goneAt === undefined ? orphaned : `The integration ${integration.name} was deleted`;
-  if (!cause) return undefined;
-  const summary = `${cause}, and a restore does not bring an integration back.`;
-  return result('integration-deleted', subject, { summary, evidence, ...recreate(inquiry, subject) });
+  if (cause) {
+    const summary = `${cause}, and a restore does not bring an integration back.`;
+    return result('integration-deleted', subject, { summary, evidence, ...recreate(inquiry, subject) });
+  }
+  if (!planned || integration?.status !== 'failed') return undefined;
+  const summary = `The integration ${integration.name} has failed already, so nothing shows that it would resume.`;
+  return noEvidence(subject, summary, 'See what `check` says of it.', { evidence });
 }

@@ -46,6 +46,8 @@ export interface RestoreLook {
   /** The jobs that have a load among those, and that have one from between the snapshot and the restore. */
   jobsInHistory: string[];
   jobsInSpan: string[];
+  /** The jobs into whose table a COPY by hand is running. Only an audit asks. */
+  jobsLoadedByHand?: string[];
   /** Tables last `Synced` before the restore have a state of their own here. */
   tables?: Reading<TableGroup[]>;
 }
@@ -71,6 +73,8 @@ export interface Restore {
   paidLooks: Instant[];
   /** The first look after it that showed all jobs. */
   jobsSeenAt?: Instant;
+  /** The load history has been seen to reach back to before it. */
+  historyKept?: true;
   look?: RestoreLook;
   results?: Result[];
   /** Set once nothing is catching up any more, or something has failed. */
@@ -81,6 +85,7 @@ export interface Restore {
 export interface Rewind {
   snapshotAt: Instant;
   startedAt: Instant;
+  historyKept?: true;
 }
 
 /** The restore that the warehouse's data now descends from. */
@@ -97,8 +102,8 @@ export function withRestore<Memory extends { restores?: Restore[] }>(
 }
 
 export function rewindsOf(restores: Restore[] = []): Rewind[] {
-  return restores.flatMap(({ snapshot, startedAt, failed }) =>
-    snapshot && !failed ? [{ snapshotAt: snapshot.at, startedAt }] : [],
+  return restores.flatMap(({ snapshot, startedAt, failed, historyKept }) =>
+    snapshot && !failed ? [{ snapshotAt: snapshot.at, startedAt, historyKept }] : [],
   );
 }
 

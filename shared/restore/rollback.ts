@@ -43,15 +43,21 @@ function rollBackFile(file: TrackedFile, rewinds: Rewind[], rules: FileRules, no
   const recent = rewinds.filter(({ startedAt }) => now - startedAt < SURELY_KEPT_MS);
 
   if (loaded) {
-    if (survives(loaded.firstAt, rewinds) || survives(loaded.at, rewinds)) return file;
+    const contentLoadedAt = loaded.secondContentAt ?? loaded.firstAt;
+    if (survives(contentLoadedAt, rewinds) || survives(loaded.at, rewinds)) return file;
     const by = recent.findLast(({ startedAt, snapshotAt }) => snapshotAt < loaded.at && loaded.at < startedAt);
-    return by ? undo(file, { at: by.startedAt, loadedAt: loaded.firstAt }, now) : file;
+    if (!by) return file;
+    const undone = undo(file, { at: by.startedAt, loadedAt: contentLoadedAt }, now);
+    // The table still has the rows of the key's earlier content.
+    return survives(loaded.firstAt, rewinds) ? { ...undone, rewritten: true } : undone;
   }
 
   // With no record of a load, all that is known is that a file which came after the snapshot is not in it.
   const last = recent.at(-1);
   if (!last || rolledBack || rules.manual || !rules.isData(file) || file.arrivedAt < (rules.since ?? 0)) return file;
   if (!cameAfter(file, last.snapshotAt) || file.arrivedAt >= last.startedAt) return file;
+  // A job whose record begins later, in a history that is whole, was created later.
+  if (last.historyKept && file.fate === 'out-of-scope') return file;
   const failedBefore = (file.fate === 'rejected' || file.fate === 'lost') && file.fateAt < last.startedAt;
   return failedBefore || file.acknowledged ? file : undo(file, { at: last.startedAt }, now);
 }

@@ -5,7 +5,7 @@ import type { Dated } from '../memory/dated.ts';
 import type { ReplicaFacts, TableGroup } from '../memory/facts.ts';
 import { known } from '../reading.ts';
 import { count, nameFirst, quoteIdentifier } from '../text.ts';
-import { describeSpan, describeTime, type Instant, isoTime, latest } from '../time.ts';
+import { DAY_MS, describeSpan, describeTime, type Instant, isoTime, latest } from '../time.ts';
 import { type Inquiry, outOfSight, snapshotUnknown } from './inquiry.ts';
 import { noEvidence, type Result, result } from './result.ts';
 
@@ -29,10 +29,22 @@ function historyGap({ restore, planned }: Inquiry, subject: Subject, groups: Tab
   });
 }
 
+/** Tables resync for other reasons too, and the view shows only the latest state. */
+function isLaterResync({ state, oldestUpdateAt = 0 }: TableGroup, dueAt: Instant): boolean {
+  return state !== 'Failed' && oldestUpdateAt > dueAt + DAY_MS;
+}
+
 function tablesOutstanding(inquiry: Inquiry, subject: Subject, behind: TableGroup[], asOf: Instant): Result {
   const { restore, settings } = inquiry;
   const from = restore.endedAt ?? restore.startedAt;
   const dueAt = from + replicaSettings(settings, subject.name).thresholds.resync;
+  if (behind.every((group) => isLaterResync(group, dueAt))) {
+    const summary = `A resync that began long after the restore hides whether these had caught up: ${named(behind)}.`;
+    return noEvidence(subject, summary, 'Look again when they are Synced.', {
+      evidence: listed(behind),
+      awaits: 'sight',
+    });
+  }
   const tables = `${count(totalOf(behind), 'table has', 'tables have')} not been Synced since the restore`;
   if (asOf < dueAt) {
     return result('catching-up', subject, {

@@ -1,9 +1,10 @@
 import { whyNoSql } from '../cadence/situation.ts';
 import type { Fate } from '../files/ledger.ts';
 import { SURELY_KEPT_MS } from '../files/record.ts';
+import { isFeedNamed } from '../findings/watched.ts';
 import type { Memory } from '../memory/memory.ts';
 import { isWhole } from '../reading.ts';
-import { seesAllLoads } from '../restore/files.ts';
+import { isLoadedByHand, seesAllLoads } from '../restore/files.ts';
 import { judgeRestore } from '../restore/judge.ts';
 import {
   canBeJudged,
@@ -15,7 +16,7 @@ import {
   withDecisions,
 } from '../restore/progress.ts';
 import { currentRestore, type Restore, rewindsOf, withRestore } from '../restore/restore.ts';
-import type { Reason } from '../restore/result.ts';
+import type { Reason, Result } from '../restore/result.ts';
 import { excuseUnrecorded, rollBack, settleUndone } from '../restore/rollback.ts';
 import type { Instant } from '../time.ts';
 import { readForRestore } from './read-for-restore.ts';
@@ -50,7 +51,7 @@ function settleLedgers(task: Task, memory: Memory, restore: Restore, look: LookT
     .filter(({ job }) => seesAllLoads({ memory, restore }, job.name))
     .map((each) => {
       const own = restore.results?.filter(({ subject }) => subject.name === each.job.name) ?? [];
-      const catchingUp = own.some(({ reason }) => reason === 'catching-up');
+      const catchingUp = own.some(({ reason }) => reason === 'catching-up') || isLoadedByHand(restore, each.job.name);
       const accepted = own.flatMap(({ reason, acknowledgedAt }) => (acknowledgedAt && FATES_OF[reason]) || []);
       const acknowledgedThrough = warehouseAck(task)?.through;
       const undone = rollBack(
@@ -80,9 +81,23 @@ function takeBackFailed(task: Task, memory: Memory): Memory {
   return { ...withLedgers(memory, jobs), restores };
 }
 
+function noteHistory(memory: Memory, { historyFrom = Infinity }: LookTaken = {}): Memory {
+  const restore = currentRestore(memory);
+  const isNews = restore && !restore.historyKept && historyFrom < restore.startedAt;
+  return isNews ? withRestore(memory, restore, { historyKept: true }) : memory;
+}
+
+/** Other feeds have not been read. */
+function resultsInHand(task: Task, memory: Memory, restore: Restore): Result[] {
+  const { onlyFeed } = task;
+  return judgeRestore({ ...sceneOf(task, memory), restore, planned: false }).filter(
+    ({ subject }) => onlyFeed === undefined || subject.kind === 'warehouse' || isFeedNamed(subject, onlyFeed),
+  );
+}
+
 /** Moves the latest restore's verdict on, with this check's look if it took one. */
 export async function followRestore(task: Task, before: Memory, taken?: LookTaken): Promise<Memory> {
-  let memory = takeBackFailed(task, before);
+  let memory = noteHistory(takeBackFailed(task, before), taken);
   const stored = currentRestore(memory);
   const now = task.probe.runtime.now();
   // An audit starts afresh and does not wait, since it is asked how things stand now.
@@ -97,7 +112,7 @@ export async function followRestore(task: Task, before: Memory, taken?: LookTake
   }
   const earlier = stored.results ?? [];
   const isRead = restore.look !== undefined && (memory.sql?.answered ?? false);
-  const fresh = isRead || isAudit ? judgeRestore({ ...sceneOf(task, memory), restore, planned: false }) : undefined;
+  const fresh = isRead || isAudit ? resultsInHand(task, memory, restore) : undefined;
   if (!fresh && !stored.results) return memory;
 
   // Redshift's record has aged out by then, and the verdict reached in time is all that there is.

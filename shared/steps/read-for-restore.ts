@@ -1,16 +1,17 @@
 import { tableOf } from '../files/copy-text.ts';
 import { type LoadProof, proofRange } from '../files/proofs.ts';
+import { SURELY_KEPT_MS } from '../files/record.ts';
 import { groupBy } from '../group-by.ts';
 import { present } from '../memory/dated.ts';
 import type { Memory } from '../memory/memory.ts';
-import { loadProofs } from '../observe/sql/load-statements.ts';
+import { loadProofs, runningManualLoads } from '../observe/sql/load-statements.ts';
 import { tableGroups } from '../observe/sql/replica-statements.ts';
 import { mergeExamples } from '../observe/sql/replicas.ts';
 import type { SqlSession } from '../observe/sql/session.ts';
 import { known, type Sight, sightOf } from '../reading.ts';
 import { applyHistory, loadsOfJob } from '../restore/history.ts';
-import type { Restore, RestoreLook, Rewind } from '../restore/restore.ts';
-import { HOUR_MS } from '../time.ts';
+import { type Restore, type RestoreLook, type Rewind, rewindsOf } from '../restore/restore.ts';
+import { HOUR_MS, type Instant } from '../time.ts';
 import { openSession } from './sql-look.ts';
 import { type JobInHand, jobsToCheck, LIMITS, type Task, withLedgers } from './task.ts';
 
@@ -23,18 +24,27 @@ function loadPathOf(memory: Memory, { job, ledger }: JobInHand) {
   return bucket && table ? { bucket, table, database: job.database } : undefined;
 }
 
+/** An audit may have no memory of how the files that an earlier restore undid were loaded again. */
+function historyNeededFrom({ mode }: Task, memory: Memory, rewind: Rewind, now: Instant): Instant {
+  const recent = rewindsOf(memory.restores).filter(({ startedAt }) => now - startedAt < SURELY_KEPT_MS);
+  const rewinds = mode === 'audit' ? [rewind, ...recent] : [rewind];
+  return Math.min(...rewinds.map(({ snapshotAt }) => snapshotAt)) - LOAD_MARGIN_MS;
+}
+
 async function readHistory(task: Task, session: SqlSession, memory: Memory, rewind: Rewind) {
   const asOf = memory.sql?.asOf ?? task.probe.runtime.now();
   const jobs = jobsToCheck(task, memory).flatMap((each) => {
     const path = loadPathOf(memory, each);
     return path ? [{ ...each, path }] : [];
   });
-  const since = rewind.snapshotAt - LOAD_MARGIN_MS;
+  const since = historyNeededFrom(task, memory, rewind, asOf);
   const ranges = jobs.flatMap(({ path, ledger }) => {
     const anyKey = { key: ledger.location?.prefix ?? '', arrivedAt: since, fate: 'unknown', fateAt: since } as const;
     return proofRange(path.bucket, [anyKey]) ?? [];
   });
   const maxRows = LIMITS[task.mode].recordRows;
+  // Asked first, so that a COPY which ends in between is seen one way or the other.
+  const running = task.mode === 'audit' && ranges.length > 0 ? await session.run(runningManualLoads) : undefined;
   const proofs = ranges.length > 0 ? await session.run(loadProofs(ranges, maxRows)) : undefined;
   const rows = known(proofs) ?? [];
   const gap = {
@@ -43,8 +53,15 @@ async function readHistory(task: Task, session: SqlSession, memory: Memory, rewi
   };
   const cut: Sight | undefined = rows.length >= maxRows ? { state: 'seen', asOf, gap } : undefined;
 
-  const tableKey = ({ database, table }: { database: string; table: string }) => `${database}/${table.toLowerCase()}`;
+  const tableKey = ({ database, table = '' }: { database?: string; table?: string }) =>
+    `${database}/${table.toLowerCase()}`;
   const byTable = groupBy(rows, tableKey);
+  // A COPY that the restore cut off may read as running for good.
+  const busyTables = new Set(
+    known(running)
+      ?.filter(({ startedAt = 0 }) => startedAt >= rewind.startedAt)
+      .map(tableKey),
+  );
   const restoreStarts = memory.restores?.map((each) => each.startedAt) ?? [];
   const read = jobs.map((each) => {
     const { job, ledger, path, rules } = each;
@@ -65,6 +82,7 @@ async function readHistory(task: Task, session: SqlSession, memory: Memory, rewi
     history: cut ?? sightOf(proofs ?? { state: 'seen', asOf }),
     jobsInHistory: jobsWith((load) => load.jobId !== undefined),
     jobsInSpan: jobsWith(({ startedAt }) => startedAt > rewind.snapshotAt && startedAt < rewind.startedAt),
+    jobsLoadedByHand: jobs.filter(({ path }) => busyTables.has(tableKey(path))).map(({ job }) => job.name),
   };
 }
 
@@ -79,11 +97,12 @@ export async function readForRestore(
     snapshot && readHistory(task, session, before, { snapshotAt: snapshot.at, startedAt }),
     present(before.replicas).length > 0 ? session.run(tableGroups(task.settings.replicas, startedAt)) : undefined,
   ]);
-  const { memory = before, history, jobsInHistory = [], jobsInSpan = [] } = loads ?? {};
+  const { memory = before, history, jobsInHistory = [], jobsInSpan = [], jobsLoadedByHand } = loads ?? {};
   const look = {
     history,
     jobsInHistory,
     jobsInSpan,
+    jobsLoadedByHand,
     tables: tables?.state === 'seen' ? { ...tables, value: mergeExamples(tables.value) } : tables,
   };
   return { memory, look };

@@ -65,12 +65,17 @@ export const loadErrors: Statement<ErrorRow> = {
 };
 
 /** Until such a COPY ends, nothing shows which files it takes. */
-export const runningManualLoads: Statement<{ database?: string; table?: string }> = {
+export const runningManualLoads: Statement<{ database?: string; table?: string; startedAt?: Instant }> = {
   name: 'running-manual-loads',
   views: 'SYS_LOAD_HISTORY',
-  sql: `SELECT DISTINCT database_name, table_name FROM sys_load_history
-    WHERE COALESCE(copy_job_id, 0) = 0 AND LOWER(TRIM(status)) = 'running'`,
-  read: (row) => ({ database: row.text('database_name'), table: row.text('table_name') }),
+  sql: `SELECT database_name, table_name, MAX(start_time) AS latest_start FROM sys_load_history
+    WHERE COALESCE(copy_job_id, 0) = 0 AND LOWER(TRIM(status)) = 'running'
+    GROUP BY database_name, table_name`,
+  read: (row) => ({
+    database: row.text('database_name'),
+    table: row.text('table_name'),
+    startedAt: row.time('latest_start'),
+  }),
 };
 
 export interface LoadTotals {
