@@ -4,10 +4,12 @@ import { UsageError } from '../shared/errors.ts';
 import { worstStatus } from '../shared/findings/judge.ts';
 import type { Report } from '../shared/findings/report.ts';
 import { printable } from '../shared/text.ts';
+import type { Warehouse } from '../shared/warehouse.ts';
 import { type Context, EXIT } from './context.ts';
 import { lookNow } from './look.ts';
 import { reportJson } from './report-json.ts';
 import { printReport } from './report-text.ts';
+import { checkerWithRestores } from './restore/gate.ts';
 import { resolveTarget, type TargetOptions, withTargetOptions } from './target.ts';
 import { printJson } from './terminal.ts';
 
@@ -32,11 +34,15 @@ function withFeed(reports: Report[], feed: string): Report[] {
 async function check(context: Context, options: TargetOptions & { feed?: string }): Promise<void> {
   const { terminal } = context;
   const { runtime, warehouses, gaps } = await resolveTarget(context, options);
+  // A stack's memory has its restores, with their verdicts and acknowledgements.
+  const checkWithStack = async (warehouse: Warehouse) =>
+    (await lookNow(runtime, warehouse, options, { onlyFeed: options.feed })).report;
+  const checkOne = options.stage ? checkWithStack : checkerWithRestores(runtime, warehouses, options);
   const all = await pMap(
     warehouses,
-    async (warehouse) => {
+    (warehouse) => {
       terminal.progress(`Checking ${warehouse.name}…`);
-      return (await lookNow(runtime, warehouse, options, { onlyFeed: options.feed })).report;
+      return checkOne(warehouse);
     },
     { concurrency: WAREHOUSES_AT_ONCE },
   );

@@ -1,9 +1,10 @@
 import { readFile, rm, writeFile } from 'node:fs/promises';
 import { describe, expect, it, onTestFinished } from 'vitest';
+import { startLoad } from '../sandbox/model/loads.ts';
 import type { RestoreOptions } from '../sandbox/model/restore.ts';
 import { signalOfEvent } from '../shared/restore/signals.ts';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../shared/time.ts';
-import { cli, temporaryFile } from './support/cli.ts';
+import { type CliResult, cli, temporaryFile } from './support/cli.ts';
 import { startSandbox } from './support/sandbox.ts';
 
 /** One file before the snapshot and one after it, with no stack. */
@@ -68,6 +69,16 @@ describe('restore plan', () => {
     ]);
   });
 
+  it('promises nothing of a job that is off, or of an integration that has failed', async () => {
+    const { sandbox, warehouse, orders, reasons } = await drill();
+    orders.setAuto(false);
+    expect(await reasons('plan --snapshot nightly')).toEqual(['no-evidence dev/orders_in']);
+    warehouse.addReplica('shop').integration.setStatus('failed');
+    await sandbox.advance(MINUTE_MS);
+    warehouse.snapshot('with-shop');
+    expect(await reasons('plan --snapshot with-shop')).toEqual(['no-evidence shop', 'will-resume dev/orders_in']);
+  });
+
   it('refuses a snapshot that does not exist before any SQL', async () => {
     const { warehouse, run } = await drill();
     const { exitCode, stderr } = await run('restore plan --snapshot nightlyy');
@@ -128,6 +139,51 @@ describe('restore verify', () => {
     await restore({}, 10 * MINUTE_MS, later);
     expect(await reasons('verify')).toEqual(['no-evidence dev/orders_in']);
     expect((await run('files orders_in')).json.counts).toMatchObject({ loaded: 2, lost: 0 });
+  });
+
+  it('hands over no file that a COPY by hand is loading, or loaded before a later restore', async () => {
+    const { sandbox, warehouse, orders, second, run, reasons, restore } = await drill();
+    const recover = async () => (await run(`recover orders_in --out ${await temporaryFile('out')}`)).json.missed;
+    await restore({ catchUpMs: Infinity }, 2 * HOUR_MS);
+    const { bucket } = orders;
+    const objects = [bucket.get(second) ?? expect.unreachable()];
+    const source = 's3://acme-drop/by-hand.manifest';
+    const commit = startLoad(warehouse, { database: 'dev', table: 'public.orders', bucket, objects, source, jobId: 0 });
+    expect([await reasons('verify'), await recover()]).toEqual([['catching-up dev/orders_in'], []]);
+    commit();
+    await sandbox.advance(2 * HOUR_MS);
+    await restore({ catchUpMs: Infinity }, 2 * HOUR_MS, warehouse.snapshot('later'));
+    expect(await recover()).toEqual([]);
+  });
+
+  it("misses a key's new content that was loaded by hand after the snapshot, and keeps it out of the COPY", async () => {
+    const { sandbox, orders, run, reasons, restore } = await drill();
+    const key = 'orders/batch1.csv';
+    orders.bucket.put(key, { rows: 9 });
+    await sandbox.advance(MINUTE_MS);
+    orders.copyByHand([key]);
+    await restore({}, 2 * HOUR_MS);
+    expect(await reasons('verify')).toEqual(['not-caught-up dev/orders_in']);
+    const { json } = await run(`recover orders_in --out ${await temporaryFile('out')}`);
+    expect([json.missed, json.overwritten]).toEqual([[], [key]]);
+  });
+
+  it('does not blame the restore for a job created, or a resync begun, days later', async () => {
+    const { sandbox, warehouse, orders, reasons, restore } = await drill();
+    const shop = warehouse.addReplica('shop', { tables: ['sales.orders'] });
+    await sandbox.advance(MINUTE_MS);
+    const snapshot = warehouse.snapshot('with-shop');
+    orders.deliver();
+    orders.bucket.put('clicks/early.csv');
+    await restore({}, 2 * DAY_MS, snapshot);
+    warehouse.addJob('clicks_in', { source: 's3://acme-drop/clicks/' }).deliver();
+    shop.setTable('sales.orders', 'ResyncInitiated');
+    await sandbox.advance(MINUTE_MS);
+    expect(await reasons('verify')).toEqual([
+      'no-evidence dev/clicks_in',
+      'no-evidence shop',
+      'caught-up dev/orders_in',
+    ]);
   });
 
   it('counts a file whose COPY began before the snapshot and ended after it', async () => {
@@ -210,6 +266,47 @@ describe('restore verify', () => {
       2,
       expect.stringContaining('inventory of 123456789012/us-east-1/workgroup/analytics-wg'),
     ]);
+  });
+});
+
+describe('check without a stack', () => {
+  const outcome = ({ exitCode, json }: CliResult) => [
+    exitCode,
+    ...json.warehouses[0].findings.map((each: { code: string }) => each.code),
+  ];
+
+  it('is unknown while a feed catches up and unhealthy once it has failed, until it is mended', async () => {
+    const { sandbox, warehouse, orders, second, run, restore } = await drill();
+    await restore({ catchUpMs: Infinity });
+    expect(outcome(await run('check'))).toEqual([3, 'restore-unproven']);
+    warehouse.addJob('clicks_in', { source: 's3://acme-drop/clicks/' }).deliver();
+    await sandbox.advance(HOUR_MS);
+    expect(outcome(await run('check --feed orders_in'))).toEqual([1, 'restore-incomplete']);
+    expect(outcome(await run('check --feed clicks_in'))).toEqual([0, 'restore-unproven']);
+    orders.copyByHand([second]);
+    await sandbox.advance(MINUTE_MS);
+    expect(outcome(await run('check --feed orders_in'))).toEqual([0]);
+  });
+
+  it('finds a restored cluster by its status', async () => {
+    const sandbox = await startSandbox({ transport: 'direct', trailDelayMs: DAY_MS });
+    const cluster = sandbox.addCluster('reporting');
+    cluster.addJob('orders_in', { source: 's3://acme-drop/orders/' }).deliver();
+    await sandbox.advance(HOUR_MS);
+    cluster.restore(cluster.snapshot('nightly'));
+    await sandbox.advance(HOUR_MS);
+    expect(outcome(await cli(sandbox, 'check --cluster reporting --json'))).toContain('restore-incomplete');
+  });
+
+  it('asks CloudTrail once for a Region, and only notes a refusal', async () => {
+    const { sandbox, run, restore } = await drill();
+    sandbox.addWorkgroup('other-wg').addReplica('shop');
+    await cli(sandbox, 'check');
+    // One call for snapshots, and one for recovery points.
+    expect(sandbox.meter().calls['cloudtrail:LookupEvents']).toBe(2);
+    await restore({ catchUpMs: Infinity });
+    sandbox.onCall(({ action }) => (action === 'cloudtrail:LookupEvents' ? 'denied' : undefined));
+    expect(outcome(await run('check'))).toEqual([0, 'restores-unseen']);
   });
 });
 

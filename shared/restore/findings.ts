@@ -1,9 +1,17 @@
-import { type Assessment, clear, firing, type Subject, subjectKey, unknown } from '../findings/finding.ts';
+import {
+  type Assessment,
+  clear,
+  type Finding,
+  firing,
+  type Subject,
+  subjectKey,
+  unknown,
+} from '../findings/finding.ts';
 import type { Status } from '../findings/report.ts';
 import { commandFor, type Scene } from '../findings/scene.ts';
 import type { Memory } from '../memory/memory.ts';
 import { count, nameFirst } from '../text.ts';
-import { DAY_MS, describeSpan, describeTime, earliest, isoTime } from '../time.ts';
+import { DAY_MS, describeSpan, describeTime, earliest, type Instant, isoTime } from '../time.ts';
 import { CALL_DELAY_MS } from './inquiry.ts';
 import { hasAlerted } from './mute.ts';
 import { recoveredAt } from './progress.ts';
@@ -41,22 +49,37 @@ function started(scene: Scene, subject: Subject, restore: Restore): Assessment[]
   ];
 }
 
+export function restoreUnproven(subject: Subject, results: Result[], since: Instant): Finding {
+  const open = results.filter((each) => each.verdict !== 'pass');
+  const evidence = { feeds: results.length, caughtUp: results.length - open.length };
+  const summary = `${evidence.caughtUp} of ${count(results.length, 'feed')} caught up, and none has failed.\n${tell(open)}`;
+  const { nextStep = '', commands } = open[0] ?? {};
+  return { code: 'restore-unproven', severity: 'info', subject, since, summary, evidence, nextStep, commands };
+}
+
+export function restoresUnseen(subject: Subject, { cause, cure, since }: NonNullable<Memory['trailGap']>): Finding {
+  const summary = `A restore may go unnoticed, as CloudTrail's event history cannot be read. ${cause}`;
+  return { code: 'restores-unseen', severity: 'info', subject, since, summary, evidence: {}, nextStep: cure };
+}
+
 function concluded(scene: Scene, subject: Subject, restore: Restore): Assessment[] {
   const { conclusion, results = [], startedAt } = restore;
   // The end of a failure is told as its recovery.
   if (!conclusion || conclusion.verdict === 'fail' || conclusion.afterFailure) return [];
   if (scene.now - conclusion.at > SHOWN_MS) return [];
-  const passed = results.filter((each) => each.verdict === 'pass');
-  const common = { since: conclusion.at, evidence: { feeds: results.length, caughtUp: passed.length } };
-  if (conclusion.verdict === 'pass') {
-    const took = describeSpan((recoveredAt(restore, results) ?? conclusion.at) - startedAt);
-    const summary = `${count(passed.length, 'feed')} caught up within ${took} of the restore's start.\n${tell(passed)}`;
-    return [firing('restore-verified', subject, { ...common, summary, nextStep: '' })];
+  if (conclusion.verdict === 'unknown') {
+    return [firing('restore-unproven', subject, restoreUnproven(subject, results, conclusion.at))];
   }
-  const open = results.filter((each) => each.verdict !== 'pass');
-  const summary = `${passed.length} of ${count(results.length, 'feed')} caught up, and none has failed.\n${tell(open)}`;
-  const { nextStep = '', commands } = open[0] ?? {};
-  return [firing('restore-unproven', subject, { ...common, summary, nextStep, commands })];
+  const passed = results.filter((each) => each.verdict === 'pass');
+  const took = describeSpan((recoveredAt(restore, results) ?? conclusion.at) - startedAt);
+  return [
+    firing('restore-verified', subject, {
+      since: conclusion.at,
+      summary: `${count(passed.length, 'feed')} caught up within ${took} of the restore's start.\n${tell(passed)}`,
+      evidence: { feeds: results.length, caughtUp: passed.length },
+      nextStep: '',
+    }),
+  ];
 }
 
 function incomplete(scene: Scene, subject: Subject, restore: Restore, concerns: (result: Result) => boolean) {
@@ -69,7 +92,7 @@ function incomplete(scene: Scene, subject: Subject, restore: Restore, concerns: 
     since: earliest(failures.map((each) => each.foundAt)) ?? scene.now,
     summary: `The restore of ${describeTime(restore.startedAt)} has left ingestion incomplete.\n${tell(failures)}`,
     evidence: { failures: failures.map((each) => ({ subject: each.subject.name, reason: each.reason })) },
-    nextStep: `${first.nextStep} To accept it as it is, \`ack\` the warehouse.`,
+    nextStep: scene.stage ? `${first.nextStep} To accept it as it is, \`ack\` the warehouse.` : first.nextStep,
     commands: [...(first.commands ?? []), commandFor(scene, 'restore verify')],
   });
 }
@@ -93,12 +116,7 @@ function notes({ memory, now }: Scene, subject: Subject): Assessment[] {
     const nextStep = 'Nothing: a table restore leaves ingestion alone.';
     found.push(firing('table-restored', subject, { since: call.at, summary, evidence: {}, nextStep }));
   }
-  if (trailGap) {
-    const summary = `A restore may go unnoticed, as CloudTrail's event history cannot be read. ${trailGap.cause}`;
-    found.push(
-      firing('restores-unseen', subject, { since: trailGap.since, summary, evidence: {}, nextStep: trailGap.cure }),
-    );
-  }
+  if (trailGap) found.push(firing('restores-unseen', subject, restoresUnseen(subject, trailGap)));
   return found;
 }
 
