@@ -38,6 +38,21 @@ async function drill(secondName = 'batch2.csv') {
   return { sandbox, warehouse, orders, snapshot, second, run, reasons, restore, save };
 }
 
+it('sees that a job has changed even where Redshift shows its text cut short', async () => {
+  const { sandbox, warehouse, orders, reasons, restore, save } = await drill();
+  warehouse.quirks.jobView = 'documented';
+  orders.drop();
+  const options = `FORMAT AS CSV GZIP NULL AS '${'x'.repeat(300)}'`;
+  const cut = warehouse.addJob('cut_in', { source: 's3://acme-drop/cut/', options: options.replace('GZIP', 'ZSTD') });
+  const older = warehouse.snapshot('older');
+  await sandbox.advance(MINUTE_MS);
+  cut.drop();
+  warehouse.addJob('cut_in', { source: 's3://acme-drop/cut/', options });
+  const before = await save();
+  await restore(undefined, undefined, older);
+  expect(await reasons(`verify --before ${before}`)).toContain('job-reverted dev/cut_in');
+});
+
 describe('restore plan', () => {
   it('names what would break, and the earliest snapshot that avoids it', async () => {
     const { sandbox, warehouse, orders, second, run, reasons } = await drill();

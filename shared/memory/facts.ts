@@ -46,6 +46,8 @@ export interface JobFacts {
   /** The table and column list, and what follows the location, as written in the job's COPY. */
   target?: string;
   options?: string;
+  /** Of the columns that hold its definition, by name. They show a change even where the text is cut short. */
+  digests?: Record<string, string>;
   /** Its row in SVV_COPY_JOB_INTEGRATIONS. */
   channel?: { arn: string; bucket: string; state: string; jobState?: number };
 }

@@ -47,8 +47,8 @@ export function rememberIntegrations(memory: Memory, reading: Reading<Integratio
   return { ...memory, integrations: track(memory.integrations, { ...reading, value }, byArn) };
 }
 
-export function jobVersion(job: JobFacts): string {
-  return JSON.stringify([job.name, job.id, job.auto, job.location, job.target, job.options]);
+function jobVersion(job: JobFacts): string {
+  return JSON.stringify([job.name, job.id, job.auto, job.location, job.target, job.options, job.digests]);
 }
 
 export function rememberJobs(memory: Memory, reading: Reading<JobFacts[]>): Memory {

@@ -36,7 +36,8 @@ function definitionOf(job: JobFacts | undefined) {
 /** A job that was seen only by its channel has no definition to compare. */
 function differ(a: JobFacts, b: JobFacts): boolean {
   const bothRead = a.id !== undefined && b.id !== undefined;
-  return bothRead && JSON.stringify(definitionOf(a)) !== JSON.stringify(definitionOf(b));
+  const textDiffers = Object.entries(a.digests ?? {}).some(([column, text]) => text !== (b.digests?.[column] ?? text));
+  return bothRead && (textDiffers || JSON.stringify(definitionOf(a)) !== JSON.stringify(definitionOf(b)));
 }
 
 function reverted({ planned }: Inquiry, name: string, change: Change, before?: JobFacts, after?: JobFacts): Result {

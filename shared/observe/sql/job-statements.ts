@@ -2,6 +2,7 @@ import { parseCopy, parseLocation } from '../../files/copy-text.ts';
 import type { RecordRow } from '../../files/record.ts';
 import { withoutQuotedValues } from '../../findings/redact.ts';
 import type { JobFacts } from '../../memory/facts.ts';
+import { digest } from '../../state/digest.ts';
 import type { Instant } from '../../time.ts';
 import { type Statement, timestampParameter } from './statement.ts';
 
@@ -17,6 +18,8 @@ export const whoAmI: Statement<{ name: string; seesAll: boolean }> = {
 
 export type JobRow = Omit<JobFacts, 'name' | 'database' | 'channel'> & { jobName: string };
 
+const DEFINING_COLUMNS = ['job_text', 'data_source', 'iam_role'];
+
 /** AWS's pages disagree on this view's columns, so all but three are optional. It may show one database only. */
 export const jobDefinitions: Statement<JobRow> = {
   name: 'jobs',
@@ -31,6 +34,9 @@ export const jobDefinitions: Statement<JobRow> = {
       jobName: row.text('job_name') ?? '',
       id: row.text('job_id'),
       auto: row.flag('is_auto'),
+      digests: Object.fromEntries(
+        DEFINING_COLUMNS.flatMap((column) => (row.text(column) ? [[column, digest(row.text(column) ?? '')]] : [])),
+      ),
     };
   },
 };
