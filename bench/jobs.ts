@@ -15,7 +15,7 @@ type Measurements = typeof MEASUREMENTS;
 export interface Workshop {
   /** For bundles. It is inside node_modules, so that they find the packages. */
   folder: string;
-  /** Runs a measurement in a new process. */
+  /** Runs a measurement in a new process, unless the same one has been made. */
   measure<Name extends keyof Measurements>(
     name: Name,
     input: Parameters<Measurements[Name]>[0],
@@ -42,8 +42,14 @@ export async function inWorkshop<Result>(use: (workshop: Workshop) => Promise<Re
   try {
     await writeFile(template, JSON.stringify(await packageTemplate()));
     await bundle('bench/worker.ts', worker);
-    const measure: Workshop['measure'] = async (name, input) =>
-      JSON.parse(await runNode(['--max-semi-space-size=64', worker, name, JSON.stringify(input), template]));
+    const outputs = new Map<string, string>();
+    const measure: Workshop['measure'] = async (name, input) => {
+      const json = JSON.stringify(Object.fromEntries(Object.entries(input).sort()));
+      const key = `${name} ${json}`;
+      const output = outputs.get(key) ?? (await runNode(['--max-semi-space-size=64', worker, name, json, template]));
+      outputs.set(key, output);
+      return JSON.parse(output);
+    };
     return await use({ folder, measure });
   } finally {
     await rm(folder, { recursive: true, force: true });

@@ -6,8 +6,8 @@ import { dollars, table } from '../table.ts';
 import { extraMinutes, type MonthOptions, OURS, runAll } from './report.ts';
 import type { RunResult } from './run.ts';
 
-const BUDGETS = [4, 12, 36];
-const DEFAULT_BUDGET = 12;
+/** Looks a day, around the default. */
+const BUDGETS = [4, undefined, 36];
 const CHART = 'docs/cost-and-delay.svg';
 const COLOURS = { counted: '#0b62a4', 'not counted': '#c2570c', poller: '#444' };
 const PLOT = { left: 64, right: 700, top: 56, bottom: 340 };
@@ -74,7 +74,7 @@ export async function benchBudgets(workshop: Workshop, { seed, days, processes }
   const results = await runAll(workshop, [{ ...same, monitor: 'poller' }, ...runs], processes);
   const dots = results.map((run) => {
     const minutes = extraMinutes(run, results[0] as RunResult).map((each) => each.minutes);
-    const budget = `${run.looksPerDay} a day${run.looksPerDay === DEFAULT_BUDGET ? ' (default)' : ''}`;
+    const budget = run.looksPerDay ? `${run.looksPerDay} a day` : 'default';
     return {
       monitor: run.monitor,
       label: run.monitor === 'poller' ? 'five-minute poller' : budget,
