@@ -212,11 +212,6 @@ resources:
                 Condition:
                   StringEquals: { aws:SourceAccount: !Ref AWS::AccountId }
 
-      Cleanup:
-        Type: Custom::Cleanup
-        Properties:
-          ServiceToken: !GetAtt CleanupLambdaFunction.Arn
-
       CheckRole:
         Type: AWS::IAM::Role
         # So removal takes the checker and its permissions away before it deletes the checker's alarms.
@@ -273,5 +268,5 @@ resources:
         Description: The identity that needs the grants in Redshift
         Value: !GetAtt CheckRole.Arn
 
-  # The monitor's own alarms, the dashboard, subscriptions, and who may forward events.
+  # The monitor's own alarms, Cleanup, the dashboard, subscriptions, and who may forward events.
   - Resources: ${self:custom.generated.resources}

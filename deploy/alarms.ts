@@ -4,7 +4,7 @@ import { dashboardUrl, describeRunbook } from '../shared/stack/links.ts';
 import { alarmPrefix, metricNamespace } from '../shared/stack/names.ts';
 import { digest } from '../shared/state/digest.ts';
 import { SECOND_MS } from '../shared/time.ts';
-import { HERE, type Resources } from './cloudformation.ts';
+import { HERE, type Resource, type Resources } from './cloudformation.ts';
 
 function conditions(stage: string, tickSeconds: number): Record<MonitorAlarm, Record<string, unknown>> {
   const own = (name: MonitorMetric) => ({ Namespace: metricNamespace(stage), MetricName: name, Period: tickSeconds });
@@ -66,6 +66,20 @@ export function monitorAlarms(config: Config, stage: string, partition: string):
     return [logicalId(name), alarm];
   });
   return Object.fromEntries(entries);
+}
+
+/** Gives a heartbeat before the alarm on it is created or changed, and deletes the checks' alarms on removal. */
+export function cleanup(config: Config): Resource {
+  return {
+    Type: 'Custom::Cleanup',
+    Properties: {
+      ServiceToken: { 'Fn::GetAtt': ['CleanupLambdaFunction', 'Arn'] },
+      // A new metric can take two minutes to become readable, and the alarm takes no data for a stop.
+      SettleSeconds: '120',
+      // So that it is updated with the schedule: the alarm of a faster one would miss the last beat of a slower.
+      ScheduleSeconds: String(config.schedule / SECOND_MS),
+    },
+  };
 }
 
 export function subscriptions(config: Config): Resources {

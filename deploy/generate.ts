@@ -1,7 +1,7 @@
 import type { Config } from '../shared/config/schema.ts';
 import { CONCURRENT_CHECKS } from '../shared/stack/queues.ts';
 import { MINUTE_MS } from '../shared/time.ts';
-import { monitorAlarms, subscriptions } from './alarms.ts';
+import { cleanup, monitorAlarms, subscriptions } from './alarms.ts';
 import { type Resources, withSubstitutions } from './cloudformation.ts';
 import { dashboard } from './dashboard.ts';
 import { forwardingPermission } from './member.ts';
@@ -24,6 +24,7 @@ export function generate(config: Config, stage: string, partition = 'aws'): Gene
     concurrentChecks: CONCURRENT_CHECKS,
     policies: rolePolicies(config, stage),
     resources: {
+      Cleanup: cleanup(config),
       ...monitorAlarms(config, stage, partition),
       ...subscriptions(config),
       ...forwardingPermission(config, stage),

@@ -13,10 +13,12 @@ const RESOURCE_ID = 'ingest-watch-alarms';
 /** The checker's role has just been deleted, and IAM takes a moment to refuse a check that is still running. */
 const LAST_CHECK_MS = 30 * SECOND_MS;
 
-async function act(runtime: Runtime, { RequestType }: ResourceEvent): Promise<void> {
-  // The first heartbeat, given before the alarm that would miss it is created.
-  if (RequestType === 'Create') await publish(runtime, [monitorPoint('UncheckedWarehouses', 0)]);
-  if (RequestType !== 'Delete') return;
+async function act(runtime: Runtime, { RequestType, ResourceProperties }: ResourceEvent): Promise<void> {
+  if (RequestType !== 'Delete') {
+    // A heartbeat, given before the alarm that would miss it is created or changed.
+    await publish(runtime, [monitorPoint('UncheckedWarehouses', 0)]);
+    return runtime.sleep(Number(ResourceProperties.SettleSeconds) * SECOND_MS);
+  }
 
   await runtime.sleep(LAST_CHECK_MS);
   await deleteAlarmsUnder(runtime, alarmPrefix(stageOf(runtime), 'watch'));

@@ -96,6 +96,8 @@ export class Deployment {
       return (env, role, actor) => createHandler(sandbox.runtime({ config: shipped, env, role, actor, caller }));
     };
     const template = adaptTemplate(options.packaged ?? (await readBuiltTemplate()), config, stage);
+    // A metric is readable at once here, so a scenario need not begin with the wait for that.
+    Object.assign(template.Resources.Cleanup?.Properties ?? {}, { SettleSeconds: '0' });
     options.alter?.(template);
     await this.#stack.apply(template, loadCode);
     if (options.members === false) return;

@@ -1,16 +1,17 @@
 import { spawnSync } from 'node:child_process';
 import { mkdir, rm, writeFile } from 'node:fs/promises';
+import { GetFunctionCommand, LambdaClient } from '@aws-sdk/client-lambda';
 import { STSClient } from '@aws-sdk/client-sts';
 import { Command, Option } from 'commander';
 import { connectToAws } from '../cli/connect.ts';
 import { EXIT } from '../cli/context.ts';
 import { memberTemplates } from '../deploy/member.ts';
-import { loadConfig } from '../shared/config/load.ts';
+import { CONFIG_FILE, findConfigFile, loadConfig } from '../shared/config/load.ts';
 import { parseConfig } from '../shared/config/parse.ts';
-import { messageOf, UsageError } from '../shared/errors.ts';
+import { errorName, messageOf, UsageError } from '../shared/errors.ts';
 import { allDestinations } from '../shared/incidents/routes.ts';
-import { checkedStage, DEFAULT_STAGE, stackName } from '../shared/stack/names.ts';
-import type { Scope } from '../shared/stack/policy.ts';
+import type { Runtime } from '../shared/runtime.ts';
+import { checkedStage, DEFAULT_STAGE, functionName, stackName } from '../shared/stack/names.ts';
 import { printable } from '../shared/text.ts';
 import { inServiceFolder, OSLS, packageStack, type Service } from './packaging.ts';
 
@@ -35,17 +36,33 @@ async function writeMemberTemplates({ config, stage }: Service, region: string, 
   }
 }
 
-/** Gives where. Unless told the Region, the Serverless Framework chooses us-east-1, whatever the profile says. */
-async function runInAws(action: 'deploy' | 'remove', service: Service, options: Options): Promise<Scope> {
-  if (options.region) process.env.AWS_REGION = options.region;
-  const { home } = await connectToAws(service.config);
+function connect({ config }: Service, { region }: Options): Promise<Runtime> {
+  if (region) process.env.AWS_REGION = region;
+  return connectToAws(config);
+}
+
+/** From a fresh clone, the defaults would take away the stack's webhooks and subscriptions. */
+async function refuseToReplace(runtime: Runtime, stage: string): Promise<void> {
+  try {
+    await runtime.client(LambdaClient).send(new GetFunctionCommand({ FunctionName: functionName(stage, 'check') }));
+  } catch (error) {
+    if (errorName(error) === 'ResourceNotFoundException') return;
+    throw error;
+  }
+  throw new UsageError(
+    `${stackName(stage)} is deployed, and there is no ${CONFIG_FILE} here, so an update would leave nobody to tell. ` +
+      'Bring its file, or name it with --config. For the defaults, make an empty one.',
+  );
+}
+
+/** Unless told the Region, the Serverless Framework chooses us-east-1, whatever the profile says. */
+async function runInAws(action: 'deploy' | 'remove', service: Service, { home }: Runtime): Promise<void> {
   console.log(`${stackName(service.stage)}, in ${home.region} of account ${home.account}`);
   const args = [OSLS, action, '--stage', service.stage, '--region', home.region];
   const { status } = await inServiceFolder({ ...service, partition: home.partition }, async (cwd) =>
     spawnSync(process.execPath, args, { cwd, stdio: 'inherit' }),
   );
   if (status !== 0) throw new Error(`Could not ${action} the stack.`);
-  return home;
 }
 
 function partitionOf(region: string): string {
@@ -65,15 +82,18 @@ async function packageOffline(options: Options): Promise<void> {
 
 async function deploy(options: Options): Promise<void> {
   const service = await serviceOf(options);
-  const { region, account } = await runInAws('deploy', service, options);
-  await writeMemberTemplates(service, region, account);
+  const runtime = await connect(service, options);
+  if ((options.config ?? findConfigFile()) === undefined) await refuseToReplace(runtime, service.stage);
+  await runInAws('deploy', service, runtime);
+  await writeMemberTemplates(service, runtime.home.region, runtime.home.account);
   if (allDestinations(service.config).length + service.config.alarms.subscribe.length === 0) {
     console.log('The configuration names nobody to tell. Set slack.webhookParameter or alarms.subscribe.');
   }
 }
 
 async function remove(options: Options): Promise<void> {
-  await runInAws('remove', { stage: checkedStage(options.stage), config: parseConfig(''), withoutCode: true }, options);
+  const service = { stage: checkedStage(options.stage), config: parseConfig(''), withoutCode: true };
+  await runInAws('remove', service, await connect(service, options));
 }
 
 // Without `--` before them, npm keeps options for itself and hands them on as variables.

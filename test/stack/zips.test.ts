@@ -113,7 +113,7 @@ it('runs every zip, from a tick to the message in Slack', async () => {
   ]);
 
   const { url, answers } = await startCloudFormation();
-  await invoke('cleanup', { RequestType: 'Create', ResponseURL: url });
+  await invoke('cleanup', { RequestType: 'Create', ResponseURL: url, ResourceProperties: { SettleSeconds: '0' } });
   expect(answers).toMatchObject([{ Status: 'SUCCESS' }]);
 
   for (const name of names.filter((each) => !invoked.has(each))) await invoke(name, envelope);
