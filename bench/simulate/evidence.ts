@@ -21,6 +21,11 @@ export function alarmKey(name: string): string {
   return name.replace(/^ingest-watch\/prod\/(watch(\/[^/]+){4}\/)?/, '');
 }
 
+/** A further suspicion pages through `warehouse/load-failed/2`. */
+export function unnumbered(key: string): string {
+  return key.replace(/^(warehouse\/[^/]+)\/\d+$/, '$1');
+}
+
 export function alarmChanges({ sandbox }: World): (AlarmChange & { key: string })[] {
   return sandbox.home.alarms.history.map((change) => ({ ...change, key: alarmKey(change.name) }));
 }

@@ -1,7 +1,15 @@
 import type { SlackMessage } from '../../sandbox/services/slack.ts';
 import { CATALOGUE } from '../../shared/findings/catalogue.ts';
 import { type Instant, MINUTE_MS } from '../../shared/time.ts';
-import { alarmChanges, alarmOf, type Evidence, firstBlindCheck, hidesNothing, suspicionOf } from './evidence.ts';
+import {
+  alarmChanges,
+  alarmOf,
+  type Evidence,
+  firstBlindCheck,
+  hidesNothing,
+  suspicionOf,
+  unnumbered,
+} from './evidence.ts';
 import { isAboutMonitor, readMessage, type Statement } from './messages.ts';
 import { type Fault, holdsAt, makesTrue } from './truth.ts';
 
@@ -112,7 +120,7 @@ function judgeAlarms({ world, faults, chaos, verdict }: Evidence): void {
         ...claims.map((claim) => alarmOf(fault, claim)),
         ...(bySuspicion ? [fault.target.alarm, `warehouse/${suspicion}`] : []),
       ];
-      return fault.from <= at && keys.includes(key);
+      return fault.from <= at && keys.includes(unnumbered(key));
     });
     if (to === 'ALARM' && key.startsWith('monitor/')) {
       verdict.require('invented', 'alarms about the monitor', (chaos.firstHarmAt ?? at) < at, at, key);

@@ -7,7 +7,7 @@ import { alarmPrefix, metricNamespace, stageOf, variable } from '../stack/names.
 import { digest } from '../state/digest.ts';
 import { HOUR_MS, SECOND_MS } from '../time.ts';
 import { type Warehouse, warehouseId } from '../warehouse.ts';
-import { type AlarmKey, BLIND_KEY, dimensionsOf } from './keys.ts';
+import { type AlarmKey, BLIND_KEY, codeOfKey, dimensionsOf } from './keys.ts';
 
 export function warehouseAlarmPrefix(runtime: Runtime, warehouse: Warehouse): string {
   return `${alarmPrefix(stageOf(runtime), 'watch')}${warehouseId(warehouse)}/`;
@@ -55,7 +55,7 @@ export function alarmSpec(
   }
   return {
     ...common,
-    AlarmDescription: describe(`A critical problem with ${key}`, /^warehouse\/(.+)/.exec(key)?.[1]),
+    AlarmDescription: describe(`A critical problem with ${key}`, codeOfKey(key)),
     MetricName: 'CriticalProblems',
     Dimensions: dimensionsOf(warehouse, key),
     Statistic: 'Maximum',

@@ -3,7 +3,7 @@ import type { Judgement, Status } from '../findings/report.ts';
 import { groupBy } from '../group-by.ts';
 import { type Incident, isCritical } from '../incidents/incident.ts';
 import type { Instant } from '../time.ts';
-import { type AlarmKey, keyOfFeed, keyOfIncident, keyOfSubject, UNAVAILABLE_KEY } from './keys.ts';
+import { type AlarmKey, codeOfKey, keyOfFeed, keyOfIncident, keyOfSubject, UNAVAILABLE_KEY } from './keys.ts';
 
 /** For each alarm that should exist, its open critical problems, or nothing where the alarm is to keep its state. */
 export type Health = Map<AlarmKey, number | undefined>;
@@ -13,6 +13,8 @@ type Watched = Subject & { status: Status; key: AlarmKey };
 const isMuted = (each: Assessment) => each.state === 'firing' && each.mutedBy !== undefined;
 const isAnswered = (each: Assessment) =>
   each.state === 'clear' || (each.state === 'firing' && !each.mutedBy && each.code !== 'cannot-see');
+/** A retired feed's alarm is deleted, but one that it had from a suspicion is the warehouse's. */
+const takesAlarmAlong = (each: Incident) => each.ending?.how === 'retired' && !each.suspicionAlarm;
 
 /** The alarm must reset even if other questions are open, or it could not page for the next problem. */
 function hasJustSubsided(incident: Incident, now: Instant, scheduleMs: number): boolean {
@@ -33,9 +35,10 @@ export function healthOf({ report, assessments }: Judgement, incidents: Incident
   const aboutWarehouse = assessments.filter((each) => each.subject.kind === 'warehouse');
   const warehouseInDoubt = aboutWarehouse.some((each) => each.state === 'firing' && each.finding.severity !== 'info');
   const incidentsByKey = groupBy(
-    incidents.filter((each) => each.lastCriticalAt !== undefined && each.ending?.how !== 'retired'),
+    incidents.filter((each) => each.lastCriticalAt !== undefined && !takesAlarmAlong(each)),
     keyOfIncident,
   );
+  const troubled = new Set(incidents.filter(isCritical).map((each) => subjectKey(each.finding.subject)));
   const afterRetirement = new Set(
     incidents
       .filter((each) => each.ending?.how === 'retired' && hasJustSubsided(each, report.checkedAt, scheduleMs))
@@ -43,6 +46,8 @@ export function healthOf({ report, assessments }: Judgement, incidents: Incident
   );
 
   function isSeenWell({ status, ...subject }: Watched): boolean {
+    // Its problem may page through a suspicion's alarm.
+    if (troubled.has(subjectKey(subject))) return false;
     const answers = answersBySubject.get(subjectKey(subject)) ?? [];
     if (status === 'healthy') return !answers.some(isMuted);
     // Unhealthy by a warning of its own, which is no reason to page.
@@ -56,7 +61,7 @@ export function healthOf({ report, assessments }: Judgement, incidents: Incident
     if (critical.length > 0) return critical.filter((each) => !each.silenced).length || undefined;
     const seenWell =
       watchedByKey.get(key)?.every(isSeenWell) ??
-      aboutWarehouse.some((each) => key === `warehouse/${each.code}` && each.state === 'clear');
+      aboutWarehouse.some((each) => each.code === codeOfKey(key) && each.state === 'clear');
     const subsided =
       afterRetirement.has(key) || own.some((each) => hasJustSubsided(each, report.checkedAt, scheduleMs));
     return seenWell || subsided ? 0 : undefined;

@@ -30,8 +30,14 @@ export function keyOfFeed(feed: Subject, integration: string | undefined): Alarm
 }
 
 /** The one alarm through which an incident pages. A warehouse has one for each code, so that none hides another. */
-export function keyOfIncident({ finding: { code, subject }, integration }: Incident): AlarmKey {
-  return subject.kind === 'warehouse' ? `warehouse/${code}` : keyOfFeed(subject, integration);
+export function keyOfIncident({ finding: { code, subject }, integration, suspicionAlarm = 0 }: Incident): AlarmKey {
+  if (suspicionAlarm > 1) return `warehouse/${code}/${suspicionAlarm}`;
+  return suspicionAlarm || subject.kind === 'warehouse' ? `warehouse/${code}` : keyOfFeed(subject, integration);
+}
+
+/** The code that one of the warehouse's own alarms is for. */
+export function codeOfKey(key: AlarmKey): string | undefined {
+  return /^warehouse\/([^/]+)/.exec(key)?.[1];
 }
 
 export function dimensionsOf(warehouse: Warehouse, key?: AlarmKey): Point['dimensions'] {

@@ -40,6 +40,8 @@ export interface Incident {
   returns: number;
   /** Opened without SQL, and not confirmed since. */
   suspected: boolean;
+  /** Which of the warehouse's alarms for its code it pages through, from 1: a suspicion, or what one was traced to. */
+  suspicionAlarm?: number;
   /** The time of the latest acknowledgement that does not cover it. */
   outlivedAck?: Instant;
   silenced?: boolean;

@@ -4,6 +4,7 @@ import type { Judgement, Report } from '../findings/report.ts';
 import type { Decisions } from '../memory/decisions.ts';
 import { DAY_MS, type Instant } from '../time.ts';
 import { followIncidents } from './follow.ts';
+import { withSuspicionAlarms } from './handover.ts';
 import {
   extentOf,
   type Incident,
@@ -54,8 +55,12 @@ function applySilence({ incident, news }: Step, report: Report, silences: Silenc
   return { incident: { ...incident, silenced }, news: silenced ? undefined : (news ?? lifted) };
 }
 
-function explains(tables: Incident, attention: Incident): boolean {
+/** Tables that SQL has not seen failed since the integration began to need attention may have been mended long ago. */
+function explains(tables: Incident, attention: Incident, { sql }: Report): boolean {
+  const seenAt = Math.min(tables.lastFiringAt, sql.asOf ?? tables.lastFiringAt);
   return (
+    !tables.suspected &&
+    seenAt >= attention.finding.since &&
     tables.finding.code === 'table-failed' &&
     attention.finding.code === 'integration-needs-attention' &&
     tables.integration === attention.finding.subject.name &&
@@ -94,18 +99,18 @@ export function updateIncidents(log: IncidentLog, judgement: Judgement, circumst
   const now = report.checkedAt;
   const sequence = log.sequence + 1;
   const followed = followIncidents(log, judgement, decisions);
-  const steps = followed.steps.map((step) => applySilence(step, report, silences));
+  const steps = withSuspicionAlarms(followed.steps, log.incidents).map((step) => applySilence(step, report, silences));
   const audible = steps.map((step) => step.incident).filter((each) => isOpen(each) && !each.silenced);
 
   const incidents = withReminders(steps, config.slack.remindEvery, now).map(({ incident, news }): Incident => {
     // A notice goes to whoever is there when it happens.
     if (!news && (incident.ending || isNotice(incident))) return incident;
-    const explained = audible.some((other) => explains(other, incident));
+    const explained = audible.some((other) => explains(other, incident, report));
     const addressed = !incident.ending && !incident.silenced && incident.latest !== 'muted' && !explained;
     const joining = addressed ? destinationsOf(incident, report, config) : [];
     return {
       ...incident,
-      explainsIntegration: audible.some((other) => explains(incident, other)),
+      explainsIntegration: audible.some((other) => explains(incident, other, report)),
       news: news ? { kind: news, sequence, at: now, extent: extentOf(incident.finding) } : incident.news,
       audience: { ...Object.fromEntries(joining.map((each) => [each, sequence])), ...incident.audience },
     };

@@ -154,11 +154,34 @@ describe('a suspicion', () => {
     expect(t.metrics['warehouse/load-failed']).toBe(1);
   });
 
-  it('hands over to the feed on which SQL pins it', () => {
+  it('keeps its page open for the feed on which SQL pins it, which does not page again', () => {
     const t = timeline();
     t.check([suspected]);
     expect(t.check([lifted, rejected(1)])).toEqual(['Load failed dev/orders_in + Confirmed: Load failed analytics']);
-    expect(t.metrics).toMatchObject({ 'warehouse/load-failed': 0, [ALARM]: 1 });
+    expect([t.metrics['warehouse/load-failed'], t.metrics[ALARM]]).toEqual([1, undefined]);
+    t.check([lifted, clear('load-failed', ORDERS)]);
+    expect(t.metrics).toMatchObject({ 'warehouse/load-failed': 0, [ALARM]: 0 });
+  });
+
+  it('leaves a second job its own page, whether found with the first or suspected later', () => {
+    const prices = fire('load-failed', PRICES);
+    const [together, later] = [timeline(), timeline()];
+    together.check([suspected]);
+    together.check([lifted, rejected(1), prices]);
+    expect(together.metrics).toMatchObject({ 'warehouse/load-failed': 1, 'job/dev/prices_in': 1 });
+
+    for (const answers of [[suspected], [lifted, rejected(1)], [suspected, rejected(1)]]) later.check(answers);
+    expect(later.metrics).toMatchObject({ 'warehouse/load-failed': 1, 'warehouse/load-failed/2': 1 });
+    later.check([lifted, clear('load-failed', ORDERS), prices]);
+    expect(later.metrics).toMatchObject({ 'warehouse/load-failed': 0, 'warehouse/load-failed/2': 1 });
+  });
+
+  it('ends its page when that feed is retired, however much later', () => {
+    const t = timeline();
+    t.check([suspected]);
+    t.repeat(30, [lifted, rejected(1)]);
+    t.check([lifted], [ORDERS]);
+    expect(t.metrics['warehouse/load-failed']).toBe(0);
   });
 
   it('is confirmed in place when it had the right subject', () => {

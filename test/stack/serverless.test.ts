@@ -7,8 +7,8 @@ import { startScene } from './watching.ts';
 async function startWithBudgetSpent() {
   const scene = await startScene();
   const warehouse = scene.sandbox.addWorkgroup('analytics');
-  const [orders, prices] = ['orders_in', 'prices_in'].map((name) => warehouse.addJob(name));
-  for (const job of [orders, prices]) job.deliver();
+  const [orders, prices, clicks] = ['orders_in', 'prices_in', 'clicks_in'].map((name) => warehouse.addJob(name));
+  for (const job of [orders, prices, clicks]) job.deliver();
   const config = '{ slack: { webhookParameter: /ingest-watch/slack }, budget: { looksPerDay: 2 } }';
   await deployStack(scene.sandbox, { config });
   await scene.sandbox.advanceTo('08:31');
@@ -17,7 +17,7 @@ async function startWithBudgetSpent() {
     '08:40 slack 🔴 Load failed: dev/orders_in',
     '08:41 ALARM analytics/job/dev/orders_in (paged)',
   ]);
-  return { ...scene, warehouse, prices };
+  return { ...scene, warehouse, prices, clicks };
 }
 
 it('opens, closes and publishes nothing false in a dozen checks without SQL', async () => {
@@ -46,4 +46,18 @@ it('alerts on a suspicion, and follows it up when the budget has room', async ()
   warehouse.keepBusy(sandbox.now(), sandbox.now() + 2 * HOUR_MS);
   expect(await until('08:00')).toEqual([]);
   expect(await until('08:30')).toEqual([expect.stringContaining('slack 🔴 Confirmed: Load failed: dev/prices_in')]);
+});
+
+it('pages once for a suspicion that SQL later traces to one of two jobs', async () => {
+  const { sandbox, warehouse, prices, clicks, until } = await startWithBudgetSpent();
+  prices.deliver('bad.csv', { bad: true });
+  clicks.deliver();
+  expect(await until('09:41')).toEqual([
+    '09:10 slack 🔴 Load failed (unconfirmed): analytics',
+    '09:11 ALARM analytics/warehouse/load-failed (paged)',
+  ]);
+  warehouse.keepBusy(sandbox.now(), sandbox.now() + 2 * HOUR_MS);
+  expect([...(await until('08:00')), ...(await until('08:30'))]).toEqual([
+    expect.stringMatching(/slack 🔴 Load failed: dev\/prices_in; .*Confirmed: Load failed: analytics/),
+  ]);
 });
