@@ -114,7 +114,8 @@ export function loadSignals(
   const missing = backlog - inQuestion.filter(({ at }) => at > countedUntil(now) - loadMs).length;
   const overdue = inQuestion.filter(({ at, stallMs }) => now - at > stallMs);
   if (cadence.loadsCounted === 'yes' && missing > 0 && overdue[0]) {
-    const jobs = jobsOf(overdue);
+    // The load that is missing may be that of a later batch than the overdue one.
+    const jobs = jobsOf(inQuestion);
     const why = `${count(missing, 'load')} fewer than there were deliveries, perhaps for ${nameFirst(jobs)}`;
     suspicions.push({ topic, since: overdue[0].at, why, feared: fear('job-stalled', jobs) });
   }

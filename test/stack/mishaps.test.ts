@@ -64,6 +64,18 @@ it.each([undefined, 'crash-after'])('looks that outlast a busy spell keep within
   expect([...minutes].filter((time) => time < '08:06' || time > '08:59')).toHaveLength(2);
 });
 
+it('an integration that needs attention is not hidden behind tables that were last seen failed before', async () => {
+  const { sandbox, until } = await startScene();
+  const shop = sandbox.addWorkgroup().addReplica('shop');
+  await deployStack(sandbox, { config: '{ slack: { webhookParameter: /slack }, budget: { looksPerDay: 2 } }' });
+  await until('08:11');
+  shop.setTable('public.orders', 'Failed', 'The table has no primary key.');
+  expect((await until('08:41')).join()).toContain('Tables failed: shop');
+  shop.setTable('public.orders', 'Synced');
+  shop.integration.setStatus('needs_attention', { code: 'AUTHORIZATION', message: 'Not authorized.' });
+  expect(await until('09:00')).toEqual(['08:41 slack 🔴 Integration needs attention: shop-db']);
+});
+
 describe("a relay of the monitor's own alarm", () => {
   const told = (lines: string[]) => lines.filter((line) => line.includes(' slack '));
 
