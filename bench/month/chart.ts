@@ -8,7 +8,7 @@ import type { RunResult } from './run.ts';
 
 /** Looks a day, around the default. */
 const BUDGETS = [4, undefined, 36];
-const CHART = 'docs/cost-and-delay.svg';
+const CHART = 'cost-and-delay.svg';
 const COLOURS = { counted: '#0b62a4', 'not counted': '#c2570c', poller: '#444' };
 const PLOT = { left: 64, right: 700, top: 56, bottom: 340 };
 const USD_TICKS = [2, 5, 10, 20, 50, 100, 200, 500];
@@ -84,10 +84,13 @@ export async function benchBudgets(workshop: Workshop, { seed, days, processes }
       found: `${minutes.length} of ${run.faults.length}`,
     };
   });
-  await writeFile(join(ROOT, CHART), draw(dots));
+  await writeFile(join(ROOT, 'docs', CHART), draw(dots));
   const rows = dots
     .slice(1)
     .map((dot) => [dot.label, dot.monitor, dollars(dot.usd), dot.found, dot.meanMinutes.toFixed(0), dot.worstMinutes]);
   const head = ['Budget', 'Loads', 'Compute', 'Found', 'Mean minutes beyond', 'Worst'];
-  return { text: `${days} days, seed ${seed}.\n\n${table([head, ...rows])}`, json: { budgets: dots } };
+  return {
+    text: `![Cost against time to alert](${CHART})\n\n${days} days, seed ${seed}.\n\n${table([head, ...rows])}`,
+    json: { budgets: dots },
+  };
 }

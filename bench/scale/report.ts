@@ -37,7 +37,7 @@ export async function benchMemory({ folder, measure }: Workshop, { processes }: 
     Math.max(handler.statements, cli?.statements ?? 0),
     describe(handler),
     describe(cli),
-    [...new Set([handler.status, cli?.status ?? handler.status])].join(),
+    [...new Set([handler, cli].flatMap((each) => each?.status.split(',') ?? []))].join(', then '),
   ]);
   const head = ['Warehouse', 'Statements', 'Handler, two checks', '`ingest-watch check`', 'Status'];
   return { text: table([head, ...rows]), json: { loads } };

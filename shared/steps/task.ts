@@ -30,7 +30,7 @@ export interface Task {
 
 /** Bounds on the time and memory of one check. The counts of files are for all jobs together. */
 export const LIMITS = {
-  scheduled: { recordRows: 50_000, unsettledFiles: 100_000, firstListCalls: 50 },
+  scheduled: { recordRows: 25_000, unsettledFiles: 100_000, firstListCalls: 50 },
   'on-demand': { recordRows: 15_000, unsettledFiles: 100_000, firstListCalls: 50 },
   audit: { recordRows: 500_000, unsettledFiles: 1_000_000, firstListCalls: 1000 },
 } satisfies Record<Mode, object>;
