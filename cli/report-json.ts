@@ -6,7 +6,7 @@ export function optionalTime(time: Instant | undefined): string | undefined {
   return time === undefined ? undefined : isoTime(time);
 }
 
-function feedJson({ verifiedAt, lastArrivalAt, lastLoadAt, unverified, rhythm, ...feed }: FeedReport): object {
+export function feedJson({ verifiedAt, lastArrivalAt, lastLoadAt, unverified, rhythm, ...feed }: FeedReport): object {
   return {
     ...feed,
     verifiedAt: optionalTime(verifiedAt),

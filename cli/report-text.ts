@@ -66,7 +66,7 @@ export function printReport(terminal: Terminal, report: Report, now: Instant): v
 
   for (const finding of report.findings) printFinding(terminal, finding);
 
-  const partly = feeds.filter(({ coverage = '' }) => /^part|;/.test(coverage));
+  const partly = feeds.filter((feed) => feed.partlyCovered);
   const pinnable = feeds.filter(({ rhythm }) => rhythm?.source === 'learned' && rhythm.pin);
   const footnotes = [
     ...partly.map((feed) => `${feed.name}: ${feed.coverage}.`),

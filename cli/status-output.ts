@@ -1,4 +1,5 @@
 import { CATALOGUE } from '../shared/findings/catalogue.ts';
+import type { FeedReport } from '../shared/findings/report.ts';
 import type { Incident } from '../shared/incidents/incident.ts';
 import { caveatsOf } from '../shared/incidents/wording.ts';
 import type { Signed } from '../shared/memory/decisions.ts';
@@ -6,6 +7,7 @@ import { describeWarehouse } from '../shared/stack/describe.ts';
 import { count, printable } from '../shared/text.ts';
 import { describeSpan, describeTime, type Instant, isoTime, SECOND_MS } from '../shared/time.ts';
 import { decisionJson } from './decided.ts';
+import { feedJson } from './report-json.ts';
 import type { StackStatus, WarehouseStatus } from './status.ts';
 import type { Style, Terminal } from './terminal.ts';
 
@@ -36,11 +38,10 @@ export function statusJson({ stage, now, status, troubles, warehouses }: StackSt
     checkedAt: view ? isoTime(view.report.checkedAt) : null,
     ageSeconds: view ? Math.round((now - view.report.checkedAt) / SECOND_MS) : null,
     sqlAsOf: view?.report.sql.asOf ? isoTime(view.report.sql.asOf) : null,
-    feeds: (view?.report.feeds ?? []).map(({ kind, name, status }) => ({
-      kind,
-      name,
-      status: stale && status === 'healthy' ? 'unknown' : status,
-    })),
+    budget: view?.report.sql.budget,
+    feeds: (view?.report.feeds ?? []).map((feed) =>
+      feedJson({ ...feed, status: stale && feed.status === 'healthy' ? 'unknown' : feed.status }),
+    ),
     incidents: open.map(incidentJson),
     silences: silences.map(decisionJson),
     acknowledgements: decisions.acknowledgements.map(decisionJson),
@@ -57,7 +58,19 @@ function describeAge({ view, stale }: WarehouseStatus, now: Instant): string {
     `Checked ${ago(checkedAt)}${stale ? ', which is overdue: this may be out of date' : ''}.`,
     sql.asOf ? `SQL last answered ${ago(sql.asOf)}.` : 'SQL has not answered.',
     ...(sql.budget ? [`${sql.budget.spent} of ${sql.budget.limit} paid looks used in 24 hours.`] : []),
+    ...(sql.budget?.loadsCounted === 'no'
+      ? ["AWS's metrics do not count this workgroup's loads, so looks are spaced over the day."]
+      : []),
   ].join(' ');
+}
+
+/** What a status of `healthy` does not vouch for. */
+function reservationLines({ name, unverified, coverage, partlyCovered }: FeedReport, now: Instant): string[] {
+  const lines = [
+    unverified && `${count(unverified.files, 'file')} unverified, for up to ${describeSpan(now - unverified.since)}`,
+    partlyCovered && coverage,
+  ];
+  return lines.flatMap((line) => (line ? printable(`  ${name}: ${line}.`) : []));
 }
 
 function incidentLines(incident: Incident, paint: (word: string) => string): string[] {
@@ -94,6 +107,7 @@ function warehouseLines(each: WarehouseStatus, now: Instant, paint: (word: strin
     `${printable(describeWarehouse(each.warehouse))}: ${paint(each.status)}`,
     ...(each.status === 'retired' ? [] : [`  ${describeAge(each, now)}`]),
     ...feedLines,
+    ...feeds.flatMap((feed) => reservationLines(feed, now)),
     ...each.open.flatMap((incident) => incidentLines(incident, paint)),
     ...(decisions.length > 0 ? ['', ...decisions] : []),
   ];

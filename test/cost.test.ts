@@ -4,6 +4,7 @@ import type { Sandbox } from '../sandbox/sandbox.ts';
 import { readView } from '../shared/state/store.ts';
 import { openTable } from '../shared/state/table.ts';
 import { HOUR_MS, isoTime, MINUTE_MS } from '../shared/time.ts';
+import { cli } from './support/cli.ts';
 import { startSandbox } from './support/sandbox.ts';
 import { deployStack, headings, type StackOptions, transcriptOf } from './support/scenario.ts';
 
@@ -46,6 +47,7 @@ describe('an idle workgroup', () => {
     const { feeds, sql } = await lastReport(sandbox);
     expect(feeds[0].unverified).toEqual({ files: 3, since: Date.parse('2026-12-15T08:11:00Z') });
     expect([feeds[0].verifiedAt, sql.asOf].map(clockTime)).toEqual(['08:05', '08:05']);
+    expect((await cli(sandbox, 'status')).stdout).toContain('dev/orders_in: 3 files unverified, for up to 2 h 49 min.');
 
     await sandbox.advanceTo('12:30');
     expect(paidReasons(sandbox)).toEqual(['08:05 the first look at this warehouse', '12:05 unverified for 3 h 54 min']);

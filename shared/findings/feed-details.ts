@@ -13,20 +13,19 @@ import { isFailed, totalOf } from './tables.ts';
 
 type Details = Omit<FeedReport, 'kind' | 'name' | 'status' | 'integration'>;
 
-export function describeCoverage(listing: ListingProgress | undefined, ledger: Ledger | undefined): string {
-  if (listing?.sight.state !== 'seen') return 'S3 was not listed';
+function coverageOf(listing: ListingProgress | undefined, ledger: Ledger | undefined): Details {
+  if (listing?.sight.state !== 'seen') return { coverage: 'S3 was not listed' };
   const objects = count(listing.objects, 'object');
   const sweep = listing.sweptAsOf ? `; all of it since ${describeTime(listing.sweptAsOf)}` : '';
   const unknown = openFiles(ledger, 'unknown').length;
-  return [
+  const parts = [
     listing.whole ? `the whole prefix was listed (${objects})` : `part of the prefix was listed (${objects})${sweep}`,
     unknown > 0 && `Redshift's record does not reach ${count(unknown, 'file')}`,
     ledger?.unsweptThrough &&
       `files came faster than the sweep until ${describeTime(ledger.unsweptThrough)}, and not all were compared`,
     listing.untracked > 0 && `${count(listing.untracked, 'older object')} did not fit the comparison`,
-  ]
-    .filter(Boolean)
-    .join('; ');
+  ].filter(Boolean);
+  return { coverage: parts.join('; '), partlyCovered: !listing.whole || parts.length > 1 };
 }
 
 export function jobDetails({ memory, settings, now }: Scene, job: string, ledger: Ledger | undefined): Details {
@@ -39,7 +38,7 @@ export function jobDetails({ memory, settings, now }: Scene, job: string, ledger
     lastLoadAt: known(memory.sql?.activity)?.find((each) => each.job === job)?.lastCompletedAt,
     unverified: unverified[0] && { files: unverified.length, since: unverified[0].fateAt },
     rhythm: due && { source: due.source, words: due.words, dueAt: due.dueAt, pin: due.pin },
-    coverage: describeCoverage(
+    ...coverageOf(
       memory.listings.find((each) => each.job === job),
       ledger,
     ),

@@ -21,6 +21,7 @@ export interface FeedReport {
   rhythm?: { source: 'declared' | 'learned'; words: string; dueAt: Instant; pin?: string };
   /** How much of the prefix and of Redshift's record were compared, in words. */
   coverage?: string;
+  partlyCovered?: boolean;
   lagSeconds?: number;
   tables?: { replicated: number; failed: number };
 }

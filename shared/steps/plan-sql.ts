@@ -10,8 +10,12 @@ import type { FreeMetrics } from '../memory/facts.ts';
 import type { Memory } from '../memory/memory.ts';
 import type { LoadTotals } from '../observe/sql/load-statements.ts';
 import { blind } from '../reading.ts';
+import { SECOND_MS } from '../time.ts';
 import { planRestoreLook } from './follow-restore.ts';
 import type { Task } from './task.ts';
+
+/** With less, a look would be debited, and billed, only to be cancelled. */
+const LEAST_TIME_FOR_SQL_MS = 20 * SECOND_MS;
 
 /** Decides whether to run SQL, and gives the memory with the look already debited. */
 export function planSql(
@@ -26,6 +30,9 @@ export function planSql(
   }
   const { settings, decisions, probe } = task;
   const now = probe.runtime.now();
+  if (probe.deadline - now < LEAST_TIME_FOR_SQL_MS && probe.place.kind === 'workgroup') {
+    return { memory, decision: { look: 'no', reason: 'a slow call has left no time for a look' } };
+  }
   const provisioned = probe.place.kind === 'cluster';
   const watched = watchedIn(memory, settings, decisions.retirements);
   const situation = situationOf({ now, provisioned, inMaintenance, settings, memory, watched, metrics });
