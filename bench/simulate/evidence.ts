@@ -17,7 +17,7 @@ export interface Evidence {
 }
 
 /** Without the stage and the warehouse: `job/dev/orders_in`, or `monitor/slack`. */
-export function alarmKey(name: string): string {
+function alarmKey(name: string): string {
   return name.replace(/^ingest-watch\/prod\/(watch(\/[^/]+){4}\/)?/, '');
 }
 

@@ -26,7 +26,7 @@ function paging(world: World): string[] {
 }
 
 /** Who has yet to hear of a fault. */
-export function untold(world: World, fault: Fault): string[] {
+function untold(world: World, fault: Fault): string[] {
   const { claim, target, critical } = fault;
   const suspects = ({ code, subject, unconfirmed }: Statement) =>
     unconfirmed && code === suspicionOf(fault) && [target.name, world.whole.name].includes(subject);
@@ -48,14 +48,14 @@ export function untold(world: World, fault: Fault): string[] {
 }
 
 /** What people still believe to be wrong, in a world where nothing is. */
-export function unended(world: World): string[] {
+function unended(world: World): string[] {
   const open = world.destinations.flatMap((each) => openAt(world, each));
   const alarms = paging(world).filter((key) => !key.startsWith('monitor/dead-'));
   return [...open.map(({ code, subject }) => `${code} ${subject}`), ...alarms];
 }
 
 /** How long the monitor may take once AWS and Slack work again. */
-export function patienceMs({ world, witness }: Evidence, needsSql: boolean): number {
+function patienceMs({ world, witness }: Evidence, needsSql: boolean): number {
   const checksMs = 4 * world.tickMs + 10 * MINUTE_MS;
   if (!needsSql || world.warehouse.kind === 'cluster') return checksMs;
   // A routine look comes every four hours for as long as the budget has room for it, and otherwise within the day.

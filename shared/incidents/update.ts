@@ -34,7 +34,7 @@ export interface Circumstances {
 }
 
 /** A silence on the database of a zero-ETL integration that has no other also covers the integration. */
-export function silenceOf(incident: Incident, report: Report, silences: Silence[]): Silence | undefined {
+function silenceOf(incident: Incident, report: Report, silences: Silence[]): Silence | undefined {
   const { subject } = incident.finding;
   const fed = subject.kind === 'integration' ? report.feeds.filter((feed) => feed.integration === subject.name) : [];
   const soleDatabase = fed.length === 1 && fed[0]?.kind === 'zero-etl' ? fed[0] : undefined;

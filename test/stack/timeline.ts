@@ -107,7 +107,7 @@ export function textsOf({ blocks = [] }: { blocks?: unknown[] }): string[] {
 }
 
 /** Each heading with its subjects, without the markup: `Load failed dev/orders_in`. */
-export function titlesOf(message: { blocks?: unknown[] }): string[] {
+function titlesOf(message: { blocks?: unknown[] }): string[] {
   return textsOf(message)
     .filter((text) => /^\p{Emoji_Presentation} \*/u.test(text))
     .flatMap((text) => text.split(/\n(?!`)/))

@@ -1,0 +1,56 @@
+import { readFile } from 'node:fs/promises';
+import { fileURLToPath } from 'node:url';
+import { DynamoDBClient, PutItemCommand } from '@aws-sdk/client-dynamodb';
+import { expect, test } from 'vitest';
+import { HOUR_MS, MINUTE_MS } from '../../shared/time.ts';
+import { cli } from '../support/cli.ts';
+import { deployStack } from '../support/scenario.ts';
+import { STORED_AT, startStory } from './story.ts';
+
+// What a release stored must open whole in every later one. Never write these files again: add a new format's beside them.
+const stored = (name: string) => fileURLToPath(new URL(name, import.meta.url));
+
+test('a state table of format 1 keeps its files, incidents, receipts and acknowledgements', async () => {
+  const { sandbox, warehouse } = await startStory();
+  await sandbox.advanceTo(STORED_AT);
+  await deployStack(sandbox);
+  const client = sandbox.runtime().client(DynamoDBClient);
+  for (const item of JSON.parse(await readFile(stored('state-table-1.json'), 'utf8'))) {
+    const body = item.body.B ? { B: Buffer.from(item.body.B, 'base64') } : item.body;
+    await client.send(new PutItemCommand({ TableName: 'ingest-watch-prod', Item: { ...item, body } }));
+  }
+  // From here on, only the table can know what became of the files.
+  warehouse.wipeHistory();
+  await sandbox.advance(HOUR_MS);
+
+  expect(sandbox.slack().messages).toEqual([]);
+  const [status] = (await cli(sandbox, 'status --json')).json.warehouses;
+  expect(status).toMatchObject({
+    stale: false,
+    incidents: [{ code: 'load-failed', subject: 'dev/orders_in' }],
+    acknowledgements: [{ why: 'a test file' }],
+  });
+  const { files } = (await cli(sandbox, 'files orders_in --stage prod --json')).json;
+  expect(files.map(({ key, state }) => `${state} ${key}`)).toEqual([
+    'rejected orders/rejected.csv',
+    'loaded orders/after-snapshot.csv',
+    'loaded orders/part-0000001.csv',
+  ]);
+});
+
+test('an inventory of format 1 still shows what a restore lost', async () => {
+  const { sandbox, warehouse, orders, snapshot, afterSnapshot } = await startStory();
+  await sandbox.advanceTo(STORED_AT);
+  await sandbox.advance(MINUTE_MS);
+  orders.bucket.delete(afterSnapshot);
+  warehouse.restore(snapshot);
+  warehouse.wipeHistory();
+  await sandbox.advance(15 * MINUTE_MS);
+  const { json } = await cli(sandbox, ['restore', 'verify', '--json', '--before', stored('inventory-1.json')]);
+  expect(json.results).toContainEqual(
+    expect.objectContaining({
+      reason: 'files-lost',
+      evidence: expect.objectContaining({ firstFiles: [afterSnapshot] }),
+    }),
+  );
+});

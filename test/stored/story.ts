@@ -1,0 +1,21 @@
+import { DAY_MS, MINUTE_MS } from '../../shared/time.ts';
+import { startSandbox } from '../support/sandbox.ts';
+
+/** The world that the stored files were taken from. Change it, and they no longer describe it. */
+export async function startStory() {
+  const sandbox = await startSandbox({ transport: 'direct' });
+  const warehouse = sandbox.addWorkgroup('analytics-wg');
+  const orders = warehouse.addJob('orders_in', { source: 's3://acme-drop/orders/' });
+  const clicks = warehouse.addJob('clicks_in', { source: 's3://acme-drop/clicks/' });
+  warehouse.addReplica('shop');
+  orders.seedHistory([sandbox.now() - DAY_MS]);
+  const snapshot = warehouse.snapshot('nightly');
+  await sandbox.advance(MINUTE_MS);
+  const afterSnapshot = orders.deliver('after-snapshot.csv');
+  orders.deliver('rejected.csv', { bad: true });
+  clicks.deliver('accepted.csv', { bad: true });
+  return { sandbox, warehouse, orders, snapshot, afterSnapshot };
+}
+
+/** When they were taken. */
+export const STORED_AT = '08:32';
