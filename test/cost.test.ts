@@ -117,6 +117,7 @@ describe('an idle workgroup', () => {
     ]);
     expect(told(sandbox)).toEqual(['10:45 🔴 Load failed: dev/orders_in']);
     expect((await lastReport(sandbox)).sql.budget.loadsCounted).toBe('no');
+    expect((await cli(sandbox, 'status')).stdout).toContain("AWS's metrics do not count this workgroup's loads");
   });
 
   test('has a recovery confirmed soon after the COPY that mends it', async () => {

@@ -55,6 +55,7 @@ export function settle(ledger: Ledger, reach: RecordReach, rules: FileRules): Le
 
 /** Applies what people have decided: an acknowledgement, and changes to `ignore:` and `since:`. */
 export function applyDecisions(ledger: Ledger, rules: FileRules, acknowledgedThrough?: Instant): Ledger {
+  if (ledger.files.every((file) => file.fate === 'loaded')) return ledger;
   const from = scopeStart(ledger, rules) ?? 0;
   const files: TrackedFile[] = [];
   for (const file of ledger.files) {

@@ -137,8 +137,11 @@ export async function accountForFiles(
   const byJob = answersByJob(before, inHand, answers);
   const recorded = inHand.map((each) => takeRecord(each, byJob.get(each.job.name), asOf));
 
-  // A scheduled check has listed already, but for the jobs that this look has only now revealed.
-  const isNew = ({ job }: JobInHand) => !before.listings.some((each) => each.job === job.name);
+  // A scheduled check has listed already, but for the jobs that this look has only now revealed, or found again.
+  const isNew = ({ job }: JobInHand) => {
+    const sight = before.listings.find((each) => each.job === job.name)?.sight;
+    return !sight || (sight.state === 'seen' && sight.asOf < job.firstSeenAt);
+  };
   const listed = await listFiles(task, before, recorded, asOf, task.mode === 'scheduled' ? isNew : undefined);
   const deepened = task.mode === 'on-demand' ? await readDeeper(session, listed.jobs, byJob, asOf) : listed.jobs;
 

@@ -76,14 +76,15 @@ describe('what counts as proof of a miss', () => {
 });
 
 describe('with the memory of a stack', () => {
-  async function watch(prepare) {
+  async function watch(prepare, job = '{}') {
     const sandbox = await startSandbox({ transport: 'direct' });
     const warehouse = sandbox.addCluster('reporting');
     const orders = warehouse.addJob('orders_in', { source: SOURCE });
     orders.seedHistory([days(10), hours(1)].map((ageMs) => sandbox.clock.now() - ageMs));
     const prepared = prepare?.(warehouse);
-    const config =
-      'schedule: 1h\nslack: { webhookParameter: /ingest-watch/slack }\nwarehouses: [{ cluster: reporting }]';
+    const config = `schedule: 1h
+slack: { webhookParameter: /ingest-watch/slack }
+warehouses: [{ cluster: reporting, jobs: { orders_in: ${job} } }]`;
     await deployStack(sandbox, { config });
     const transcript = transcriptOf(sandbox);
     await sandbox.advance(minutes(70));
@@ -136,6 +137,19 @@ describe('with the memory of a stack', () => {
     expect(heard()).toEqual([
       'slack ✅ Resolved: Job stalled: dev/orders_in',
       'OK reporting/job/dev/orders_in (paged)',
+    ]);
+  });
+
+  test('a job that comes back is not silent for the time that its prefix went unlisted', async () => {
+    const { sandbox, orders, prepared: warehouse, heard } = await watch((each) => each, '{ expect: { every: 3h } }');
+    orders.drop();
+    await sandbox.advance(hours(3));
+    orders.copyByHand([orders.deliver()]);
+    warehouse.addJob('orders_in', { source: SOURCE });
+    await sandbox.advance(hours(1));
+    expect(heard().filter((line) => line.startsWith('slack'))).toEqual([
+      'slack 🔴 Job missing: dev/orders_in',
+      'slack ✅ Resolved: Job missing: dev/orders_in',
     ]);
   });
 
