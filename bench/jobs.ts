@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { build } from 'esbuild';
+import pLimit from 'p-limit';
 import { OFFLINE_ENV } from '../scripts/offline-env.ts';
 import { packageTemplate } from '../scripts/packaging.ts';
 import type { MEASUREMENTS } from './worker.ts';
@@ -15,7 +16,7 @@ type Measurements = typeof MEASUREMENTS;
 export interface Workshop {
   /** For bundles. It is inside node_modules, so that they find the packages. */
   folder: string;
-  /** Runs a measurement in a new process, unless the same one has been made. */
+  /** Runs a measurement in a new process when a processor is free, unless the same one has been made. */
   measure<Name extends keyof Measurements>(
     name: Name,
     input: Parameters<Measurements[Name]>[0],
@@ -34,7 +35,10 @@ export async function bundle(entry: string, outfile: string): Promise<void> {
 }
 
 /** Packages the template and bundles the worker once, for all the measurements that `use` makes. */
-export async function inWorkshop<Result>(use: (workshop: Workshop) => Promise<Result>): Promise<Result> {
+export async function inWorkshop<Result>(
+  processes: number,
+  use: (workshop: Workshop) => Promise<Result>,
+): Promise<Result> {
   const cache = join(ROOT, 'node_modules/.cache');
   await mkdir(cache, { recursive: true });
   const folder = await mkdtemp(join(cache, 'bench-'));
@@ -42,13 +46,15 @@ export async function inWorkshop<Result>(use: (workshop: Workshop) => Promise<Re
   try {
     await writeFile(template, JSON.stringify(await packageTemplate()));
     await bundle('bench/worker.ts', worker);
-    const outputs = new Map<string, string>();
+    const outputs = new Map<string, Promise<string>>();
+    const inTurn = pLimit(processes);
     const measure: Workshop['measure'] = async (name, input) => {
       const json = JSON.stringify(Object.fromEntries(Object.entries(input).sort()));
       const key = `${name} ${json}`;
-      const output = outputs.get(key) ?? (await runNode(['--max-semi-space-size=64', worker, name, json, template]));
+      const output =
+        outputs.get(key) ?? inTurn(() => runNode(['--max-semi-space-size=64', worker, name, json, template]));
       outputs.set(key, output);
-      return JSON.parse(output);
+      return JSON.parse(await output);
     };
     return await use({ folder, measure });
   } finally {

@@ -36,7 +36,7 @@ const options = new Command('npm run bench --')
   .option('--write', 'put the tables into docs/performance.md')
   .option('--json', 'print one JSON document, and the tables on standard error')
   .parse()
-  .opts<MonthOptions & { only: Part[]; json?: true; write?: true }>();
+  .opts<MonthOptions & { processes: number; only: Part[]; json?: true; write?: true }>();
 
 /** Replaces what stands between a part's two comments in the page. */
 async function writeToDocs(part: Part, text: string): Promise<void> {
@@ -50,9 +50,14 @@ async function writeToDocs(part: Part, text: string): Promise<void> {
 }
 
 const document = {};
-await inWorkshop(async (workshop) => {
-  for (const part of options.only) {
-    const { text, json } = await PARTS[part](workshop, options);
+await inWorkshop(options.processes, async (workshop) => {
+  // All are queued at once, so that no processor idles between them. Imports are timed alone, in their turn.
+  const queued = new Map(
+    options.only.map((part) => [part, part === 'bundles' ? undefined : PARTS[part](workshop, options)]),
+  );
+  await Promise.all<unknown>(queued.values());
+  for (const [part, result] of queued) {
+    const { text, json } = await (result ?? PARTS[part](workshop, options));
     Object.assign(document, json);
     if (options.write) await writeToDocs(part, text);
     (options.json ? console.error : console.log)(`${text}\n`);

@@ -68,10 +68,10 @@ function draw(dots: Dot[]): string {
 }
 
 /** Runs the mostly idle warehouse under several budgets, and writes the chart. */
-export async function benchBudgets(workshop: Workshop, { seed, days, processes }: MonthOptions) {
+export async function benchBudgets(workshop: Workshop, { seed, days }: MonthOptions) {
   const same = { profile: 'mostly idle', seed, days } as const;
   const runs = OURS.flatMap((monitor) => BUDGETS.map((looksPerDay) => ({ ...same, monitor, looksPerDay })));
-  const results = await runAll(workshop, [{ ...same, monitor: 'poller' }, ...runs], processes);
+  const results = await runAll(workshop, [{ ...same, monitor: 'poller' }, ...runs]);
   const dots = results.map((run) => {
     const minutes = extraMinutes(run, results[0] as RunResult).map((each) => each.minutes);
     const budget = run.looksPerDay ? `${run.looksPerDay} a day` : 'default';

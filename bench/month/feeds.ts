@@ -17,26 +17,26 @@ interface Rhythm {
   officeOnly?: boolean;
 }
 
-const DAILY: Rhythm = { name: 'daily', everyMs: DAY_MS, jitterMs: 20 * MINUTE_MS, keptMs: 60 * DAY_MS };
+const DAILY: Rhythm = { name: 'daily', everyMs: DAY_MS, jitterMs: 20 * MINUTE_MS, keptMs: 30 * DAY_MS };
 const HOURLY: Rhythm = { name: 'hourly', everyMs: HOUR_MS, jitterMs: 4 * MINUTE_MS, keptMs: 8 * DAY_MS };
-const BUSY: Rhythm = { name: 'busy', everyMs: 10 * MINUTE_MS, jitterMs: MINUTE_MS, keptMs: 3 * DAY_MS };
+const BUSY: Rhythm = { name: 'busy', everyMs: 20 * MINUTE_MS, jitterMs: MINUTE_MS, keptMs: 3 * DAY_MS };
 const BUSY_BY_DAY: Rhythm = { ...BUSY, keptMs: 15 * DAY_MS, officeOnly: true };
 
-/** Twenty jobs each. */
+/** The bill is taken from the first, which pays for the most looks. The others get SQL often, and are slow to run. */
 const MIXES: Record<Profile, [Rhythm, number][]> = {
   'mostly idle': [
     [HOURLY, 6],
     [DAILY, 14],
   ],
   'office hours': [
-    [BUSY_BY_DAY, 3],
-    [HOURLY, 6],
-    [DAILY, 11],
+    [BUSY_BY_DAY, 2],
+    [HOURLY, 2],
+    [DAILY, 2],
   ],
   'always busy': [
-    [BUSY, 3],
-    [HOURLY, 6],
-    [DAILY, 11],
+    [BUSY, 2],
+    [HOURLY, 2],
+    [DAILY, 2],
   ],
 };
 
@@ -99,7 +99,7 @@ export interface Estate {
   hidden: Replica;
 }
 
-/** Gives a warehouse 20 jobs, 5 zero-ETL integrations and other people's queries. */
+/** Gives a warehouse its jobs, 5 zero-ETL integrations and other people's queries. */
 export function furnish(warehouse: Warehouse, profile: Profile, random: Random, end: Instant): Estate {
   const start = warehouse.clock.now();
   const all = MIXES[profile]

@@ -1,4 +1,3 @@
-import pMap from 'p-map';
 import { groupBy } from '../../shared/group-by.ts';
 import { sum } from '../../shared/rhythm/sorted.ts';
 import { MINUTE_MS } from '../../shared/time.ts';
@@ -11,7 +10,6 @@ export interface MonthOptions {
   seed: number;
   days: number;
   profiles: Profile[];
-  processes: number;
 }
 
 export const OURS = ['counted', 'not counted'] as const;
@@ -27,22 +25,22 @@ export function extraMinutes(ours: RunResult, poller: RunResult): { kind: string
   });
 }
 
-export function runAll({ measure }: Workshop, runs: RunOptions[], processes: number): Promise<RunResult[]> {
+export function runAll({ measure }: Workshop, runs: RunOptions[]): Promise<RunResult[]> {
   async function run(options: RunOptions): Promise<RunResult> {
     const result = await measure('runMonth', options);
     console.error(`Ran ${JSON.stringify(options)}`);
     return result;
   }
-  return pMap(runs, run, { concurrency: processes });
+  return Promise.all(runs.map(run));
 }
 
 /** The six runs beside their pollers, with the figures that the targets are set on. */
-export async function benchMonth(workshop: Workshop, { seed, days, profiles, processes }: MonthOptions) {
+export async function benchMonth(workshop: Workshop, { seed, days, profiles }: MonthOptions) {
   // The longest first, so that the processes end together.
   const runs = [OURS, ['poller'] as const].flatMap((monitors) =>
     profiles.toReversed().flatMap((profile) => monitors.map((monitor) => ({ profile, monitor, seed, days }))),
   );
-  const results = await runAll(workshop, runs, processes);
+  const results = await runAll(workshop, runs);
   const pollers = results.filter((run) => run.monitor === 'poller');
   const ours = results.filter((run) => run.monitor !== 'poller').reverse();
   const pollerOf = (run: RunResult) => pollers.find((each) => each.profile === run.profile) as RunResult;
@@ -104,9 +102,9 @@ export async function benchMonth(workshop: Workshop, { seed, days, profiles, pro
 }
 
 /** Holds the shortcuts of the long runs against a run with every statement on PostgreSQL and every call over HTTP. */
-export async function benchCalibration(workshop: Workshop, { seed, processes }: MonthOptions) {
+export async function benchCalibration(workshop: Workshop, { seed }: MonthOptions) {
   const day = { profile: 'office hours', monitor: 'counted', seed, days: 1 } as const;
-  const [full, quick] = (await runAll(workshop, [{ ...day, inFull: true }, day], processes)) as [RunResult, RunResult];
+  const [full, quick] = (await runAll(workshop, [{ ...day, inFull: true }, day])) as [RunResult, RunResult];
   const row = (name: string, run: RunResult) => [
     name,
     run.paidLooks.length,

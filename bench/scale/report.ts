@@ -23,15 +23,14 @@ const LOADS: Record<string, Load> = {
 
 const describe = (usage?: Usage) => (usage ? `${usage.peakMb.toFixed(0)} MB, ${seconds(usage.cpuMs)}` : '');
 
-export async function benchMemory({ folder, measure }: Workshop, { processes }: { processes: number }) {
+export async function benchMemory({ folder, measure }: Workshop) {
   await bundleFunction('check', folder);
   await bundle('bench/scale/probe.ts', join(folder, 'probe.mjs'));
   await bundle('cli/main.ts', join(folder, 'cli.mjs'));
-  const loads = await pMap(
-    Object.entries(LOADS),
-    async ([name, load]) => ({ name, ...(await measure('measureLoad', { load, folder })) }),
-    { concurrency: processes },
-  );
+  const loads = await pMap(Object.entries(LOADS), async ([name, load]) => ({
+    name,
+    ...(await measure('measureLoad', { load, folder })),
+  }));
   const rows = loads.map(({ name, handler, cli }) => [
     name,
     Math.max(handler.statements, cli?.statements ?? 0),
@@ -43,18 +42,12 @@ export async function benchMemory({ folder, measure }: Workshop, { processes }: 
   return { text: table([head, ...rows]), json: { loads } };
 }
 
-export async function benchSpeed({ measure }: Workshop, { processes }: { processes: number }) {
-  const options = { concurrency: processes };
-  const fleets = await pMap(
-    [1, 10],
-    async (accounts) => ({ accounts, ...(await measure('measureFleet', { accounts })) }),
-    options,
-  );
-  const steady = await pMap(
-    [20, 200],
-    async (jobs) => ({ jobs, ...(await measure('measureSteady', { jobs })) }),
-    options,
-  );
+export async function benchSpeed({ measure }: Workshop) {
+  const fleets = await pMap([1, 10], async (accounts) => ({
+    accounts,
+    ...(await measure('measureFleet', { accounts })),
+  }));
+  const steady = await pMap([20, 200], async (jobs) => ({ jobs, ...(await measure('measureSteady', { jobs })) }));
   const text = [
     table([
       ['Steady check with SQL', 'Statements', 'Time', 'One call after another', 'DynamoDB writes'],
