@@ -19,8 +19,19 @@ interface Rhythm {
 
 const DAILY: Rhythm = { name: 'daily', everyMs: DAY_MS, jitterMs: 20 * MINUTE_MS, keptMs: 30 * DAY_MS };
 const HOURLY: Rhythm = { name: 'hourly', everyMs: HOUR_MS, jitterMs: 4 * MINUTE_MS, keptMs: 8 * DAY_MS };
-const BUSY: Rhythm = { name: 'busy', everyMs: 20 * MINUTE_MS, jitterMs: MINUTE_MS, keptMs: 3 * DAY_MS };
-const BUSY_BY_DAY: Rhythm = { ...BUSY, keptMs: 15 * DAY_MS, officeOnly: true };
+const BUSY: Rhythm = {
+  name: 'busy',
+  everyMs: 15 * MINUTE_MS,
+  jitterMs: MINUTE_MS,
+  keptMs: 15 * DAY_MS,
+  officeOnly: true,
+};
+
+const FEW_JOBS: [Rhythm, number][] = [
+  [BUSY, 2],
+  [HOURLY, 2],
+  [DAILY, 2],
+];
 
 /** The bill is taken from the first, which pays for the most looks. The others get SQL often, and are slow to run. */
 const MIXES: Record<Profile, [Rhythm, number][]> = {
@@ -28,16 +39,8 @@ const MIXES: Record<Profile, [Rhythm, number][]> = {
     [HOURLY, 6],
     [DAILY, 14],
   ],
-  'office hours': [
-    [BUSY_BY_DAY, 2],
-    [HOURLY, 2],
-    [DAILY, 2],
-  ],
-  'always busy': [
-    [BUSY, 2],
-    [HOURLY, 2],
-    [DAILY, 2],
-  ],
+  'office hours': FEW_JOBS,
+  'always busy': FEW_JOBS,
 };
 
 export function isOfficeHour(time: Instant): boolean {

@@ -31,6 +31,7 @@ export interface S3Object {
   order: string;
   /** Its entry in a listing, made on first use. */
   listed?: _Object;
+  listedEncoded?: _Object;
 }
 
 /** UTF-16 puts surrogates before U+E000 to U+FFFF, and UTF-8 puts them after. */
@@ -110,6 +111,7 @@ export class Bucket {
       bad,
       order: orderOf(key),
       listed: undefined,
+      listedEncoded: undefined,
     };
   }
 }

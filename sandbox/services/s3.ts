@@ -13,7 +13,10 @@ function entryOf(object: S3Object): _Object {
 }
 
 function encodedEntryOf(object: S3Object): _Object {
-  return NEEDS_ENCODING.test(object.key) ? { ...entryOf(object), Key: urlEncodeKey(object.key) } : entryOf(object);
+  object.listedEncoded ??= NEEDS_ENCODING.test(object.key)
+    ? { ...entryOf(object), Key: urlEncodeKey(object.key) }
+    : entryOf(object);
+  return object.listedEncoded;
 }
 
 function ListObjectsV2(input: ListObjectsV2Request, call: Call): ListObjectsV2Output {

@@ -137,7 +137,8 @@ export function applyListing(
     const isNews = object.modifiedAt > newestArrivalAt || intake.previouslyListedAt === undefined || (inScope && !file);
     if (isNews && rules.isData(object)) arrivals.push(object.modifiedAt);
     if (file) {
-      files.set(object.key, relisted(file, object, rules));
+      const updated = relisted(file, object, rules);
+      if (updated !== file) files.set(object.key, updated);
       listed.add(object.key);
     } else if (intake.keepOutOfScope || (inScope && rules.isData(object))) strangers.push(object);
     else if (isFirstSight && rules.isData(object)) elders.push(object);
@@ -147,7 +148,7 @@ export function applyListing(
   const prefix = ledger.location?.prefix ?? '';
   for (const [identity, file] of files) {
     if (file.fate === 'unverified' || isOpen(file)) unsettled++;
-    if (listed.has(identity) || file.goneAt !== undefined) continue;
+    if (file.goneAt !== undefined || listed.has(identity)) continue;
     if (file.key.startsWith(prefix) && isCovered(listing.covered, file.key)) {
       files.set(identity, { ...file, goneAt: intake.now });
     }
