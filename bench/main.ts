@@ -6,20 +6,21 @@ import { inWorkshop, ROOT } from './jobs.ts';
 import { benchBudgets } from './month/chart.ts';
 import { PROFILES } from './month/feeds.ts';
 import { benchCalibration, benchMonth, type MonthOptions } from './month/report.ts';
-import { benchBundles, benchMemory, benchSpeed } from './scale/report.ts';
+import { benchBundles, benchMemory, benchPrefixes, benchSpeed } from './scale/report.ts';
 
 const PARTS = {
   month: benchMonth,
   calibration: benchCalibration,
   memory: benchMemory,
+  prefixes: benchPrefixes,
   speed: benchSpeed,
   bundles: benchBundles,
   budgets: benchBudgets,
 };
 type Part = keyof typeof PARTS;
 
-/** The budgets take minutes more, and rewrite the chart in docs/. */
-const USUAL_PARTS = Object.keys(PARTS).filter((part) => part !== 'budgets');
+/** These fit ten minutes on two processors. The budgets also rewrite the chart in docs/. */
+const USUAL_PARTS: Part[] = ['month', 'memory', 'speed', 'bundles'];
 
 function wholeNumber(text: string): number {
   if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('Expected a whole number from 1.');

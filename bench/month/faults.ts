@@ -74,7 +74,8 @@ function lose(feed: Feed) {
 
 function overwrite(feed: Feed) {
   const { bucket, prefix } = feed.job;
-  const key = bucket.list(prefix).at(-1)?.key ?? '';
+  // A key that only a COPY by hand has loaded is new to the job, which would load it and so leave no fault.
+  const key = bucket.list(prefix).findLast((object) => feed.job.knows(object.key))?.key ?? '';
   once(feed, () => bucket.put(key));
   return () => feed.job.copyByHand([key]);
 }

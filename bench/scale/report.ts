@@ -13,21 +13,25 @@ const LOADS: Record<string, Load> = {
     ...{ jobs: 200, filesPerJob: 100, integrations: 50, tables: 100_000 },
     ...{ loadRows: 1_000_000, withCli: true },
   },
-  '20 jobs of 25,000 objects each': { ...BASE, filesPerJob: 2500, oldObjectsPerJob: 22_500, withCli: true },
-  'One job of a million objects': { ...BASE, jobs: 1, filesPerJob: 50_000, oldObjectsPerJob: 950_000, withCli: true },
   'Base: 20 jobs, 100 files each, 10,000 tables': BASE,
   'Ten times the jobs': { ...BASE, jobs: 200 },
   'Ten times the files': { ...BASE, filesPerJob: 1000 },
   'Ten times the tables': { ...BASE, tables: 100_000 },
 };
 
+const BIG_PREFIXES: Record<string, Load> = {
+  '20 jobs of 25,000 objects each': { ...BASE, filesPerJob: 2500, oldObjectsPerJob: 22_500, withCli: true },
+  'One job of a million objects': { ...BASE, jobs: 1, filesPerJob: 50_000, oldObjectsPerJob: 950_000, withCli: true },
+};
+
 const describe = (usage?: Usage) => (usage ? `${usage.peakMb.toFixed(0)} MB, ${seconds(usage.cpuMs)}` : '');
 
-export async function benchMemory({ folder, measure }: Workshop) {
+async function measureLoads({ folder: root, measure }: Workshop, part: string, wanted: Record<string, Load>) {
+  const folder = join(root, part);
   await bundleFunction('check', folder);
   await bundle('bench/scale/probe.ts', join(folder, 'probe.mjs'));
   await bundle('cli/main.ts', join(folder, 'cli.mjs'));
-  const loads = await pMap(Object.entries(LOADS), async ([name, load]) => ({
+  const loads = await pMap(Object.entries(wanted), async ([name, load]) => ({
     name,
     ...(await measure('measureLoad', { load, folder })),
   }));
@@ -39,7 +43,15 @@ export async function benchMemory({ folder, measure }: Workshop) {
     [...new Set([handler, cli].flatMap((each) => each?.status.split(',') ?? []))].join(', then '),
   ]);
   const head = ['Warehouse', 'Statements', 'Handler, two checks', '`ingest-watch check`', 'Status'];
-  return { text: table([head, ...rows]), json: { loads } };
+  return { text: table([head, ...rows]), json: { [part]: loads } };
+}
+
+export function benchMemory(workshop: Workshop) {
+  return measureLoads(workshop, 'loads', LOADS);
+}
+
+export function benchPrefixes(workshop: Workshop) {
+  return measureLoads(workshop, 'prefixes', BIG_PREFIXES);
 }
 
 export async function benchSpeed({ measure }: Workshop) {
