@@ -24,6 +24,13 @@ function text(x: number, y: number, words: string, more = ''): string {
   return `<text x="${x.toFixed(0)}" y="${y.toFixed(0)}" ${more}>${words}</text>`;
 }
 
+/** Beside its dot, on a side where no line or other label is. */
+function labelPlace(dot: Dot, dots: Dot[]): [dx: number, dy: number, anchor: string] {
+  if (dot.monitor === 'poller') return [-9, -8, 'end'];
+  if (dot.monitor === 'not counted') return [8, -7, 'start'];
+  return dot === dots.findLast((each) => each.monitor === dot.monitor) ? [9, 13, 'start'] : [-9, 13, 'end'];
+}
+
 function draw(dots: Dot[]): string {
   const { left, right, top, bottom } = PLOT;
   const stepMinutes = Math.ceil(Math.max(...dots.map((dot) => dot.meanMinutes)) / 40) * 10;
@@ -45,8 +52,7 @@ function draw(dots: Dot[]): string {
   });
   const marks = dots.flatMap((dot) => {
     const fill = `fill="${COLOURS[dot.monitor]}"`;
-    const [dx, dy, anchor] =
-      dot.monitor === 'not counted' ? [8, -7, 'start'] : [-9, dot.monitor === 'poller' ? -8 : 13, 'end'];
+    const [dx, dy, anchor] = labelPlace(dot, dots);
     return [
       `<circle transform="translate(${place(dot)})" r="5" ${fill}/>`,
       text(x(dot.usd) + dx, y(dot.meanMinutes) + dy, dot.label, `text-anchor="${anchor}" ${fill}`),
