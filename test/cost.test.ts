@@ -120,6 +120,17 @@ describe('an idle workgroup', () => {
     expect((await cli(sandbox, 'status')).stdout).toContain("AWS's metrics do not count this workgroup's loads");
   });
 
+  test('has a failed load told, though a job that once rejected a file delivers at the same time', async () => {
+    const { sandbox, orders, prices } = await watch();
+    await sandbox.advanceTo('08:11');
+    orders.deliver('broken.csv', { bad: true });
+    await sandbox.advanceTo('09:01');
+    orders.deliver('good.csv');
+    prices.deliver('broken.csv', { bad: true });
+    await sandbox.advanceTo('09:15');
+    expect(told(sandbox)).toEqual(['08:20 🔴 Load failed: dev/orders_in', '09:10 🔴 Load failed: dev/prices_in']);
+  });
+
   test('has a recovery confirmed soon after the COPY that mends it', async () => {
     const { sandbox, orders } = await watch();
     const key = orders.deliver('broken.csv', { bad: true });

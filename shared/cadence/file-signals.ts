@@ -19,6 +19,12 @@ const UNLOADED: TrackedFile['fate'][] = ['unseen', 'queued', 'lost'];
 /** New content under a rejected key, which is how one is mended, is no new delivery. */
 const deliveredAt = (file: TrackedFile) => Math.min(file.arrivedAt, file.fateAt);
 
+function lastTwoRejected({ files }: Ledger): boolean {
+  const tried = files.filter((file) => file.fate === 'loaded' || file.fate === 'rejected');
+  const lastTwo = tried.sort((a, b) => deliveredAt(b) - deliveredAt(a)).slice(0, 2);
+  return lastTwo.filter((file) => file.fate === 'rejected').length === 2;
+}
+
 /** Sorts a job's files into those that await SQL's word and those that have it. */
 function sortFiles(ledger: Ledger, stallMs: number, answeredAt: Instant, now: Instant) {
   const from = loadsWindowStart(answeredAt, now);
@@ -35,7 +41,8 @@ function sortFiles(ledger: Ledger, stallMs: number, answeredAt: Instant, now: In
     if (deliveredAt(file) >= from && (file.fate === 'loaded' || file.fate === 'rejected')) recent.push(file);
     left ||= (file.goneAt ?? 0) > answeredAt && !file.acknowledged && UNLOADED.includes(file.fate);
   }
-  return { waiting, recent, left, lastFate: newest?.acknowledged ? undefined : newest?.fate };
+  const lastFate = newest?.acknowledged ? undefined : newest?.fate;
+  return { waiting, recent, left, lastFate, rejecting: lastFate === 'rejected' && lastTwoRejected(ledger) };
 }
 
 /** What the listings say, by themselves, of files since SQL last answered. */
@@ -51,7 +58,7 @@ export function fileSignals(memory: Memory, jobs: JobFacts[], settings: Settings
     if (!ledger || own.mode === 'manual') continue;
     const suspect = (why: string) => signals.suspicions.push({ topic: why, since: now, why });
     const stallMs = own.thresholds.stall;
-    const { waiting, recent, left, lastFate } = sortFiles(ledger, stallMs, answeredAt, now);
+    const { waiting, recent, left, lastFate, rejecting } = sortFiles(ledger, stallMs, answeredAt, now);
     const ripe = waiting.filter((file) => now - file.fateAt > stallMs);
     const listed = wholeListings.has(job);
 
@@ -69,10 +76,10 @@ export function fileSignals(memory: Memory, jobs: JobFacts[], settings: Settings
     // A job that is known to have stopped owes no load.
     if (lastFate && UNLOADED.includes(lastFate)) continue;
     const files = [
-      ...recent.map((file) => ({ at: deliveredAt(file), verified: true })),
+      ...recent.map((file) => ({ at: deliveredAt(file), verified: true, rejected: file.fate === 'rejected' })),
       ...waiting.flatMap((file) => (file.loaded ? [] : { at: file.fateAt, verified: false })),
     ];
-    signals.deliveries.push({ job, stallMs, listed, rejecting: lastFate === 'rejected', files });
+    signals.deliveries.push({ job, stallMs, listed, rejecting, files });
   }
   return signals;
 }

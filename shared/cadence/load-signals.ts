@@ -11,9 +11,9 @@ export interface Deliveries {
   stallMs: number;
   /** Whether `files` are all of them. */
   listed: boolean;
-  /** The last file that SQL saw was rejected, so the next may well be. */
+  /** The last two files that SQL saw were rejected, so the next may well be. One bad file explains no later failure. */
   rejecting: boolean;
-  files: { at: Instant; verified: boolean }[];
+  files: { at: Instant; verified: boolean; rejected?: boolean }[];
 }
 
 /** Files of one job that may go in one COPY, and so are owed one load. */
@@ -55,7 +55,9 @@ function failedLoad(deliveries: Deliveries[], failures: MetricPoint[], answeredA
     if (at + LOAD_PERIOD_MS <= answeredAt) continue;
     const filesBefore = ({ files, stallMs }: Deliveries) =>
       files.filter((file) => file.at > at - stallMs && file.at < at + LOAD_PERIOD_MS);
-    const expected = deliveries.filter((job) => job.rejecting).flatMap(filesBefore).length;
+    const expected = deliveries.flatMap((job) =>
+      filesBefore(job).filter((file) => job.rejecting || file.rejected),
+    ).length;
     const inQuestion = deliveries.filter(
       (job) => !job.rejecting && (!job.listed || filesBefore(job).some((file) => !file.verified)),
     );
