@@ -5,6 +5,7 @@ import { judge } from './findings/judge.ts';
 import type { Judgement } from './findings/report.ts';
 import type { Decisions } from './memory/decisions.ts';
 import type { Memory } from './memory/memory.ts';
+import type { ShardStore } from './memory/shard-store.ts';
 import { withProbe } from './observe/probe.ts';
 import { known } from './reading.ts';
 import { lastWindow } from './rhythm/windows.ts';
@@ -24,6 +25,8 @@ export interface CheckRequest {
   warehouse: Warehouse;
   /** Never modified. */
   memory: Memory;
+  /** Where the archives of that memory's ledgers are. */
+  shards?: ShardStore;
   decisions: Decisions;
   /** The deployed stage that those two come from. */
   stage?: string;

@@ -1,4 +1,5 @@
 import type { Config } from './config/schema.ts';
+import type { Limits } from './limits.ts';
 import type { Instant } from './time.ts';
 import type { Place } from './warehouse.ts';
 
@@ -24,6 +25,8 @@ export interface Runtime {
   /** The variables that the template gives a function. */
   env: Record<string, string | undefined>;
   log: Logger;
+  /** Smaller ones let a simulation pass every limit with few files. */
+  limits?: Partial<Limits>;
   /** Takes the class, so that a bundle holds only the clients that its function uses. The default place is home. */
   client<Client extends AwsClient>(Class: ClientClass<Client>, place?: Place): Client;
 }

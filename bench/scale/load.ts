@@ -67,7 +67,7 @@ export async function measureLoad(
   fill(warehouse, load);
   // Writing the rows into PostgreSQL must not use up a statement's time.
   const connection = { warehouse, database: warehouse.database, user: 'bench' };
-  const views = VIEW_NAMES.filter((view) => view !== 'sys_query_history' && view !== 'sys_load_detail');
+  const views = VIEW_NAMES.filter((view) => view !== 'sys_query_history');
   await runQuery(connection, { sql: 'SELECT 1', parameters: {}, views });
   sandbox.onEvent(() => []);
   const stack = await deploy(sandbox, { packaged, config: '' });

@@ -1,3 +1,4 @@
+import { crc32 } from 'node:zlib';
 import { DAY, SECOND } from '../clock.ts';
 import { literal } from '../sql/text.ts';
 import { cutToBytes, type Row } from '../sql/views.ts';
@@ -37,6 +38,8 @@ export function spellKey({ quirks }: Warehouse, key: string): string {
 }
 
 const bareName = (table: string) => table.slice(table.indexOf('.') + 1);
+const qualified = (table: string) => (table.includes('.') ? table : `public.${table}`);
+export const tableId = (database: string, table: string): number => crc32(`${database}.${qualified(table)}`) >>> 1;
 const total = (objects: S3Object[], field: 'rows' | 'size') => objects.reduce((sum, each) => sum + each[field], 0);
 
 /** Records a COPY as running, and gives the function that ends it and says whether it loaded. */
@@ -98,6 +101,9 @@ export function recordLoad(warehouse: Warehouse, load: Load, startedAt: number):
     const loaded = errors.length === 0;
     if (loaded) {
       for (const object of objects) recordFile(object, endedAt);
+      const step = { metrics_level: 'step', step_name: 'insert', output_rows: total(objects, 'rows') };
+      const target = { table_id: tableId(database, table), table_name: `${database}.${qualified(table)}` };
+      journals.sys_query_detail.put({ ...query, ...step, ...target, end_time: endedAt });
       Object.assign(row, { loaded_rows: total(objects, 'rows'), loaded_bytes: bytes });
       warehouse.tableRows.set(`${database}/${table}`, warehouse.rows(table, database) + total(objects, 'rows'));
     }

@@ -85,6 +85,8 @@ export const PRESENT_VIEWS: Partial<Record<ViewName, (connection: Connection) =>
     [...warehouse.jobs].filter((job) => job.definition.database === database).map(jobRow),
   svv_copy_job_integrations: ({ warehouse }) => [...warehouse.jobs].flatMap(channelRows),
   svv_integration: ({ warehouse }) => [...warehouse.integrations].flatMap(integrationRows),
+  svv_redshift_databases: ({ warehouse }) =>
+    [...warehouse.databases].map((name) => ({ database_name: name, database_owner: 1, database_type: 'local' })),
   svv_user_info: ({ warehouse, user }) => [
     {
       user_name: user,

@@ -46,6 +46,9 @@ const DEFINITIONS = {
   sys_query_history: `user_id integer, query_id bigint, query_label char(320), transaction_id bigint,
     session_id integer, database_name char(128), query_type char(32), status char(10), start_time timestamp,
     end_time timestamp, error_message char(512), query_text char(4000)`,
+  sys_query_detail: `user_id integer, query_id bigint, metrics_level char(32), step_name char(32), table_id integer,
+    table_name char(136), start_time timestamp, end_time timestamp, output_rows bigint`,
+  svv_redshift_databases: 'database_name varchar(128), database_owner integer, database_type varchar(32)',
   svv_user_info: 'user_name text, user_id integer, superuser boolean, syslog_access text',
   svv_user_grants: 'user_id integer, user_name text, role_id integer, role_name text, admin_option boolean',
 };
@@ -67,6 +70,7 @@ export const EXPIRES_BY: Partial<Record<ViewName, string>> = {
   sys_load_error_detail: 'start_time',
   sys_load_detail: 'start_time',
   sys_query_history: 'start_time',
+  sys_query_detail: 'start_time',
   sys_copy_job_detail: 'enqueue_time',
   sys_copy_job_info: 'record_time',
   sys_integration_table_state_change: 'record_time',

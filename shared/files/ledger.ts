@@ -60,6 +60,8 @@ export interface Ledger {
   /** Where scope starts without `since:`: the job's earliest record, else our first sight of it. */
   scopeFrom?: Instant;
   files: TrackedFile[];
+  /** The archive of its older settled files, by their names in the `ShardStore`. */
+  shards?: { name: string }[];
   /** Settled files up to this time have been dropped, to bound the ledger. Nothing is known of them now. */
   forgottenThrough?: Instant;
   /** Files up to this time had to be dropped before a sweep had listed the whole prefix. */

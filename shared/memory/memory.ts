@@ -49,6 +49,8 @@ export interface Memory {
   tableRestore?: RestoreCall;
   /** Why the schedule has for some time been unable to read CloudTrail's history. */
   trailGap?: Blindness & { since: Instant };
+  /** When some or all of the stored state was found missing or damaged, so that ledgers had to start again. */
+  lostAt?: Instant;
   /** One per job. A ledger that did not change keeps its identity from one check to the next. */
   ledgers: Ledger[];
 }

@@ -1,0 +1,19 @@
+/** Bounds on the time and memory of one check. Each defers work to a later check, and none settles a file. */
+export interface Limits {
+  /** Rows of Redshift's record of files, or of its completed loads, in one statement. */
+  rowsPerStatement: number;
+  /** Files that await an answer or a COPY, for all jobs together. */
+  openFiles: number;
+  keysPerListCall: number;
+  keysPerShard: number;
+  /** Settled files that stay in a job's ledger before they move to its archive. */
+  recentFiles: number;
+}
+
+export const LIMITS: Limits = {
+  rowsPerStatement: 60_000,
+  openFiles: 60_000,
+  keysPerListCall: 1000,
+  keysPerShard: 1000,
+  recentFiles: 300,
+};
