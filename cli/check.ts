@@ -51,9 +51,6 @@ async function check(context: Context, options: TargetOptions & { feed?: string 
   const notes = [...gaps];
   if (reports.length === 0)
     notes.push(`No warehouse in ${runtime.home.region} has an integration. Is the Region right?`);
-  else if (reports.every((each) => each.status === 'healthy' && each.feeds.length + each.integrations.length === 0)) {
-    notes.push('There is no COPY JOB and no integration here to be healthy.');
-  }
   const status = worstStatus([...reports.map((report) => report.status), notes.length > 0 ? 'unknown' : 'healthy']);
   context.exitCode = EXIT[status];
 

@@ -1,5 +1,5 @@
 import type { Finding } from '../shared/findings/finding.ts';
-import type { FeedReport, Report } from '../shared/findings/report.ts';
+import type { Doubt, FeedReport, Report } from '../shared/findings/report.ts';
 import { type Instant, isoTime } from '../shared/time.ts';
 
 export function optionalTime(time: Instant | undefined): string | undefined {
@@ -17,14 +17,36 @@ export function feedJson({ verifiedAt, lastArrivalAt, lastLoadAt, unverified, rh
   };
 }
 
-function findingJson({ code, severity, subject, since, nextStep, commands = [], ...rest }: Finding): object {
+function findingJson({
+  code,
+  severity,
+  subject,
+  since,
+  nextStep,
+  commands = [],
+  members: _,
+  ...rest
+}: Finding): object {
   // A script that shows only `nextStep` still gets what there is to paste.
   const step = [nextStep, ...commands].join('\n');
   return { code, severity, subject: subject.name, since: isoTime(since), ...rest, nextStep: step, commands };
 }
 
+export function doubtJson({ subject, why }: Doubt): object {
+  return { subject: subject.name, why };
+}
+
 /** One entry of `warehouses` in the output of `--json`. */
-export function reportJson({ warehouse, status, checkedAt, feeds, integrations, findings, sql }: Report): object {
+export function reportJson({
+  warehouse,
+  status,
+  checkedAt,
+  feeds,
+  integrations,
+  findings,
+  doubts,
+  sql,
+}: Report): object {
   const { name, kind, account, region } = warehouse;
   return {
     name,
@@ -36,6 +58,7 @@ export function reportJson({ warehouse, status, checkedAt, feeds, integrations, 
     feeds: feeds.map(feedJson),
     integrations,
     findings: findings.map(findingJson),
+    doubts: doubts.map(doubtJson),
     sql: { ...sql, asOf: optionalTime(sql.asOf) },
   };
 }

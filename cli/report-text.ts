@@ -3,6 +3,7 @@ import type { Finding } from '../shared/findings/finding.ts';
 import type { FeedReport, Report, Status } from '../shared/findings/report.ts';
 import { count, printable } from '../shared/text.ts';
 import { describeSpan, describeTime, type Instant } from '../shared/time.ts';
+import { doubtLines } from './doubt-lines.ts';
 import { alignColumns, wrap } from './table.ts';
 import type { Style, Terminal } from './terminal.ts';
 
@@ -65,6 +66,7 @@ export function printReport(terminal: Terminal, report: Report, now: Instant): v
   if (rows.length > 0) terminal.out(`\n${alignColumns([head, ...rows])}`);
 
   for (const finding of report.findings) printFinding(terminal, finding);
+  for (const line of doubtLines(report)) terminal.out(`\n${wrap(line, terminal.columns, '')}`);
 
   const partly = feeds.filter((feed) => feed.partlyCovered);
   const pinnable = feeds.filter(({ rhythm }) => rhythm?.source === 'learned' && rhythm.pin);

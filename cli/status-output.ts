@@ -7,7 +7,8 @@ import { describeWarehouse } from '../shared/stack/describe.ts';
 import { count, printable } from '../shared/text.ts';
 import { describeSpan, describeTime, type Instant, isoTime, SECOND_MS } from '../shared/time.ts';
 import { decisionJson } from './decided.ts';
-import { feedJson } from './report-json.ts';
+import { doubtLines } from './doubt-lines.ts';
+import { doubtJson, feedJson } from './report-json.ts';
 import type { StackStatus, WarehouseStatus } from './status.ts';
 import type { Style, Terminal } from './terminal.ts';
 
@@ -19,13 +20,15 @@ const STYLES: Record<string, Style> = {
   warning: 'yellow',
 };
 
-function incidentJson({ finding, openedAt, latest, silenced = false }: Incident): object {
+function incidentJson({ finding, openedAt, latest, whyOpen, silenced = false }: Incident): object {
   return {
     ...finding,
+    members: undefined,
     subject: finding.subject.name,
     since: isoTime(finding.since),
     openedAt: isoTime(openedAt),
     latest,
+    whyOpen,
     silenced,
   };
 }
@@ -42,6 +45,7 @@ export function statusJson({ stage, now, status, troubles, warehouses }: StackSt
     feeds: (view?.report.feeds ?? []).map((feed) =>
       feedJson({ ...feed, status: stale && feed.status === 'healthy' ? 'unknown' : feed.status }),
     ),
+    doubts: (view?.report.doubts ?? []).map(doubtJson),
     incidents: open.map(incidentJson),
     silences: silences.map(decisionJson),
     acknowledgements: decisions.acknowledgements.map(decisionJson),
@@ -107,6 +111,7 @@ function warehouseLines(each: WarehouseStatus, now: Instant, paint: (word: strin
     `${printable(describeWarehouse(each.warehouse))}: ${paint(each.status)}`,
     ...(each.status === 'retired' ? [] : [`  ${describeAge(each, now)}`]),
     ...feedLines,
+    ...(each.view ? doubtLines(each.view.report) : []).map((line) => `  ${line}`),
     ...feeds.flatMap((feed) => reservationLines(feed, now)),
     ...each.open.flatMap((incident) => incidentLines(incident, paint)),
     ...(decisions.length > 0 ? ['', ...decisions] : []),

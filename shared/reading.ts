@@ -44,3 +44,8 @@ export function blindnessOf(sight: Sight | undefined): Blindness | undefined {
 export function isWhole(sight: Sight | undefined): sight is Seen {
   return sight?.state === 'seen' && !sight.gap;
 }
+
+/** A whole reading at that time. Nothing if there has been none. */
+export function seenAt(asOf: Instant | undefined): Seen | undefined {
+  return asOf === undefined ? undefined : { state: 'seen', asOf };
+}

@@ -32,6 +32,8 @@ export interface Cadence {
   /** Open problems that only SQL can end, and when the newest of them was found. */
   troubles: string[];
   troubleSince?: Instant;
+  /** The check that last noted them. Only a later reading ends one. */
+  troublesAsOf?: Instant;
   /** Looks in a row, for one topic of suspicion, that found nothing new. */
   refuted: { topic: string; times: number; at: Instant }[];
   /** Suspicions that alerted for want of budget. They stand until SQL answers. */

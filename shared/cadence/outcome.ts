@@ -35,6 +35,15 @@ export function debit(cadence: Cadence, decision: Decision, onTrust: boolean, no
   };
 }
 
+const troubleKey = ({ code, subject }: Assessment) => `${code} ${subject.name}`;
+
+/** As with an incident, a trouble lasts until a newer reading shows that it is over. */
+function isTrouble(assessment: Assessment, { troubles, troublesAsOf = 0 }: Cadence): boolean {
+  if (assessment.state === 'firing') return assessment.finding.severity !== 'info' && !assessment.finding.unconfirmed;
+  const isOver = assessment.state === 'clear' ? assessment.asOf > troublesAsOf : assessment.state === 'not-applicable';
+  return !isOver && troubles.includes(troubleKey(assessment));
+}
+
 /** Keeps track of the problems that need SQL to end, and of suspicions that a look did not bear out. */
 export function noteTroubles(
   cadence: Cadence,
@@ -44,9 +53,8 @@ export function noteTroubles(
   now: Instant,
 ): Cadence {
   const troubles = assessments
-    .filter((each) => each.state === 'firing' && each.finding.severity !== 'info' && !each.finding.unconfirmed)
-    .filter((each) => ENDED_BY_SQL.includes(each.code))
-    .map((each) => `${each.code} ${each.subject.name}`)
+    .filter((each) => ENDED_BY_SQL.includes(each.code) && isTrouble(each, cadence))
+    .map(troubleKey)
     .concat(sqlBlind ? ['cannot-see'] : []);
   const isNew = troubles.some((each) => !cadence.troubles.includes(each));
   const borneOut = isNew || troubles.length < cadence.troubles.length;
@@ -57,5 +65,11 @@ export function noteTroubles(
     refuted.push({ topic, times: refutals(cadence, topic, now) + 1, at: now });
   }
   const troubleSince = isNew ? now : cadence.troubleSince;
-  return { ...cadence, troubles, troubleSince: troubles.length > 0 ? troubleSince : undefined, refuted };
+  return {
+    ...cadence,
+    troubles,
+    troublesAsOf: now,
+    troubleSince: troubles.length > 0 ? troubleSince : undefined,
+    refuted,
+  };
 }

@@ -12,7 +12,9 @@ type Watched = Subject & { status: Status; key: AlarmKey };
 
 const isMuted = (each: Assessment) => each.state === 'firing' && each.mutedBy !== undefined;
 const isAnswered = (each: Assessment) =>
-  each.state === 'clear' || (each.state === 'firing' && !each.mutedBy && each.code !== 'cannot-see');
+  each.state === 'clear' ||
+  each.state === 'not-applicable' ||
+  (each.state === 'firing' && !each.mutedBy && each.code !== 'cannot-see');
 /** A retired feed's alarm is deleted, but one that it had from a suspicion is the warehouse's. */
 const takesAlarmAlong = (each: Incident) => each.ending?.how === 'retired' && !each.suspicionAlarm;
 
@@ -61,7 +63,7 @@ export function healthOf({ report, assessments }: Judgement, incidents: Incident
     if (critical.length > 0) return critical.filter((each) => !each.silenced).length || undefined;
     const seenWell =
       watchedByKey.get(key)?.every(isSeenWell) ??
-      aboutWarehouse.some((each) => each.code === codeOfKey(key) && each.state === 'clear');
+      aboutWarehouse.some((each) => each.code === codeOfKey(key) && each.state !== 'firing' && isAnswered(each));
     const subsided =
       afterRetirement.has(key) || own.some((each) => hasJustSubsided(each, report.checkedAt, scheduleMs));
     return seenWell || subsided ? 0 : undefined;

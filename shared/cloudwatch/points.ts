@@ -21,7 +21,9 @@ function total(
   if (firing.length > 0) return firing.reduce((sum, each) => sum + weigh(each), 0);
 
   const answers = assessments.filter((each) => each.code === code);
-  const answered = answers.filter((each) => each.state === 'clear' || (each.state === 'firing' && !each.mutedBy));
+  const answered = answers.filter(
+    (each) => each.state === 'clear' || each.state === 'not-applicable' || (each.state === 'firing' && !each.mutedBy),
+  );
   const names = new Set(answered.map((each) => each.subject.name));
   // A warehouse that is down or out of sight may hold feeds that are not on the list.
   const listIsWhole =

@@ -1,5 +1,6 @@
+import { blindnessOf } from '../reading.ts';
 import { describeSpan, HOUR_MS, type Instant } from '../time.ts';
-import { type Assessment, clear, firing, type Subject, unknown } from './finding.ts';
+import { type Assessment, clear, firing, inconclusive, type Subject, unknown } from './finding.ts';
 import type { Scene } from './scene.ts';
 
 /** Patches, reboots and elastic resizes are over well within this. */
@@ -20,12 +21,12 @@ function nextStepFor(status: string, name: string): { nextStep: string; commands
 export function warehouseUnavailable(scene: Scene, subject: Subject, maintenanceEnd: Instant = 0): Assessment {
   const { warehouse: facts, statusSight } = scene.memory;
   if (!facts || statusSight?.state !== 'seen' || facts.condition === 'unrecognised') {
-    return unknown('warehouse-unavailable', subject, 'its status is not known');
+    return unknown('warehouse-unavailable', subject, blindnessOf(statusSight)?.cause ?? 'Its status is not known.');
   }
-  if (facts.condition === 'available') return clear('warehouse-unavailable', subject);
+  if (facts.condition === 'available') return clear('warehouse-unavailable', subject, statusSight);
   const forMs = scene.now - Math.max(facts.conditionSince, maintenanceEnd);
   if (facts.condition === 'changing' && forMs <= LONGEST_CHANGE_MS) {
-    return unknown('warehouse-unavailable', subject, `it is ${facts.status}`);
+    return inconclusive('warehouse-unavailable', subject, `It is ${facts.status}.`, statusSight);
   }
   const { kind, name } = scene.warehouse;
   const overrun = maintenanceEnd > facts.conditionSince ? `, ${describeSpan(forMs)} after its maintenance window` : '';

@@ -1,6 +1,6 @@
 import { present } from '../memory/dated.ts';
 import type { Memory } from '../memory/memory.ts';
-import { type Blindness, blindnessOf, isWhole, type Sight } from '../reading.ts';
+import { type Blindness, blindnessOf, isWhole, type Sight, seenAt } from '../reading.ts';
 import { count, shorten } from '../text.ts';
 import { type Assessment, clear, type FeedKind, firing, type Subject } from './finding.ts';
 import { GRANT_CURE, grantStatement } from './grant.ts';
@@ -33,7 +33,8 @@ export function warehouseBlindSpots({ memory, metrics }: Scene): BlindSpot[] {
 }
 
 export function cannotSee(scene: Scene, subject: Subject, blindness: Blindness[]): Assessment {
-  if (blindness.length === 0) return clear('cannot-see', subject);
+  // Each source keeps its failure until it is read again, so having none is a fact of this check.
+  if (blindness.length === 0) return clear('cannot-see', subject, seenAt(scene.now));
   const causes = [...new Set(blindness.map((each) => shorten(each.cause.replace(/([^.])$/, '$1.'), 400)))];
   const cures = [...new Set(blindness.map((each) => each.cure))];
   const more = causes.length > 2 ? ` ${count(causes.length - 2, 'more source')} could not be read.` : '';

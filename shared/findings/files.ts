@@ -1,11 +1,10 @@
 import { type Ledger, openFiles, type TrackedFile } from '../files/ledger.ts';
 import type { JobActivity, LoadFailure } from '../memory/facts.ts';
-import { hasCurrentRecord } from '../memory/memory.ts';
-import { isWhole } from '../reading.ts';
 import { count, nameFirst } from '../text.ts';
 import { DAY_MS, describeTime, isoTime } from '../time.ts';
-import { type Assessment, clear, type FindingText, firing, type Subject, unknown } from './finding.ts';
+import { type Assessment, clear, type FindingText, firing, notApplicable, type Subject } from './finding.ts';
 import { explainLoadError } from './load-error-codes.ts';
+import { recordSight } from './record-sight.ts';
 import { commandFor, type Scene } from './scene.ts';
 
 const FILES_NAMED = 10;
@@ -70,14 +69,12 @@ export function loadFailed(scene: Scene, subject: Subject, ledger?: Ledger, acti
       commands: [commandFor(scene, 'files', subject.name)],
     });
   }
-  const sighted = hasCurrentRecord(scene.memory, subject.name) && isWhole(sql?.activity);
-  return sighted ? clear('load-failed', subject) : unknown('load-failed', subject, 'the load history was not read');
+  return clear('load-failed', subject, recordSight(scene.memory, subject.name), sql?.activity);
 }
 
-/** The ledger keeps these open by itself, so an empty list is an answer whatever SQL last said. */
-export function fileLost(subject: Subject, ledger?: Ledger): Assessment {
+export function fileLost({ memory }: Scene, subject: Subject, ledger?: Ledger): Assessment {
   const files = openFiles(ledger, 'lost');
-  if (!files[0]) return clear('file-lost', subject);
+  if (!files[0]) return clear('file-lost', subject, recordSight(memory, subject.name));
   return firing('file-lost', subject, {
     since: files[0].fateAt,
     summary: `${count(files.length, 'file')} left S3 without being loaded: ${nameFiles(files)}.`,
@@ -88,9 +85,9 @@ export function fileLost(subject: Subject, ledger?: Ledger): Assessment {
   });
 }
 
-export function fileOverwritten(subject: Subject, ledger?: Ledger): Assessment {
+export function fileOverwritten({ memory }: Scene, subject: Subject, ledger?: Ledger): Assessment {
   const files = openFiles(ledger, 'overwritten');
-  if (!files[0]) return clear('file-overwritten', subject);
+  if (!files[0]) return clear('file-overwritten', subject, recordSight(memory, subject.name));
   return firing('file-overwritten', subject, {
     since: files[0].fateAt,
     summary: `${count(files.length, 'loaded key')} got new content, which the job has not loaded: ${nameFiles(files)}.`,
@@ -103,7 +100,7 @@ export function fileOverwritten(subject: Subject, ledger?: Ledger): Assessment {
 
 export function fileReloaded({ now }: Scene, subject: Subject, ledger?: Ledger): Assessment {
   const files = ledger?.files.filter((file) => now - (file.loaded?.secondContentAt ?? 0) < DAY_MS) ?? [];
-  if (!files[0]) return clear('file-reloaded', subject);
+  if (!files[0]) return notApplicable('file-reloaded', subject, 'There is nothing to tell.');
   return firing('file-reloaded', subject, {
     since: files[0].loaded?.secondContentAt ?? now,
     summary: `${count(files.length, 'overwritten key')} loaded again, so rows may be duplicated: ${nameFiles(files)}.`,

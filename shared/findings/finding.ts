@@ -1,3 +1,4 @@
+import { blindnessOf, isWhole, type Sight } from '../reading.ts';
 import type { Instant } from '../time.ts';
 import { CATALOGUE, type Code, type Severity } from './catalogue.ts';
 
@@ -18,6 +19,11 @@ export interface Finding {
   summary: string;
   /** Counts, and the first few files or tables. */
   evidence: Record<string, unknown>;
+  /**
+   * Identifies each thing that it is about, such as each failed table, so that a new one is told even when the count
+   * stays the same. It is never shown, so a hash will do. Give all of them, or leave it out.
+   */
+  members?: string[];
   nextStep: string;
   /** Statements or commands to paste, in which names are already quoted. */
   commands?: string[];
@@ -30,9 +36,12 @@ export interface Finding {
 export type Outcome =
   /** A muted finding is true but explained by a cause. It opens no incident and ends none. */
   | { state: 'firing'; finding: Finding; mutedBy?: Code | 'maintenance' | 'restore' }
-  /** Seen to be untrue. Only this ends an incident. */
-  | { state: 'clear' }
-  | { state: 'unknown'; why: string };
+  /** Seen to be untrue, in whole readings of which the oldest is from `asOf`. It ends an incident last seen before. */
+  | { state: 'clear'; asOf: Instant }
+  | { state: 'inconclusive' | 'not-applicable' | 'unknown'; why: string };
+
+/** The readings that an answer rests on. One that has never been made is `undefined`. */
+export type Evidence = [Sight | undefined, ...(Sight | undefined)[]];
 
 export type Assessment = { code: Code; subject: Subject } & Outcome;
 
@@ -43,12 +52,36 @@ export function firing(code: Code, subject: Subject, text: FindingText): Assessm
   return { code, subject, state: 'firing', finding };
 }
 
-export function clear(code: Code, subject: Subject): Assessment {
-  return { code, subject, state: 'clear' };
-}
-
+/** It could not be told. This is never healthy, and the user is shown `why`, which is a sentence. */
 export function unknown(code: Code, subject: Subject, why: string): Assessment {
   return { code, subject, state: 'unknown', why };
+}
+
+/** The problem is absent from this evidence. Unless all of it is whole, that proves nothing and gives `unknown`. */
+export function clear(code: Code, subject: Subject, ...evidence: Evidence): Assessment {
+  const whole = evidence.filter(isWhole);
+  if (whole.length === evidence.length) {
+    return { code, subject, state: 'clear', asOf: Math.min(...whole.map((each) => each.asOf)) };
+  }
+  const cause = evidence.map(blindnessOf).find(Boolean)?.cause;
+  return unknown(code, subject, cause ?? 'The latest look did not read all that this depends on.');
+}
+
+/**
+ * The evidence shows something under way that is normal, such as a table that is resyncing. That is healthy by
+ * itself, but it ends no incident, since the problem may be back when it is over.
+ */
+export function inconclusive(code: Code, subject: Subject, why: string, ...evidence: Evidence): Assessment {
+  const answer = clear(code, subject, ...evidence);
+  return answer.state === 'clear' ? { code, subject, state: 'inconclusive', why } : answer;
+}
+
+/**
+ * The question does not arise, because of the configuration or of what the subject is. It closes an incident
+ * without a recovery, so it must never stand for something that could not be read.
+ */
+export function notApplicable(code: Code, subject: Subject, why: string): Assessment {
+  return { code, subject, state: 'not-applicable', why };
 }
 
 export function subjectKey({ kind, name }: Subject): string {

@@ -1,10 +1,10 @@
-import { type Dated, present } from '../memory/dated.ts';
+import { type Dated, present, sightOfOne } from '../memory/dated.ts';
 import type { KnownIntegration } from '../memory/memory.ts';
 import { isWhole, known } from '../reading.ts';
 import { quoteIdentifier, quoteLiteral } from '../text.ts';
 import { describeSpan, HOUR_MS } from '../time.ts';
 import { cannotSee } from './blindness.ts';
-import { type Assessment, clear, type FindingText, firing, type Subject, unknown } from './finding.ts';
+import { type Assessment, clear, type FindingText, firing, inconclusive, type Subject, unknown } from './finding.ts';
 import type { Scene } from './scene.ts';
 import { causeOfText, tableCause } from './table-causes.ts';
 import { isFailed } from './tables.ts';
@@ -46,10 +46,11 @@ function isExplainedByIgnored({ memory }: Scene, { id, errors }: KnownIntegratio
   );
 }
 
-function needsAttention(scene: Scene, subject: Subject, integration: KnownIntegration): Assessment {
-  if (integration.status === 'active') return clear('integration-needs-attention', subject);
+function needsAttention(scene: Scene, subject: Subject, integration: Dated<KnownIntegration>): Assessment {
+  const sight = sightOfOne(scene.memory.integrations, integration);
+  if (integration.status === 'active') return clear('integration-needs-attention', subject, sight);
   if (integration.status !== 'needs_attention')
-    return unknown('integration-needs-attention', subject, 'not active yet');
+    return inconclusive('integration-needs-attention', subject, 'It is not active yet.', sight);
   const text = reported(integration, 'needs attention');
   if (isExplainedByIgnored(scene, integration)) {
     const nextStep = 'Nothing: the tables in `ignoreTables` account for it.';
@@ -63,8 +64,9 @@ function needsAttention(scene: Scene, subject: Subject, integration: KnownIntegr
   return firing('integration-needs-attention', subject, { ...text, nextStep });
 }
 
-function failed(subject: Subject, integration: KnownIntegration): Assessment {
-  if (integration.status !== 'failed') return clear('integration-failed', subject);
+function failed(scene: Scene, subject: Subject, integration: Dated<KnownIntegration>): Assessment {
+  const sight = sightOfOne(scene.memory.integrations, integration);
+  if (integration.status !== 'failed') return clear('integration-failed', subject, sight);
   const after =
     integration.source === 's3'
       ? 'Then create its jobs again, and load the files that arrived meanwhile with `recover`.'
@@ -75,7 +77,8 @@ function failed(subject: Subject, integration: KnownIntegration): Assessment {
   });
 }
 
-function stuck(scene: Scene, subject: Subject, integration: KnownIntegration): Assessment {
+function stuck(scene: Scene, subject: Subject, integration: Dated<KnownIntegration>): Assessment {
+  const sight = sightOfOne(scene.memory.integrations, integration);
   const { now, memory, settings, resumedAt = 0 } = scene;
   const { id, arn, status, statusSince, createdAt = statusSince } = integration;
   const fire = (since: number, doing: string, nextStep: string, commands?: string[]) =>
@@ -98,10 +101,12 @@ function stuck(scene: Scene, subject: Subject, integration: KnownIntegration): A
         'A large source can take this long. If the count of tables is not moving, ask AWS Support.',
       );
     }
-    if (now - statusSince > settings.thresholds.resync) return unknown('integration-stuck', subject, 'just resumed');
+    if (now - statusSince > settings.thresholds.resync)
+      return unknown('integration-stuck', subject, `It is still ${status}, and the warehouse has only just resumed.`);
   }
-  if (integration.source === 's3') return clear('integration-stuck', subject);
-  if (!memory.sql || memory.replicas.sight?.state !== 'seen') return unknown('integration-stuck', subject, 'no SQL');
+  if (integration.source === 's3') return clear('integration-stuck', subject, sight);
+  if (!memory.sql || memory.replicas.sight?.state !== 'seen')
+    return unknown('integration-stuck', subject, 'SQL has not shown whether it has a database.');
   const pending = present(memory.replicas).filter(
     (each) => each.integrationId === id && each.state === 'PendingDbConnectState',
   );
@@ -111,12 +116,14 @@ function stuck(scene: Scene, subject: Subject, integration: KnownIntegration): A
       'Nothing replicates until it has one. For a PostgreSQL or Oracle source, add DATABASE and its name.';
     return fire(createdAt, 'without a destination database', nextStep, [create]);
   }
-  return clear('integration-stuck', subject);
+  const hasDatabase = present(memory.replicas).some((each) => each.integrationId === id);
+  return clear('integration-stuck', subject, sight, ...(hasDatabase ? [] : [memory.replicas.sight]));
 }
 
 export function integrationMissing(scene: Scene, subject: Subject, goneAt?: number): Assessment {
   const sight = subject.kind === 'integration' ? scene.memory.integrations.sight : scene.memory.replicas.sight;
-  if (goneAt === undefined && !isWhole(sight)) return unknown('integration-missing', subject, 'not all were seen');
+  if (goneAt === undefined && !isWhole(sight))
+    return unknown('integration-missing', subject, 'Not all of them were seen.');
   const what = subject.kind === 'integration' ? 'integration' : 'zero-ETL database';
   return firing('integration-missing', subject, {
     since: goneAt ?? scene.memory.replicas.knownSince ?? scene.now,
@@ -135,12 +142,13 @@ export function assessIntegration(scene: Scene, integration: Dated<KnownIntegrat
   // Its status is a memory, which is no ground to open or to end anything.
   if (sight?.state !== 'seen' || integration.lastSeenAt < sight.asOf) return [];
 
+  const listed = sightOfOne(scene.memory.integrations, integration);
   if (!KNOWN_STATUSES.includes(integration.status)) {
     const cause = reported(integration, `has the unknown status "${integration.status}"`).summary;
     const cure = 'See in the console whether it is delivering.';
-    return [clear('integration-missing', subject), cannotSee(scene, subject, [{ cause, cure }])];
+    return [clear('integration-missing', subject, listed), cannotSee(scene, subject, [{ cause, cure }])];
   }
-  const always = [clear('integration-missing', subject), clear('cannot-see', subject)];
+  const always = [clear('integration-missing', subject, listed), clear('cannot-see', subject, listed)];
   // Being deleted is no recovery.
   if (integration.status === 'deleting') {
     const overdue = stuck(scene, subject, integration);
@@ -148,7 +156,7 @@ export function assessIntegration(scene: Scene, integration: Dated<KnownIntegrat
   }
   return [
     ...always,
-    failed(subject, integration),
+    failed(scene, subject, integration),
     needsAttention(scene, subject, integration),
     stuck(scene, subject, integration),
   ];

@@ -1,13 +1,13 @@
 import { jobSettings } from '../config/settings.ts';
 import { type Ledger, openFiles } from '../files/ledger.ts';
-import { type Dated, present } from '../memory/dated.ts';
+import { type Dated, present, sightOfOne } from '../memory/dated.ts';
 import type { JobFacts } from '../memory/facts.ts';
 import { hasCurrentRecord, type KnownIntegration } from '../memory/memory.ts';
-import { type Blindness, blindnessOf, isWhole, known } from '../reading.ts';
+import { type Blindness, blindnessOf, isWhole, known, type Sight } from '../reading.ts';
 import { count } from '../text.ts';
 import { cannotSee } from './blindness.ts';
 import { fileLost, fileOverwritten, fileReloaded, loadFailed, nameFiles } from './files.ts';
-import { type Assessment, clear, firing, type Subject, unknown } from './finding.ts';
+import { type Assessment, clear, firing, notApplicable, type Subject, unknown } from './finding.ts';
 import { needsGrant } from './grant.ts';
 import { SET_UP_MS } from './integrations.ts';
 import { commandFor, type Scene } from './scene.ts';
@@ -50,10 +50,10 @@ export function whyOrphaned(
   return recreated && isWhole(sql?.channels) ? `It is not attached to the new integration of ${bucket}` : undefined;
 }
 
-function jobOrphaned(scene: Scene, job: JobScene, why: ReturnType<typeof whyOrphaned>): Assessment {
+function jobOrphaned(scene: Scene, job: JobScene, why: ReturnType<typeof whyOrphaned>, sight?: Sight): Assessment {
   const { subject, ledger } = job;
-  if (why === undefined) return unknown('job-orphaned', subject, 'its channel was not seen');
-  if (why === false) return clear('job-orphaned', subject);
+  if (why === undefined) return unknown('job-orphaned', subject, 'Its channel was not seen.');
+  if (why === false) return clear('job-orphaned', subject, sight);
   const waiting = openFiles(ledger, 'unseen', 'queued');
   const files = waiting[0] ? ` ${count(waiting.length, 'file is', 'files are')} waiting: ${nameFiles(waiting)}.` : '';
   return firing('job-orphaned', subject, {
@@ -88,7 +88,7 @@ function partlyChecked({ memory, now }: Scene, { subject, ledger, settings }: Jo
   const note = (summary: string, nextStep: string) =>
     firing('partly-checked', subject, { since: now, summary, evidence: {}, nextStep });
   if (settings.mode === 'manual' || !ledger || !hasCurrentRecord(memory, subject.name))
-    return clear('partly-checked', subject);
+    return notApplicable('partly-checked', subject, 'There is nothing to note.');
   if (!ledger.location) {
     return note(
       "Redshift does not show the job's prefix, so files that it never saw, and overwritten or lost ones, go unchecked.",
@@ -105,11 +105,11 @@ function partlyChecked({ memory, now }: Scene, { subject, ledger, settings }: Jo
       'If they should have been loaded, set `since:` to when the job was created.',
     );
   }
-  return clear('partly-checked', subject);
+  return notApplicable('partly-checked', subject, 'There is nothing to note.');
 }
 
 export function jobMissing(scene: Scene, subject: Subject, gone?: Dated<JobFacts>): Assessment {
-  if (!gone && !isWhole(scene.memory.jobs.sight)) return unknown('job-missing', subject, 'the jobs were not all seen');
+  if (!gone && !isWhole(scene.memory.jobs.sight)) return unknown('job-missing', subject, 'The jobs were not all seen.');
   return firing('job-missing', subject, {
     since: gone?.goneAt ?? scene.memory.jobs.knownSince ?? scene.now,
     summary: gone
@@ -129,14 +129,15 @@ export function assessJob(scene: Scene, job: Dated<JobFacts>, ledger: Ledger | u
   const activity = known(scene.memory.sql?.activity)?.find((each) => each.job === job.name);
   const own: JobScene = { job, subject, ledger, activity, settings: jobSettings(scene.settings, job.name) };
   const orphaned = whyOrphaned(scene, own);
+  const sight = sightOfOne(scene.memory.jobs, job);
   return [
-    clear('job-missing', subject),
-    jobOrphaned(scene, own, orphaned),
+    clear('job-missing', subject, sight),
+    jobOrphaned(scene, own, orphaned, sight),
     jobPaused(scene, own, job.firstSeenAt),
     loadFailed(scene, subject, ledger, activity),
     jobStalled(scene, own),
-    fileLost(subject, ledger),
-    fileOverwritten(subject, ledger),
+    fileLost(scene, subject, ledger),
+    fileOverwritten(scene, subject, ledger),
     fileReloaded(scene, subject, ledger),
     sourceSilent(scene, own),
     cannotSee(scene, subject, jobBlindness(scene, own, orphaned !== undefined)),

@@ -5,6 +5,7 @@ import type { Instant } from '../time.ts';
 import { warehouseUnavailable } from './availability.ts';
 import { type BlindSpot, cannotSee, warehouseBlindSpots } from './blindness.ts';
 import { SEVERITY_RANK } from './catalogue.ts';
+import { doubtsOf, NOTHING_TO_WATCH } from './doubts.ts';
 import { jobDetails, replicaDetails } from './feed-details.ts';
 import { type Assessment, type Subject, subjectKey } from './finding.ts';
 import { assessIntegration, integrationMissing } from './integrations.ts';
@@ -32,6 +33,7 @@ export function worstStatus(statuses: Status[]): Status {
 }
 
 function statusOf(assessment: Assessment): Status {
+  if (assessment.state === 'unknown') return 'unknown';
   if (assessment.state !== 'firing') return 'healthy';
   if (assessment.code === 'cannot-see') return 'unknown';
   if (assessment.finding.severity === 'info') return 'healthy';
@@ -102,10 +104,16 @@ export function judge(scene: Scene, { sql, maintenance, onlyFeed }: JudgeOptions
   }
 
   const findings = assessments.flatMap((each) => (each.state === 'firing' && !each.mutedBy ? each.finding : []));
+  const doubts = doubtsOf(assessments);
+  const status = worstStatus([
+    ...assessments.map(statusOf),
+    ...feeds.map((feed) => statusAfterRestore(scene.memory, feed)),
+  ]);
+  const isEmpty = !narrowed && status === 'healthy' && feeds.length + integrations.length === 0;
   const report: Report = {
     warehouse: scene.warehouse,
     checkedAt: scene.now,
-    status: worstStatus([...assessments.map(statusOf), ...feeds.map((feed) => statusAfterRestore(scene.memory, feed))]),
+    status: isEmpty ? 'unknown' : status,
     feeds: feeds.map(({ assessments: _, ...feed }) => ({
       ...feed,
       status: inheritedStatus(feed, { kind: 'integration', name: feed.integration ?? '' }),
@@ -117,6 +125,7 @@ export function judge(scene: Scene, { sql, maintenance, onlyFeed }: JudgeOptions
       status: inheritedStatus({ kind: 'integration', name }),
     })),
     findings: findings.sort((a, b) => SEVERITY_RANK[b.severity] - SEVERITY_RANK[a.severity] || a.since - b.since),
+    doubts: isEmpty ? [{ subject: warehouse, why: NOTHING_TO_WATCH }] : doubts,
     sql,
   };
   return { report, assessments, retired: scene.watched.retired };

@@ -23,17 +23,24 @@ export function muteSymptoms(
   inMaintenance: boolean,
 ): Assessment[] {
   const causes = assessments.filter((each) => each.state === 'firing');
-  const has = new Set(causes.map(({ code, subject }) => `${code} ${subjectKey(subject)}`));
+  const severities = new Map(
+    causes.map(({ code, subject, finding }) => [`${code} ${subjectKey(subject)}`, finding.severity]),
+  );
   const isDown = causes.some((each) => each.code === 'warehouse-unavailable');
 
-  function causeOf({ code, subject }: Firing): Firing['mutedBy'] {
+  function causeOf({ code, subject, finding }: Firing): Firing['mutedBy'] {
     if (inMaintenance) return 'maintenance';
     if (isDown && code !== 'warehouse-unavailable') return 'warehouse-unavailable';
+    // Nobody is told of an `info`, so it cannot stand in for a page.
+    function has(cause: Code, of: Subject): boolean {
+      const severity = severities.get(`${cause} ${subjectKey(of)}`);
+      return severity !== undefined && !(severity === 'info' && finding.severity === 'critical');
+    }
     const integration: Subject = { kind: 'integration', name: integrationOf.get(subjectKey(subject)) ?? '' };
-    const ofIntegration = (cause: Code) => has.has(`${cause} ${subjectKey(integration)}`);
+    const ofIntegration = (cause: Code) => has(cause, integration);
     // An S3 integration that needs attention takes its channel down with it.
     const stopping: Code[] = code === 'job-orphaned' ? [...STOPS_FEEDS, 'integration-needs-attention'] : STOPS_FEEDS;
-    const explains = (cause: Code) => EXPLAINS[cause]?.includes(code) && has.has(`${cause} ${subjectKey(subject)}`);
+    const explains = (cause: Code) => EXPLAINS[cause]?.includes(code) && has(cause, subject);
     return stopping.find(ofIntegration) ?? (Object.keys(EXPLAINS) as Code[]).find(explains);
   }
 

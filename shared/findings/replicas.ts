@@ -1,7 +1,7 @@
 import { replicaSettings } from '../config/settings.ts';
 import { type Dated, present } from '../memory/dated.ts';
 import type { IntegrationFacts, ReplicaFacts, TableGroup } from '../memory/facts.ts';
-import { type Blindness, known } from '../reading.ts';
+import { type Blindness, known, seenAt } from '../reading.ts';
 import { nameFirst, quoteIdentifier } from '../text.ts';
 import { describeSpan, HOUR_MS, type Instant, MINUTE_MS, SECOND_MS } from '../time.ts';
 import { cannotSee } from './blindness.ts';
@@ -41,8 +41,9 @@ function replicationLag(scene: Scene, subject: Subject, replica: Dated<ReplicaFa
   const allowedMs = allowedLagMs(replica, integration, replicaSettings(scene.settings, replica.name).thresholds.lag);
   // An idle source may have no lag at all.
   const { lagMs = 0, asOf } = lagOf(scene, replica);
-  if (lagMs <= allowedMs) return clear('replication-lag', subject);
-  if (asOf - (scene.resumedAt ?? 0) <= allowedMs) return unknown('replication-lag', subject, 'just resumed');
+  if (lagMs <= allowedMs) return clear('replication-lag', subject, seenAt(asOf));
+  if (asOf - (scene.resumedAt ?? 0) <= allowedMs)
+    return unknown('replication-lag', subject, 'It is behind, and the warehouse has only just resumed.');
   return firing('replication-lag', subject, {
     since: asOf - lagMs + allowedMs,
     summary: `The database is ${describeSpan(lagMs)} behind its source, where ${describeSpan(allowedMs)} is allowed.`,
@@ -52,8 +53,8 @@ function replicationLag(scene: Scene, subject: Subject, replica: Dated<ReplicaFa
 }
 
 function replicationError(subject: Subject, replica: Dated<ReplicaFacts>): Assessment {
-  if (!KNOWN_STATES.includes(replica.state)) return unknown('replication-error', subject, 'its state is unknown');
-  if (replica.state !== 'ErrorState') return clear('replication-error', subject);
+  if (!KNOWN_STATES.includes(replica.state)) return unknown('replication-error', subject, 'Its state is unknown.');
+  if (replica.state !== 'ErrorState') return clear('replication-error', subject, seenAt(replica.lastSeenAt));
   return firing('replication-error', subject, {
     since: replica.lastSeenAt - Math.max(0, replica.lagMs ?? 0),
     summary: 'The database is in ErrorState and replicates nothing, whatever the status of its integration.',
@@ -89,7 +90,7 @@ export function assessReplica(scene: Scene, replica: Dated<ReplicaFacts>): Asses
   ];
   if (!isCurrent) return ofTables;
   return [
-    clear('integration-missing', subject),
+    clear('integration-missing', subject, seenAt(replica.lastSeenAt)),
     replicationError(subject, replica),
     replicationLag(scene, subject, replica),
     ...ofTables,

@@ -34,6 +34,13 @@ export interface IntegrationReport {
   status: Status;
 }
 
+/** Why something is not known to be healthy, where no finding says so. */
+export interface Doubt {
+  subject: Subject;
+  /** A sentence. */
+  why: string;
+}
+
 /** The result of one check of one warehouse. */
 export interface Report {
   warehouse: Warehouse;
@@ -43,6 +50,7 @@ export interface Report {
   integrations: IntegrationReport[];
   /** Firing and not muted, the worst first. */
   findings: Finding[];
+  doubts: Doubt[];
   sql: {
     /** Whether this check ran SQL, and why or why not. */
     looked: boolean;

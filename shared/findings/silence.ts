@@ -1,9 +1,11 @@
 import type { JobSettings } from '../config/settings.ts';
 import { type Ledger, openFiles } from '../files/ledger.ts';
 import type { Memory } from '../memory/memory.ts';
+import { isWhole } from '../reading.ts';
 import { declaredDeadline } from '../rhythm/declared.ts';
 import { describeSpan, describeTime, type Instant, isoTime, latest } from '../time.ts';
-import { type Assessment, clear, firing, unknown } from './finding.ts';
+import { type Assessment, clear, firing, inconclusive, notApplicable, unknown } from './finding.ts';
+import { recordSight } from './record-sight.ts';
 import type { FeedReport } from './report.ts';
 import type { Scene } from './scene.ts';
 import type { JobScene } from './waiting.ts';
@@ -23,20 +25,26 @@ export function arrivalsKnownAsOf(memory: Memory, job: string): Instant | undefi
 }
 
 export function sourceSilent({ memory, now }: Scene, { subject, ledger, settings }: JobScene): Assessment {
+  if (settings.mode === 'manual' || settings.expect === 'none') {
+    return notApplicable('source-silent', subject, 'The configuration expects no files at any particular time.');
+  }
+  const listing = memory.listings.find((each) => each.job === subject.name);
   if (!expectedBy(ledger, settings, now)?.silent) {
+    const arrivals = isWhole(listing?.sight) ? listing.sight : recordSight(memory, subject.name);
     // A listing that works again can show files that Redshift never heard of, and those are no recovery.
     const dueInRecord = (memory.recordAsOf[subject.name] ?? 0) - settings.thresholds.stall;
     const unheard = openFiles(ledger, 'unverified').some((file) => file.arrivedAt < dueInRecord);
-    return unheard ? unknown('source-silent', subject, 'Redshift lacks its files') : clear('source-silent', subject);
+    return unheard
+      ? inconclusive('source-silent', subject, 'Redshift has no record of the files that arrived.', arrivals)
+      : clear('source-silent', subject, arrivals);
   }
   const asOf = arrivalsKnownAsOf(memory, subject.name);
   const expected = asOf === undefined ? undefined : expectedBy(ledger, settings, asOf);
   if (asOf === undefined || !expected?.silent)
-    return unknown('source-silent', subject, 'recent arrivals are not known');
+    return unknown('source-silent', subject, 'A file is due, and recent arrivals are not known.');
 
   const { source, words, dueAt, pin } = expected;
   const lastAt = ledger?.arrivals.at(-1);
-  const listing = memory.listings.find((each) => each.job === subject.name);
   const nothing = listing?.sight.state === 'blind' ? 'Redshift has heard of no file' : 'Nothing has arrived';
   const quiet = lastAt === undefined ? 'No file is on record' : `${nothing} for ${describeSpan(asOf - lastAt)}`;
   const where = ledger?.location ? ` to s3://${ledger.location.bucket}/${ledger.location.prefix}` : '';

@@ -1,9 +1,10 @@
 import type { ReplicaSettings } from '../config/settings.ts';
 import { groupBy } from '../group-by.ts';
 import type { ReplicaFacts, TableGroup } from '../memory/facts.ts';
+import { seenAt } from '../reading.ts';
 import { count, nameFirst, quoteIdentifier } from '../text.ts';
 import { describeSpan, earliest, type Instant } from '../time.ts';
-import { type Assessment, clear, firing, type Subject, unknown } from './finding.ts';
+import { type Assessment, clear, firing, inconclusive, type Subject, unknown } from './finding.ts';
 import type { Scene } from './scene.ts';
 import { tableCause } from './table-causes.ts';
 
@@ -57,11 +58,12 @@ export function tableFailed(
   if (failed.length === 0) {
     const shown = groups ? groups.some((group) => group.state !== 'Synced') : settings.ignoreTables.length > 0;
     if (replica.failedTables === 0 || shown) {
+      if (!groups) return unknown('table-failed', subject, 'The tables were not read.');
       // A failed table that is being tried again may fail again.
-      const unsettled = groups?.some((group) => !group.ignored && !AT_REST.includes(group.state)) ?? true;
+      const unsettled = groups.some((group) => !group.ignored && !AT_REST.includes(group.state));
       return unsettled
-        ? unknown('table-failed', subject, 'not all tables are known to be synced')
-        : clear('table-failed', subject);
+        ? inconclusive('table-failed', subject, 'Not all tables are synced yet.', seenAt(asOf))
+        : clear('table-failed', subject, seenAt(asOf));
     }
     return firing('table-failed', subject, {
       since: asOf,
@@ -100,13 +102,14 @@ export function resyncStuck(
   settings: ReplicaSettings,
   asOf: Instant,
 ): Assessment {
-  if (!groups) return unknown('table-resync-stuck', subject, 'the tables were not read');
+  if (!groups) return unknown('table-resync-stuck', subject, 'The tables were not read.');
   const limitMs = settings.thresholds.resync;
   const resyncing = groups.filter((group) => isResyncing(group) && !group.ignored);
   const stuck = resyncing.filter((group) => asOf - (group.oldestUpdateAt ?? asOf) > limitMs);
   const since = earliest(stuck.map((group) => group.oldestUpdateAt));
-  if (since === undefined) return clear('table-resync-stuck', subject);
-  if (asOf - resumedAt <= settings.thresholds.lag) return unknown('table-resync-stuck', subject, 'just resumed');
+  if (since === undefined) return clear('table-resync-stuck', subject, seenAt(asOf));
+  if (asOf - resumedAt <= settings.thresholds.lag)
+    return unknown('table-resync-stuck', subject, 'Tables are resyncing, and the warehouse has only just resumed.');
   const names = nameFirst(tableNames(stuck), totalOf(resyncing));
   return firing('table-resync-stuck', subject, {
     since,

@@ -1,14 +1,28 @@
+import type { Memory } from '../memory/memory.ts';
 import { describeTime } from '../time.ts';
-import { type Assessment, clear, firing, type Subject, subjectKey } from './finding.ts';
+import { type Assessment, clear, type Evidence, firing, type Subject, subjectKey } from './finding.ts';
 import { commandFor, type Scene } from './scene.ts';
 
 const FEARED = ['load-failed', 'job-stalled', 'table-failed', 'replication-error'] as const;
 
+/** Only a look that was shown all the views which could bear a suspicion out can refute it. */
+function refutation({ jobs, replicas, sql }: Memory, code: (typeof FEARED)[number], warehouse: Subject): Assessment {
+  const ofLoads: Evidence = [jobs.sight, sql?.fileRecord, sql?.activity];
+  const evidence: Record<typeof code, Evidence> = {
+    'load-failed': ofLoads,
+    'job-stalled': ofLoads,
+    'table-failed': [replicas.sight, sql?.tables],
+    'replication-error': [replicas.sight],
+  };
+  const answer = clear(code, warehouse, ...evidence[code]);
+  // The feeds that a blind view hides have their own answers. This one matters only to an open suspicion.
+  return answer.state === 'unknown' ? { ...answer, state: 'inconclusive' } : answer;
+}
+
 /** Raises the suspicions that no SQL could be spent on, where no confirmed finding says the same. */
 export function withUnconfirmed(scene: Scene, warehouse: Subject, assessments: Assessment[]): Assessment[] {
   const { cadence, answeredAt } = scene.memory;
-  // Suspicions stand until SQL answers, so without one the warehouse has nothing open under these codes.
-  const all = [...assessments, ...FEARED.map((code) => clear(code, warehouse))];
+  const all = [...assessments, ...FEARED.map((code) => refutation(scene.memory, code, warehouse))];
   for (const { feared, why, since } of cadence.unconfirmed) {
     if (!feared) continue;
     const { code, subject = warehouse } = feared;

@@ -1,11 +1,11 @@
 import { bareJobName, type JobSettings } from '../config/settings.ts';
 import { type Ledger, openFiles, type TrackedFile } from '../files/ledger.ts';
 import type { JobActivity, JobFacts } from '../memory/facts.ts';
-import { hasCurrentRecord } from '../memory/memory.ts';
 import { count, quoteIdentifier } from '../text.ts';
 import { describeSpan, HOUR_MS, type Instant, SECOND_MS } from '../time.ts';
 import { fileEvidence, nameFiles } from './files.ts';
-import { type Assessment, clear, firing, type Subject, unknown } from './finding.ts';
+import { type Assessment, clear, firing, inconclusive, type Subject, unknown } from './finding.ts';
+import { recordSight } from './record-sight.ts';
 import { commandFor, type Scene } from './scene.ts';
 
 /** A COPY that has run for longer than this is itself the stall. */
@@ -65,14 +65,14 @@ export function jobStalled(scene: Scene, job: JobScene): Assessment {
   const recordAsOf = scene.memory.recordAsOf[subject.name] ?? 0;
   const files = overdueFiles(scene, job);
   if (!files[0]) {
-    if (openFiles(ledger, 'lost').length > 0) return unknown('job-stalled', subject, 'losing a file is no recovery');
-    if (waitingTooLong(scene, job).length > 0) return unknown('job-stalled', subject, 'a COPY is still running');
-    return hasCurrentRecord(scene.memory, subject.name)
-      ? clear('job-stalled', subject)
-      : unknown('job-stalled', subject, 'no record of files');
+    const record = recordSight(scene.memory, subject.name);
+    const notYet = (why: string) => inconclusive('job-stalled', subject, why, record);
+    if (openFiles(ledger, 'lost').length > 0) return notYet('A file has left S3 unloaded, which is no recovery.');
+    if (waitingTooLong(scene, job).length > 0) return notYet('A COPY is still running.');
+    return clear('job-stalled', subject, record);
   }
   if (recordAsOf - (scene.resumedAt ?? 0) <= settings.thresholds.stall) {
-    return unknown('job-stalled', subject, 'the warehouse has only just resumed');
+    return unknown('job-stalled', subject, 'Files are waiting, and the warehouse has only just resumed.');
   }
   const stage = files[0].fate === 'queued' ? 'queued' : 'unseen';
   const unseen = files.filter((file) => file.fate === 'unseen').length;
@@ -105,7 +105,7 @@ function backlogOfPause(scene: Scene, job: JobScene, onSince: Instant): Assessme
   const wasOff = jobs.versions.some((each) => each.name === subject.name && each.goneAt === onSince && !each.auto);
   const lately = (recordAsOf[subject.name] ?? 0) - onSince <= settings.thresholds.stall;
   const files = wasOff && lately ? overdueFiles(scene, job) : [];
-  if (!files[0]) return clear('job-paused', subject);
+  if (!files[0]) return clear('job-paused', subject, jobs.sight);
   return firing('job-paused', subject, {
     since: files[0].fateAt,
     summary: `The job is AUTO ON again, and ${count(files.length, 'file is', 'files are')} still waiting: ${nameFiles(files)}.`,
@@ -117,7 +117,7 @@ function backlogOfPause(scene: Scene, job: JobScene, onSince: Instant): Assessme
 /** `since` is when the job was first seen as it now is. */
 export function jobPaused(scene: Scene, job: JobScene, since: Instant): Assessment {
   const { subject } = job;
-  if (job.job.auto === undefined) return unknown('job-paused', subject, "the job's definition was not read");
+  if (job.job.auto === undefined) return unknown('job-paused', subject, "The job's definition was not read.");
   if (job.job.auto) return backlogOfPause(scene, job, since);
   const files = overdueFiles(scene, job);
   const waiting = files[0]

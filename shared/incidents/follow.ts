@@ -11,6 +11,7 @@ import {
   isFlapping,
   isNotice,
   isOpen,
+  lastTrueAt,
   type News,
   questionKey,
   SETTLE_MS,
@@ -75,6 +76,19 @@ function hasGrown({ news }: Incident, finding: Finding, now: Instant): boolean {
   return (finding.code === 'load-failed' || finding.code === 'file-lost') && extentOf(finding) >= 2 * news.extent;
 }
 
+/** One may be mended as another fails, which leaves the count as it was. */
+function hasNewMember({ news }: Incident, { members = [] }: Finding, now: Instant): boolean {
+  const told = new Set(news.members ?? members);
+  return now - news.at >= HOUR_MS && members.some((each) => !told.has(each));
+}
+
+/** After some are mended, what is new is measured from those that are left. */
+function stillTold(news: Incident['news'], finding: Finding): Incident['news'] {
+  const current = finding.members && new Set(finding.members);
+  const members = current && news.members ? news.members.filter((each) => current.has(each)) : finding.members;
+  return { ...news, extent: Math.min(news.extent, extentOf(finding)), members };
+}
+
 function persist(before: Incident, finding: Finding, check: Check): Step {
   const { now } = check;
   const critical = finding.severity === 'critical';
@@ -86,13 +100,14 @@ function persist(before: Incident, finding: Finding, check: Check): Step {
     ['escalated', critical && !wasCritical],
     ['renewed', renewed],
     ['grown', hasGrown(before, finding, now)],
+    ['changed', hasNewMember(before, finding, now)],
   ];
   const incident: Incident = {
     ...before,
     finding: renewed ? finding : { ...finding, since: Math.min(finding.since, before.finding.since) },
     latest: 'firing',
-    // After some are mended, growth is measured from what is left.
-    news: { ...before.news, extent: Math.min(before.news.extent, extentOf(finding)) },
+    whyOpen: undefined,
+    news: stillTold(before.news, finding),
     clearSince: undefined,
     lastFiringAt: now,
     lastCriticalAt: critical ? now : before.lastCriticalAt,
@@ -100,6 +115,15 @@ function persist(before: Incident, finding: Finding, check: Check): Step {
     outlivedAck: renewed ? ack.at : before.outlivedAck,
   };
   return { incident, news: reasons.find(([, holds]) => holds)?.[0] };
+}
+
+/** Nothing shows that it is over, so only a person's word can end it. */
+function stayOpen(incident: Incident, check: Check, whyOpen: string | undefined): Step {
+  const ack = freshAckOf(incident, check);
+  if (ack && !incident.suspected && ack.through >= incident.lastFiringAt) {
+    return end(incident, { how: 'acknowledged', at: check.now, by: ack });
+  }
+  return { incident: { ...incident, latest: 'unknown', whyOpen } };
 }
 
 function follow(incident: Incident, assessment: Assessment | undefined, check: Check): Step {
@@ -110,9 +134,17 @@ function follow(incident: Incident, assessment: Assessment | undefined, check: C
     const whole = retirements.find((each) => each.subject.kind === 'warehouse');
     return end(incident, { how: 'retired', at: check.now, by: by ?? whole });
   }
-  if (assessment?.state === 'clear') return subside(incident, check);
-  if (assessment?.state !== 'firing') return { incident: { ...incident, latest: 'unknown' } };
-  if (assessment.mutedBy) return { incident: { ...incident, latest: 'muted', clearSince: undefined } };
+  if (assessment?.state === 'not-applicable') {
+    return end(incident, { how: 'withdrawn', at: check.now, why: assessment.why });
+  }
+  if (assessment?.state === 'clear') {
+    const isProven = assessment.asOf > lastTrueAt(incident) || freshAckOf(incident, check);
+    return isProven ? subside(incident, check) : stayOpen(incident, check, 'No newer reading shows that it is over.');
+  }
+  if (assessment?.state !== 'firing') return stayOpen(incident, check, assessment?.why);
+  if (assessment.mutedBy) {
+    return { incident: { ...incident, latest: 'muted', lastMutedAt: check.now, clearSince: undefined } };
+  }
   const { finding } = assessment;
   return finding.severity === 'info' ? subside(incident, check, finding) : persist(incident, finding, check);
 }
@@ -164,7 +196,7 @@ export function followIncidents(
   });
 
   const pending = Object.fromEntries(
-    Object.entries(log.pending).filter(([key]) => answers.get(key)?.state === 'unknown'),
+    Object.entries(log.pending).filter(([key]) => ['unknown', 'inconclusive'].includes(answers.get(key)?.state ?? '')),
   );
   for (const [key, assessment] of answers) {
     if (assessment.state !== 'firing' || assessment.mutedBy || retired.has(subjectKey(assessment.subject))) continue;

@@ -12,12 +12,15 @@ export interface Silence extends Signed {
   until: Instant;
 }
 
-export type News = 'opened' | 'escalated' | 'confirmed' | 'grown' | 'renewed' | 'unsilenced' | 'reminder' | 'ended';
+export type News =
+  'opened' | 'escalated' | 'confirmed' | 'grown' | 'changed' | 'renewed' | 'unsilenced' | 'reminder' | 'ended';
 
 export type Ending = { at: Instant } & (
   | { how: 'recovered' }
   /** Still true, but now only `info`. */
   | { how: 'eased'; summary: string }
+  /** The question no longer arises, as after a change to the configuration. */
+  | { how: 'withdrawn'; why: string }
   | { how: 'acknowledged' | 'retired'; by?: Signed }
   /** A suspicion that SQL did not bear out, or whose signs went before any SQL ran. */
   | { how: 'refuted' | 'faded' }
@@ -33,8 +36,12 @@ export interface Incident {
   openedAt: Instant;
   lastFiringAt: Instant;
   lastCriticalAt?: Instant;
+  /** The latest check that found it true but muted. */
+  lastMutedAt?: Instant;
   /** What the latest check made of it. `clear` is for one that flaps and has not stayed away long enough. */
   latest: 'firing' | 'muted' | 'unknown' | 'clear';
+  /** With `unknown`, why the latest check could not end it. */
+  whyOpen?: string;
   clearSince?: Instant;
   /** How often it has come back, each time soon after ending. */
   returns: number;
@@ -47,8 +54,8 @@ export interface Incident {
   silenced?: boolean;
   /** Its failed tables are why the integration needs attention, which therefore gets no message of its own. */
   explainsIntegration?: boolean;
-  /** The latest thing to tell, with the number of files or tables at that time. */
-  news: { kind: News; sequence: number; at: Instant; extent: number };
+  /** The latest thing to tell, with the number of files or tables at that time, and which they were. */
+  news: { kind: News; sequence: number; at: Instant; extent: number; members?: string[] };
   /** Each destination that is to hear of it, with the sequence number at which that was decided. */
   audience: Record<string, number>;
   ending?: Ending;
@@ -91,6 +98,11 @@ export function isOpen(incident: Incident): boolean {
 
 export function isCritical(incident: Incident): boolean {
   return isOpen(incident) && incident.finding.severity === 'critical';
+}
+
+/** Only a reading from after this can end it. */
+export function lastTrueAt({ lastFiringAt, lastMutedAt = 0 }: Incident): Instant {
+  return Math.max(lastFiringAt, lastMutedAt);
 }
 
 export function isFlapping({ returns }: Incident): boolean {

@@ -111,7 +111,9 @@ export function updateIncidents(log: IncidentLog, judgement: Judgement, circumst
     return {
       ...incident,
       explainsIntegration: audible.some((other) => explains(incident, other, report)),
-      news: news ? { kind: news, sequence, at: now, extent: extentOf(incident.finding) } : incident.news,
+      news: news
+        ? { kind: news, sequence, at: now, extent: extentOf(incident.finding), members: incident.finding.members }
+        : incident.news,
       audience: { ...Object.fromEntries(joining.map((each) => [each, sequence])), ...incident.audience },
     };
   });

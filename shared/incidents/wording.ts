@@ -6,6 +6,7 @@ import { type Ending, type Incident, isFlapping, SETTLE_MS } from './incident.ts
 export const ENDING_LABELS: Record<Ending['how'], string> = {
   recovered: 'Resolved',
   eased: 'No longer urgent',
+  withdrawn: 'No longer applies',
   acknowledged: 'Acknowledged',
   retired: 'Retired',
   refuted: 'Not confirmed',
@@ -22,6 +23,8 @@ export function describeEnding({ finding }: Incident, ending: Ending): string {
       return `It lasted ${describeSpan(ending.at - finding.since)}, until ${describeTime(ending.at)}.`;
     case 'eased':
       return ending.summary;
+    case 'withdrawn':
+      return ending.why;
     case 'acknowledged':
       return `Accepted as it stands, which does not mean that it is mended.${signature(ending.by)}`;
     case 'retired':
@@ -37,13 +40,13 @@ export function describeEnding({ finding }: Incident, ending: Ending): string {
 
 /** What a reader should know about an open incident beyond its finding. */
 export function caveatsOf(incident: Incident): string[] {
-  const { latest, lastFiringAt, explainsIntegration, integration } = incident;
+  const { latest, whyOpen, lastFiringAt, explainsIntegration, integration } = incident;
   const lastSeen = describeTime(lastFiringAt);
   return [
     explainsIntegration && `This is why integration ${integration} needs attention.`,
     isFlapping(incident) && `It keeps coming back, so it stays open until it is clear for ${describeSpan(SETTLE_MS)}.`,
     latest === 'clear' && `It was last seen at ${lastSeen}.`,
-    latest === 'unknown' && `It could not be checked again since ${lastSeen}.`,
+    latest === 'unknown' && `It was last seen at ${lastSeen}, and is not known to have ended. ${whyOpen ?? ''}`.trim(),
     latest === 'muted' && `Since ${lastSeen} it is muted by a cause, maintenance or a restore.`,
   ].filter((each) => typeof each === 'string');
 }

@@ -1,4 +1,4 @@
-import { blindnessOf, type Reading, type Sight, sightOf } from '../reading.ts';
+import { blindnessOf, type Reading, type Sight, seenAt, sightOf } from '../reading.ts';
 import { DAY_MS, type Instant } from '../time.ts';
 
 export type Dated<Facts> = Facts & {
@@ -32,6 +32,12 @@ export function newestVersions<Facts extends { name: string }>(inventory: Invent
 
 export function present<Facts>(inventory: Inventory<Facts>): Dated<Facts>[] {
   return inventory.versions.filter((each) => each.goneAt === undefined);
+}
+
+/** The sight of one thing. If the latest reading showed it, a gap elsewhere in that reading does not matter. */
+export function sightOfOne<Facts>({ sight }: Inventory<Facts>, one: Dated<Facts>): Sight | undefined {
+  if (sight?.state === 'seen' && one.lastSeenAt >= sight.asOf) return seenAt(one.lastSeenAt);
+  return blindnessOf(sight) && sight;
 }
 
 /** Takes in a reading. A thing whose `versionOf` changes ends one version and begins another. */

@@ -3,6 +3,7 @@ import {
   clear,
   type Finding,
   firing,
+  notApplicable,
   type Subject,
   subjectKey,
   unknown,
@@ -10,6 +11,7 @@ import {
 import type { Status } from '../findings/report.ts';
 import { commandFor, type Scene } from '../findings/scene.ts';
 import type { Memory } from '../memory/memory.ts';
+import { seenAt } from '../reading.ts';
 import { count, nameFirst } from '../text.ts';
 import { DAY_MS, describeSpan, describeTime, earliest, type Instant, isoTime } from '../time.ts';
 import { CALL_DELAY_MS } from './inquiry.ts';
@@ -83,10 +85,10 @@ function concluded(scene: Scene, subject: Subject, restore: Restore): Assessment
 }
 
 function incomplete(scene: Scene, subject: Subject, restore: Restore, concerns: (result: Result) => boolean) {
-  if (!restore.results) return unknown('restore-incomplete', subject, 'the restore has no verdict yet');
+  if (!restore.results) return unknown('restore-incomplete', subject, 'The restore has no verdict yet.');
   const failures = restore.results.filter((each) => isOpenFailure(each) && concerns(each));
   const [first] = failures;
-  if (!first) return clear('restore-incomplete', subject);
+  if (!first) return clear('restore-incomplete', subject, seenAt(scene.memory.answeredAt));
   return firing('restore-incomplete', subject, {
     severity: failures.every((each) => hasAlerted(each, restore)) ? 'warning' : 'critical',
     since: earliest(failures.map((each) => each.foundAt)) ?? scene.now,
@@ -98,7 +100,7 @@ function incomplete(scene: Scene, subject: Subject, restore: Restore, concerns: 
 }
 
 function failed(scene: Scene, subject: Subject, last: Restore): Assessment {
-  if (!last.failed || last.acknowledged) return clear('restore-failed', subject);
+  if (!last.failed || last.acknowledged) return clear('restore-failed', subject, scene.memory.statusSight);
   return firing('restore-failed', subject, {
     since: last.endedAt ?? last.startedAt,
     summary: `AWS reports that the restore from ${describeSource(last.call?.source)} has failed.`,
@@ -128,7 +130,9 @@ export function assessRestores(scene: Scene, subject: Subject, onlyFeeds?: Subje
   return [
     ...notes(scene, subject),
     ...(last ? [failed(scene, subject, last)] : []),
-    ...(last && !current ? [clear('restore-incomplete', subject)] : []),
+    ...(last && !current
+      ? [notApplicable('restore-incomplete', subject, 'The restore failed, so it undid nothing.')]
+      : []),
     ...(current ? [...started(scene, subject, current), ...concluded(scene, subject, current)] : []),
     ...(current ? [incomplete(scene, subject, current, concerns)] : []),
   ];

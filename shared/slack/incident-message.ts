@@ -40,6 +40,7 @@ const NEWS_LABELS: Partial<Record<News, string>> = {
   escalated: 'Now critical',
   confirmed: 'Confirmed',
   grown: 'Worse',
+  changed: 'Changed',
   renewed: 'New since the acknowledgement',
   unsilenced: 'Still open after the silence',
   reminder: 'Still open',

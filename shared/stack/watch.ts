@@ -8,6 +8,7 @@ import { monitorPoint, publish } from '../cloudwatch/publish.ts';
 import { NO_ALARMS, reconcileAlarms } from '../cloudwatch/reconcile.ts';
 import type { Judgement } from '../findings/report.ts';
 import { EMPTY_LOG, type IncidentLog, isCritical } from '../incidents/incident.ts';
+import { withOpenIncidents } from '../incidents/status.ts';
 import { destinationsOwed, updateIncidents } from '../incidents/update.ts';
 import { isNews } from '../restore/record.ts';
 import type { Runtime } from '../runtime.ts';
@@ -58,8 +59,8 @@ async function checkAndAlert(watch: Watch): Promise<void> {
     deadline: endsAt - AFTER_CHECK_MS,
     checkpoint: (debited) => state.save({ memory: debited, view: state.view }),
   });
-  const { report } = judgement;
   const log = nextLog(watch, judgement);
+  const report = withOpenIncidents(judgement.report, log.incidents);
   const view: View = { report, log, alarms: state.view?.alarms ?? NO_ALARMS };
   await state.save({ memory, view });
   runtime.log.info('Checked', { warehouse: warehouseId(warehouse), status: report.status, sql: report.sql });
@@ -92,7 +93,7 @@ async function windDown(watch: Watch): Promise<void> {
   const { runtime, assignment, state, notes } = watch;
   const { warehouse } = assignment;
   const sql = { looked: false, reason: 'retired', paidLooks: 0, paidUsd: 0 };
-  const nothing = { feeds: [], integrations: [], findings: [] };
+  const nothing = { feeds: [], integrations: [], findings: [], doubts: [] };
   const report: View['report'] = { warehouse, checkedAt: runtime.now(), status: 'unknown', ...nothing, sql };
   const retired = state.view?.log.incidents.map((each) => each.finding.subject) ?? [];
   const log = nextLog(watch, { report, assessments: [], retired });

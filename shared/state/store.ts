@@ -70,7 +70,10 @@ async function fromHead<Value>(
 }
 
 export function readView(table: Table, warehouse: Warehouse): Promise<View | undefined> {
-  return fromHead(table, warehouse, async (ref) => (await readPart<Core>(table, corePart(warehouse), ref)).view);
+  return fromHead(table, warehouse, async (ref) => {
+    const { view } = await readPart<Core>(table, corePart(warehouse), ref);
+    return view && { ...view, report: { ...view.report, doubts: view.report.doubts ?? [] } };
+  });
 }
 
 function readSnapshot(table: Table, warehouse: Warehouse, cached?: Snapshot): Promise<Snapshot | undefined> {

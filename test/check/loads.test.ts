@@ -118,8 +118,10 @@ describe('a waiting file', () => {
     const { sandbox, orders } = await withOrders();
     orders.setAuto(false);
     const every = configFor('jobs: { orders_in: { expect: { every: 1h } } }');
-    const idle = await check(sandbox, { config: every });
+    const idle = await check(sandbox);
     expect([idle.exitCode, idle.finding('job-paused').severity]).toEqual([0, 'info']);
+    // Nobody is told of a note, so it must not mute a declared feed's silence.
+    expect((await check(sandbox, { config: every })).problems).toEqual(['source-silent dev/orders_in']);
 
     orders.deliver();
     await sandbox.advance(hours(2));

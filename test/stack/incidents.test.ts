@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { clear, unknown } from '../../shared/findings/finding.ts';
+import { unknown } from '../../shared/findings/finding.ts';
 import { DAY_MS, HOUR_MS } from '../../shared/time.ts';
-import { fire, muted, ORDERS, PRICES, SHOP, SHOP_LINK, START, timeline, WHOLE } from './timeline.ts';
+import { absent, fire, muted, ORDERS, PRICES, SHOP, SHOP_LINK, START, timeline, WHOLE } from './timeline.ts';
 
 const stalled = fire('job-stalled', ORDERS);
-const flowing = clear('job-stalled', ORDERS);
+const flowing = absent('job-stalled', ORDERS);
 const rejected = (files: number, first = 'a.csv') => fire('load-failed', ORDERS, { evidence: { files, first } });
 const ALARM = 'job/dev/orders_in';
 const signed = (at: number) => ({ who: 'arn:aws:sts::1:assumed-role/Ops/dana', why: 'a test file', at });
@@ -39,7 +39,7 @@ describe('an incident', () => {
     const t = timeline();
     const blind = () => t.check([fire('cannot-see', WHOLE, { since: t.now + 300_000 })]);
     t.check([]);
-    expect([...blind(), ...blind(), ...t.check([clear('cannot-see', WHOLE)]), ...blind(), ...blind()]).toEqual([]);
+    expect([...blind(), ...blind(), ...t.check([absent('cannot-see', WHOLE)]), ...blind(), ...blind()]).toEqual([]);
     expect(blind()).toEqual(['Cannot see analytics']);
     expect(t.lastText).toContain('Since 2026-12-15 09:20 UTC (10 min)');
   });
@@ -110,7 +110,7 @@ describe('an incident', () => {
     expect(t.repeat(3, [attention, fire('table-failed', SHOP)])).toEqual(['Tables failed shop']);
     expect(t.lastText).toContain('This is why integration shop-link needs attention.');
     expect(Object.keys(t.metrics).filter((key) => key.includes('shop'))).toEqual(['integration/shop-link']);
-    expect(t.check([attention, clear('table-failed', SHOP)])).toEqual([
+    expect(t.check([attention, absent('table-failed', SHOP)])).toEqual([
       'Integration needs attention shop-link + Resolved: Tables failed shop',
     ]);
   });
@@ -119,7 +119,9 @@ describe('an incident', () => {
     const t = timeline();
     const reloaded = (since: number) => [fire('file-reloaded', ORDERS, { since })];
     expect(t.repeat(5, reloaded(START - HOUR_MS))).toEqual(['File loaded twice dev/orders_in']);
-    expect([...t.check([]), ...t.check(reloaded(START - 1)), ...t.check([clear('file-reloaded', ORDERS)])]).toEqual([]);
+    expect([...t.check([]), ...t.check(reloaded(START - 1)), ...t.check([absent('file-reloaded', ORDERS)])]).toEqual(
+      [],
+    );
     expect(t.check(reloaded(t.now))).toHaveLength(1);
   });
 
@@ -146,7 +148,7 @@ describe('an incident', () => {
 
 describe('a suspicion', () => {
   const suspected = fire('load-failed', WHOLE, { unconfirmed: true });
-  const lifted = clear('load-failed', WHOLE);
+  const lifted = absent('load-failed', WHOLE);
 
   it('says that it is one, and pages through an alarm of the warehouse', () => {
     const t = timeline();
@@ -159,7 +161,7 @@ describe('a suspicion', () => {
     t.check([suspected]);
     expect(t.check([lifted, rejected(1)])).toEqual(['Load failed dev/orders_in + Confirmed: Load failed analytics']);
     expect([t.metrics['warehouse/load-failed'], t.metrics[ALARM]]).toEqual([1, undefined]);
-    t.check([lifted, clear('load-failed', ORDERS)]);
+    t.check([lifted, absent('load-failed', ORDERS)]);
     expect(t.metrics).toMatchObject({ 'warehouse/load-failed': 0, [ALARM]: 0 });
   });
 
@@ -172,7 +174,7 @@ describe('a suspicion', () => {
 
     for (const answers of [[suspected], [lifted, rejected(1)], [suspected, rejected(1)]]) later.check(answers);
     expect(later.metrics).toMatchObject({ 'warehouse/load-failed': 1, 'warehouse/load-failed/2': 1 });
-    later.check([lifted, clear('load-failed', ORDERS), prices]);
+    later.check([lifted, absent('load-failed', ORDERS), prices]);
     expect(later.metrics).toMatchObject({ 'warehouse/load-failed': 0, 'warehouse/load-failed/2': 1 });
   });
 
@@ -204,7 +206,7 @@ describe('a suspicion', () => {
 describe("an operator's decision", () => {
   it('ends an incident as acknowledged, and a later one as resolved', () => {
     const t = timeline();
-    const loaded = [clear('load-failed', ORDERS)];
+    const loaded = [absent('load-failed', ORDERS)];
     t.check([rejected(1)]);
     t.decisions.acknowledgements = [{ ...signed(t.now), subject: ORDERS, through: t.now }];
     expect(t.check(loaded)).toEqual(['Acknowledged: Load failed dev/orders_in']);
@@ -279,6 +281,6 @@ slack:
       'Now critical: Replication lagging shop',
       '/shop Replication lagging shop',
     ]);
-    expect(t.check([clear('replication-lag', SHOP)])).toHaveLength(2);
+    expect(t.check([absent('replication-lag', SHOP)])).toHaveLength(2);
   });
 });

@@ -2,7 +2,7 @@ import { healthOf } from '../../shared/cloudwatch/health.ts';
 import { pointsOf } from '../../shared/cloudwatch/points.ts';
 import { parseConfig } from '../../shared/config/parse.ts';
 import type { Code } from '../../shared/findings/catalogue.ts';
-import { type Assessment, type FindingText, firing, type Subject } from '../../shared/findings/finding.ts';
+import { type Assessment, clear, type FindingText, firing, type Subject } from '../../shared/findings/finding.ts';
 import type { Judgement, Report, Status } from '../../shared/findings/report.ts';
 import { EMPTY_LOG, type Receipts, type Silence, sameSubject } from '../../shared/incidents/incident.ts';
 import { destinationsOwed, updateIncidents } from '../../shared/incidents/update.ts';
@@ -28,6 +28,11 @@ export const SHOP_LINK: Subject = { kind: 'integration', name: 'shop-link' };
 
 export function fire(code: Code, subject: Subject, text: Partial<FindingText> = {}): Assessment {
   return firing(code, subject, { since: START, summary: 'It stopped.', evidence: {}, nextStep: 'Mend it.', ...text });
+}
+
+/** Seen to be untrue, in a reading that is newer than any check unless its time is given. */
+export function absent(code: Code, subject: Subject, asOf = Number.MAX_SAFE_INTEGER): Assessment {
+  return clear(code, subject, { state: 'seen', asOf });
 }
 
 export function muted(assessment: Assessment): Assessment {
@@ -71,6 +76,7 @@ export function timeline(yaml = 'slack: { webhookParameter: /main }') {
         feeds: feeds.filter((feed) => !retired.some((each) => sameSubject(each, feed))),
         integrations: [{ name: SHOP_LINK.name, source: 'zero-etl', status: status(SHOP_LINK) }],
         findings: assessments.flatMap((each) => (each.state === 'firing' && !each.mutedBy ? each.finding : [])),
+        doubts: [],
         sql: { looked: self.sqlLooked, reason: 'a test', paidLooks: 0, paidUsd: 0 },
       };
       const judgement: Judgement = { report, assessments, retired };
