@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import { writeFile } from 'node:fs/promises';
 import { z } from 'zod';
 import { messageOf, UsageError } from '../../shared/errors.ts';
@@ -6,6 +5,7 @@ import { emptyMemory, type Memory } from '../../shared/memory/memory.ts';
 import { readText } from '../../shared/read-text.ts';
 import { type Instant, isoTime } from '../../shared/time.ts';
 import { type Warehouse, warehouseId } from '../../shared/warehouse.ts';
+import { checksum, parseJson } from './inventory-json.ts';
 
 const FORMAT = 'ingest-watch inventory';
 /** Raise it when older code would misread the file. */
@@ -23,15 +23,6 @@ const envelope = z.object({
 export interface Inventory {
   savedAt: Instant;
   memory: Memory;
-}
-
-/** Of the content and not of the bytes, so that a formatter which indents or sorts the file does it no harm. */
-function checksum(content: object): string {
-  const sorted = (_: string, value: unknown) =>
-    typeof value === 'object' && value !== null && !Array.isArray(value)
-      ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
-      : value;
-  return createHash('sha256').update(JSON.stringify(content, sorted)).digest('hex');
 }
 
 export async function writeUserFile(path: string, text: string): Promise<void> {
@@ -53,14 +44,6 @@ export async function saveInventory(path: string, warehouse: Warehouse, { savedA
     throw new UsageError(`The inventory would be over the limit of ${MAX_MEGABYTES} MB. Use --stage instead.`);
   }
   await writeUserFile(path, text);
-}
-
-function parseJson(path: string, text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    throw new UsageError(`${path} is damaged or is not an inventory: it is not valid JSON.`);
-  }
 }
 
 export async function loadInventory(path: string, warehouse: Warehouse): Promise<Inventory> {
