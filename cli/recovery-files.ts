@@ -2,7 +2,8 @@ import { existsSync } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf, UsageError } from '../shared/errors.ts';
-import { copyManifest, copyStatement, type RecoveryPlan } from '../shared/files/recovery.ts';
+import { copyStatement, isCompleteCopy } from '../shared/files/copy-statement.ts';
+import { copyManifest, type RecoveryPlan } from '../shared/files/recovery.ts';
 import type { JobFacts, S3Location } from '../shared/memory/facts.ts';
 import { type Instant, isoTime } from '../shared/time.ts';
 
@@ -58,6 +59,6 @@ export async function writeRecovery(
   } catch (error) {
     throw new UsageError(`Cannot write to ${folder}: ${messageOf(error)}`);
   }
-  const complete = job.target !== undefined && job.options !== undefined;
+  const complete = isCompleteCopy(job);
   return { folder, load: plan.missed.length > 0 ? { manifest, manifestUri, copy, complete } : undefined };
 }

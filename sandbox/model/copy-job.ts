@@ -18,6 +18,8 @@ export interface JobDefinition {
   source: string;
   /** The COPY's options after its role. */
   options: string;
+  /** What SYS_COPY_JOB holds, where a test needs it word for word. */
+  stored?: { copy?: string; role?: string };
   auto: boolean;
 }
 

@@ -24,16 +24,18 @@ const SOURCE_NAMES: Record<SourceKind, string> = {
 function jobRow({ id, definition, warehouse: { region } }: CopyJob): Row {
   const { name, table, source, options, auto } = definition;
   const role = `arn:${region.partition}:iam::${region.account}:role/redshift-loader`;
-  const copy = `COPY ${table} FROM '${source.replaceAll("'", "''")}' IAM_ROLE '${role}' ${options}`;
+  // Redshift blanks the role in the text that it keeps.
+  const copy = `COPY ${table} FROM '${source.replaceAll("'", "''")}' IAM_ROLE '' ${options}`;
+  const stored = { copy, role, ...definition.stored };
   return {
     job_id: id,
     job_name: name,
-    iam_role: role,
-    job_text: copy,
+    iam_role: stored.role,
+    job_text: stored.copy,
     is_auto: Number(auto),
     on_error_suspend: 0,
     data_source: source,
-    copy_query: copy,
+    copy_query: stored.copy,
   };
 }
 

@@ -1,7 +1,8 @@
 import pMap from 'p-map';
 import { present } from '../memory/dated.ts';
 import type { Memory } from '../memory/memory.ts';
-import { jobDefinitions, jobMessages } from '../observe/sql/job-statements.ts';
+import { jobDefinitions } from '../observe/sql/job-definitions.ts';
+import { jobMessages } from '../observe/sql/job-statements.ts';
 import type { SqlSession } from '../observe/sql/session.ts';
 import type { Row } from '../observe/sql/statement.ts';
 import { known } from '../reading.ts';

@@ -1,6 +1,7 @@
 import pMap from 'p-map';
 import type { Settings } from '../config/settings.ts';
-import { fileRecord, jobChannels, jobDefinitions, jobMessages, whoAmI } from '../observe/sql/job-statements.ts';
+import { jobDefinitions } from '../observe/sql/job-definitions.ts';
+import { fileRecord, jobChannels, jobMessages, whoAmI } from '../observe/sql/job-statements.ts';
 import { jobLoads, loadErrors, loadProofs, loadTotals, runningManualLoads } from '../observe/sql/load-statements.ts';
 import { replicaStates, tableGroups } from '../observe/sql/replica-statements.ts';
 import type { SqlSession } from '../observe/sql/session.ts';

@@ -1,5 +1,3 @@
-import type { JobFacts } from '../memory/facts.ts';
-import { quoteIdentifier, quoteLiteral } from '../text.ts';
 import type { TrackedFile } from './ledger.ts';
 
 export interface RecoveryPlan {
@@ -38,11 +36,4 @@ export function copyManifest(bucket: string, files: TrackedFile[]): string {
     ...(size !== undefined && { meta: { content_length: size } }),
   }));
   return `${JSON.stringify({ entries }, null, 2)}\n`;
-}
-
-/** Where Redshift does not show the job's COPY whole, the statement has a gap that stops it from running as it is. */
-export function copyStatement(job: JobFacts, table: string | undefined, manifestUri: string): string {
-  const target = job.target ?? `<schema>.${table ? quoteIdentifier(table) : '<table>'}`;
-  const options = job.options ?? "<the job's IAM_ROLE and options, as COPY JOB SHOW gives them>";
-  return `COPY ${target}\nFROM ${quoteLiteral(manifestUri)}\n${options}\nMANIFEST;\n`;
 }

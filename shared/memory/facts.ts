@@ -43,9 +43,13 @@ export interface JobFacts {
   auto?: boolean;
   /** Only where Redshift shows it whole. */
   location?: S3Location;
-  /** The table and column list, and what follows the location, as written in the job's COPY. */
+  /** The table and column list, and the options, of the job's COPY. They hold no comment and no secret. */
   target?: string;
   options?: string;
+  /** Redshift blanks the role in the COPY, and shows it in a column of its own. Missing if that is cut. */
+  role?: string;
+  /** Missing in what version 0.1.0 stored, which took comments for SQL. */
+  readByTokens?: true;
   /** Of the columns that hold its definition, by name. They show a change even where the text is cut short. */
   digests?: Record<string, string>;
   /** Its row in SVV_COPY_JOB_INTEGRATIONS. */

@@ -1,6 +1,7 @@
 import { type Reading, sightOf } from '../reading.ts';
 import { present, track } from './dated.ts';
 import type { IntegrationFacts, JobFacts, ReplicaFacts, WarehouseFacts } from './facts.ts';
+import { rereadJobs } from './job-versions.ts';
 import type { KnownIntegration, Memory } from './memory.ts';
 
 export function rememberWarehouse(memory: Memory, reading: Reading<WarehouseFacts>): Memory {
@@ -51,7 +52,8 @@ function jobVersion(job: JobFacts): string {
   return JSON.stringify([job.name, job.id, job.auto, job.location, job.target, job.options, job.digests]);
 }
 
-export function rememberJobs(memory: Memory, reading: Reading<JobFacts[]>): Memory {
+export function rememberJobs(stored: Memory, reading: Reading<JobFacts[]>): Memory {
+  const memory = { ...stored, jobs: rereadJobs(stored.jobs, reading.state === 'seen' ? reading.value : []) };
   if (reading.state === 'blind') return { ...memory, jobs: track(memory.jobs, reading, jobVersion) };
   // A job seen only by its channel has not changed its definition.
   const known = new Map(present(memory.jobs).map((each) => [each.name, each]));

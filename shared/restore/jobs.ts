@@ -1,6 +1,7 @@
 import type { Subject } from '../findings/finding.ts';
 import type { Dated } from '../memory/dated.ts';
 import type { JobFacts } from '../memory/facts.ts';
+import { definitionOf, differ } from '../memory/job-versions.ts';
 import { type Instant, SECOND_MS } from '../time.ts';
 import type { Inquiry } from './inquiry.ts';
 import type { FormerJob } from './restore.ts';
@@ -26,19 +27,6 @@ const WORDING: Record<Change, { past: string; planned: string; nextStep: string 
     nextStep: 'Make the change again after the restore.',
   },
 };
-
-function definitionOf(job: JobFacts | undefined) {
-  if (!job) return undefined;
-  const { auto, location, target, options } = job;
-  return { auto, source: location && `s3://${location.bucket}/${location.prefix}`, target, options };
-}
-
-/** A job that was seen only by its channel has no definition to compare. */
-function differ(a: JobFacts, b: JobFacts): boolean {
-  const bothRead = a.id !== undefined && b.id !== undefined;
-  const textDiffers = Object.entries(a.digests ?? {}).some(([column, text]) => text !== (b.digests?.[column] ?? text));
-  return bothRead && (textDiffers || JSON.stringify(definitionOf(a)) !== JSON.stringify(definitionOf(b)));
-}
 
 function reverted({ planned }: Inquiry, name: string, change: Change, before?: JobFacts, after?: JobFacts): Result {
   const subject: Subject = { kind: 'copy-job', name };

@@ -32,7 +32,7 @@ export async function proveLoads(
   const searches = concluded.map(({ job: each, activity, bucket: recorded }) => {
     const { job, ledger } = each;
     const bucket = ledger.location?.bucket ?? recorded ?? job.channel?.bucket;
-    const table = activity.table ?? tableOf(job.target ?? '');
+    const table = activity.table ?? tableOf(job.target ?? '')?.name;
     const wanted = ledger.files.filter((file) => needsProof(file, each, task, now));
     const loadsElsewhere = (other: JobFacts) => other.name !== job.name && (!job.target || other.target !== job.target);
     const otherJobIds = wanted.length > 0 ? allJobs.filter(loadsElsewhere).flatMap(({ id }) => id ?? []) : [];

@@ -20,7 +20,8 @@ const LOAD_MARGIN_MS = HOUR_MS;
 
 function loadPathOf(memory: Memory, { job, ledger }: JobInHand) {
   const bucket = ledger.location?.bucket ?? job.channel?.bucket;
-  const table = known(memory.sql?.activity)?.find((each) => each.job === job.name)?.table ?? tableOf(job.target ?? '');
+  const table =
+    known(memory.sql?.activity)?.find((each) => each.job === job.name)?.table ?? tableOf(job.target ?? '')?.name;
   return bucket && table ? { bucket, table, database: job.database } : undefined;
 }
 

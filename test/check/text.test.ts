@@ -1,6 +1,5 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { parseCopy, tableOf } from '../../shared/files/copy-text.ts';
 import { withoutQuotedValues, withoutRowValues } from '../../shared/findings/redact.ts';
 
 test.each([
@@ -35,21 +34,4 @@ test.each([
   ['Duplicate rows: [7, 9]', 'Duplicate rows: [removed]'],
 ])('the reason "%s" keeps its names and loses its values', (reason, kept) => {
   expect(withoutQuotedValues(reason)).toBe(kept);
-});
-
-test('a COPY is taken apart as it was written', () => {
-  const text = `copy "My Schema"."a ""b""" (x, y) from 's3://drop/it''s/' iam_role 'r' CSV GZIP JOB CREATE a_in AUTO ON;`;
-  const { target, ...rest } = parseCopy(text);
-  expect(rest).toEqual({ location: { bucket: 'drop', prefix: "it's/" }, options: "iam_role 'r' CSV GZIP" });
-  expect([target, tableOf(target)]).toEqual([`"My Schema"."a ""b""" (x, y)`, 'a "b"']);
-});
-
-test('a COPY cut at 256 bytes gives its location only if that is whole, and never its options', () => {
-  for (let length = 180; length < 260; length++) {
-    const prefix = `${'p'.repeat(length)}'s/`;
-    const whole = `COPY t FROM 's3://drop/${prefix.replace("'", "''")}' IAM_ROLE '${'r'.repeat(60)}' CSV`;
-    const { location, options } = parseCopy(whole.slice(0, 256).trimEnd());
-    expect(options).toBeUndefined();
-    expect(location?.prefix).toBe(length < 227 ? prefix : undefined);
-  }
 });

@@ -1,8 +1,6 @@
-import { parseCopy, parseLocation } from '../../files/copy-text.ts';
 import type { RecordRow } from '../../files/record.ts';
 import { withoutQuotedValues } from '../../findings/redact.ts';
 import type { JobFacts } from '../../memory/facts.ts';
-import { digest } from '../../state/digest.ts';
 import type { Instant } from '../../time.ts';
 import { type Statement, timestampParameter } from './statement.ts';
 
@@ -14,31 +12,6 @@ export const whoAmI: Statement<{ name: string; seesAll: boolean }> = {
     LEFT JOIN svv_user_grants g ON g.user_id = u.user_id AND g.role_name = 'sys:monitor'
     WHERE u.user_name = current_user`,
   read: (row) => ({ name: row.text('user_name') ?? '', seesAll: row.flag('superuser') || !!row.text('role_name') }),
-};
-
-export type JobRow = Omit<JobFacts, 'name' | 'database' | 'channel'> & { jobName: string };
-
-const DEFINING_COLUMNS = ['job_text', 'data_source', 'iam_role'];
-
-/** AWS's pages disagree on this view's columns, so all but three are optional. It may show one database only. */
-export const jobDefinitions: Statement<JobRow> = {
-  name: 'jobs',
-  views: 'SYS_COPY_JOB',
-  sql: 'SELECT * FROM sys_copy_job',
-  needs: ['job_id', 'job_name', 'is_auto'],
-  read(row) {
-    const copy = parseCopy(row.text('copy_query') ?? row.text('job_text') ?? '');
-    return {
-      ...copy,
-      location: copy.location ?? parseLocation(row.text('data_source') ?? '', 'may be cut'),
-      jobName: row.text('job_name') ?? '',
-      id: row.text('job_id'),
-      auto: row.flag('is_auto'),
-      digests: Object.fromEntries(
-        DEFINING_COLUMNS.flatMap((column) => (row.text(column) ? [[column, digest(row.text(column) ?? '')]] : [])),
-      ),
-    };
-  },
 };
 
 export type ChannelRow = NonNullable<JobFacts['channel']> & { database?: string; jobName?: string };

@@ -6,14 +6,8 @@ import { groupBy } from '../../group-by.ts';
 import type { JobFacts } from '../../memory/facts.ts';
 import { type Blindness, blindnessOf, known, type Reading, seen } from '../../reading.ts';
 import { nameFirst } from '../../text.ts';
-import {
-  type ChannelRow,
-  fileRecord,
-  type JobRow,
-  jobChannels,
-  jobDefinitions,
-  type RecordQuery,
-} from './job-statements.ts';
+import { type JobRow, jobDefinitions } from './job-definitions.ts';
+import { type ChannelRow, fileRecord, jobChannels, type RecordQuery } from './job-statements.ts';
 import type { SqlSession } from './session.ts';
 
 export interface JobReadings {
