@@ -1,4 +1,4 @@
-import type { _Object } from '@aws-sdk/client-s3';
+import type { _Object, ObjectStorageClass } from '@aws-sdk/client-s3';
 import { firstIndex, floorTo, SECOND } from '../clock.ts';
 import type { Region } from './world.ts';
 
@@ -18,6 +18,8 @@ export interface Content {
   /** Give an earlier upload's, to upload the same content again. */
   etag?: string;
   bad?: true | Flaw;
+  /** Default: `STANDARD`. */
+  storageClass?: ObjectStorageClass;
 }
 
 export interface S3Object {
@@ -27,6 +29,7 @@ export interface S3Object {
   size: number;
   etag: string;
   bad?: true | Flaw;
+  storageClass: ObjectStorageClass;
   /** Compares as the key's UTF-8 bytes do. */
   order: string;
   /** Its entry in a listing, made on first use. */
@@ -50,6 +53,8 @@ export class Bucket {
   /** Set to false for a bucket policy that refuses listing. */
   listable = true;
   readonly listeners = new Set<(object: S3Object) => void>();
+  /** Told of each page of a listing, and of who asked for it. */
+  onList?: (objects: S3Object[], caller: string) => void;
   #objects: S3Object[] = [];
   #uploads = 0;
 
@@ -63,11 +68,20 @@ export class Bucket {
   }
 
   put(key: string, content: Content = {}): S3Object {
+    return this.#store(this.#create(key, this.region.world.clock.now(), content));
+  }
+
+  /** Begins a multipart upload, and gives the function that completes it. The object then appears, dated from now. */
+  startUpload(key: string, { parts = 2, ...content }: Content & { parts?: number } = {}): () => S3Object {
     const object = this.#create(key, this.region.world.clock.now(), content);
-    const index = this.#indexOf(object.order);
-    this.#objects.splice(index, this.#objects[index]?.key === key ? 1 : 0, object);
-    if (this.notifies) for (const listener of this.listeners) listener(object);
-    return object;
+    return () => this.#store({ ...object, etag: content.etag ?? `${object.etag}-${parts}` });
+  }
+
+  /** As a lifecycle rule does it: the object keeps its time and its ETag, and nobody is notified. */
+  transition(key: string, storageClass: ObjectStorageClass): void {
+    const object = this.get(key);
+    if (!object) throw new Error(`There is no s3://${this.name}/${key} to move.`);
+    Object.assign(object, { storageClass, listed: undefined, listedEncoded: undefined });
   }
 
   /** Adds new keys in bulk, as of any time, and notifies nobody. */
@@ -97,11 +111,19 @@ export class Bucket {
     return this.#objects.slice(start, Math.min(end, start + limit));
   }
 
+  #store(object: S3Object): S3Object {
+    const index = this.#indexOf(object.order);
+    this.#objects.splice(index, this.#objects[index]?.key === object.key ? 1 : 0, object);
+    if (this.notifies) for (const listener of this.listeners) listener(object);
+    return object;
+  }
+
   #indexOf(order: string): number {
     return firstIndex(this.#objects, (object) => object.order >= order);
   }
 
-  #create(key: string, at: number, { rows = 100, size = rows * 80, etag, bad }: Content): S3Object {
+  #create(key: string, at: number, content: Content): S3Object {
+    const { rows = 100, size = rows * 80, etag, bad, storageClass = 'STANDARD' } = content;
     return {
       key,
       modifiedAt: floorTo(at, SECOND),
@@ -109,6 +131,7 @@ export class Bucket {
       size,
       etag: etag ?? (++this.#uploads).toString(16).padStart(32, 'e'),
       bad,
+      storageClass,
       order: orderOf(key),
       listed: undefined,
       listedEncoded: undefined,

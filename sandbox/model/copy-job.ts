@@ -32,6 +32,13 @@ export interface JobState {
   queued: string[];
 }
 
+export interface CopyOptions extends Pick<Load, 'skippedRows' | 'noLoad'> {
+  /** Default: only for several keys. */
+  manifest?: boolean;
+  /** With its schema. Default: the job's. */
+  table?: string;
+}
+
 interface QueuedFile {
   object: S3Object;
   row: Row;
@@ -121,14 +128,30 @@ export class CopyJob {
   }
 
   /** Somebody loads these keys into the job's table with a plain COPY, which ends at once. Says whether it loaded. */
-  copyByHand(keys: string[], { manifest = keys.length > 1, table = this.definition.table } = {}): boolean {
+  copyByHand(keys: string[], options: CopyOptions = {}): boolean {
+    const { manifest = keys.length > 1, table = this.definition.table, ...partial } = options;
     const objects = keys.map((key) => {
       const object = this.bucket.get(key);
       if (!object) throw new Error(`There is no s3://${this.bucket.name}/${key} to copy.`);
       return object;
     });
     const source = `s3://${this.bucket.name}/${manifest ? 'manifests/by-hand.json' : keys[0]}`;
-    return startLoad(this.warehouse, { ...this.#loadOf(objects), table, source, jobId: 0 })();
+    return startLoad(this.warehouse, { ...this.#loadOf(objects), ...partial, table, source, jobId: 0 })();
+  }
+
+  /** How many times a table holds each content of a key, by ETag. */
+  copiesOf(key: string, table = this.definition.table): Map<string, number> {
+    const held = this.warehouse.contents.of(this.#placeOf(table), key);
+    return new Map([...held].map(([etag, { copies }]) => [etag, copies]));
+  }
+
+  /** Somebody deletes from a table all the rows that came from a key. */
+  deleteRows(key: string, table = this.definition.table): void {
+    const { contents, tableRows } = this.warehouse;
+    const place = this.#placeOf(table);
+    const rows = [...contents.of(place, key).values()].reduce((sum, each) => sum + each.rows, 0);
+    tableRows.set(`${place.database}/${table}`, this.warehouse.rows(table, place.database) - rows);
+    contents.record({ ...place, deletedKey: key });
   }
 
   /** Hears of an object, from the bucket's notification or from a restore's catch-up. */
@@ -200,6 +223,10 @@ export class CopyJob {
     row.status = loaded ? 'Ingested' : 'Error';
     this.warehouse.journals.sys_copy_job_detail.put(row);
     this.#settled = { key: object.key, earlier: this.#settled };
+  }
+
+  #placeOf(table: string): { database: string; table: string; bucket: string } {
+    return { database: this.definition.database, table, bucket: this.bucket.name };
   }
 
   #loadOf(objects: S3Object[]): Load {

@@ -25,6 +25,10 @@ export interface Load {
   source: string;
   /** 0 for a manual COPY. */
   jobId: number;
+  /** MAXERROR: it leaves out up to this many rows of each file, and logs an error for each. */
+  skippedRows?: number;
+  /** NOLOAD: it reads the files and completes without loading a row. */
+  noLoad?: boolean;
 }
 
 /** As S3 writes keys in events and, on request, in listings. */
@@ -40,7 +44,24 @@ export function spellKey({ quirks }: Warehouse, key: string): string {
 const bareName = (table: string) => table.slice(table.indexOf('.') + 1);
 const qualified = (table: string) => (table.includes('.') ? table : `public.${table}`);
 export const tableId = (database: string, table: string): number => crc32(`${database}.${qualified(table)}`) >>> 1;
-const total = (objects: S3Object[], field: 'rows' | 'size') => objects.reduce((sum, each) => sum + each[field], 0);
+const total = <Field extends string>(files: Record<Field, number>[], field: Field) =>
+  files.reduce((sum, each) => sum + each[field], 0);
+
+/** The rows that a COPY which completes adds to its table. */
+function addRows(warehouse: Warehouse, { database, table, bucket, objects, jobId, ...load }: Load): number {
+  const files = objects.map(({ key, etag, rows: all }) => {
+    const rows = load.noLoad ? 0 : Math.max(0, all - (load.skippedRows ?? 0));
+    return { key, etag, rows, copies: rows / all };
+  });
+  const loaded = files.filter(({ rows }) => rows > 0);
+  warehouse.tableRows.set(`${database}/${table}`, warehouse.rows(table, database) + total(loaded, 'rows'));
+  warehouse.contents.record({ database, table, bucket: bucket.name, loaded, jobId });
+  return total(loaded, 'rows');
+}
+
+function optionsOf({ skippedRows, noLoad }: Load): string {
+  return `${skippedRows ? ' MAXERROR 100000' : ''}${noLoad ? ' NOLOAD' : ''}`;
+}
 
 /** Records a COPY as running, and gives the function that ends it and says whether it loaded. */
 export function recordLoad(warehouse: Warehouse, load: Load, startedAt: number): (at: number, cut?: 'cut') => boolean {
@@ -71,8 +92,8 @@ export function recordLoad(warehouse: Warehouse, load: Load, startedAt: number):
   journals.sys_load_history.put(row);
   const pathOf = ({ key }: S3Object) => `s3://${bucket.name}/${spellKey(warehouse, key)}`;
 
-  function recordFlaw(object: S3Object): string {
-    const { code, message, column, line, logged } = { ...BAD_NUMBER, ...(object.bad === true ? {} : object.bad) };
+  function recordFlaw(object: S3Object, flaw = object.bad): string {
+    const { code, message, column, line, logged } = { ...BAD_NUMBER, ...(flaw === true ? {} : flaw) };
     const where = { table_id: 137885, file_name: pathOf(object), line_number: line, position: 0 };
     const what = { column_name: column, column_type: 'int4', column_length: '', error_code: code };
     if (logged) {
@@ -83,6 +104,7 @@ export function recordLoad(warehouse: Warehouse, load: Load, startedAt: number):
   }
 
   function recordFile(object: S3Object, endedAt: number): void {
+    for (let line = 1; line <= Math.min(load.skippedRows ?? 0, object.rows); line++) recordFlaw(object, { line });
     journals.sys_load_detail.put({
       ...query,
       file_name: pathOf(object),
@@ -97,15 +119,17 @@ export function recordLoad(warehouse: Warehouse, load: Load, startedAt: number):
   }
 
   return (endedAt, cut) => {
-    const errors = cut ? ['The query was cancelled.'] : objects.filter((each) => each.bad).map(recordFlaw);
+    const errors = cut
+      ? ['The query was cancelled.']
+      : objects.filter((each) => each.bad).map((each) => recordFlaw(each));
     const loaded = errors.length === 0;
     if (loaded) {
       for (const object of objects) recordFile(object, endedAt);
-      const step = { metrics_level: 'step', step_name: 'insert', output_rows: total(objects, 'rows') };
+      const rows = addRows(warehouse, load);
+      const step = { metrics_level: 'step', step_name: 'insert', output_rows: rows };
       const target = { table_id: tableId(database, table), table_name: `${database}.${qualified(table)}` };
-      journals.sys_query_detail.put({ ...query, ...step, ...target, end_time: endedAt });
-      Object.assign(row, { loaded_rows: total(objects, 'rows'), loaded_bytes: bytes });
-      warehouse.tableRows.set(`${database}/${table}`, warehouse.rows(table, database) + total(objects, 'rows'));
+      if (quirks.copyTargetsShown) journals.sys_query_detail.put({ ...query, ...step, ...target, end_time: endedAt });
+      Object.assign(row, { loaded_rows: rows, loaded_bytes: rows > 0 ? bytes : 0 });
     }
     const ending = { end_time: endedAt, duration: (endedAt - startedAt) * 1000 };
     journals.sys_load_history.put(Object.assign(row, ending, { status: loaded ? 'completed' : 'aborted' }));
@@ -115,7 +139,7 @@ export function recordLoad(warehouse: Warehouse, load: Load, startedAt: number):
       status: loaded ? 'success' : 'failed',
       end_time: endedAt,
       error_message: errors[0] ?? '',
-      query_text: `COPY ${table} FROM '${load.source}'`,
+      query_text: `COPY ${table} FROM '${load.source}'${optionsOf(load)}`,
     });
     if (load.jobId === 0 || quirks.jobLoadsCounted) compute.countQuery(quirks.loadQueryType, loaded, endedAt);
     return loaded;

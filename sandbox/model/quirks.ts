@@ -25,6 +25,8 @@ export interface Quirks {
   loadQueryType: 'LOAD' | 'COPY';
   /** Whether SQL is answered while a restore runs. */
   answersDuringRestore: boolean;
+  /** Whether SYS_QUERY_DETAIL has a row for a COPY, which is all that gives its table's schema. */
+  copyTargetsShown: boolean;
 }
 
 export const DEFAULT_QUIRKS: Quirks = {
@@ -41,4 +43,5 @@ export const DEFAULT_QUIRKS: Quirks = {
   jobLoadsCounted: true,
   loadQueryType: 'LOAD',
   answersDuringRestore: false,
+  copyTargetsShown: true,
 };

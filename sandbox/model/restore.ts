@@ -105,6 +105,7 @@ function rewind(warehouse: Warehouse, snapshot: Snapshot, options: RestoreOption
     warehouse.patch >= FIRST_PATCH_THAT_KEEPS_INTEGRATIONS;
   rewindJobs(warehouse, snapshot);
   warehouse.tableRows = new Map(snapshot.tableRows);
+  warehouse.contents.rewind(snapshot.contents);
   warehouse.grants = new Map(snapshot.grants);
   if (options.history === 'wiped' || warehouse.kind === 'cluster') warehouse.wipeHistory();
   for (const integration of warehouse.integrations) rewindIntegration(integration, snapshot, kept);

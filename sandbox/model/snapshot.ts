@@ -1,3 +1,4 @@
+import type { Changes } from './contents.ts';
 import type { CopyJob, JobState } from './copy-job.ts';
 import type { Integration } from './integration.ts';
 import type { Grant, Warehouse } from './warehouse.ts';
@@ -11,6 +12,7 @@ export interface Snapshot {
   jobs: Map<CopyJob, JobState>;
   integrations: Set<Integration>;
   tableRows: Map<string, number>;
+  contents: Changes;
   grants: Map<string, Grant>;
 }
 
@@ -23,6 +25,7 @@ export function takeSnapshot(warehouse: Warehouse, name?: string): Snapshot {
     jobs: new Map([...warehouse.jobs].map((job) => [job, job.save()])),
     integrations: new Set(warehouse.integrations),
     tableRows: new Map(warehouse.tableRows),
+    contents: warehouse.contents.save(),
     grants: new Map(warehouse.grants),
   };
 }

@@ -4,6 +4,7 @@ import type { Shortcut } from '../sql/engine.ts';
 import { createJournals, type Journals } from '../sql/journal.ts';
 import type { ViewName } from '../sql/views.ts';
 import { Compute } from './compute.ts';
+import { TableContents } from './contents.ts';
 import { CopyJob, type JobDefinition } from './copy-job.ts';
 import { Integration, type SourceKind } from './integration.ts';
 import { seedLoadRows } from './loads.ts';
@@ -47,6 +48,7 @@ export class Warehouse {
   readonly quirks: Quirks;
   readonly compute: Compute;
   readonly journals: Journals = createJournals();
+  readonly contents = new TableContents();
   readonly databases = new Set<string>();
   readonly jobs = new Set<CopyJob>();
   readonly integrations = new Set<Integration>();

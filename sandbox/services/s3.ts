@@ -7,8 +7,8 @@ const MAX_KEYS = 1000;
 const NEEDS_ENCODING = /[^\w./-]/;
 
 function entryOf(object: S3Object): _Object {
-  const { key, modifiedAt, etag, size } = object;
-  object.listed ??= { Key: key, LastModified: new Date(modifiedAt), ETag: `"${etag}"`, Size: size };
+  const { key, modifiedAt, etag, size, storageClass: StorageClass } = object;
+  object.listed ??= { Key: key, LastModified: new Date(modifiedAt), ETag: `"${etag}"`, Size: size, StorageClass };
   return object.listed;
 }
 
@@ -35,6 +35,7 @@ function ListObjectsV2(input: ListObjectsV2Request, call: Call): ListObjectsV2Ou
   const objects = bucket.list(Prefix, after, MaxKeys + 1);
   const IsTruncated = objects.length > MaxKeys;
   if (IsTruncated) objects.pop();
+  bucket.onList?.(objects, call.session.caller);
   const encoded = EncodingType === 'url';
   return {
     Name,
