@@ -1,13 +1,14 @@
 import pMap from 'p-map';
+import { causeOfText } from '../findings/table-causes.ts';
 import { present } from '../memory/dated.ts';
 import type { Memory } from '../memory/memory.ts';
 import { jobDefinitions } from '../observe/sql/job-definitions.ts';
-import { jobMessages } from '../observe/sql/job-statements.ts';
 import type { SqlSession } from '../observe/sql/session.ts';
 import type { Row } from '../observe/sql/statement.ts';
 import { known } from '../reading.ts';
 import { HOUR_MS } from '../time.ts';
 import { columnsOf } from './data-api.ts';
+import { REPORT_SQL } from './report-statements.ts';
 import { enumerated, tally, wordingOf } from './vocabulary.ts';
 
 export const UNREADABLE = 'could not be read';
@@ -24,25 +25,6 @@ const VIEWS = [
   'svv_integration_table_state',
 ];
 
-const FILE_STATUSES = `SELECT TRIM(status) AS file_status, COUNT(*) AS total, MIN(enqueue_time) AS oldest,
-    MAX(LENGTH(file_name)) AS longest_key,
-    SUM(CASE WHEN file_name LIKE '%!%%' ESCAPE '!' THEN 1 ELSE 0 END) AS with_percent,
-    SUM(CASE WHEN RTRIM(file_name) LIKE '% %' THEN 1 ELSE 0 END) AS with_space
-  FROM sys_copy_job_detail GROUP BY 1`;
-
-const FILES_OF_OTHERS = `SELECT COUNT(*) AS total FROM sys_copy_job_detail d
-  JOIN svv_user_info u ON u.user_name = current_user AND u.user_id <> d.user_id`;
-
-const LOADS = `SELECT TRIM(status) AS load_status, COUNT(*) AS total, SUM(source_file_count) AS files,
-    MIN(start_time) AS oldest
-  FROM sys_load_history WHERE copy_job_id > 0 GROUP BY 1`;
-
-const FILES_WITH_ERRORS = `SELECT COUNT(DISTINCT e.file_name) AS total FROM sys_load_error_detail e
-  JOIN sys_load_history h ON h.query_id = e.query_id WHERE h.copy_job_id > 0`;
-
-const INTEGRATION_STATES = `SELECT TRIM(source) AS source_kind, TRIM(state) AS state_name, COUNT(*) AS total
-  FROM svv_integration GROUP BY 1, 2`;
-
 async function jobViewScope(session: SqlSession, memory: Memory): Promise<string> {
   const jobs = present(memory.jobs);
   const elsewhere = jobs.filter((job) => job.database !== session.signIn.database);
@@ -55,7 +37,7 @@ async function jobViewScope(session: SqlSession, memory: Memory): Promise<string
 /** Counts, ages, AWS's own spellings and vocabulary. No name, id, key or row value may be added to it. */
 export async function reportOnSql(session: SqlSession, memory: Memory): Promise<object> {
   const now = session.probe.runtime.now();
-  const ask = async (sql: string, read: (row: Row) => unknown) =>
+  const ask = async <Item>(sql: string, read: (row: Row) => Item) =>
     known(await session.run({ name: 'report', views: 'a view', sql, read })) ?? UNREADABLE;
   const total = (row: Row) => row.number('total');
   const oldestHours = (row: Row) => Math.round((now - (row.time('oldest') ?? now)) / HOUR_MS);
@@ -64,10 +46,14 @@ export async function reportOnSql(session: SqlSession, memory: Memory): Promise<
     const link = channel ? `channel ${enumerated(channel.state)}, job_state ${channel.jobState}` : 'no channel';
     return `auto ${auto}, ${link}`;
   });
-  const tableReasons = known(memory.sql?.tables)?.flatMap(({ state, cause, examples }) =>
-    examples.map(({ reason = '' }) => `${enumerated(state)}, taken as ${cause}: ${wordingOf(reason) || '(blank)'}`),
-  );
-  const messages = known(await session.run(jobMessages))?.map(({ text }) => wordingOf(text));
+  const wordings = async (sql: string, read: (row: Row) => string) => {
+    const rows = await ask(sql, read);
+    return rows === UNREADABLE ? rows : tally(rows);
+  };
+  const tableReason = (row: Row) => {
+    const [state, reason = ''] = [row.text('table_state'), row.text('reason')];
+    return `${enumerated(state)}, taken as ${causeOfText(reason) ?? 'other'}: ${wordingOf(reason) || '(blank)'}`;
+  };
 
   return {
     columns: Object.fromEntries(await pMap(VIEWS, columns, { concurrency: 3 })),
@@ -76,7 +62,7 @@ export async function reportOnSql(session: SqlSession, memory: Memory): Promise<
     channelArns: tally(
       present(memory.jobs).flatMap(({ channel }) => (channel ? (/^arn:/.test(channel.arn) ? 'ARN' : 'id') : [])),
     ),
-    files: await ask(FILE_STATUSES, (row) => ({
+    files: await ask(REPORT_SQL.fileStatuses, (row) => ({
       status: enumerated(row.text('file_status')),
       total: total(row),
       oldestHours: oldestHours(row),
@@ -85,21 +71,21 @@ export async function reportOnSql(session: SqlSession, memory: Memory): Promise<
       keysWithSpace: row.number('with_space'),
     })),
     superuserOrMonitor: memory.sql?.user?.seesAll,
-    filesOfOtherUsersSeen: await ask(FILES_OF_OTHERS, total),
+    filesOfOtherUsersSeen: await ask(REPORT_SQL.filesOfOthers, total),
     // With `files`, these show what becomes of good files batched with a bad one, and what outlived a restore.
-    jobLoads: await ask(LOADS, (row) => ({
+    jobLoads: await ask(REPORT_SQL.loads, (row) => ({
       status: enumerated(row.text('load_status')),
       total: total(row),
       files: row.number('files'),
       oldestHours: oldestHours(row),
     })),
-    filesWithAnErrorRow: await ask(FILES_WITH_ERRORS, total),
-    integrationStates: await ask(INTEGRATION_STATES, (row) => ({
+    filesWithAnErrorRow: await ask(REPORT_SQL.filesWithErrors, total),
+    integrationStates: await ask(REPORT_SQL.integrationStates, (row) => ({
       source: enumerated(row.text('source_kind')),
       state: enumerated(row.text('state_name')),
       total: total(row),
     })),
-    tableReasons: tableReasons ? tally(tableReasons) : UNREADABLE,
-    jobMessages: messages ? tally(messages) : UNREADABLE,
+    tableReasons: await wordings(REPORT_SQL.tableReasons, tableReason),
+    jobMessages: await wordings(REPORT_SQL.jobMessages, (row) => wordingOf(row.text('message') ?? '')),
   };
 }

@@ -1,9 +1,9 @@
+import { explainLoadError } from '../aws-text/load-errors.ts';
 import { type Ledger, openFiles, type TrackedFile } from '../files/ledger.ts';
 import type { JobActivity, LoadFailure } from '../memory/facts.ts';
 import { count, nameFirst } from '../text.ts';
 import { DAY_MS, describeTime, isoTime } from '../time.ts';
 import { type Assessment, clear, type FindingText, firing, notApplicable, type Subject } from './finding.ts';
-import { explainLoadError } from './load-error-codes.ts';
 import { recordSight } from './record-sight.ts';
 import { commandFor, type Scene } from './scene.ts';
 
@@ -24,9 +24,9 @@ export function nameFiles(files: TrackedFile[]): string {
 
 function describeFailure(failure: LoadFailure | undefined): string {
   if (failure?.code === undefined) return 'Redshift logged no error for it.';
-  const { line, column, code, message } = failure;
+  const { line, column, code } = failure;
   const place = [line && `line ${line}`, column && `column ${column}`, `error ${code}`].filter(Boolean).join(', ');
-  const { meaning = message } = explainLoadError(code);
+  const { meaning } = explainLoadError(failure);
   return `${place[0]?.toUpperCase()}${place.slice(1)}${meaning ? `: ${meaning}` : ''}.`;
 }
 
@@ -43,14 +43,15 @@ function rejectedFiles(scene: Scene, subject: Subject, files: TrackedFile[], tab
       ...fileEvidence(ordered),
       table: into,
       errors: explained.slice(0, FILES_NAMED).map((file) => {
-        const { line, column, code, message, queryId } = file.failure ?? {};
+        const { line, column, code, queryId } = file.failure ?? {};
+        const { message } = explainLoadError(file.failure);
         return { file: file.key, line, column, code, message, queryId };
       }),
     },
     nextStep:
-      `${explainLoadError(failure?.code).fix} ${SAME_KEY}: mend the file under its key and load it with the COPY ` +
+      `${explainLoadError(failure).fix} ${SAME_KEY}: mend the file under its key and load it with the COPY ` +
       'that `recover` writes, or deliver it under a new key and `ack` this one.',
-    commands: [commandFor(scene, 'recover', subject.name)],
+    commands: [...explainLoadError(failure).commands, commandFor(scene, 'recover', subject.name)],
   };
 }
 
@@ -61,12 +62,13 @@ export function loadFailed(scene: Scene, subject: Subject, ledger?: Ledger, acti
   const { sql } = scene.memory;
   const failure = activity?.unexplainedFailure;
   if (failure) {
+    const { message, fix, commands } = explainLoadError(failure);
     return firing('load-failed', subject, {
       since: failure.at,
       summary: `The load of ${describeTime(failure.at)} into ${failure.table} was aborted. ${describeFailure(failure)}`,
-      evidence: { ...failure, at: isoTime(failure.at), lastMessage: activity.lastMessage?.text },
-      nextStep: `${explainLoadError(failure.code).fix} ${SAME_KEY}.`,
-      commands: [commandFor(scene, 'files', subject.name)],
+      evidence: { ...failure, message, at: isoTime(failure.at), lastMessage: activity.lastMessage?.text },
+      nextStep: `${fix} ${SAME_KEY}.`,
+      commands: [...commands, commandFor(scene, 'files', subject.name)],
     });
   }
   return clear('load-failed', subject, recordSight(scene.memory, subject.name), sql?.activity);

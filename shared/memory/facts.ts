@@ -74,7 +74,7 @@ export interface LoadFailure {
   line?: number;
   column?: string;
   code?: number;
-  /** With the row's values removed. */
+  /** The known phrases of Redshift's message. Show it through `explainLoadError`. */
   message?: string;
 }
 

@@ -18,7 +18,7 @@ describe('a rejected file', () => {
         'orders/broken.csv was not loaded into orders. Line 42, column quantity, error 1207: ' +
         'a number holds something other than digits.',
       nextStep: expect.stringContaining('Uploading the same key again loads nothing'),
-      evidence: { files: 1, errors: [{ message: 'Invalid digit, Value [removed] Type: Integer' }] },
+      evidence: { files: 1, errors: [{ message: 'Invalid digit' }] },
     });
     expect(result.stdout).not.toContain('jo@example.com');
   });
@@ -62,7 +62,7 @@ describe('a waiting file', () => {
     expect((await check(sandbox)).finding('job-stalled').evidence).toMatchObject({
       stage: 'queued',
       firstFiles: ['orders/late.csv'],
-      lastMessage: 'The role cannot be assumed.',
+      lastMessage: 'The role cannot be assumed',
     });
     const patient = configFor('jobs: { orders_in: { thresholds: { stall: 1h } } }');
     expect((await check(sandbox, { config: patient })).problems).toEqual([]);

@@ -1,5 +1,5 @@
+import { allowedJobMessage } from '../../aws-text/job-messages.ts';
 import type { RecordRow } from '../../files/record.ts';
-import { withoutQuotedValues } from '../../findings/redact.ts';
 import type { JobFacts } from '../../memory/facts.ts';
 import type { Instant } from '../../time.ts';
 import { type Statement, timestampParameter } from './statement.ts';
@@ -102,6 +102,6 @@ export const jobMessages: Statement<MessageRow> = {
   read: (row) => ({
     job: `${row.text('database_name')}/${row.text('job_name')}`,
     at: row.time('record_time') ?? 0,
-    text: withoutQuotedValues(row.text('message') ?? ''),
+    text: allowedJobMessage(row.text('message') ?? ''),
   }),
 };

@@ -1,6 +1,6 @@
+import { allowedLoadError } from '../../aws-text/load-errors.ts';
 import type { ErrorRow, LoadRow } from '../../files/activity.ts';
 import type { LoadProof, ProofRange } from '../../files/proofs.ts';
-import { withoutRowValues } from '../../findings/redact.ts';
 import type { Instant } from '../../time.ts';
 import { type Statement, timestampParameter } from './statement.ts';
 
@@ -49,17 +49,18 @@ export const loadErrors: Statement<ErrorRow> = {
     ORDER BY recency
     LIMIT ${MAX_FAILURE_ROWS}`,
   read(row) {
-    const [line = -1, message] = [row.number('line_number'), row.text('error_message')];
     return {
       jobId: row.text('copy_job_id') ?? '',
       queryId: row.text('load_id'),
       at: row.time('start_time') ?? 0,
       table: row.text('table_name'),
       file: row.text('file_name'),
-      line: line > 0 ? line : undefined,
-      column: row.text('column_name'),
-      code: row.number('error_code'),
-      message: message && withoutRowValues(message),
+      ...allowedLoadError({
+        line: row.number('line_number'),
+        column: row.text('column_name'),
+        code: row.number('error_code'),
+        message: row.text('error_message'),
+      }),
     };
   },
 };
