@@ -24,9 +24,9 @@ async function acknowledge(context: Context, name: string, options: DecisionOpti
   const { warehouse, subject, view } = chosen;
   const accepted = (view?.log.incidents ?? [])
     .filter(isOpen)
+    .filter(({ finding, forgotten }) => CATALOGUE[finding.code].acknowledgeable || forgotten)
     .map(({ finding }) => finding)
-    .filter((finding) => sameSubject(finding.subject, subject) && CATALOGUE[finding.code].acknowledgeable)
-    .filter((finding) => !finding.unconfirmed);
+    .filter((finding) => sameSubject(finding.subject, subject) && !finding.unconfirmed);
   if (!view || accepted.length === 0) {
     throw new UsageError(
       `There are no confirmed files and no restore verdict to accept for ${describeChosen(chosen)}. ` +

@@ -3,6 +3,8 @@ import pMap from 'p-map';
 import { UsageError } from '../shared/errors.ts';
 import { worstStatus } from '../shared/findings/judge.ts';
 import type { Report } from '../shared/findings/report.ts';
+import { withIncidentsCarriedOver } from '../shared/incidents/carried-over.ts';
+import { loadIncidents } from '../shared/state/watch-state.ts';
 import { printable } from '../shared/text.ts';
 import type { Warehouse } from '../shared/warehouse.ts';
 import { type Context, EXIT } from './context.ts';
@@ -35,9 +37,12 @@ async function check(context: Context, options: TargetOptions & { feed?: string 
   const { terminal } = context;
   const { runtime, warehouses, gaps } = await resolveTarget(context, options);
   // A stack's memory has its restores, with their verdicts and acknowledgements.
-  const checkWithStack = async (warehouse: Warehouse) =>
-    (await lookNow(runtime, warehouse, options, { onlyFeed: options.feed })).report;
-  const checkOne = options.stage ? checkWithStack : checkerWithRestores(runtime, warehouses, options);
+  const checkWithStack = (stage: string) => async (warehouse: Warehouse) => {
+    const { log, decisions } = await loadIncidents(runtime, stage, warehouse);
+    const judgement = await lookNow(runtime, warehouse, options, { onlyFeed: options.feed });
+    return withIncidentsCarriedOver(judgement, log, decisions, options.feed !== undefined);
+  };
+  const checkOne = options.stage ? checkWithStack(options.stage) : checkerWithRestores(runtime, warehouses, options);
   const all = await pMap(
     warehouses,
     (warehouse) => {

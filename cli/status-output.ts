@@ -55,7 +55,7 @@ export function statusJson({ stage, now, status, troubles, warehouses }: StackSt
 }
 
 function describeAge({ view, stale }: WarehouseStatus, now: Instant): string {
-  if (!view) return 'Not checked yet.';
+  if (!view) return 'No check has finished yet, or its result cannot be read.';
   const { checkedAt, sql } = view.report;
   const ago = (time: Instant) => `${describeSpan(now - time)} ago`;
   return [

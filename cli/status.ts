@@ -6,6 +6,7 @@ import { type Incident, isOpen } from '../shared/incidents/incident.ts';
 import { isOverdue } from '../shared/state/fleet.ts';
 import { type Notes, readNotes } from '../shared/state/notes.ts';
 import { readOutages } from '../shared/state/outages.ts';
+import { printable } from '../shared/text.ts';
 import { describeSpan, describeTime, type Instant } from '../shared/time.ts';
 import { type Context, EXIT } from './context.ts';
 import { type Deployed, openDeployed, type StackOptions, type Watched, withStackOptions } from './deployed.ts';
@@ -16,6 +17,8 @@ export interface WarehouseStatus extends Watched, Pick<Notes, 'decisions' | 'sil
   status: Status | 'retired';
   /** Not checked for three ticks, so what it shows may no longer be true. */
   stale: boolean;
+  /** Notes that cannot be read, and that no check has set aside yet. */
+  damaged: string[];
   open: Incident[];
 }
 
@@ -30,15 +33,18 @@ export interface StackStatus {
 
 async function warehouseStatus({ runtime, table, tick }: Deployed, watched: Watched): Promise<WarehouseStatus> {
   const now = runtime.now();
-  const { decisions, silences } = await readNotes(table, watched.warehouse);
+  const { decisions, silences, damaged } = await readNotes(table, watched.warehouse);
   const { view } = watched;
   const stale = isOverdue(watched, now, tick?.everyMs ?? runtime.config.schedule);
   const retired = decisions.retirements.some(({ subject }) => subject.kind === 'warehouse');
   const rank = ({ finding }: Incident) => SEVERITY_RANK[finding.severity];
   return {
     ...watched,
-    status: retired ? 'retired' : worstStatus([view?.report.status ?? 'unknown', stale ? 'unknown' : 'healthy']),
+    status: retired
+      ? 'retired'
+      : worstStatus([view?.report.status ?? 'unknown', stale || damaged.length > 0 ? 'unknown' : 'healthy']),
     stale,
+    damaged: damaged.map(({ what }) => what),
     open: (view?.log.incidents ?? []).filter(isOpen).toSorted((a, b) => rank(b) - rank(a)),
     decisions,
     silences: silences.filter(({ until }) => until > now),
@@ -46,12 +52,16 @@ async function warehouseStatus({ runtime, table, tick }: Deployed, watched: Watc
 }
 
 function scheduleTroubles({ tick, runtime }: Deployed): string[] {
-  if (!tick) return ['The schedule has not run yet.'];
+  if (!tick) return ['The schedule has not run yet, or its note cannot be read.'];
   const ageMs = runtime.now() - tick.at;
   return [
     ...(ageMs > 3 * tick.everyMs ? [`The schedule last ran ${describeSpan(ageMs)} ago.`] : []),
     ...tick.gaps.map((gap) => `Discovery: ${gap}`),
   ];
+}
+
+function damageOf({ warehouse, damaged }: WarehouseStatus): string[] {
+  return damaged.map((what) => printable(`${warehouse.name}: ${what} cannot be read.`));
 }
 
 async function stackStatus(deployed: Deployed, stage: string): Promise<StackStatus> {
@@ -69,7 +79,7 @@ async function stackStatus(deployed: Deployed, stage: string): Promise<StackStat
       ...warehouses.flatMap(({ status }) => (status === 'retired' ? [] : status)),
       doubts.length > 0 ? 'unknown' : 'healthy',
     ]),
-    troubles: [...doubts, ...outages],
+    troubles: [...doubts, ...outages, ...warehouses.flatMap(damageOf)],
     warehouses,
   };
 }

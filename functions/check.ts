@@ -4,10 +4,10 @@ import type { Runtime } from '../shared/runtime.ts';
 import { type Handler, inLambda } from '../shared/stack/lambda.ts';
 import type { CheckMessage } from '../shared/stack/queues.ts';
 import { watchWarehouse } from '../shared/stack/watch.ts';
-import type { StateCache } from '../shared/state/store.ts';
+import { newStateCache } from '../shared/state/store.ts';
 
 export function createHandler(runtime: Runtime): Handler<SQSEvent | DoctorRequest> {
-  const cache: StateCache = new Map();
+  const cache = newStateCache();
   return async (event, context) => {
     const endsAt = runtime.now() + context.getRemainingTimeInMillis();
     if ('doctor' in event) return answerDoctor(runtime, event, endsAt);

@@ -9,9 +9,9 @@ import { postToSlack } from '../shared/slack/post.ts';
 import { type Handler, inLambda } from '../shared/stack/lambda.ts';
 import { stageOf } from '../shared/stack/names.ts';
 import type { NotifyMessage } from '../shared/stack/queues.ts';
-import { type Receipt, receiptKey } from '../shared/state/notes.ts';
-import { type Outage, outageKey } from '../shared/state/outages.ts';
-import { readView } from '../shared/state/store.ts';
+import { type Receipt, receiptIn, receiptKey } from '../shared/state/notes.ts';
+import { type Outage, outageIn, outageKey } from '../shared/state/outages.ts';
+import { readView } from '../shared/state/read.ts';
 import { type Key, openTable } from '../shared/state/table.ts';
 import { type Instant, MINUTE_MS } from '../shared/time.ts';
 
@@ -26,12 +26,11 @@ async function raiseIfLasting(runtime: Runtime, { permanent, since }: Outage): P
 async function sendOwed(runtime: Runtime, { warehouse, destination }: NotifyMessage): Promise<void> {
   const stage = stageOf(runtime);
   const table = openTable(runtime, stage);
-  const [view, lastReceipt, outage] = await Promise.all([
+  const [view, receipt, outage] = await Promise.all([
     readView(table, warehouse),
-    table.get<Receipt>(receiptKey(warehouse, destination)),
-    table.get<Outage>(outageKey(destination)),
+    table.get(receiptKey(warehouse, destination)).then(receiptIn),
+    table.get(outageKey(destination)).then(outageIn),
   ]);
-  const receipt = lastReceipt?.sequence ?? 0;
   const owed = view?.log.incidents.filter((each) => isOwed(each, destination, receipt)) ?? [];
   if (!view || owed.length === 0) return;
   const record = () => table.put(receiptKey(warehouse, destination), { sequence: view.log.sequence } satisfies Receipt);

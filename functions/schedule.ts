@@ -21,13 +21,18 @@ async function enqueueAll(
   members: Member[],
   event: ScheduledEvent,
   news: Map<string, RestoreNews>,
+  tickDamaged: boolean,
 ): Promise<unknown[]> {
   const fleetSize = members.length;
   const at = Date.parse(event.time);
   const failures: unknown[] = [];
-  for (const [index, { warehouse }] of members.entries()) {
+  for (const [index, { warehouse, enrolmentLost }] of members.entries()) {
     if (index > 0) await runtime.sleep(Math.min(STAGGER_MS, MAX_SPREAD_MS / fleetSize));
-    const message = { warehouse, at, fleetSize, restoreNews: news.get(warehouseId(warehouse)) };
+    const lost = [
+      ...(enrolmentLost ? ['its entry in the list of warehouses'] : []),
+      ...(tickDamaged && index === 0 ? ["the schedule's note of its latest run"] : []),
+    ];
+    const message = { warehouse, at, fleetSize, restoreNews: news.get(warehouseId(warehouse)), lost };
     await enqueueCheck(runtime, message, event.time).catch((error) => failures.push(error));
   }
   return failures;
@@ -38,20 +43,32 @@ export function createHandler(runtime: Runtime): Handler<ScheduledEvent> {
     const now = runtime.now();
     const { schedule } = runtime.config;
     const table = openTable(runtime, stageOf(runtime));
-    const { members: known, tick: last } = await readFleet(table);
+    const { members: known, tick: last, tickDamaged } = await readFleet(table);
     const { members, gaps } = await enrolWarehouses(runtime, table, known);
     const watched = members.flatMap(({ warehouse, head }) => (head?.woundDown ? [] : warehouse));
     const { news, marks: trails } = await readTrails(runtime, watched, last?.trails);
-    const failures = await enqueueAll(runtime, members, event, news);
+    const failures = await enqueueAll(runtime, members, event, news, tickDamaged);
 
     // After a break in the schedule every warehouse is overdue, and the heartbeat has already said so.
     const steadySince = last && now - last.at < 2.5 * schedule ? last.steadySince : now;
-    const overdue = members.filter((each) =>
-      isOverdue({ ...each, since: Math.max(each.since, steadySince) }, now, schedule),
-    );
+    // A warehouse whose head is lost has the time of its last check no more, and gets the usual time for the next.
+    const unchecked = members.flatMap(({ warehouse, head }) => (head?.checkedAt ? [] : warehouseId(warehouse)));
+    const uncheckedSince = Object.fromEntries(unchecked.map((id) => [id, last?.uncheckedSince?.[id] ?? now]));
+    const overdue = members.filter((each) => {
+      const since = Math.max(each.since, steadySince, uncheckedSince[warehouseId(each.warehouse)] ?? 0);
+      return isOverdue({ ...each, since }, now, schedule);
+    });
     const gapsSince = gaps.length > 0 ? (last?.gapsSince ?? now) : undefined;
     if (gaps.length > 0) runtime.log.warn('Discovery may be missing a warehouse', { gaps });
-    await table.put(TICK_KEY, { at: now, everyMs: schedule, steadySince, gaps, gapsSince, trails } satisfies Tick);
+    await table.put(TICK_KEY, {
+      at: now,
+      everyMs: schedule,
+      steadySince,
+      gaps,
+      gapsSince,
+      trails,
+      uncheckedSince,
+    } satisfies Tick);
     await publish(runtime, [
       monitorPoint('UncheckedWarehouses', overdue.length),
       ...(now - (gapsSince ?? now) > 1.5 * schedule ? [monitorPoint('DiscoveryBlind', gaps.length)] : []),

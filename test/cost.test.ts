@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import type { Warehouse, WarehouseOptions } from '../sandbox/model/warehouse.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
-import { readView } from '../shared/state/store.ts';
+import { readView } from '../shared/state/read.ts';
 import { openTable } from '../shared/state/table.ts';
 import { HOUR_MS, isoTime, MINUTE_MS } from '../shared/time.ts';
 import { cli } from './support/cli.ts';

@@ -88,17 +88,31 @@ function storeOf({ region }: Call): object {
   };
 }
 
-/** dynalite's parser takes longer over a condition than all the rest of a write, and a month has few different ones. */
-const parsedConditions = new Map<string, unknown>();
+type Values = Record<string, object>;
+
+/** dynalite's parser takes longer over a condition than all the rest of a write, and few differ but in their values. */
+const parsedConditions = new Map<string, { tree: unknown; names: Map<unknown, string> }>();
+
+/** The parser puts the very objects of `ExpressionAttributeValues` into its tree, so they can be swapped for others. */
+function withValues(node: unknown, names: Map<unknown, string>, values: Values): unknown {
+  const name = names.get(node);
+  if (name) return values[name];
+  if (Array.isArray(node)) return node.map((each) => withValues(each, names, values));
+  if (typeof node !== 'object' || node === null) return node;
+  return Object.fromEntries(Object.entries(node).map(([key, inner]) => [key, withValues(inner, names, values)]));
+}
 
 function validate(request: Record<string, unknown>, check: (request: object) => void): object {
-  const { ConditionExpression, ExpressionAttributeNames, ExpressionAttributeValues, ...rest } = request;
-  const key = JSON.stringify([ConditionExpression, ExpressionAttributeNames, ExpressionAttributeValues]);
+  const { ConditionExpression, ExpressionAttributeNames, ExpressionAttributeValues = {}, ...rest } = request;
+  const values = Object.entries(ExpressionAttributeValues as Values);
+  const types = values.map(([name, value]) => [name, Object.keys(value)]);
+  const key = JSON.stringify([ConditionExpression, ExpressionAttributeNames, types]);
   const isPlain = ConditionExpression !== undefined && rest.UpdateExpression === undefined;
   const known = isPlain && parsedConditions.get(key);
   check(known ? rest : request);
-  if (known) return { ...rest, _condition: known };
-  if (isPlain) parsedConditions.set(key, request._condition);
+  if (known) return { ...rest, _condition: withValues(known.tree, known.names, ExpressionAttributeValues as Values) };
+  const names = new Map(values.map(([name, value]) => [value, name]));
+  if (isPlain) parsedConditions.set(key, { tree: request._condition, names });
   return request;
 }
 

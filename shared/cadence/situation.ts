@@ -7,6 +7,7 @@ import { blindnessOf } from '../reading.ts';
 import { earliest, type Instant } from '../time.ts';
 import { looksPerDay } from './budget.ts';
 import { isBusy, settleTrust } from './busy.ts';
+import type { Suspicion } from './cadence.ts';
 import type { Situation } from './decide.ts';
 import { fileSignals } from './file-signals.ts';
 import { loadSignals } from './load-signals.ts';
@@ -35,6 +36,10 @@ function whyNotNow({ memory, inMaintenance }: Signals): string | undefined {
   return whyNoSql(memory) ?? (changing ? `the warehouse is ${memory.warehouse?.status}` : undefined);
 }
 
+function afterLoss({ lostAt = 0, answeredAt = 0 }: Memory): Suspicion[] {
+  return lostAt > answeredAt ? [{ topic: 'stored state', since: lostAt, why: 'stored state was lost' }] : [];
+}
+
 /** Turns the free signals into what the decision on SQL needs to know. */
 export function situationOf(signals: Signals): Situation {
   const { now, settings, memory, watched, metrics } = signals;
@@ -56,7 +61,7 @@ export function situationOf(signals: Signals): Situation {
     busy: isBusy(metrics?.computeSeconds ?? [], baseRpu ?? Infinity, now),
     looksPerDay: looksPerDay(settings.budget, baseRpu),
     answeredAt,
-    suspicions: [...(loads?.suspicions ?? []), ...status.suspicions, ...files.suspicions],
+    suspicions: [...(loads?.suspicions ?? []), ...status.suspicions, ...files.suspicions, ...afterLoss(memory)],
     loadsCounted: metrics !== undefined && cadence.loadsCounted === 'yes',
     unverifiedSince: earliest([files.unverifiedSince, status.unwatched ? answeredAt : undefined]),
     verifiable: files.verifiable,

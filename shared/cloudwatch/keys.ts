@@ -1,4 +1,4 @@
-import type { Subject } from '../findings/finding.ts';
+import type { Finding, Subject } from '../findings/finding.ts';
 import type { Incident } from '../incidents/incident.ts';
 import { digest } from '../state/digest.ts';
 import { type Warehouse, warehouseId } from '../warehouse.ts';
@@ -6,6 +6,10 @@ import type { Point } from './publish.ts';
 
 /** Names an alarm within its warehouse, and is the `Subject` dimension of its metric. */
 export type AlarmKey = string;
+
+type Paging = Pick<Incident, 'integration' | 'suspicionAlarm' | 'alarm'> & {
+  finding: Pick<Finding, 'code' | 'subject'>;
+};
 
 const MAX_NAME_LENGTH = 88;
 const KINDS = { 'copy-job': 'job', 'zero-etl': 'database', integration: 'integration', warehouse: 'warehouse' };
@@ -30,9 +34,22 @@ export function keyOfFeed(feed: Subject, integration: string | undefined): Alarm
 }
 
 /** The one alarm through which an incident pages. A warehouse has one for each code, so that none hides another. */
-export function keyOfIncident({ finding: { code, subject }, integration, suspicionAlarm = 0 }: Incident): AlarmKey {
+export function keyOfIncident({
+  finding: { code, subject },
+  integration,
+  suspicionAlarm = 0,
+  alarm,
+}: Paging): AlarmKey {
+  if (alarm) return alarm;
   if (suspicionAlarm > 1) return `warehouse/${code}/${suspicionAlarm}`;
   return suspicionAlarm || subject.kind === 'warehouse' ? `warehouse/${code}` : keyOfFeed(subject, integration);
+}
+
+/** What an alarm is about. A name that had to be changed is given as the alarm has it. */
+export function subjectOfKey(key: AlarmKey, warehouse: Warehouse): Subject {
+  const kinds = Object.keys(KINDS) as Subject['kind'][];
+  const kind = kinds.find((each) => key.startsWith(`${KINDS[each]}/`)) ?? 'warehouse';
+  return { kind, name: kind === 'warehouse' ? warehouse.name : key.slice(KINDS[kind].length + 1) };
 }
 
 /** The code that one of the warehouse's own alarms is for. */

@@ -26,11 +26,11 @@ async function tryWebhook(runtime: Runtime, destination: string, sendTest: boole
   const failure = await postToSlack(runtime, destination, { text: sendTest ? TEST_TEXT : '' });
   if (!failure) return { name, verdict: 'pass', detail: `${destination} took a test message` };
   // A live webhook refuses an empty message for being empty, and a dead one for being dead.
-  if (!sendTest && /400 (no_text|missing_text\w*|invalid_payload)$/.test(failure.cause)) {
+  if (!sendTest && failure.empty) {
     return { name, verdict: 'pass', detail: `${destination} answers; --send-test posts to it` };
   }
   const detail = `${destination}: ${failure.cause}.`;
-  if (failure.cause.includes('AccessDenied')) return { name, detail, ...IF_REFUSED[as] };
+  if (failure.denied) return { name, detail, ...IF_REFUSED[as] };
   if (!failure.permanent) return { name, verdict: 'unknown', detail, cure: 'Try again.' };
   const command = `aws ssm put-parameter --name ${destination} --type SecureString --overwrite --value file://webhook.txt`;
   return { name, verdict: 'fail', detail, cure: 'Put a working incoming webhook in it.', commands: [command] };

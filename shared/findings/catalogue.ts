@@ -41,6 +41,8 @@ const entries = {
   'restore-failed': { severity: 'critical', title: 'Restore failed', acknowledgeable: true },
   'table-restored': { severity: 'info', title: 'Table restored', notice: true },
   'restores-unseen': { severity: 'info', title: 'Cannot look for restores', notice: true },
+  'state-rebuilt': { severity: 'info', title: 'Stored state rebuilt', notice: true },
+  'state-lost': { severity: 'critical', title: 'Problem of unknown state', acknowledgeable: true },
   // One throttled call is not worth a message. The status reads `unknown` from the first check all the same.
   'cannot-see': { severity: 'warning', title: 'Cannot see', holdMs: 9 * MINUTE_MS },
   'partly-checked': { severity: 'info', title: 'Partly checked' },

@@ -1,8 +1,8 @@
 import { bareJobName, type Settings } from '../config/settings.ts';
-import { type Dated, type Inventory, newestVersions } from '../memory/dated.ts';
+import { newestVersions } from '../memory/dated.ts';
 import type { Retirement } from '../memory/decisions.ts';
 import type { Memory } from '../memory/memory.ts';
-import { earliest, type Instant } from '../time.ts';
+import type { Instant } from '../time.ts';
 import type { Subject } from './finding.ts';
 import type { Watched } from './scene.ts';
 
@@ -15,13 +15,6 @@ export function watchedIn(memory: Memory, settings: Settings, retirements: Retir
     const isRetired = alsoRetired || retirements.some(matches);
     if (isRetired) retired.push(subject);
     return !isRetired;
-  }
-
-  // AUTO OFF before the DROP makes a new version of a job, but not a new job.
-  function bornAt<Facts extends { name: string; id?: string }>(inventory: Inventory<Facts>, newest: Dated<Facts>) {
-    if (retirements.length === 0) return undefined;
-    const versions = inventory.versions.filter((each) => each.name === newest.name && each.id === newest.id);
-    return earliest(versions.map((each) => each.firstSeenAt));
   }
 
   const allIntegrations = newestVersions(memory.integrations);
@@ -44,7 +37,8 @@ export function watchedIn(memory: Memory, settings: Settings, retirements: Retir
 
   return {
     integrations,
-    jobs: allJobs.filter((each) => keep({ kind: 'copy-job', name: each.name }, bornAt(memory.jobs, each))),
+    // AUTO OFF before the DROP makes a new version of a job, but not a new job.
+    jobs: allJobs.filter((each) => keep({ kind: 'copy-job', name: each.name }, each.bornAt ?? each.firstSeenAt)),
     replicas: allReplicas.filter((each) =>
       keep({ kind: 'zero-etl', name: each.name }, each.firstSeenAt, retiredIds.includes(each.integrationId)),
     ),

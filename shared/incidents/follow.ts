@@ -134,6 +134,11 @@ function follow(incident: Incident, assessment: Assessment | undefined, check: C
     const whole = retirements.find((each) => each.subject.kind === 'warehouse');
     return end(incident, { how: 'retired', at: check.now, by: by ?? whole });
   }
+  const isTrue = assessment?.state === 'firing' && assessment.finding.severity !== 'info';
+  if (incident.forgotten && !isTrue) {
+    const whyOpen = 'The stored state that proved it was lost. If it is mended, `ack` it.';
+    return { incident: { ...incident, latest: 'unknown', whyOpen } };
+  }
   if (assessment?.state === 'not-applicable') {
     return end(incident, { how: 'withdrawn', at: check.now, why: assessment.why });
   }

@@ -19,6 +19,8 @@ export type Ending = { at: Instant } & (
   | { how: 'recovered' }
   /** Still true, but now only `info`. */
   | { how: 'eased'; summary: string }
+  /** It stood for whatever an alarm was firing for, and an incident of its own now does. */
+  | { how: 'found' }
   /** The question no longer arises, as after a change to the configuration. */
   | { how: 'withdrawn'; why: string }
   | { how: 'acknowledged' | 'retired'; by?: Signed }
@@ -49,6 +51,10 @@ export interface Incident {
   suspected: boolean;
   /** Which of the warehouse's alarms for its code it pages through, from 1: a suspicion, or what one was traced to. */
   suspicionAlarm?: number;
+  /** Of `state-lost`: the alarm that was found firing, which is all that is known of the problem. */
+  alarm?: string;
+  /** Its proof was lost at `at`, so not finding it proves nothing. `lookedAt` is the first check with SQL since. */
+  forgotten?: { at: Instant; extent: number; lookedAt?: Instant };
   /** The time of the latest acknowledgement that does not cover it. */
   outlivedAck?: Instant;
   silenced?: boolean;
@@ -68,7 +74,7 @@ export interface Step {
 }
 
 export interface IncidentLog {
-  /** Counts the checks. What is owed to a destination is all that has a higher number than its receipt. */
+  /** Rises with each check, also across a loss of state. What is owed to a destination is all that has a higher number than its receipt. */
   sequence: number;
   incidents: Incident[];
   /** Since when each finding that must last a while has been firing. */

@@ -3,9 +3,10 @@ import { worstStatus } from '../findings/judge.ts';
 import type { Report, Status } from '../findings/report.ts';
 import { type Incident, isOpen, sameSubject } from './incident.ts';
 
-/** A problem is known until it is known to have ended. Blindness, a muted symptom and an unread suspicion are not. */
-function statusOf({ finding, latest, suspected }: Incident): Status {
-  const isKnown = finding.code !== 'cannot-see' && latest !== 'muted' && !(suspected && latest !== 'firing');
+/** A problem is known until it is known to have ended. Blindness, a muted symptom and what is unproven are not. */
+function statusOf({ finding, latest, suspected, forgotten }: Incident): Status {
+  const isKnown =
+    finding.code !== 'cannot-see' && latest !== 'muted' && !((suspected || forgotten) && latest !== 'firing');
   return isKnown ? 'unhealthy' : 'unknown';
 }
 

@@ -4,6 +4,7 @@ import type { Judgement, Report } from '../findings/report.ts';
 import type { Decisions } from '../memory/decisions.ts';
 import { DAY_MS, type Instant } from '../time.ts';
 import { followIncidents } from './follow.ts';
+import { settleForgotten } from './found-again.ts';
 import { withSuspicionAlarms } from './handover.ts';
 import {
   extentOf,
@@ -99,7 +100,8 @@ export function updateIncidents(log: IncidentLog, judgement: Judgement, circumst
   const now = report.checkedAt;
   const sequence = log.sequence + 1;
   const followed = followIncidents(log, judgement, decisions);
-  const steps = withSuspicionAlarms(followed.steps, log.incidents).map((step) => applySilence(step, report, silences));
+  const moved = settleForgotten(withSuspicionAlarms(followed.steps, log.incidents), report, decisions);
+  const steps = moved.map((step) => applySilence(step, report, silences));
   const audible = steps.map((step) => step.incident).filter((each) => isOpen(each) && !each.silenced);
 
   const incidents = withReminders(steps, config.slack.remindEvery, now).map(({ incident, news }): Incident => {

@@ -6,6 +6,7 @@ import { type Ending, type Incident, isFlapping, SETTLE_MS } from './incident.ts
 export const ENDING_LABELS: Record<Ending['how'], string> = {
   recovered: 'Resolved',
   eased: 'No longer urgent',
+  found: 'Found again',
   withdrawn: 'No longer applies',
   acknowledged: 'Acknowledged',
   retired: 'Retired',
@@ -23,6 +24,8 @@ export function describeEnding({ finding }: Incident, ending: Ending): string {
       return `It lasted ${describeSpan(ending.at - finding.since)}, until ${describeTime(ending.at)}.`;
     case 'eased':
       return ending.summary;
+    case 'found':
+      return 'The problem is open again under its own name.';
     case 'withdrawn':
       return ending.why;
     case 'acknowledged':

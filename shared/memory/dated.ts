@@ -4,6 +4,8 @@ import { DAY_MS, type Instant } from '../time.ts';
 export type Dated<Facts> = Facts & {
   firstSeenAt: Instant;
   lastSeenAt: Instant;
+  /** Where it follows other versions of the same thing without a break, when the first of those was first seen. */
+  bornAt?: Instant;
   /** When it was first found absent. It went some time between `lastSeenAt` and this. */
   goneAt?: Instant;
 };
@@ -41,7 +43,7 @@ export function sightOfOne<Facts>({ sight }: Inventory<Facts>, one: Dated<Facts>
 }
 
 /** Takes in a reading. A thing whose `versionOf` changes ends one version and begins another. */
-export function track<Facts extends { name: string }>(
+export function track<Facts extends { name: string; id?: string }>(
   inventory: Inventory<Facts>,
   reading: Reading<Facts[]>,
   versionOf: (facts: Facts) => string,
@@ -57,10 +59,21 @@ export function track<Facts extends { name: string }>(
     if (old.goneAt !== undefined) return old;
     const same = fresh.get(versionOf(old));
     fresh.delete(versionOf(old));
-    if (same) return { ...same, firstSeenAt: old.firstSeenAt, lastSeenAt: asOf };
+    if (same)
+      return { ...same, ...(old.bornAt && { bornAt: old.bornAt }), firstSeenAt: old.firstSeenAt, lastSeenAt: asOf };
     return whole || names.has(old.name) ? { ...old, goneAt: asOf } : old;
   });
-  for (const each of fresh.values()) versions.push({ ...each, firstSeenAt: asOf, lastSeenAt: asOf });
+  const before = new Map(present(inventory).map((each) => [each.name, each]));
+  for (const each of fresh.values()) {
+    const old = before.get(each.name);
+    const continues = old && (old.id ?? each.id) === each.id;
+    versions.push({
+      ...each,
+      firstSeenAt: asOf,
+      lastSeenAt: asOf,
+      ...(continues && { bornAt: old.bornAt ?? old.firstSeenAt }),
+    });
+  }
 
   const newest = new Set(newestVersions({ versions }));
   return {

@@ -17,6 +17,10 @@ export interface SlackFailure {
   /** Trying again will not help until someone mends it. */
   permanent: boolean;
   notBefore: Instant;
+  /** Slack refused the message for having no text. */
+  empty?: boolean;
+  /** This identity may not read the parameter. */
+  denied?: boolean;
 }
 
 type Refusal = Omit<SlackFailure, 'notBefore'> & { status?: number; waitMs?: number };
@@ -29,7 +33,12 @@ async function readWebhook(runtime: Runtime, destination: string): Promise<strin
     return /^https?:\/\/\S+$/.test(url) ? url : { cause: 'the parameter does not hold an address', permanent: true };
   } catch (error) {
     const name = errorName(error);
-    return { cause: `the parameter cannot be read: ${name}`, permanent: /NotFound|AccessDenied|InvalidKey/.test(name) };
+    const denied = name.includes('AccessDenied');
+    return {
+      cause: `the parameter cannot be read: ${name}`,
+      permanent: denied || /NotFound|InvalidKey/.test(name),
+      denied,
+    };
   }
 }
 
@@ -43,13 +52,17 @@ async function postOnce(runtime: Runtime, url: string, message: SlackMessage): P
   };
   try {
     const webhook = new IncomingWebhook(url, { timeout: TIMEOUT_MS, fetch: fetchNotingWait });
-    await webhook.send({ ...message, unfurl_links: false });
-    return undefined;
+    const { text } = await webhook.send({ ...message, unfurl_links: false });
+    // A sign-in page or a proxy answers 200 too. Only Slack's own word shows that it took the message.
+    return text.trim() === 'ok'
+      ? undefined
+      : { cause: 'the address answered, but not as a Slack webhook does', permanent: true };
   } catch (error) {
     if (!(error instanceof IncomingWebhookHTTPError)) return { cause: 'Slack did not answer', permanent: false };
     const { statusCode: status, body } = error;
     const cause = `Slack answered ${status}${/^[a-z_]{1,60}$/.test(body) ? ` ${body}` : ''}`;
-    return { cause, status, waitMs, permanent: status < 500 && status !== 429 && status !== 408 };
+    const empty = status === 400 && /^(no_text|missing_text\w*|invalid_payload)$/.test(body);
+    return { cause, status, waitMs, empty, permanent: status < 500 && status !== 429 && status !== 408 };
   }
 }
 
@@ -59,9 +72,8 @@ export async function postToSlack(
   destination: string,
   message: SlackMessage,
 ): Promise<SlackFailure | undefined> {
-  const failure = ({ cause, permanent, waitMs = 0 }: Refusal) => ({
-    cause,
-    permanent,
+  const failure = ({ status: _, waitMs = 0, ...refusal }: Refusal) => ({
+    ...refusal,
     notBefore: runtime.now() + waitMs,
   });
   const url = await readWebhook(runtime, destination);

@@ -29,9 +29,10 @@ export async function enrolWarehouses(
     present.delete(id);
     if (!warehouse && gaps.length === 0 && member.head?.woundDown) {
       await table.remove(enrolmentKey(member.warehouse));
-    } else if (warehouse && warehouse.roleArn !== member.warehouse.roleArn) {
-      await table.put(enrolmentKey(warehouse), { warehouse, since: member.since } satisfies Enrolment);
-      members.push({ ...member, warehouse });
+    } else if (member.enrolmentLost || (warehouse && warehouse.roleArn !== member.warehouse.roleArn)) {
+      const enrolment: Enrolment = { warehouse: warehouse ?? member.warehouse, since: member.since };
+      await table.put(enrolmentKey(enrolment.warehouse), enrolment);
+      members.push({ ...member, ...enrolment });
     } else {
       members.push(member);
     }

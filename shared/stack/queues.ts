@@ -17,6 +17,8 @@ export interface CheckMessage {
   /** How many warehouses share the account's request rates. */
   fleetSize: number;
   restoreNews?: RestoreNews;
+  /** What the schedule found damaged and has written again, in words, for this check to tell. */
+  lost?: string[];
 }
 
 /** A prompt to send what is owed. What that is, the notifier reads from the table. */

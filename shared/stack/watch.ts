@@ -1,22 +1,28 @@
 import { runCheck } from '../check.ts';
 import { warehouseAlarmPrefix } from '../cloudwatch/alarm-spec.ts';
 import { deleteAlarmsUnder } from '../cloudwatch/alarms.ts';
-import { healthOf } from '../cloudwatch/health.ts';
+import { type Health, healthOf } from '../cloudwatch/health.ts';
 import { keyOfSubject } from '../cloudwatch/keys.ts';
 import { pointsOf } from '../cloudwatch/points.ts';
 import { monitorPoint, publish } from '../cloudwatch/publish.ts';
 import { NO_ALARMS, reconcileAlarms } from '../cloudwatch/reconcile.ts';
+import { messageOf } from '../errors.ts';
 import type { Judgement } from '../findings/report.ts';
-import { EMPTY_LOG, type IncidentLog, isCritical } from '../incidents/incident.ts';
+import { logToContinue, lossNotice } from '../incidents/forgotten.ts';
+import { type IncidentLog, isCritical } from '../incidents/incident.ts';
 import { withOpenIncidents } from '../incidents/status.ts';
 import { destinationsOwed, updateIncidents } from '../incidents/update.ts';
 import { isNews } from '../restore/record.ts';
 import type { Runtime } from '../runtime.ts';
-import { type Notes, readNotes } from '../state/notes.ts';
-import { type OpenState, openState, type StateCache, type View } from '../state/store.ts';
-import { openTable } from '../state/table.ts';
+import { OvertakenError } from '../state/head.ts';
+import { handOverSignals, type Notes, readNotes } from '../state/notes.ts';
+import type { View, WatchState } from '../state/snapshot.ts';
+import { type OpenState, openState, type StateCache } from '../state/store.ts';
+import { openTable, type Table } from '../state/table.ts';
+import type { RestoreNews } from '../steps/notice-restores.ts';
 import { type Instant, SECOND_MS } from '../time.ts';
 import { warehouseId } from '../warehouse.ts';
+import { knownAlarms, withLosses } from './losses.ts';
 import { stageOf } from './names.ts';
 import { type CheckMessage, enqueueNotify } from './queues.ts';
 
@@ -33,12 +39,29 @@ export interface Assignment extends CheckMessage {
 interface Watch {
   runtime: Runtime;
   assignment: Assignment;
-  state: OpenState;
+  table: Table;
+  store: OpenState;
+  state: WatchState;
   notes: Notes;
 }
 
-function nextLog({ runtime, state, notes }: Watch, judgement: Judgement): IncidentLog {
-  return updateIncidents(state.view?.log ?? EMPTY_LOG, judgement, { ...notes, config: runtime.config });
+function nextLog({ runtime, assignment, state, notes }: Watch, judgement: Judgement): IncidentLog {
+  const notices = state.loss ? [lossNotice(state.loss, { kind: 'warehouse', name: assignment.warehouse.name })] : [];
+  const assessments = [...judgement.assessments, ...notices];
+  return updateIncidents(logToContinue(state), { ...judgement, assessments }, { ...notes, config: runtime.config });
+}
+
+function restoreNewsOf({ assignment: { restoreNews }, notes }: Watch): RestoreNews | undefined {
+  const handedOver = notes.handedOver.flatMap((each) => each.signals);
+  if (handedOver.length === 0) return restoreNews;
+  return { ...restoreNews, signals: [...handedOver, ...(restoreNews?.signals ?? [])] };
+}
+
+/** Once the saved state has taken them in. */
+async function removeSpentNotes({ runtime, table, notes }: Watch): Promise<void> {
+  await Promise.all([...notes.damaged, ...notes.handedOver].map(({ key }) => table.remove(key))).catch(
+    (error: unknown) => runtime.log.warn('Spent notes are left in the table for now', { error: messageOf(error) }),
+  );
 }
 
 async function promptNotifier({ runtime, assignment: { warehouse }, notes }: Watch, log: IncidentLog): Promise<void> {
@@ -46,27 +69,39 @@ async function promptNotifier({ runtime, assignment: { warehouse }, notes }: Wat
   await Promise.all(owed.map((destination) => enqueueNotify(runtime, { warehouse, destination }, log.sequence)));
 }
 
+/** An alarm that may be firing for a forgotten problem keeps its state. */
+function withoutUnprovenZeros(health: Health, view: View): Health {
+  const known = knownAlarms({ view });
+  return new Map([...health].map(([key, problems]) => [key, known.has(key) ? problems : undefined]));
+}
+
 async function checkAndAlert(watch: Watch): Promise<void> {
-  const { runtime, assignment, state, notes } = watch;
+  const { runtime, assignment, store, state, notes } = watch;
   const { warehouse, fleetSize, endsAt } = assignment;
+  await store.tidy();
+  const startedAt = runtime.now();
   const { memory, ...judgement } = await runCheck(runtime, {
     warehouse,
     memory: state.memory,
+    shards: store.shards,
     decisions: notes.decisions,
     stage: stageOf(runtime),
     mode: 'scheduled',
-    restoreNews: assignment.restoreNews,
+    restoreNews: restoreNewsOf(watch),
     deadline: endsAt - AFTER_CHECK_MS,
-    checkpoint: (debited) => state.save({ memory: debited, view: state.view }),
+    checkpoint: (debited) => store.save({ ...state, memory: debited }),
   });
   const log = nextLog(watch, judgement);
   const report = withOpenIncidents(judgement.report, log.incidents);
-  const view: View = { report, log, alarms: state.view?.alarms ?? NO_ALARMS };
-  await state.save({ memory, view });
+  const view: View = { startedAt, report, log, alarms: state.view?.alarms ?? NO_ALARMS };
+  const { alarmsUnread } = state;
+  await store.save({ memory, view, alarmsUnread });
   runtime.log.info('Checked', { warehouse: warehouseId(warehouse), status: report.status, sql: report.sql });
+  await removeSpentNotes(watch);
 
   // Slack and the pager must not depend on each other, so a failure of either waits until the end.
-  const health = healthOf(judgement, log.incidents, runtime.config.schedule);
+  const judged = healthOf(judgement, log.incidents, runtime.config.schedule);
+  const health = alarmsUnread ? withoutUnprovenZeros(judged, view) : judged;
   const alerts = await Promise.allSettled([
     promptNotifier(watch, log),
     publish(runtime, pointsOf(judgement, health, runtime.config)),
@@ -81,7 +116,12 @@ async function checkAndAlert(watch: Watch): Promise<void> {
     fleetSize,
     deadline: endsAt - AFTER_ALARMS_MS,
   });
-  if (JSON.stringify(alarms) !== JSON.stringify(view.alarms)) await state.save({ memory, view: { ...view, alarms } });
+  if (JSON.stringify(alarms) !== JSON.stringify(view.alarms)) {
+    await store.save({ memory, view: { ...view, alarms }, alarmsUnread }).catch((error: unknown) => {
+      // The result is saved already, and the check that came after it sees to the alarms.
+      if (!(error instanceof OvertakenError)) throw error;
+    });
+  }
   const unalarmed = Object.keys(alarms.detours).filter((key) => health.get(key)).length;
   if (unalarmed > 0) await publish(runtime, [monitorPoint('UnalarmedProblems', unalarmed)]);
 
@@ -90,34 +130,44 @@ async function checkAndAlert(watch: Watch): Promise<void> {
 
 /** Ends a retired warehouse's incidents and deletes its alarms, without looking at it. */
 async function windDown(watch: Watch): Promise<void> {
-  const { runtime, assignment, state, notes } = watch;
+  const { runtime, assignment, store, state, notes } = watch;
   const { warehouse } = assignment;
+  const now = runtime.now();
   const sql = { looked: false, reason: 'retired', paidLooks: 0, paidUsd: 0 };
   const nothing = { feeds: [], integrations: [], findings: [], doubts: [] };
-  const report: View['report'] = { warehouse, checkedAt: runtime.now(), status: 'unknown', ...nothing, sql };
-  const retired = state.view?.log.incidents.map((each) => each.finding.subject) ?? [];
+  const report: View['report'] = { warehouse, checkedAt: now, status: 'unknown', ...nothing, sql };
+  const retired = logToContinue(state).incidents.map((each) => each.finding.subject);
   const log = nextLog(watch, { report, assessments: [], retired });
 
   await deleteAlarmsUnder(runtime, warehouseAlarmPrefix(runtime, warehouse));
   const woundDown = destinationsOwed(log, runtime.config, notes.receipts).length === 0;
-  await state.save({ memory: state.memory, view: { report, log, alarms: NO_ALARMS, woundDown } });
+  await store.save({ memory: state.memory, view: { startedAt: now, report, log, alarms: NO_ALARMS, woundDown } });
+  await removeSpentNotes(watch);
   await promptNotifier(watch, log);
+}
+
+async function act(watch: Watch): Promise<void> {
+  const { assignment, state, notes } = watch;
+  if (notes.decisions.retirements.some((each) => each.subject.kind === 'warehouse')) {
+    if (!state.view?.woundDown || state.loss) await windDown(watch);
+    return;
+  }
+  const stale = !assignment.retried && (state.view?.startedAt ?? 0) > assignment.at;
+  if (!stale || state.loss || isNews(state.memory, restoreNewsOf(watch)?.signals)) await checkAndAlert(watch);
 }
 
 /** All that the stack does about one prompt to look at one warehouse. */
 export async function watchWarehouse(runtime: Runtime, assignment: Assignment, cache: StateCache): Promise<void> {
-  const { warehouse, at, retried } = assignment;
+  const { warehouse, restoreNews } = assignment;
   const table = openTable(runtime, stageOf(runtime));
-  const [state, notes] = await Promise.all([
-    openState(table, warehouse, cache, runtime.log),
-    readNotes(table, warehouse),
-  ]);
-  const watch = { runtime, assignment, state, notes };
-
-  if (notes.decisions.retirements.some((each) => each.subject.kind === 'warehouse')) {
-    if (!state.view?.woundDown) await windDown(watch);
-    return;
+  const [store, notes] = await Promise.all([openState(runtime, table, warehouse, cache), readNotes(table, warehouse)]);
+  const state = await withLosses(runtime, store, notes, assignment);
+  try {
+    await act({ runtime, assignment, table, store, state, notes });
+  } catch (error) {
+    if (!(error instanceof OvertakenError)) throw error;
+    // Checking again now could overtake the other check in turn, and waste the look that it has paid for.
+    runtime.log.info('Another check saved first, and does the alerting', { warehouse: warehouseId(warehouse) });
+    if (restoreNews?.signals.length) await handOverSignals(table, warehouse, restoreNews.signals);
   }
-  const stale = !retried && (state.view?.report.checkedAt ?? 0) > at;
-  if (!stale || isNews(state.memory, assignment.restoreNews?.signals)) await checkAndAlert(watch);
 }

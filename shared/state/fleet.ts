@@ -1,27 +1,14 @@
 import type { TrailMarks } from '../stack/restore-trail.ts';
 import type { Instant } from '../time.ts';
 import { type Warehouse, warehouseId } from '../warehouse.ts';
-import type { PartRef } from './parts.ts';
-import { type Key, ofKind, type Table } from './table.ts';
-
-const PARTITION = 'fleet';
+import { FLEET_PARTITION, SUMMARY_SHAPE, type Summary } from './head.ts';
+import { fits, ofKind, type Shape } from './shape.ts';
+import type { Key, Table } from './table.ts';
 
 /** The schedule writes it when it first meets a warehouse. */
 export interface Enrolment {
   warehouse: Warehouse;
   since: Instant;
-}
-
-/** The root of a warehouse's state. The check writes it last, which makes the parts that it leads to current. */
-export interface Head {
-  core: PartRef;
-  checkedAt?: Instant;
-  /** Whether each integration was healthy, by its id, which is all that its events name. */
-  integrations: Record<string, boolean>;
-  /** Its namespace's name and ARN, which is all that the end of a restore names. */
-  namespaces?: (string | undefined)[];
-  /** Retired, with its alarms deleted and nothing left to tell. */
-  woundDown?: boolean;
 }
 
 /** The schedule's note of its latest run. */
@@ -34,28 +21,48 @@ export interface Tick {
   gaps: string[];
   gapsSince?: Instant;
   trails?: TrailMarks;
+  /** Since when each warehouse that has no result of a check has been without one, by its id. */
+  uncheckedSince?: Record<string, Instant>;
 }
 
-export type Member = Enrolment & { head?: Head };
+export interface Member extends Enrolment {
+  head?: Summary;
+  /** Its enrolment is missing or damaged, and has been worked out from what is left. */
+  enrolmentLost?: true;
+}
 
 export interface Fleet {
   members: Member[];
   tick?: Tick;
+  tickDamaged: boolean;
 }
 
-export const TICK_KEY: Key = [PARTITION, 'tick'];
-export const enrolmentKey = (warehouse: Warehouse): Key => [PARTITION, `enrolment/${warehouseId(warehouse)}`];
-export const headKey = (warehouse: Warehouse): Key => [PARTITION, `head/${warehouseId(warehouse)}`];
+const WAREHOUSE_SHAPE: Shape = { kind: 'string', name: 'string', account: 'string', region: 'string' };
+const TICK_SHAPE: Shape = { at: 'number', everyMs: 'number', steadySince: 'number', gaps: { length: 'number' } };
 
-/** Every warehouse that the stage watches, in one query. */
+export const TICK_KEY: Key = [FLEET_PARTITION, 'tick'];
+export const enrolmentKey = (warehouse: Warehouse): Key => [FLEET_PARTITION, `enrolment/${warehouseId(warehouse)}`];
+
+function warehouseOfId(id: string): Warehouse {
+  const [account = '', region = '', kind, name = ''] = id.split('/');
+  return { kind: kind === 'cluster' ? 'cluster' : 'workgroup', name, account, region };
+}
+
+/** Every warehouse that the stage watches, in one query. Losing one item of a warehouse does not end its watch. */
 export async function readFleet(table: Table): Promise<Fleet> {
-  const documents = await table.list(PARTITION);
-  const heads = ofKind<Head>(documents, 'head');
-  const members = [...ofKind<Enrolment>(documents, 'enrolment')].map(([id, each]) => ({
-    ...each,
-    head: heads.get(id),
-  }));
-  return { members, tick: documents.get(TICK_KEY[1]) as Tick | undefined };
+  const documents = await table.list(FLEET_PARTITION);
+  const heads = ofKind<Summary>(documents, 'head', SUMMARY_SHAPE).whole;
+  const enrolments = ofKind<Enrolment>(documents, 'enrolment', { warehouse: WAREHOUSE_SHAPE, since: 'number' });
+  const members: Member[] = [...enrolments.whole].map(([id, each]) => ({ ...each, head: heads.get(id) }));
+
+  const watched = [...heads].flatMap(([id, head]) => (head.woundDown || enrolments.whole.has(id) ? [] : id));
+  for (const id of new Set([...enrolments.damaged, ...watched])) {
+    const head = heads.get(id);
+    members.push({ warehouse: head?.warehouse ?? warehouseOfId(id), since: 0, head, enrolmentLost: true });
+  }
+  const tick = documents.get(TICK_KEY[1]);
+  const isWhole = fits(tick, TICK_SHAPE);
+  return { members, tick: isWhole ? (tick as Tick) : undefined, tickDamaged: documents.has(TICK_KEY[1]) && !isWhole };
 }
 
 /** Three ticks without a finished check. */

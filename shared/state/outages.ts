@@ -1,5 +1,6 @@
 import type { SlackFailure } from '../slack/post.ts';
 import type { Instant } from '../time.ts';
+import { fits } from './shape.ts';
 import type { Key, Table } from './table.ts';
 
 const PARTITION = 'outages';
@@ -13,7 +14,13 @@ export function outageKey(destination: string): Key {
   return [PARTITION, destination];
 }
 
+/** One that is damaged is left out. If it lasts, the next try writes it again. */
+export function outageIn(document: unknown): Outage | undefined {
+  return fits(document, { since: 'number', notBefore: 'number', cause: 'string' }) ? (document as Outage) : undefined;
+}
+
 /** By destination. */
-export function readOutages(table: Table): Promise<Map<string, Outage>> {
-  return table.list(PARTITION) as Promise<Map<string, Outage>>;
+export async function readOutages(table: Table): Promise<Map<string, Outage>> {
+  const whole = [...(await table.list(PARTITION))].filter(([, document]) => outageIn(document));
+  return new Map(whole as [string, Outage][]);
 }

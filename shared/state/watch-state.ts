@@ -1,9 +1,13 @@
+import { logToContinue } from '../incidents/forgotten.ts';
+import type { IncidentLog } from '../incidents/incident.ts';
 import type { Decisions } from '../memory/decisions.ts';
 import type { Memory } from '../memory/memory.ts';
+import type { ShardStore } from '../memory/shard-store.ts';
 import type { Runtime } from '../runtime.ts';
 import type { Warehouse } from '../warehouse.ts';
 import { readNotes } from './notes.ts';
-import { readState } from './store.ts';
+import { readSnapshot, readView } from './read.ts';
+import { newShardCache, shardReader } from './shards.ts';
 import { openTable } from './table.ts';
 
 /** What a deployed stage knows of a warehouse, if anything. A stage that is not deployed is a `UsageError`. */
@@ -11,8 +15,25 @@ export async function loadWatchState(
   runtime: Runtime,
   stage: string,
   warehouse: Warehouse,
-): Promise<{ memory: Memory; decisions: Decisions }> {
+): Promise<{ memory: Memory; decisions: Decisions; shards: ShardStore }> {
   const table = openTable(runtime, stage);
-  const [{ memory }, { decisions }] = await Promise.all([readState(table, warehouse), readNotes(table, warehouse)]);
-  return { memory, decisions };
+  const [{ state }, { decisions }] = await Promise.all([
+    readSnapshot(table, warehouse, runtime.now()),
+    readNotes(table, warehouse),
+  ]);
+  return { memory: state.memory, decisions, shards: shardReader(table, warehouse, newShardCache()) };
+}
+
+/** The stage's incidents in a warehouse, as its next check would take them up. */
+export async function loadIncidents(
+  runtime: Runtime,
+  stage: string,
+  warehouse: Warehouse,
+): Promise<{ log: IncidentLog; decisions: Decisions }> {
+  const table = openTable(runtime, stage);
+  const [view, { decisions }] = await Promise.all([readView(table, warehouse), readNotes(table, warehouse)]);
+  return {
+    log: logToContinue(view ? { view } : (await readSnapshot(table, warehouse, runtime.now())).state),
+    decisions,
+  };
 }

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { unknown } from '../../shared/findings/finding.ts';
+import { clear, notApplicable, unknown } from '../../shared/findings/finding.ts';
+import { seenAt } from '../../shared/reading.ts';
 import { DAY_MS, HOUR_MS } from '../../shared/time.ts';
 import { absent, fire, muted, ORDERS, PRICES, SHOP, SHOP_LINK, START, timeline, WHOLE } from './timeline.ts';
 
@@ -282,5 +283,44 @@ slack:
       '/shop Replication lagging shop',
     ]);
     expect(t.check([absent('replication-lag', SHOP)])).toHaveLength(2);
+  });
+});
+
+describe('evidence', () => {
+  it('ends an incident only if it is newer than the check that last found the problem, muted or not', () => {
+    const t = timeline();
+    t.check([stalled]);
+    expect(t.check([absent('job-stalled', ORDERS, START)])).toEqual([]);
+    t.check([muted(stalled)]);
+    expect(t.check([absent('job-stalled', ORDERS, START + 1)])).toEqual([]);
+    expect(t.check([absent('job-stalled', ORDERS, t.now + 1)])).toEqual(['Resolved: Job stalled dev/orders_in']);
+  });
+
+  it('is no proof with a gap in it, and is as old as its oldest reading', () => {
+    const [old, fresh] = [seenAt(1), seenAt(2)];
+    const gap = { cause: 'A view is refused.', cure: 'Grant it.' };
+    expect(clear('job-stalled', ORDERS, fresh, old)).toMatchObject({ state: 'clear', asOf: 1 });
+    expect(clear('job-stalled', ORDERS, fresh, { ...old, gap })).toMatchObject({ state: 'unknown', why: gap.cause });
+    expect(clear('job-stalled', ORDERS, fresh, undefined).state).toBe('unknown');
+  });
+
+  it('is not needed when the question no longer arises, which is no recovery', () => {
+    const t = timeline();
+    t.check([fire('source-silent', ORDERS)]);
+    expect(t.check([notApplicable('source-silent', ORDERS, 'It is run by hand.')])).toEqual([
+      'No longer applies: Source silent dev/orders_in',
+    ]);
+  });
+
+  it('of a new member is told at the same count, at most hourly, and that of a mended one is not', () => {
+    const t = timeline();
+    const failed = (...members: string[]) => [
+      fire('table-failed', SHOP, { members, evidence: { tables: members.length } }),
+    ];
+    t.check(failed('a', 'b'));
+    expect(t.repeat(11, failed('a', 'c'))).toEqual([]);
+    expect(t.repeat(30, failed('a', 'c'))).toEqual(['Changed: Tables failed shop']);
+    expect(t.repeat(30, failed('c'))).toEqual([]);
+    expect(t.check(failed('a'))).toEqual(['Changed: Tables failed shop']);
   });
 });

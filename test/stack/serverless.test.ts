@@ -61,3 +61,15 @@ it('pages once for a suspicion that SQL later traces to one of two jobs', async 
     expect.stringMatching(/slack 🔴 Load failed: dev\/prices_in; .*Confirmed: Load failed: analytics/),
   ]);
 });
+
+it('keeps the page of a suspicion when the look that should settle it lacks the grant', async () => {
+  const { sandbox, warehouse, prices, clicks, until } = await startWithBudgetSpent();
+  prices.deliver('bad.csv', { bad: true });
+  clicks.deliver();
+  expect(await until('09:41')).toHaveLength(2);
+  warehouse.grant('none');
+  warehouse.keepBusy(sandbox.now(), sandbox.now() + 2 * HOUR_MS);
+  expect([...(await until('08:00')), ...(await until('08:35'))]).toEqual([
+    expect.stringContaining('slack 🟡 Cannot see: analytics'),
+  ]);
+});

@@ -3,6 +3,7 @@ import { fileURLToPath } from 'node:url';
 import { DynamoDBClient, PutItemCommand } from '@aws-sdk/client-dynamodb';
 import { expect, test } from 'vitest';
 import { HOUR_MS, MINUTE_MS } from '../../shared/time.ts';
+import { itemsOf } from '../stack/items.ts';
 import { cli } from '../support/cli.ts';
 import { deployStack } from '../support/scenario.ts';
 import { STORED_AT, startStory } from './story.ts';
@@ -19,11 +20,13 @@ test('a state table of format 1 keeps its files, incidents, receipts and acknowl
     const body = item.body.B ? { B: Buffer.from(item.body.B, 'base64') } : item.body;
     await client.send(new PutItemCommand({ TableName: 'ingest-watch-prod', Item: { ...item, body } }));
   }
+  expect((await cli(sandbox, 'status')).exitCode, 'before any check has saved it anew').toBe(1);
   // From here on, only the table can know what became of the files.
   warehouse.wipeHistory();
   await sandbox.advance(HOUR_MS);
 
   expect(sandbox.slack().messages).toEqual([]);
+  expect(await itemsOf(sandbox).named('part/'), 'what format 1 left behind').toEqual([]);
   const [status] = (await cli(sandbox, 'status --json')).json.warehouses;
   expect(status).toMatchObject({
     stale: false,

@@ -1,0 +1,71 @@
+import { keyOfIncident } from '../cloudwatch/keys.ts';
+import type { Report } from '../findings/report.ts';
+import type { Decisions } from '../memory/decisions.ts';
+import type { Instant } from '../time.ts';
+import {
+  type Ending,
+  extentOf,
+  type Incident,
+  isCritical,
+  isOpen,
+  questionKey,
+  type Step,
+  sameSubject,
+} from './incident.ts';
+
+type Forgotten = NonNullable<Incident['forgotten']>;
+
+/** A problem that began after the first look since the loss is another one, and so is one of fewer files. */
+function isFound(incident: Incident, forgotten: Forgotten, steps: Step[], report: Report): boolean {
+  const isOldEnough = (since: Instant) => since <= (forgotten.lookedAt ?? report.checkedAt);
+  if (incident.alarm) {
+    return steps.some(
+      ({ incident: other }) =>
+        isCritical(other) &&
+        !other.alarm &&
+        !other.suspected &&
+        keyOfIncident(other) === incident.alarm &&
+        isOldEnough(other.finding.since),
+    );
+  }
+  const found = report.findings.find((each) => questionKey(each) === questionKey(incident.finding));
+  return (
+    incident.latest === 'firing' &&
+    found !== undefined &&
+    !found.unconfirmed &&
+    isOldEnough(found.since) &&
+    extentOf(found) >= forgotten.extent
+  );
+}
+
+function wordOn({ finding }: Incident, { at }: Forgotten, decisions: Decisions, now: Instant): Ending | undefined {
+  const ack = decisions.acknowledgements.find(
+    (each) => sameSubject(each.subject, finding.subject) && each.through >= at,
+  );
+  if (ack) return { how: 'acknowledged', at: now, by: ack };
+  const retirement = decisions.retirements.find((each) => sameSubject(each.subject, finding.subject) && each.at >= at);
+  return retirement && { how: 'retired', at: now, by: retirement };
+}
+
+/** An incident whose proof was lost becomes an ordinary one when it is found again. Until then only a person ends it. */
+export function settleForgotten(steps: Step[], report: Report, decisions: Decisions): Step[] {
+  const now = report.checkedAt;
+  return steps.map((step): Step => {
+    const { forgotten, ...incident } = step.incident;
+    if (!forgotten || !isOpen(incident)) return step;
+    const word = wordOn(incident, forgotten, decisions, now);
+    const found = isFound(incident, forgotten, steps, report);
+    if (incident.latest === 'unknown' && (word || found)) {
+      return { incident: { ...incident, ending: word ?? { how: 'found', at: now } }, news: 'ended' };
+    }
+    if (word || found) return { ...step, incident };
+    const hasLooked = (report.sql.asOf ?? 0) >= forgotten.at;
+    return {
+      ...step,
+      incident: {
+        ...incident,
+        forgotten: { ...forgotten, lookedAt: forgotten.lookedAt ?? (hasLooked ? now : undefined) },
+      },
+    };
+  });
+}
