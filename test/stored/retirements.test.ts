@@ -1,0 +1,20 @@
+import { expect, test } from 'vitest';
+import { parseConfig } from '../../shared/config/parse.ts';
+import { settingsFor } from '../../shared/config/settings.ts';
+import { watchedIn } from '../../shared/findings/watched.ts';
+import { emptyMemory } from '../../shared/memory/memory.ts';
+import { migrateMemory } from '../../shared/memory/migrate.ts';
+import { HOME, WAREHOUSE } from '../stack/timeline.ts';
+
+test('of the retired jobs in format 1, one that was turned off stays retired and one that came back is watched', () => {
+  const version = (name: string, firstSeenAt: number, goneAt?: number) => {
+    return { name, database: 'dev', id: name, firstSeenAt, lastSeenAt: firstSeenAt, goneAt };
+  };
+  const versions = [version('dev/off', 1, 5), version('dev/back', 1, 4), version('dev/off', 5), version('dev/back', 5)];
+  const memory = migrateMemory({ ...emptyMemory(), jobs: { versions } });
+  const retirements = ['dev/off', 'dev/back'].map((name) => {
+    return { subject: { kind: 'copy-job', name } as const, who: 'someone', why: 'replaced', at: 2 };
+  });
+  const { jobs } = watchedIn(memory, settingsFor(parseConfig(''), HOME, WAREHOUSE), retirements);
+  expect(jobs.map(({ name }) => name)).toEqual(['dev/back']);
+});
