@@ -16,9 +16,9 @@ const SEVERITIES: Record<string, string> = { needs_attention: 'Warning', failed:
 /** With several databases, `IntegrationState` is the first of these that any of them is in. */
 const STATE_PRECEDENCE = [5, 2, 1, 0, 8, 3, 4];
 
-type Measure = (replicas: ReplicaSample[], at: number) => number | undefined;
+type Measure = (replicas: ReplicaSample[], at: number, minuteBefore: ReplicaSample[]) => number | undefined;
 
-const sumOf = (field: 'replicated' | 'failed') => (replicas: ReplicaSample[]) =>
+const sumOf = (field: 'replicated' | 'failed' | 'duplicated') => (replicas: ReplicaSample[]) =>
   replicas.reduce((sum, replica) => sum + replica[field], 0);
 const worstLagMs = (replicas: ReplicaSample[], at: number) => Math.max(...replicas.map((each) => each.lagMsAt(at)));
 
@@ -32,7 +32,8 @@ const NEWER_METRICS: Record<string, Measure> = {
   IntegrationState: (replicas) => STATE_PRECEDENCE.find((code) => replicas.some((each) => each.stateCode === code)),
   IntegrationLatestDetectedChange: (_, at) => at / SECOND,
   IntegrationLatestAppliedChange: (replicas, at) => (at - worstLagMs(replicas, at)) / SECOND,
-  IntegrationDuplicateRowsDetected: (replicas) => replicas.reduce((sum, each) => sum + each.duplicated, 0),
+  IntegrationDuplicateRowsDetected: (replicas, _, before) =>
+    sumOf('duplicated')(replicas) - sumOf('duplicated')(before),
 };
 
 /** An S3 event integration or a zero-ETL integration. */
@@ -137,7 +138,7 @@ export class Integration {
       const valueIn = (minute: number) => {
         const replicas = this.#samples.at(minute + MINUTE - 1);
         if (!replicas?.length || (quirks.olderPatch && name in NEWER_METRICS)) return undefined;
-        return measure(replicas, minute + MINUTE);
+        return measure(replicas, minute + MINUTE, this.#samples.at(minute - 1) ?? []);
       };
       region.metrics.derive(
         { namespace: 'AWS/Redshift', name, dimensions: { IntegrationId: this.id } },

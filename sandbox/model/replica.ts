@@ -15,6 +15,7 @@ export interface ReplicaSample {
   stateCode: number;
   replicated: number;
   failed: number;
+  /** How often a table has been found to hold duplicates, ever. */
   duplicated: number;
   lagMsAt(time: number): number;
 }
@@ -29,6 +30,9 @@ export class Replica {
   readonly createdAt: number;
   readonly refreshIntervalMs: number;
   state = 'CdcRefreshState';
+  /** Whether `last_updated_timestamp` is the time of a table's last data, and not of its change of state. */
+  datesByData = false;
+  #stateCode?: number;
   #tables = new Map<string, Row>();
   #counts = { replicated: 0, failed: 0, duplicated: 0 };
   #lagMs = 8 * SECOND;
@@ -48,9 +52,10 @@ export class Replica {
     return [...this.#tables.keys()];
   }
 
-  /** Sets the `state` of SVV_INTEGRATION, such as `ErrorState`. */
-  setState(state: string): void {
+  /** Sets the `state` of SVV_INTEGRATION, such as `ErrorState`, and the metric's value if that state has none. */
+  setState(state: string, stateCode?: number): void {
     this.state = state;
+    this.#stateCode = stateCode;
     this.integration.sample();
   }
 
@@ -78,7 +83,7 @@ export class Replica {
       new_state: state,
       table_last_replicated_checkpoint: CHECKPOINT,
       state_change_reason: reason,
-      record_time: row.last_updated_timestamp,
+      record_time: this.integration.warehouse.clock.now(),
     });
     this.integration.sample();
   }
@@ -100,7 +105,7 @@ export class Replica {
     const [lagMs, stalledAt] = [this.#lagMs, this.#stalledAt];
     return {
       ...this.#counts,
-      stateCode: STATE_CODES[this.state] ?? 0,
+      stateCode: this.#stateCode ?? STATE_CODES[this.state] ?? 0,
       lagMsAt: (time) => lagMs + time - (stalledAt ?? time),
     };
   }
@@ -119,7 +124,8 @@ export class Replica {
       is_history_mode: false,
     };
     this.#count(row, -1);
-    Object.assign(row, { table_state: state, reason, last_updated_timestamp: clock.now() });
+    const updatedAt = this.datesByData && state !== 'Synced' ? row.last_updated_timestamp : undefined;
+    Object.assign(row, { table_state: state, reason, last_updated_timestamp: updatedAt ?? clock.now() });
     this.#count(row, 1);
     this.#tables.set(table, row);
     journals.svv_integration_table_state.put(row);
@@ -130,6 +136,6 @@ export class Replica {
     if (state === 'Failed') this.#counts.failed += change;
     if (state !== 'Synced') return;
     this.#counts.replicated += change;
-    if (/duplicate/i.test(String(reason))) this.#counts.duplicated += change;
+    if (change > 0 && /duplicate rows/i.test(String(reason))) this.#counts.duplicated++;
   }
 }

@@ -36,6 +36,10 @@ const PAGE = { min: 1, max: 1000, error: 'ValidationException' };
 /** AWS keeps results for a day and tokens for eight hours. An hour is enough, and spares memory in long runs. */
 const KEPT_MS = HOUR;
 
+/** PostgreSQL takes this, and Redshift does not. */
+const ESCAPED_PARAMETER = /\blike\s+:\w+\s+escape\b/i;
+const NO_LIKE_ESCAPE = { error: 'ERROR: Function "like_escape(text,text)" not supported.' };
+
 const invalid = (message: string) => fail('ValidationException', message);
 
 function checkParameters(given: Api.SqlParameter[] | undefined, used: Set<string>): Record<string, string> {
@@ -67,7 +71,7 @@ function submit(input: Api.ExecuteStatementInput, connection: Connection, call: 
     ownerId: call.session.userId,
     record,
     endsAt: clock.now() + Math.max(options.latency.statementMs, ...slowness),
-    outcome: runQuery(connection, query),
+    outcome: ESCAPED_PARAMETER.test(sql) ? Promise.resolve(NO_LIKE_ESCAPE) : runQuery(connection, query),
     end(status) {
       if (record.status !== 'STARTED') return;
       record.status = status;

@@ -18,8 +18,8 @@ export interface Table {
   rows: (string | null)[][];
 }
 
-/** Answers some statements without PostgreSQL, for long runs. */
-export type Shortcut = (query: Query, connection: Connection) => Table | undefined;
+/** Answers some statements without PostgreSQL: for long runs, or with an error of Redshift's own. */
+export type Shortcut = (query: Query, connection: Connection) => Answer | undefined;
 
 /** The rows, or the error as Redshift would word it. */
 export type Answer = Table | { error: string };

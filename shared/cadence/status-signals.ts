@@ -1,24 +1,39 @@
 import { replicaSettings, type Settings } from '../config/settings.ts';
+import {
+  describeState,
+  IN_ERROR,
+  isUnderWay,
+  REPLICATING,
+  STOPPED,
+  stateNumber,
+} from '../findings/integration-states.ts';
 import { SET_UP_MS } from '../findings/integrations.ts';
 import { allowedLagMs } from '../findings/replicas.ts';
-import { isResyncing, totalOf } from '../findings/tables.ts';
+import { isResyncing, totalOf } from '../findings/table-groups.ts';
 import { present } from '../memory/dated.ts';
-import type { FreeMetrics, ReplicaFacts } from '../memory/facts.ts';
+import type { FreeMetrics, MetricPoint, ReplicaFacts } from '../memory/facts.ts';
 import type { KnownIntegration, Memory } from '../memory/memory.ts';
 import { known } from '../reading.ts';
-import { type Instant, SECOND_MS } from '../time.ts';
+import { type Instant, MINUTE_MS, SECOND_MS } from '../time.ts';
 import type { Cadence, Suspicion } from './cadence.ts';
 
 type Gauges = FreeMetrics['integrations'][number];
-
-/** `IntegrationState`: error, and stopped. */
-const BROKEN_STATES = [3, 4];
 
 export interface StatusSignals {
   suspicions: Suspicion[];
   signatures: Cadence['signatures'];
   /** Whether some database is beyond what AWS's metrics can vouch for. */
   unwatched: boolean;
+}
+
+const isBroken = (state: number | undefined) => state === IN_ERROR || state === STOPPED;
+
+/** The metric gives the best state among the databases. One that is under way has no outcome to look at yet. */
+function changeOfState(state: number, replicas: ReplicaFacts[]): string | undefined {
+  const bySql = replicas.map((each) => stateNumber(each.state));
+  if (isBroken(state)) return bySql.length > 0 && bySql.every(isBroken) ? undefined : 'stopped replicating';
+  if (bySql.length === 0 || bySql.includes(state) || isUnderWay(state)) return undefined;
+  return state === REPLICATING ? 'resumed replicating' : `is ${describeState(state)}`;
 }
 
 /** Where AWS's metrics and the last SQL disagree about an integration, as a suspicion. */
@@ -32,24 +47,23 @@ function disagreement(
   const { name } = integration;
   const [only, other] = replicas;
   const subject = only && !other ? ({ kind: 'zero-etl', name: only.name } as const) : undefined;
-  const { failedTables, duplicateTables, state, lagSeconds } = gauges ?? {};
+  const { failedTables, duplicatesFound = [], lagSeconds } = gauges ?? {};
+  const state = gauges?.state?.value;
 
   const failedBySql = replicas.reduce((sum, each) => sum + each.failedTables, 0);
   if (failedTables !== undefined && failedTables !== failedBySql) {
     const feared = failedTables > failedBySql ? ({ code: 'table-failed', subject } as const) : undefined;
     return { why: `the failed tables of ${name} went from ${failedBySql} to ${failedTables}`, feared };
   }
-  const broken = BROKEN_STATES.includes(state ?? -1);
-  const brokenBySql = replicas.length > 0 && replicas.every((each) => each.state === 'ErrorState');
-  if (state !== undefined && broken !== brokenBySql) {
-    const feared = broken ? ({ code: 'replication-error', subject } as const) : undefined;
-    return { why: `${name} ${broken ? 'stopped' : 'resumed'} replicating`, feared };
+  const change = state === undefined ? undefined : changeOfState(state, replicas);
+  if (change) {
+    return { why: `${name} ${change}`, feared: isBroken(state) ? { code: 'replication-error', subject } : undefined };
   }
   const groups = known(memory.sql?.tables)?.filter((group) => replicas.some((each) => each.name === group.database));
   const duplicatesBySql = totalOf(groups?.filter((group) => group.cause === 'duplicates') ?? []);
-  if (duplicateTables !== undefined && duplicateTables !== duplicatesBySql) {
-    const feared = duplicateTables > duplicatesBySql ? ({ code: 'table-failed', subject } as const) : undefined;
-    return { why: `the tables of ${name} with duplicates went from ${duplicatesBySql} to ${duplicateTables}`, feared };
+  const isNews = ({ at, value }: MetricPoint) => at + MINUTE_MS > (memory.answeredAt ?? 0) && value > duplicatesBySql;
+  if (duplicatesFound.some(isNews)) {
+    return { why: `tables of ${name} were found to hold duplicates`, feared: { code: 'table-failed', subject } };
   }
   // The lag of a lone database is judged from the metric itself.
   const exceeds = (each: ReplicaFacts, lagMs = 0) =>
@@ -66,7 +80,9 @@ function ripening(memory: Memory, settings: Settings, answeredAt: Instant, now: 
   const crossed = (at: Instant) => answeredAt <= at && at < now;
   const resyncs = (known(memory.sql?.tables) ?? []).filter((group) => {
     const limitMs = replicaSettings(settings, group.database).thresholds.resync;
-    return isResyncing(group) && !group.ignored && crossed((group.oldestUpdateAt ?? 0) + limitMs);
+    return (
+      isResyncing(group) && !group.ignored && crossed((group.resync?.since ?? group.oldestUpdateAt ?? 0) + limitMs)
+    );
   });
   const idle = present(memory.integrations).filter(
     (each) => memory.sql?.awaitingDatabase.includes(each.id) && crossed((each.createdAt ?? 0) + SET_UP_MS),

@@ -1,5 +1,5 @@
 import pMap from 'p-map';
-import { causeOfText } from '../findings/table-causes.ts';
+import { causeOf } from '../aws-text/table-reasons.ts';
 import { present } from '../memory/dated.ts';
 import type { Memory } from '../memory/memory.ts';
 import { jobDefinitions } from '../observe/sql/job-definitions.ts';
@@ -52,7 +52,7 @@ export async function reportOnSql(session: SqlSession, memory: Memory): Promise<
   };
   const tableReason = (row: Row) => {
     const [state, reason = ''] = [row.text('table_state'), row.text('reason')];
-    return `${enumerated(state)}, taken as ${causeOfText(reason) ?? 'other'}: ${wordingOf(reason) || '(blank)'}`;
+    return `${enumerated(state)}, taken as ${causeOf(reason) ?? 'other'}: ${wordingOf(reason) || '(blank)'}`;
   };
 
   return {

@@ -3,7 +3,7 @@ import type { Settings } from '../config/settings.ts';
 import { jobDefinitions } from '../observe/sql/job-definitions.ts';
 import { fileRecord, jobChannels, jobMessages, whoAmI } from '../observe/sql/job-statements.ts';
 import { jobLoads, loadErrors, loadProofs, loadTotals, runningManualLoads } from '../observe/sql/load-statements.ts';
-import { replicaStates, tableGroups } from '../observe/sql/replica-statements.ts';
+import { replicaStates, resyncStarts, tableGroups } from '../observe/sql/replica-statements.ts';
 import type { SqlSession } from '../observe/sql/session.ts';
 import type { Statement } from '../observe/sql/statement.ts';
 import { known } from '../reading.ts';
@@ -14,7 +14,7 @@ import { type Trial, trialOf } from './trial.ts';
 const FEW_ROWS = 100;
 
 /** Every statement that the product can send, with each of its optional clauses. A test keeps this list whole. */
-function everyStatement(settings: Settings, now: Instant): Statement<unknown>[] {
+export function everyStatement(settings: Settings, now: Instant): Statement<unknown>[] {
   const since = now - DAY_MS;
   const ignoring = { example: { thresholds: {}, ignoreTables: ['example.*'] }, ...settings.replicas };
   return [
@@ -32,6 +32,7 @@ function everyStatement(settings: Settings, now: Instant): Statement<unknown>[] 
     replicaStates,
     tableGroups(ignoring),
     { ...tableGroups(ignoring, since), name: 'tables-after-a-restore' },
+    resyncStarts,
   ];
 }
 

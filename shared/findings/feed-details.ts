@@ -9,7 +9,7 @@ import { lagOf, tablesOf } from './replicas.ts';
 import type { FeedReport } from './report.ts';
 import type { Scene } from './scene.ts';
 import { expectedBy } from './silence.ts';
-import { isFailed, totalOf } from './tables.ts';
+import { isFailed, totalOf } from './table-groups.ts';
 
 type Details = Omit<FeedReport, 'kind' | 'name' | 'status' | 'integration'>;
 

@@ -1,49 +1,30 @@
 import { type Dated, present, sightOfOne } from '../memory/dated.ts';
 import type { KnownIntegration } from '../memory/memory.ts';
-import { isWhole, known } from '../reading.ts';
+import { isWhole } from '../reading.ts';
 import { quoteIdentifier, quoteLiteral } from '../text.ts';
 import { describeSpan, HOUR_MS } from '../time.ts';
 import { cannotSee } from './blindness.ts';
 import { type Assessment, clear, type FindingText, firing, inconclusive, type Subject, unknown } from './finding.ts';
+import { describeError, fixOf, severityOfTables, showErrors } from './integration-errors.ts';
 import type { Scene } from './scene.ts';
-import { causeOfText, tableCause } from './table-causes.ts';
-import { isFailed } from './tables.ts';
 
 /** How long an integration may take to be created and to get its database. */
 export const SET_UP_MS = HOUR_MS;
 
 const KNOWN_STATUSES = ['creating', 'active', 'modifying', 'failed', 'deleting', 'syncing', 'needs_attention'];
 
-function reported(integration: KnownIntegration, verb: string): Pick<FindingText, 'since' | 'summary' | 'evidence'> {
+function reported(
+  integration: KnownIntegration,
+  verb: string,
+): Pick<FindingText, 'since' | 'summary' | 'evidence' | 'commands'> {
   const { errors, arn, sourceArn, status, statusSince } = integration;
-  const told = errors.slice(0, 3).map(({ code, message }) => (message ? `${code}: ${message}` : code));
+  const told = errors.slice(0, 3).map(describeError);
   return {
     since: statusSince,
-    summary: `AWS reports that the integration ${verb}${told.length > 0 ? `. ${told.join(' ')}` : ', and gives no error.'}`,
+    summary: `AWS reports that the integration ${verb}${told.length > 0 ? `: ${told.join('; ')}.` : ', and gives no error.'}`,
     evidence: { status, arn, sourceArn, errors: errors.slice(0, 10) },
+    commands: showErrors(integration),
   };
-}
-
-/** Whether tables in `ignoreTables` are the only ones failed, and account for every error. */
-function isExplainedByIgnored({ memory }: Scene, { id, errors }: KnownIntegration): boolean {
-  const databases = present(memory.replicas)
-    .filter((each) => each.integrationId === id)
-    .map((each) => each.name);
-  const failed = (known(memory.sql?.tables) ?? []).filter(
-    (group) => databases.includes(group.database) && isFailed(group),
-  );
-  const explains = (text: string) => {
-    const cause = causeOfText(text);
-    return failed.some((group) =>
-      cause ? group.cause === cause : group.examples.some(({ schema, table }) => text.includes(`${schema}.${table}`)),
-    );
-  };
-  return (
-    isWhole(memory.sql?.tables) &&
-    failed.length > 0 &&
-    failed.every((group) => group.ignored) &&
-    errors.every(({ code, message = '' }) => explains(`${code} ${message}`))
-  );
 }
 
 function needsAttention(scene: Scene, subject: Subject, integration: Dated<KnownIntegration>): Assessment {
@@ -52,16 +33,16 @@ function needsAttention(scene: Scene, subject: Subject, integration: Dated<Known
   if (integration.status !== 'needs_attention')
     return inconclusive('integration-needs-attention', subject, 'It is not active yet.', sight);
   const text = reported(integration, 'needs attention');
-  if (isExplainedByIgnored(scene, integration)) {
+  const severity = severityOfTables(scene, integration);
+  if (severity === 'ignored') {
     const nextStep = 'Nothing: the tables in `ignoreTables` account for it.';
     return firing('integration-needs-attention', subject, { ...text, severity: 'info', nextStep });
   }
-  const cause = integration.errors.map(({ code, message }) => causeOfText(`${code} ${message}`)).find(Boolean);
-  const nextStep = cause
-    ? tableCause(cause).fix
-    : 'Mend what the error describes. After a restore of a snapshot older than the integration, restore a later one, ' +
-      'or delete the integration and create it again.';
-  return firing('integration-needs-attention', subject, { ...text, nextStep });
+  const nextStep =
+    fixOf(integration) ??
+    "Read AWS's message in the console, and mend what it describes. After a restore of a snapshot older than the " +
+      'integration, restore a later one, or delete the integration and create it again.';
+  return firing('integration-needs-attention', subject, { ...text, severity, nextStep });
 }
 
 function failed(scene: Scene, subject: Subject, integration: Dated<KnownIntegration>): Assessment {

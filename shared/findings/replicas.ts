@@ -2,16 +2,18 @@ import { replicaSettings } from '../config/settings.ts';
 import { type Dated, present } from '../memory/dated.ts';
 import type { IntegrationFacts, ReplicaFacts, TableGroup } from '../memory/facts.ts';
 import { type Blindness, known, seenAt } from '../reading.ts';
-import { nameFirst, quoteIdentifier } from '../text.ts';
+import { nameFirst } from '../text.ts';
 import { describeSpan, HOUR_MS, type Instant, MINUTE_MS, SECOND_MS } from '../time.ts';
 import { cannotSee } from './blindness.ts';
 import { type Assessment, clear, firing, type Subject, unknown } from './finding.ts';
+import { stateNumber } from './integration-states.ts';
 import { integrationMissing } from './integrations.ts';
+import { replicationError } from './replication-error.ts';
 import type { Scene } from './scene.ts';
-import { hasUnknownState, resyncStuck, tableFailed, tableNames, totalOf } from './tables.ts';
+import { hasUnknownState, tableNames, totalOf } from './table-groups.ts';
+import { resyncStuck, tableFailed } from './tables.ts';
 
 const MINIMUM_LATENCY_MS = { s3: 0, database: 0, dynamodb: 15 * MINUTE_MS, application: HOUR_MS };
-const KNOWN_STATES = ['PendingDbConnectState', 'SchemaDiscoveryState', 'CdcRefreshState', 'ErrorState'];
 
 export function allowedLagMs(
   replica: ReplicaFacts,
@@ -22,9 +24,9 @@ export function allowedLagMs(
 }
 
 /** AWS's metric is for the whole integration, so it can stand in for SQL only where there is one database. */
-export function lagOf({ memory, metrics }: Scene, replica: Dated<ReplicaFacts>): { lagMs?: number; asOf: Instant } {
+export function lagOf({ memory }: Scene, replica: Dated<ReplicaFacts>): { lagMs?: number; asOf: Instant } {
   const alone = present(memory.replicas).filter((each) => each.integrationId === replica.integrationId).length === 1;
-  const point = known(metrics)?.integrations.find((each) => each.id === replica.integrationId)?.lagSeconds;
+  const point = memory.gauges?.find((each) => each.id === replica.integrationId)?.lagSeconds;
   return alone && point && point.at > replica.lastSeenAt
     ? { lagMs: point.value * SECOND_MS, asOf: point.at }
     : { lagMs: replica.lagMs, asOf: replica.lastSeenAt };
@@ -52,26 +54,13 @@ function replicationLag(scene: Scene, subject: Subject, replica: Dated<ReplicaFa
   });
 }
 
-function replicationError(subject: Subject, replica: Dated<ReplicaFacts>): Assessment {
-  if (!KNOWN_STATES.includes(replica.state)) return unknown('replication-error', subject, 'Its state is unknown.');
-  if (replica.state !== 'ErrorState') return clear('replication-error', subject, seenAt(replica.lastSeenAt));
-  return firing('replication-error', subject, {
-    since: replica.lastSeenAt - Math.max(0, replica.lagMs ?? 0),
-    summary: 'The database is in ErrorState and replicates nothing, whatever the status of its integration.',
-    evidence: { state: replica.state, integrationId: replica.integrationId },
-    nextStep:
-      "Read the integration's errors in the console, and SYS_LOAD_ERROR_DETAIL. For DynamoDB, check that point-in-time " +
-      'recovery is on. Once the cause is mended, refresh; if that does not help, create the integration again.',
-    commands: [`ALTER DATABASE ${quoteIdentifier(replica.name)} INTEGRATION REFRESH INERROR TABLES;`],
-  });
-}
-
 function unknownStates(replica: ReplicaFacts, groups: TableGroup[] = []): Blindness[] {
   const cure = 'See in the console whether it is replicating.';
   const causes = groups
     .filter((group) => hasUnknownState(group) && !group.ignored)
     .map((group) => `${nameFirst(tableNames([group]), totalOf([group]))} has the unknown state "${group.state}".`);
-  if (!KNOWN_STATES.includes(replica.state)) causes.unshift(`The database has the unknown state "${replica.state}".`);
+  if (stateNumber(replica.state) === undefined)
+    causes.unshift(`The database has the unknown state "${replica.state}".`);
   return causes.map((cause) => ({ cause, cure }));
 }
 
@@ -91,7 +80,7 @@ export function assessReplica(scene: Scene, replica: Dated<ReplicaFacts>): Asses
   if (!isCurrent) return ofTables;
   return [
     clear('integration-missing', subject, seenAt(replica.lastSeenAt)),
-    replicationError(subject, replica),
+    replicationError(scene, subject, replica),
     replicationLag(scene, subject, replica),
     ...ofTables,
     cannotSee(scene, subject, unknownStates(replica, groups)),

@@ -1,94 +1,99 @@
-interface TableCause {
-  /** Words in order, in lower case. AWS publishes no reasons and rewords them, so the match is loose. */
-  patterns: string[][];
+import type { Cause } from '../aws-text/table-reasons.ts';
+
+interface Advice {
   label: string;
   fix: string;
-  /** What to run in Redshift after the fix, following `ALTER DATABASE … INTEGRATION`. `TABLES` stands for the names. */
-  statements: string[];
+  /** What follows `ALTER DATABASE … INTEGRATION SET`, if the fix has a setting. */
+  setting?: string;
+  /** A refresh does not help. */
+  needsNewIntegration?: true;
+  /** It stops single tables, and leaves the rest of the integration alone. */
+  ofTables?: true;
 }
 
-const REFRESH = 'REFRESH TABLES';
+const ANEW = 'then delete the integration and create it again.';
 
-/** The first that matches wins. */
-export const TABLE_CAUSES: Record<string, TableCause> = {
+/** The fixes are those of AWS's troubleshooting pages and event messages. */
+const ADVICE: Record<Cause, Advice> = {
   duplicates: {
-    patterns: [['duplicate']],
     label: 'duplicate rows',
     fix: 'Refresh the tables, or set AUTO_REMEDIATION to have Redshift do so.',
-    statements: ['REFRESH REMEDIABLE TABLES'],
+    ofTables: true,
   },
   'no-primary-key': {
-    patterns: [['primary', 'key']],
     label: 'no primary key',
     fix: 'Add a primary key at the source, and the table resyncs by itself. The refresh is for when it does not.',
-    statements: [REFRESH],
+    ofTables: true,
   },
   'attribute-name': {
-    patterns: [['attribute name'], ['name', '127']],
-    label: 'a DynamoDB attribute name over 127 characters',
-    fix: 'Shorten the name in the source items, then refresh.',
-    statements: [REFRESH],
+    label: 'a name that is too long',
+    fix: `Redshift takes table and attribute names of up to 127 characters. Shorten the name at the source, ${ANEW}`,
+    needsNewIntegration: true,
   },
   'attribute-size': {
-    patterns: [
-      ['attribute', '64'],
-      ['attribute', 'size'],
-      ['attribute', 'large'],
-      ['64', 'kb'],
-    ],
-    label: 'a DynamoDB attribute over 64 KB',
+    label: 'an attribute that is too large',
     fix: 'Shrink the attribute in the source items, or accept that long values are cut, then refresh.',
-    statements: ['SET TRUNCATECOLUMNS = TRUE', REFRESH],
+    setting: 'TRUNCATECOLUMNS = TRUE',
+    ofTables: true,
   },
   'value-too-long': {
-    patterns: [['65535'], ['65,535'], ['too long'], ['length', 'exceed'], ['exceed', 'length'], ['exceed', 'size']],
-    label: 'a value over 65,535 bytes',
+    label: 'a value that is too long',
     fix: 'Shorten the value at the source, or accept that long values are cut, then refresh.',
-    statements: ['SET TRUNCATECOLUMNS = TRUE', REFRESH],
+    setting: 'TRUNCATECOLUMNS = TRUE',
+    ofTables: true,
   },
   'invalid-characters': {
-    patterns: [['invalid', 'char'], ['utf']],
     label: 'invalid characters',
     fix: 'Mend the text at the source, or accept that bad characters become "?", then refresh.',
-    statements: ['SET ACCEPTINVCHARS = TRUE', REFRESH],
+    setting: 'ACCEPTINVCHARS = TRUE',
+    ofTables: true,
   },
   'unsupported-type': {
-    patterns: [
-      ['data', 'type'],
-      ['unsupported', 'type'],
-      ['type', 'not supported'],
-    ],
     label: 'an unsupported column type',
     fix: "Leave the table out in the integration's filter, or drop the column at the source and refresh.",
-    statements: [REFRESH],
+    ofTables: true,
+  },
+  memory: {
+    label: 'Redshift could not allocate memory',
+    fix: 'Give the warehouse more capacity (on Serverless, more base RPUs), then refresh.',
+    ofTables: true,
   },
   'source-deleted': {
-    patterns: [
-      ['source', 'deleted'],
-      ['deleted', 'source'],
-      ['source', 'not exist'],
-      ['source', 'not found'],
-    ],
     label: 'its source was deleted',
     fix: 'What was replicated stays readable. Restore the source and refresh; if the integration failed, recreate it.',
-    statements: [REFRESH],
   },
+  'point-in-time-recovery': {
+    label: 'point-in-time recovery at the source',
+    fix: 'Turn on point-in-time recovery for the DynamoDB table, then refresh all tables.',
+  },
+  authorization: {
+    label: 'access was refused',
+    fix: `Check the warehouse's authorized sources and the policy of any KMS key. If it stays down, ${ANEW}`,
+  },
+  'too-many-tables': {
+    label: 'too many tables or schemas',
+    fix: `Narrow the filter or the source, ${ANEW}`,
+    needsNewIntegration: true,
+  },
+  restored: {
+    label: 'the warehouse was restored',
+    fix: 'Restore a snapshot that has the integration, or delete the integration and create it again.',
+    needsNewIntegration: true,
+  },
+  parameter: {
+    label: 'a parameter is wrong',
+    fix: `Mend the parameter, reboot if it is the source's, ${ANEW}`,
+    needsNewIntegration: true,
+  },
+  filter: { label: 'the filter does not parse', fix: "Mend the syntax of the integration's filter." },
+  internal: { label: 'an internal error of AWS', fix: 'If it lasts, ask AWS Support.' },
 };
 
-const OTHER: TableCause = {
-  patterns: [],
-  label: 'another cause',
-  fix: "Mend what Redshift's reason describes, then refresh.",
-  statements: [REFRESH],
+const OTHER: Advice = {
+  label: 'no known cause',
+  fix: "The SELECT shows Redshift's reason, which may hold a row's values and so is not passed on. Mend that, then refresh.",
 };
 
-export function tableCause(key: string): TableCause {
-  return TABLE_CAUSES[key] ?? OTHER;
-}
-
-/** The same match that SQL makes on a table's reason, for an integration's errors. */
-export function causeOfText(text: string): string | undefined {
-  const plain = text.toLowerCase().replaceAll('_', ' ');
-  const matches = (words: string[]) => new RegExp(words.join('.*'), 's').test(plain);
-  return Object.entries(TABLE_CAUSES).find(([, cause]) => cause.patterns.some(matches))?.[0];
+export function tableCause(cause: string): Advice {
+  return Object.hasOwn(ADVICE, cause) ? ADVICE[cause as Cause] : OTHER;
 }

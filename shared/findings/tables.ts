@@ -2,48 +2,29 @@ import type { ReplicaSettings } from '../config/settings.ts';
 import { groupBy } from '../group-by.ts';
 import type { ReplicaFacts, TableGroup } from '../memory/facts.ts';
 import { seenAt } from '../reading.ts';
-import { count, nameFirst, quoteIdentifier } from '../text.ts';
+import { count, nameFirst, quoteLiteral } from '../text.ts';
 import { describeSpan, earliest, type Instant } from '../time.ts';
 import { type Assessment, clear, firing, inconclusive, type Subject, unknown } from './finding.ts';
+import { alterIntegration, refreshFailed } from './refresh.ts';
 import type { Scene } from './scene.ts';
 import { tableCause } from './table-causes.ts';
+import { isAtRest, isFailed, isResyncing, tableNames, totalOf } from './table-groups.ts';
 
-const RESYNCING = ['ResyncRequired', 'ResyncInitiated', 'Syncing'];
-const AT_REST = ['Synced', 'Failed', 'Deleted', 'ResyncDeleted', 'DroppedSource'];
-const TABLES_NAMED = 10;
-
-export function isFailed({ state, cause }: TableGroup): boolean {
-  return state === 'Failed' || (state === 'Synced' && cause === 'duplicates');
+function showReasons(database: string): string {
+  const failed = `target_database = ${quoteLiteral(database)} AND table_state = 'Failed'`;
+  return `SELECT schema_name, table_name, reason FROM svv_integration_table_state WHERE ${failed};`;
 }
 
-export function isResyncing({ state }: TableGroup): boolean {
-  return RESYNCING.includes(state);
-}
-
-export function hasUnknownState({ state }: TableGroup): boolean {
-  return !RESYNCING.includes(state) && !AT_REST.includes(state);
-}
-
-export function totalOf(groups: TableGroup[]): number {
-  return groups.reduce((sum, group) => sum + group.total, 0);
-}
-
-export function tableNames(groups: TableGroup[]): string[] {
-  return groups
-    .flatMap((group) => group.examples.map(({ schema, table }) => `${schema}.${table}`))
-    .slice(0, TABLES_NAMED);
-}
-
-/** Names the tables where all are known. A refresh copies a table whole, so it is kept as narrow as it can be. */
 function mendingStatements(database: string, cause: string, groups: TableGroup[]): string[] {
-  const examples = groups.flatMap((group) => group.examples);
-  const quoted = examples.map(({ schema, table }) => `${quoteIdentifier(schema)}.${quoteIdentifier(table)}`);
-  const tables =
-    totalOf(groups) <= Math.min(quoted.length, TABLES_NAMED) ? `TABLE ${quoted.join(', ')}` : 'INERROR TABLES';
-  return tableCause(cause).statements.map((action) => {
-    const full = action === 'REFRESH TABLES' ? `REFRESH ${tables}` : action;
-    return `ALTER DATABASE ${quoteIdentifier(database)} INTEGRATION ${full};`;
-  });
+  const { setting, needsNewIntegration } = tableCause(cause);
+  if (needsNewIntegration) return [];
+  return [
+    ...(cause === 'other' ? [showReasons(database)] : []),
+    ...(setting ? [alterIntegration(database, `SET ${setting}`)] : []),
+    ...(cause === 'point-in-time-recovery'
+      ? [alterIntegration(database, 'REFRESH ALL TABLES')]
+      : refreshFailed(database, groups)),
+  ];
 }
 
 /** `groups` are the database's own, ignored ones included, or nothing if they could not be read. */
@@ -60,8 +41,7 @@ export function tableFailed(
     if (replica.failedTables === 0 || shown) {
       if (!groups) return unknown('table-failed', subject, 'The tables were not read.');
       // A failed table that is being tried again may fail again.
-      const unsettled = groups.some((group) => !group.ignored && !AT_REST.includes(group.state));
-      return unsettled
+      return groups.some((group) => !group.ignored && !isAtRest(group))
         ? inconclusive('table-failed', subject, 'Not all tables are synced yet.', seenAt(asOf))
         : clear('table-failed', subject, seenAt(asOf));
     }
@@ -70,16 +50,17 @@ export function tableFailed(
       summary: `Redshift counts ${count(replica.failedTables, 'failed table')}, but does not show which.`,
       evidence: { tables: replica.failedTables },
       nextStep: 'Look in SVV_INTEGRATION_TABLE_STATE as a superuser.',
+      commands: [showReasons(replica.name)],
     });
   }
 
   const causes = [...groupBy(failed, (group) => group.cause)].sort(([, a], [, b]) => totalOf(b) - totalOf(a));
-  const told = causes.map(([cause, own]) => {
-    const label = cause === 'other' ? (own[0].examples[0]?.reason ?? 'no reason given') : tableCause(cause).label;
-    return `${nameFirst(tableNames(own), totalOf(own))} (${label})`;
-  });
+  const told = causes.map(([cause, own]) => `${nameFirst(tableNames(own), totalOf(own))} (${tableCause(cause).label})`);
+  const members = failed.flatMap((group) => group.members ?? []);
+  // Settings come before any refresh that needs them, and INERROR is given once.
+  const statements = causes.flatMap(([cause, own]) => mendingStatements(replica.name, cause, own));
   return firing('table-failed', subject, {
-    since: earliest(failed.map((group) => group.oldestUpdateAt)) ?? asOf,
+    since: Math.min(asOf, earliest(failed.map((group) => group.oldestUpdateAt)) ?? asOf),
     summary: `${count(totalOf(failed), 'table is', 'tables are')} not replicating correctly: ${told.join('; ')}.`,
     evidence: {
       tables: totalOf(failed),
@@ -90,8 +71,9 @@ export function tableFailed(
         reason: own[0].examples[0]?.reason,
       })),
     },
+    members: members.length === totalOf(failed) ? members : undefined,
     nextStep: causes.map(([cause]) => tableCause(cause).fix).join(' '),
-    commands: [...new Set(causes.flatMap(([cause, own]) => mendingStatements(replica.name, cause, own)))],
+    commands: statements.filter((each, index) => statements.lastIndexOf(each) === index),
   });
 }
 
@@ -102,16 +84,27 @@ export function resyncStuck(
   settings: ReplicaSettings,
   asOf: Instant,
 ): Assessment {
-  if (!groups) return unknown('table-resync-stuck', subject, 'The tables were not read.');
-  const limitMs = settings.thresholds.resync;
+  const code = 'table-resync-stuck';
+  if (!groups) return unknown(code, subject, 'The tables were not read.');
+  const isOverdue = (start: Instant | undefined) => asOf - (start ?? asOf) > settings.thresholds.resync;
   const resyncing = groups.filter((group) => isResyncing(group) && !group.ignored);
-  const stuck = resyncing.filter((group) => asOf - (group.oldestUpdateAt ?? asOf) > limitMs);
-  const since = earliest(stuck.map((group) => group.oldestUpdateAt));
-  if (since === undefined) return clear('table-resync-stuck', subject, seenAt(asOf));
-  if (asOf - resumedAt <= settings.thresholds.lag)
-    return unknown('table-resync-stuck', subject, 'Tables are resyncing, and the warehouse has only just resumed.');
+  const stuck = resyncing.filter((group) => isOverdue(group.resync?.since));
+  const since = earliest(stuck.map((group) => group.resync?.since));
+  if (since === undefined) {
+    const undated = resyncing.filter((group) => isOverdue(group.resync?.notBefore ?? group.oldestUpdateAt));
+    if (undated.length === 0) return clear(code, subject, seenAt(asOf));
+    const names = nameFirst(tableNames(undated), totalOf(undated));
+    return unknown(
+      code,
+      subject,
+      `SYS_INTEGRATION_TABLE_STATE_CHANGE does not show when the resync of ${names} began.`,
+    );
+  }
+  if (asOf - resumedAt <= settings.thresholds.lag) {
+    return unknown(code, subject, 'Tables are resyncing, and the warehouse has only just resumed.');
+  }
   const names = nameFirst(tableNames(stuck), totalOf(resyncing));
-  return firing('table-resync-stuck', subject, {
+  return firing(code, subject, {
     since,
     summary: `${count(totalOf(resyncing), 'table has', 'tables have')} been resyncing, for up to ${describeSpan(asOf - since)}: ${names}.`,
     evidence: { tables: totalOf(resyncing), firstTables: tableNames(stuck) },

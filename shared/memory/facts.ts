@@ -25,6 +25,7 @@ export interface IntegrationFacts {
   source: 's3' | 'dynamodb' | 'application' | 'database';
   bucket?: string;
   status: string;
+  /** Each message is cut down to its known phrases and names. */
   errors: { code: string; message?: string }[];
   createdAt?: Instant;
 }
@@ -89,13 +90,26 @@ export interface ReplicaFacts {
   failedTables: number;
   historyMode: boolean;
   createdAt?: Instant;
+  resyncs?: Resyncs;
+}
+
+/** A resync had begun by `since`, and as far as is known not before `notBefore`. */
+export interface ResyncStart {
+  since: Instant;
+  notBefore: Instant;
+}
+
+/** The tables of a database that were resyncing when its tables were last read, by a hash of their names. */
+export interface Resyncs {
+  asOf: Instant;
+  tables: Record<string, ResyncStart>;
 }
 
 /** The tables of one database that share a state, a cause and the two flags. */
 export interface TableGroup {
   database: string;
   state: string;
-  /** A key of `TABLE_CAUSES`, or `other`. */
+  /** A `Cause`, or `other`. */
   cause: string;
   ignored: boolean;
   historyMode: boolean;
@@ -104,11 +118,22 @@ export interface TableGroup {
   newestUpdateAt?: Instant;
   /** The longest in this state first. */
   examples: { schema: string; table: string; reason?: string }[];
+  /** Of failed tables, where every one was read: a hash of each name. */
+  members?: string[];
+  /** Of resyncing tables: the earliest dates among them. */
+  resync?: ResyncStart;
 }
 
 export interface MetricPoint {
   at: Instant;
   value: number;
+}
+
+/** The newest points that AWS's metrics have given for an integration, and since when its state has been the same. */
+export interface Gauges {
+  id: string;
+  lagSeconds?: MetricPoint;
+  state?: MetricPoint & { since: Instant };
 }
 
 /** AWS's own metrics for a Serverless workgroup. Series are oldest first, and counts are per five minutes. */
@@ -119,8 +144,9 @@ export interface FreeMetrics {
   integrations: {
     id: string;
     lagSeconds?: MetricPoint;
-    state?: number;
+    state?: MetricPoint;
     failedTables?: number;
-    duplicateTables?: number;
+    /** The minutes in which tables were found to hold duplicates, and how many. It says nothing of those found before. */
+    duplicatesFound?: MetricPoint[];
   }[];
 }

@@ -4,7 +4,15 @@ import type { Blindness, Reading, Sight } from '../reading.ts';
 import type { FormerJob, Restore, RestoreCall } from '../restore/restore.ts';
 import type { Instant } from '../time.ts';
 import type { Inventory } from './dated.ts';
-import type { IntegrationFacts, JobActivity, JobFacts, ReplicaFacts, TableGroup, WarehouseFacts } from './facts.ts';
+import type {
+  Gauges,
+  IntegrationFacts,
+  JobActivity,
+  JobFacts,
+  ReplicaFacts,
+  TableGroup,
+  WarehouseFacts,
+} from './facts.ts';
 
 export type KnownIntegration = IntegrationFacts & { statusSince: Instant };
 
@@ -37,6 +45,7 @@ export interface Memory {
   integrations: Inventory<KnownIntegration>;
   jobs: Inventory<JobFacts>;
   replicas: Inventory<ReplicaFacts>;
+  gauges?: Gauges[];
   sql?: SqlMemory;
   /** When SQL last answered. */
   answeredAt?: Instant;

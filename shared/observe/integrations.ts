@@ -4,7 +4,7 @@ import {
   paginateDescribeIntegrations,
   RedshiftClient,
 } from '@aws-sdk/client-redshift';
-import { withoutQuotedValues } from '../findings/redact.ts';
+import { allowedErrorCode, allowedReason } from '../aws-text/table-reasons.ts';
 import type { IntegrationFacts } from '../memory/facts.ts';
 import { blindnessOf, known, type Reading, seen } from '../reading.ts';
 import type { Place } from '../warehouse.ts';
@@ -54,9 +54,9 @@ function toFacts(integration: Integration): IntegrationFacts {
     source,
     bucket: source === 's3' ? lastPart(sourceArn) : undefined,
     status: (integration.Status ?? '').toLowerCase(),
-    errors: (integration.Errors ?? []).map(({ ErrorCode = '', ErrorMessage }) => ({
-      code: ErrorCode,
-      message: ErrorMessage && withoutQuotedValues(ErrorMessage),
+    errors: (integration.Errors ?? []).map(({ ErrorCode, ErrorMessage }) => ({
+      code: allowedErrorCode(ErrorCode),
+      message: allowedReason(ErrorMessage),
     })),
     createdAt: integration.CreateTime?.getTime(),
   };

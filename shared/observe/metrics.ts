@@ -3,11 +3,11 @@ import type { FreeMetrics, MetricPoint } from '../memory/facts.ts';
 import { type Reading, seen } from '../reading.ts';
 import { type Instant, MINUTE_MS, toDate } from '../time.ts';
 import { readPages } from './integrations.ts';
-import type { Probe } from './probe.ts';
+import { failedCall, type Probe } from './probe.ts';
 
 /** AWS documents LOAD, and live warehouses may say COPY. */
 const LOAD_TYPES = ['LOAD', 'COPY'];
-const INTEGRATION_METRICS = ['Lag', 'State', 'NumTablesFailedReplication', 'DuplicateRowsDetected'];
+const INTEGRATION_METRICS = ['Lag', 'State', 'NumTablesFailedReplication'];
 /** An integration's metrics come every minute, so an older point says nothing of now. */
 const FRESH_MS = 15 * MINUTE_MS;
 
@@ -41,6 +41,10 @@ export async function readFreeMetrics(
     query(`succeeded${QueryType}`, 'QueriesSucceeded', { QueryType, Workgroup }, 'Sum', 300),
     query(`failed${QueryType}`, 'QueriesFailed', { QueryType, Workgroup }, 'Sum', 300),
   ]);
+  // A count for each minute, so it is read back to the last look, as loads are.
+  const duplicateQueries = integrationIds.map((IntegrationId, index) =>
+    query(`i${index}Duplicates`, 'IntegrationDuplicateRowsDetected', { IntegrationId }, 'Maximum', 60),
+  );
   const minuteQueries = integrationIds.flatMap((IntegrationId, index) =>
     INTEGRATION_METRICS.map((name) =>
       query(`i${index}${name}`, `Integration${name}`, { IntegrationId }, 'Maximum', 60),
@@ -48,13 +52,16 @@ export async function readFreeMetrics(
   );
   minuteQueries.push(query('compute', 'ComputeSeconds', { Workgroup }, 'Sum', 60));
   const [loads, minutes] = await Promise.all([
-    fetchSeries(probe, loadQueries, from.loads),
+    fetchSeries(probe, [...loadQueries, ...duplicateQueries], from.loads),
     fetchSeries(probe, minuteQueries, from.compute),
   ]);
   if (loads.state === 'blind') return loads;
   if (minutes.state === 'blind') return minutes;
 
   const results = [...loads.value, ...minutes.value];
+  const failure = results.find(({ StatusCode }) => StatusCode === 'InternalError' || StatusCode === 'Forbidden');
+  if (failure)
+    return failedCall('cloudwatch:GetMetricData', `a metric came back as ${failure.StatusCode}`, probe.place);
   function series(...ids: string[]): MetricPoint[] {
     return results
       .filter(({ Id = '' }) => ids.includes(Id))
@@ -64,6 +71,7 @@ export async function readFreeMetrics(
       .sort((a, b) => a.at - b.at);
   }
   const newest = (id: string) => series(id).findLast((point) => minutes.asOf - point.at < FRESH_MS);
+  const aboveZero = (points: MetricPoint[]) => (points[0] ? points.filter(({ value }) => value > 0) : undefined);
   const metrics = {
     loadsSucceeded: series(...LOAD_TYPES.map((type) => `succeeded${type}`)),
     loadsFailed: series(...LOAD_TYPES.map((type) => `failed${type}`)),
@@ -71,9 +79,9 @@ export async function readFreeMetrics(
     integrations: integrationIds.map((id, index) => ({
       id,
       lagSeconds: newest(`i${index}Lag`),
-      state: newest(`i${index}State`)?.value,
+      state: newest(`i${index}State`),
       failedTables: newest(`i${index}NumTablesFailedReplication`)?.value,
-      duplicateTables: newest(`i${index}DuplicateRowsDetected`)?.value,
+      duplicatesFound: aboveZero(series(`i${index}Duplicates`)),
     })),
   };
   return seen(metrics, minutes.asOf);

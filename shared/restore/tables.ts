@@ -1,10 +1,11 @@
 import { replicaSettings } from '../config/settings.ts';
 import type { Subject } from '../findings/finding.ts';
-import { tableNames, totalOf } from '../findings/tables.ts';
+import { refreshByName, refreshFailed } from '../findings/refresh.ts';
+import { tableNames, totalOf } from '../findings/table-groups.ts';
 import type { Dated } from '../memory/dated.ts';
 import type { ReplicaFacts, TableGroup } from '../memory/facts.ts';
 import { known } from '../reading.ts';
-import { count, nameFirst, quoteIdentifier } from '../text.ts';
+import { count, nameFirst } from '../text.ts';
 import { DAY_MS, describeSpan, describeTime, type Instant, isoTime, latest } from '../time.ts';
 import { type Inquiry, outOfSight, snapshotUnknown } from './inquiry.ts';
 import { noEvidence, type Result, result } from './result.ts';
@@ -54,11 +55,13 @@ function tablesOutstanding(inquiry: Inquiry, subject: Subject, behind: TableGrou
       dueAt,
     });
   }
+  const inState = (state: string) => behind.filter((group) => group.state === state);
+  const ofStale = refreshByName(subject.name, inState('SyncedBeforeRestore'));
   return result('not-caught-up', subject, {
     summary: `${tables}, ${describeSpan(asOf - from)} ago: ${named(behind)}.`,
     evidence: listed(behind),
     nextStep: 'See their state and reason in SVV_INTEGRATION_TABLE_STATE. Mend the failed ones, then refresh them.',
-    commands: [`ALTER DATABASE ${quoteIdentifier(subject.name)} INTEGRATION REFRESH INERROR TABLES;`],
+    commands: [...refreshFailed(subject.name, inState('Failed')), ...(ofStale ? [ofStale] : [])],
     alertsByItself: behind.every((group) => group.state === 'Failed'),
   });
 }

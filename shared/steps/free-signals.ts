@@ -2,12 +2,13 @@ import { computeWindowStart } from '../cadence/busy.ts';
 import { loadsWindowStart } from '../cadence/load-signals.ts';
 import { present } from '../memory/dated.ts';
 import type { FreeMetrics } from '../memory/facts.ts';
+import { rememberGauges } from '../memory/gauges.ts';
 import type { Memory } from '../memory/memory.ts';
 import { rememberIntegrations, rememberWarehouse } from '../memory/remember.ts';
 import { readIntegrations } from '../observe/integrations.ts';
 import { readFreeMetrics } from '../observe/metrics.ts';
 import { readWarehouseStatus } from '../observe/warehouse-status.ts';
-import { blindnessOf, type Reading } from '../reading.ts';
+import { blindnessOf, known, type Reading } from '../reading.ts';
 import { listFiles } from './list-files.ts';
 import { jobsToCheck, type Task } from './task.ts';
 
@@ -37,5 +38,5 @@ export async function readFreeSignals(task: Task, before: Memory): Promise<FreeS
     listFiles(task, memory, jobsToCheck(task, memory), now),
     probe.place.kind === 'workgroup' ? readFreeMetrics(probe, zeroEtlIds, from) : undefined,
   ]);
-  return { memory: listed.memory, metrics };
+  return { memory: rememberGauges(listed.memory, known(metrics)), metrics };
 }

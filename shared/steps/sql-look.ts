@@ -52,7 +52,7 @@ export async function lookWithSql(
     session.run(loadTotals(span.from, span.until)),
     session.run(jobMessages),
     session.run(whoAmI),
-    readReplicas(session, task.settings, present(before.integrations)),
+    readReplicas(session, task.settings, before),
   ]);
 
   const user = known(identity)?.[0];

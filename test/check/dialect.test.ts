@@ -1,7 +1,11 @@
 import { describe, expect, test } from 'vitest';
+import { REPORT_SQL } from '../../shared/doctor/report-statements.ts';
+import { everyStatement, postgresDatabases } from '../../shared/doctor/statements.ts';
+import * as jobDefinitions from '../../shared/observe/sql/job-definitions.ts';
 import * as jobStatements from '../../shared/observe/sql/job-statements.ts';
 import * as loadStatements from '../../shared/observe/sql/load-statements.ts';
 import * as replicaStatements from '../../shared/observe/sql/replica-statements.ts';
+import { RESERVED_WORDS } from './reserved-words.ts';
 
 /** The tests run on PostgreSQL, which accepts all of these. Redshift does not. */
 const TRAPS = {
@@ -11,8 +15,7 @@ const TRAPS = {
   LATERAL: /\blateral\b/i,
   'VALUES, arrays and rows': /\bvalues\b|\barray\b|\[|\(\s*\w+\s*,\s*\w+\s*\)\s*(=|in)\s*\(/i,
   'a cast to text': /::\s*text\b|\bas\s+text\b/i,
-  'a reserved alias':
-    /(\bas|\))\s+(table|user|start|offset|snapshot|restore|system|tag|interval|new|old|raw|open|percent|delta)\b|\bas\s+end\b|\bas\s+timestamp\b(?!\))/i,
+  'ESCAPE after a parameter': /:\w+\s*\)?\s+escape\b/i,
   'provisioned-only or catalog views': /\b(stl|stv|svl|svcs|pg)_\w+/i,
   'an ordered aggregate window without a frame':
     /\b(count|sum|min|max)\([^()]*\)\s+over\s+\((?![^)]*\brows\b)[^)]*\border\s+by/i,
@@ -21,16 +24,29 @@ const TRAPS = {
 
 /** Anything else before a bracket, such as now, substr, string_agg, avg or FILTER, needs checking against Redshift. */
 const ALLOWED_CALLS = new Set(
-  'and cast coalesce count dense_rank from in left lower max min or over replace row_number rtrim sum trim upper where'.split(
+  'and cast coalesce count dense_rank from in left length lower max min or over replace row_number rtrim strpos sum trim upper where'.split(
     ' ',
   ),
 );
+
+/** The reserved words that the statements use as SQL. Any other would be a name, which Redshift refuses. */
+const GRAMMAR = new Set(
+  `all and as asc between case cast current_user desc distinct else end from group having in inner is join left like
+  limit not null on or order outer partition select then union when where with`.split(/\s+/),
+);
+
+function reservedNames(code) {
+  const words = code.toLowerCase().replace(/\bas timestamp\)|:\w+/g, '');
+  const aliases = [...words.matchAll(/\bas\s+(\w+)/g)].map(([, alias]) => alias);
+  const others = words.match(/\w+/g).filter((word) => !GRAMMAR.has(word));
+  return [...aliases, ...others].filter((word) => RESERVED_WORDS.has(word));
+}
 
 function trapsIn(sql) {
   const code = sql.replace(/'(?:[^']|'')*'/g, "''");
   const calls = [...code.matchAll(/(\w+)\s*\(/g)].map(([, name]) => name.toLowerCase());
   const constructs = Object.keys(TRAPS).filter((name) => TRAPS[name].test(code));
-  return [...constructs, ...calls.filter((name) => !ALLOWED_CALLS.has(name))];
+  return [...constructs, ...reservedNames(code), ...calls.filter((name) => !ALLOWED_CALLS.has(name))];
 }
 
 const HOSTILE = "x'; DROP TABLE orders; --";
@@ -41,7 +57,13 @@ const ARGUMENTS = {
   tableGroups: [{ [HOSTILE]: { ignoreTables: [`${HOSTILE}.*`] } }],
 };
 
-describe.each(Object.entries({ ...jobStatements, ...loadStatements, ...replicaStatements }))('%s', (name, exported) => {
+const OF_DOCTOR = Object.fromEntries([
+  ...[...everyStatement({ replicas: {} }, 10 ** 12), postgresDatabases].map((each) => [`doctor: ${each.name}`, each]),
+  ...Object.entries(REPORT_SQL).map(([name, sql]) => [`report: ${name}`, { sql }]),
+]);
+const STATEMENTS = { ...jobDefinitions, ...jobStatements, ...loadStatements, ...replicaStatements, ...OF_DOCTOR };
+
+describe.each(Object.entries(STATEMENTS))('%s', (name, exported) => {
   const { sql, parameters = {} } = typeof exported === 'function' ? exported(...ARGUMENTS[name]) : exported;
 
   test('is one SELECT that falls into no trap of the dialect', () => {
@@ -63,6 +85,10 @@ test.each([
   "SELECT string_agg(a, ',') FROM t",
   'SELECT a FROM t, LATERAL (SELECT 1) b',
   'SELECT a AS start FROM t',
+  'SELECT a AS end FROM t',
+  'SELECT COUNT(*) ignore FROM t',
+  'SELECT language.a FROM t language',
+  "SELECT a FROM t WHERE RTRIM(a) LIKE :pattern ESCAPE '!'",
   'SELECT a::text FROM t',
   'SELECT SUM(a) OVER (PARTITION BY b ORDER BY c) FROM t',
   'SELECT * FROM stl_load_errors',

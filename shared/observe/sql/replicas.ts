@@ -1,11 +1,15 @@
 import type { Settings } from '../../config/settings.ts';
 import { needsGrant } from '../../findings/grant.ts';
-import { groupBy } from '../../group-by.ts';
-import type { IntegrationFacts, ReplicaFacts, TableGroup } from '../../memory/facts.ts';
-import { known, type Reading, seen } from '../../reading.ts';
+import { isResyncing } from '../../findings/table-groups.ts';
+import { present } from '../../memory/dated.ts';
+import type { ReplicaFacts, TableGroup } from '../../memory/facts.ts';
+import type { Memory } from '../../memory/memory.ts';
+import { dateResyncs } from '../../memory/resyncs.ts';
+import { isWhole, known, type Reading, seen } from '../../reading.ts';
 import { nameFirst } from '../../text.ts';
-import { replicaStates, tableGroups } from './replica-statements.ts';
+import { replicaStates, resyncStarts, tableGroups } from './replica-statements.ts';
 import type { SqlSession } from './session.ts';
+import { mergeExamples, type TableRow, tableId } from './table-rows.ts';
 
 export interface ReplicaReadings {
   replicas: Reading<ReplicaFacts[]>;
@@ -13,14 +17,7 @@ export interface ReplicaReadings {
   tables: Reading<TableGroup[]>;
 }
 
-export function mergeExamples(rows: TableGroup[]): TableGroup[] {
-  const groups = groupBy(rows, (row) =>
-    JSON.stringify([row.database, row.state, row.cause, row.ignored, row.historyMode]),
-  );
-  return [...groups.values()].map((group) => ({ ...group[0], examples: group.flatMap((row) => row.examples) }));
-}
-
-function checkTables(reading: Reading<TableGroup[]>, replicas: ReplicaFacts[]): Reading<TableGroup[]> {
+function checkTables(reading: Reading<TableRow[]>, replicas: ReplicaFacts[]): Reading<TableGroup[]> {
   if (reading.state === 'blind') return reading;
   const shown = new Set(reading.value.map((row) => row.database));
   const hidden = replicas.filter((each) => each.replicatedTables + each.failedTables > 0 && !shown.has(each.name));
@@ -29,16 +26,53 @@ function checkTables(reading: Reading<TableGroup[]>, replicas: ReplicaFacts[]): 
   return seen(mergeExamples(reading.value), reading.asOf, gap);
 }
 
-/** Reads the zero-ETL views, and holds them against what the API lists. */
-export async function readReplicas(
+/** The log of changes is asked only while a table is resyncing. Without it, the dates are those of our own looks. */
+async function withResyncsDated(
   session: SqlSession,
-  settings: Settings,
-  integrations: IntegrationFacts[],
-): Promise<ReplicaReadings> {
-  const [states, tables] = await Promise.all([session.run(replicaStates), session.run(tableGroups(settings.replicas))]);
+  tables: Reading<TableRow[]>,
+  found: ReplicaFacts[],
+  before: ReplicaFacts[],
+): Promise<{ tables: Reading<TableRow[]>; replicas: ReplicaFacts[] }> {
+  const rows = known(tables) ?? [];
+  const resyncing = rows.filter((row) => isResyncing(row) && !row.ignored);
+  const starts = resyncing.length > 0 ? known(await session.run(resyncStarts)) : [];
+  const logged = new Map(starts?.map(({ id, at }) => [id, at]));
+  const replicas = found.map((replica) => {
+    const { resyncs } = before.find((each) => each.name === replica.name) ?? {};
+    const isOwn = (row: TableRow) => row.database === replica.name;
+    if (tables.state === 'blind' || !rows.some(isOwn)) return { ...replica, resyncs };
+    const own = resyncing.filter(isOwn).map((row) => ({ id: tableId(row), updatedAt: row.updatedAt }));
+    const dated = own.map((each) => ({ ...each, loggedAt: logged.get(each.id) }));
+    return { ...replica, resyncs: dateResyncs(dated, resyncs, tables.asOf) };
+  });
+  const resyncsOf = new Map([...before, ...replicas].map((each) => [each.name, each.resyncs]));
+  const value = rows.map((row) =>
+    isResyncing(row) ? { ...row, resync: resyncsOf.get(row.database)?.tables[tableId(row)] } : row,
+  );
+  return { replicas, tables: tables.state === 'blind' ? tables : { ...tables, value } };
+}
+
+/** Whether AWS's own listing shows that there is no zero-ETL, and nothing else says that there is. */
+export function hasNoZeroEtl({ integrations, replicas }: Memory, settings: Settings): boolean {
+  const onlyS3 = isWhole(integrations.sight) && present(integrations).every((each) => each.source === 's3');
+  return onlyS3 && present(replicas).length + Object.keys(settings.replicas).length === 0;
+}
+
+/** Reads the zero-ETL views, and holds them against what the API lists. */
+export async function readReplicas(session: SqlSession, settings: Settings, memory: Memory): Promise<ReplicaReadings> {
+  const asOf = session.probe.runtime.now();
+  const [states, tableRows] = await Promise.all([
+    session.run(replicaStates),
+    session.run(tableGroups(settings.replicas)),
+  ]);
+  if (states.state === 'blind' && hasNoZeroEtl(memory, settings)) {
+    return { replicas: seen([], asOf), awaitingDatabase: [], tables: seen([], asOf) };
+  }
+  const integrations = present(memory.integrations);
   const s3Ids = new Set(integrations.filter((each) => each.source === 's3').map((each) => each.id));
   const rows = (known(states) ?? []).filter((row) => !row.fromS3 && !s3Ids.has(row.integrationId));
-  const replicas = rows.filter((row) => row.name).map(({ fromS3: _, ...replica }) => replica);
+  const found = rows.filter((row) => row.name).map(({ fromS3: _, ...replica }) => replica);
+  const { replicas, tables } = await withResyncsDated(session, tableRows, found, present(memory.replicas));
 
   const shown = new Set(rows.map((row) => row.integrationId));
   const hidden = integrations.filter(

@@ -1,0 +1,19 @@
+import type { Instant } from '../time.ts';
+import type { ResyncStart, Resyncs } from './facts.ts';
+
+export interface ResyncingTable {
+  id: string;
+  /** This may be the time of the table's last data, and moves when a resync starts again. */
+  updatedAt?: Instant;
+  /** From Redshift's log of changes: the first resync state since the table was last at rest. */
+  loggedAt?: Instant;
+}
+
+/** Dates each resync of a database from Redshift's log, or else from the look that first saw it. */
+export function dateResyncs(tables: ResyncingTable[], before: Resyncs | undefined, asOf: Instant): Resyncs {
+  function startOf({ id, updatedAt = asOf, loggedAt }: ResyncingTable): ResyncStart {
+    if (loggedAt !== undefined) return { since: loggedAt, notBefore: loggedAt };
+    return before?.tables[id] ?? { since: asOf, notBefore: Math.max(updatedAt, before?.asOf ?? 0) };
+  }
+  return { asOf, tables: Object.fromEntries(tables.map((table) => [table.id, startOf(table)])) };
+}

@@ -1,0 +1,95 @@
+import { expect, test } from 'vitest';
+import { HOUR_MS, MINUTE_MS } from '../../shared/time.ts';
+import { deployStack } from '../support/scenario.ts';
+import { startScene, startWatching } from './watching.ts';
+
+const NO_KEY = 'The table has no primary key';
+const inSlack = (lines: string[]) => lines.filter((line) => line.includes(' slack '));
+const untimed = (lines: string[]) => inSlack(lines).map((line) => line.replace(/^.*? slack /, ''));
+
+/** An idle workgroup, on which SQL is spent only for a reason. */
+async function startIdle() {
+  const scene = await startScene();
+  const warehouse = scene.sandbox.addWorkgroup();
+  const shop = warehouse.addReplica('shop');
+  await deployStack(scene.sandbox, { config: 'slack: { webhookParameter: /slack }' });
+  expect(await scene.until('08:31')).toEqual([]);
+  const looks = () => warehouse.statements.filter(({ name }) => name === 'ingest-watch:tables').length;
+  const throttle = (on: boolean) =>
+    scene.sandbox.onCall(({ action }) => (on && action === 'cloudwatch:GetMetricData' ? 'throttle' : undefined));
+  return { ...scene, warehouse, shop, looks, throttle };
+}
+
+test('without its metric, lag is not resolved by an older answer of SQL', async () => {
+  const { shop, until, throttle } = await startIdle();
+  shop.setLag(HOUR_MS);
+  expect(untimed(await until('09:31'))).toEqual([expect.stringMatching(/^🟡 .*: shop$/)]);
+  throttle(true);
+  expect(await until('09:39')).toEqual([]);
+  throttle(false);
+  expect(await until('10:01')).toEqual([]);
+});
+
+test('nor is it raised again by one', async () => {
+  const { sandbox, until } = await startScene();
+  const shop = sandbox.addWorkgroup().addReplica('shop');
+  shop.setLag(HOUR_MS);
+  await deployStack(sandbox, { config: 'slack: { webhookParameter: /slack }' });
+  expect(inSlack(await until('08:31'))).toHaveLength(1);
+  shop.setLag(0);
+  expect(untimed(await until('09:01'))).toEqual([expect.stringContaining('Resolved')]);
+  sandbox.onCall(({ action }) => (action === 'cloudwatch:GetMetricData' ? 'throttle' : undefined));
+  expect((await until('10:01')).filter((line) => line.includes('shop'))).toEqual([]);
+});
+
+test("a table that fails as another is mended is told at the next look, though the metric's count is the same", async () => {
+  const { shop, until, looks } = await startIdle();
+  for (let index = 10; index < 40; index++) shop.setTable(`sales.t${index}`, 'Failed', NO_KEY);
+  expect(untimed(await until('11:01'))).toEqual(['🔴 Tables failed: shop']);
+  const before = looks();
+  shop.setTable('sales.t38', 'Synced');
+  shop.setTable('sales.t99', 'Failed', NO_KEY);
+  expect(untimed(await until('17:01'))).toEqual([expect.stringContaining('Tables failed: shop')]);
+  expect(looks()).toBe(before + 1);
+});
+
+test('a failed table that starts to resync has not recovered until it is synced', async () => {
+  const { shop, until } = await startWatching({ replica: true });
+  shop.setTable('public.orders', 'Failed', NO_KEY);
+  expect(untimed(await until('08:21'))).toEqual(['🔴 Tables failed: shop']);
+  shop.setTable('public.orders', 'ResyncInitiated');
+  expect(await until('09:01')).toEqual([]);
+  shop.setTable('public.orders', 'Synced');
+  expect(untimed(await until('09:11'))).toEqual(['✅ Resolved: Tables failed: shop']);
+});
+
+test.each([undefined, 'denied'])('a resync that starts again is stuck, with the log of changes %s', async (fault) => {
+  const { sandbox, warehouse, shop, until } = await startWatching({ replica: true });
+  warehouse.viewFaults.sys_integration_table_state_change = fault;
+  shop.setTable('public.orders', 'ResyncInitiated');
+  sandbox.clock.every(4 * HOUR_MS, () => shop.setTable('public.orders', 'ResyncRequired'));
+  expect(await until('13:00')).toEqual([]);
+  // One look without the tables must not lose the date.
+  warehouse.viewFaults.svv_integration_table_state = 'denied';
+  await sandbox.advance(5 * MINUTE_MS);
+  warehouse.viewFaults.svv_integration_table_state = undefined;
+  expect(await until('14:09')).toEqual([]);
+  expect(untimed(await until('16:31'))).toEqual([expect.stringMatching(/^🟡 .*resync.*: shop$/i)]);
+});
+
+test('duplicates that the metric counts for one minute are found, and its zeros afterwards cost no look', async () => {
+  const { shop, until, looks } = await startIdle();
+  const before = looks();
+  shop.setTable('public.orders', 'Synced', 'Duplicate rows were detected');
+  expect(untimed(await until('08:54'))).toEqual(['🔴 Tables failed: shop']);
+  expect(looks()).toBe(before + 1);
+});
+
+test('an integration that recovers from a restart costs no look, and one that stays stopped pages', async () => {
+  const { shop, until, looks } = await startIdle();
+  const before = looks();
+  shop.setState('CdcRefreshState', 5);
+  expect([await until('09:01'), looks()]).toEqual([[], before]);
+  shop.setState('CdcRefreshState', 4);
+  expect(untimed(await until('10:31'))).toEqual([expect.stringMatching(/^🔴 .*: shop$/)]);
+});
