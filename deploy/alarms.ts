@@ -74,6 +74,8 @@ export function cleanup(config: Config): Resource {
     Type: 'Custom::Cleanup',
     Properties: {
       ServiceToken: { 'Fn::GetAtt': ['CleanupLambdaFunction', 'Arn'] },
+      // The function has ten minutes. Without this, one that never answers holds the stack for an hour.
+      ServiceTimeout: '900',
       // A new metric can take two minutes to become readable, and the alarm takes no data for a stop.
       SettleSeconds: '120',
       // So that it is updated with the schedule: the alarm of a faster one would miss the last beat of a slower.

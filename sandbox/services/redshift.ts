@@ -34,7 +34,7 @@ function integrationsOf(warehouses: Iterable<Warehouse>, arn: string | undefined
 
 function DescribeIntegrations(input: Api.DescribeIntegrationsMessage, call: Call): Api.IntegrationsMessage {
   onlyKeys(input, ['IntegrationArn', 'Marker', 'MaxRecords'], 'DescribeIntegrations');
-  call.authorize(input.IntegrationArn ?? call.region.arn('redshift', 'integration:*'));
+  call.authorize(input.IntegrationArn ?? '*');
   const own = integrationsOf(call.region.warehouses, input.IntegrationArn).filter((each) => !each.ownedByRds);
   const { page, next } = paginate(own, input.Marker, input.MaxRecords, PAGE);
   return { Integrations: page.map((each) => ({ ...inbound(each), IntegrationName: each.name })), Marker: next };

@@ -68,12 +68,8 @@ function bucketsOf({ buckets, jobs = {} }: Narrowing): string[] {
   return buckets ? [...buckets, ...sources] : ['*'];
 }
 
-function integrationStatements(scope: Scope): Statement[] {
-  return [
-    allow(['redshift:DescribeInboundIntegrations'], ['*']),
-    allow(['redshift:DescribeIntegrations'], [arnIn(scope, 'redshift', 'integration:*')]),
-  ];
-}
+/** A call that names no integration is authorized against `*`. */
+const LIST_INTEGRATIONS = allow(['redshift:DescribeInboundIntegrations', 'redshift:DescribeIntegrations'], ['*']);
 
 /** What a check of one configured warehouse needs in that warehouse's account or, given none, of any warehouse. */
 export function warehouseStatements(home: Scope, warehouse: Narrowing = {}): Statement[] {
@@ -83,7 +79,7 @@ export function warehouseStatements(home: Scope, warehouse: Narrowing = {}): Sta
     ...(warehouse.cluster ? [] : workgroupStatements(scope, warehouse)),
     ...(warehouse.workgroup ? [] : clusterStatements(scope, warehouse)),
     ...(warehouse.secretArn ? [allow(['secretsmanager:GetSecretValue'], [warehouse.secretArn])] : []),
-    ...integrationStatements(scope),
+    LIST_INTEGRATIONS,
     allow(
       ['redshift-data:DescribeStatement', 'redshift-data:GetStatementResult', 'redshift-data:CancelStatement'],
       ['*'],
@@ -99,7 +95,7 @@ export function discoveryStatements(scope: Scope): Statement[] {
   return [
     allow(['redshift-serverless:ListWorkgroups', 'redshift-serverless:ListNamespaces'], ['*']),
     allow(['redshift:DescribeClusters'], [arnIn(scope, 'redshift', 'cluster:*')]),
-    ...integrationStatements(scope),
+    LIST_INTEGRATIONS,
   ];
 }
 
