@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { connectToAws } from './connect.ts';
+import { RunningStatements } from './interruption.ts';
 import { runCli } from './program.ts';
 import { processTerminal } from './terminal.ts';
 
@@ -11,4 +12,12 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   if (error.code !== 'EPIPE') throw error;
 });
 
-process.exitCode = await runCli(process.argv.slice(2), { terminal: processTerminal(), connect: connectToAws });
+const statements = new RunningStatements();
+
+process.exitCode = await runCli(process.argv.slice(2), {
+  terminal: processTerminal(),
+  async connect(config) {
+    const runtime = await connectToAws(config);
+    return { ...runtime, client: statements.watch(runtime.client) };
+  },
+});
