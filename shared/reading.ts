@@ -8,6 +8,9 @@ export interface Blindness {
   transient?: true;
   /** The warehouse's whole account is out of reach, so no other call is worth making. */
   unreachable?: true;
+  /** The view that the database user may not read. */
+  refusedView?: string;
+  noSuchDatabase?: true;
 }
 
 export type Blind = { state: 'blind' } & Blindness;

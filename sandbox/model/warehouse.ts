@@ -68,6 +68,7 @@ export class Warehouse {
   tableRows = new Map<string, number>();
   /** In a cluster's words: `available`, `paused`, `modifying` and so on. */
   status = 'available';
+  multiAz = false;
   lastRestore?: RestoreProgress;
   shortcut?: Shortcut;
   #lastId = 100_000;

@@ -69,6 +69,7 @@ function clusterOf(warehouse: Warehouse): Api.Cluster {
     ClusterNamespaceArn: warehouse.namespaceArn,
     ClusterCreateTime: new Date(warehouse.createdAt),
     DBName: warehouse.database,
+    MultiAZ: warehouse.multiAz ? 'Enabled' : 'Disabled',
     RestoreStatus: restoreStatus(warehouse),
   };
 }

@@ -15,7 +15,7 @@ const NOT_A_NAME =
   'an?|and|at|cannot|contains?|count|data|does|exceed(?:s|ed)|for|ha[sd]|in|is|length|must|names?|of|size|that|the|to|types?|uses?|values?|was|with';
 const NAMED = new RegExp(
   [
-    String.raw`\b(?:table|column|schema|database|bucket|relation) ${QUOTED}(?:\.${QUOTED})*`,
+    String.raw`\b(?:table|column|schema|database|bucket|relation|user) ${QUOTED}(?:\.${QUOTED})*`,
     String.raw`\btable ${PLAIN}(?:\.${PLAIN})+(?![\w@])`,
     String.raw`\bcolumn (?!(?:${NOT_A_NAME})\b)${PLAIN}(?![\p{L}\p{N}_$@=-]|\.\S)`,
     String.raw`\barn:[\w-]+:iam::\d{12}:role/[\w+=,.@/-]*\w`,

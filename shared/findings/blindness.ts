@@ -3,7 +3,7 @@ import type { Memory } from '../memory/memory.ts';
 import { type Blindness, blindnessOf, isWhole, type Sight, seenAt } from '../reading.ts';
 import { count, shorten } from '../text.ts';
 import { type Assessment, clear, type FeedKind, firing, type Subject } from './finding.ts';
-import { GRANT_CURE, grantStatement } from './grant.ts';
+import { GRANT_CURE, grantStatements } from './grant.ts';
 import type { Scene } from './scene.ts';
 
 /** Something that could not be read, and the kind of feed that depends on it. Without a kind, all do. */
@@ -44,6 +44,6 @@ export function cannotSee(scene: Scene, subject: Subject, blindness: Blindness[]
     evidence: { causes },
     nextStep: cures.slice(0, 3).join(' '),
     ...(blindness.some((each) => each.unreachable) && { unreachable: true }),
-    ...(cures.includes(GRANT_CURE) && { commands: [grantStatement(scene.databaseUser)] }),
+    ...(cures.includes(GRANT_CURE) && { commands: grantStatements(scene.databaseUser, blindness) }),
   });
 }

@@ -14,6 +14,7 @@ export interface WarehouseFacts {
   createdAt?: Instant;
   /** A cluster's `RestoreStatus`. */
   restoreStatus?: string;
+  multiAz?: true;
 }
 
 export interface IntegrationFacts {

@@ -29,6 +29,7 @@ function clusterFacts(cluster: Cluster): WarehouseFacts {
     firstDatabase: cluster.DBName,
     createdAt: cluster.ClusterCreateTime?.getTime(),
     restoreStatus: cluster.RestoreStatus?.Status,
+    multiAz: /^enabled$/i.test(cluster.MultiAZ ?? '') || undefined,
   };
 }
 

@@ -18,7 +18,7 @@ import { jobsToCheck, LIMITS, type Task } from './task.ts';
 
 export function openSession({ probe, settings }: Pick<Task, 'probe' | 'settings'>, memory: Memory): SqlSession {
   const { dbUser, secretArn, database = memory.warehouse?.firstDatabase ?? 'dev' } = settings;
-  return new SqlSession(probe, { database, dbUser, secretArn });
+  return new SqlSession(probe, { database, dbUser, secretArn }, memory.warehouse?.multiAz);
 }
 
 function recordQuery(task: Task, memory: Memory): RecordQuery {

@@ -95,8 +95,7 @@ export async function readJobs(
     const none = seen([], asOf);
     const jobs = await definedIn(database);
     // The history outlives a dropped database.
-    if (jobs.state === 'blind' && /^Cannot connect/.test(jobs.cause))
-      return { jobs: none, channels: none, record: none };
+    if (jobs.state === 'blind' && jobs.noSuchDatabase) return { jobs: none, channels: none, record: none };
     const ask = Boolean(known(jobs)?.length);
     const [channels, record] = await Promise.all([
       ask && !withChannels.has(database) ? session.run(jobChannels, database) : none,

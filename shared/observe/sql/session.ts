@@ -10,10 +10,13 @@ import { errorName, messageOf } from '../../errors.ts';
 import { type Blind, blind, type Reading, seen } from '../../reading.ts';
 import { type Instant, SECOND_MS } from '../../time.ts';
 import { failedCall, isRefusal, type Probe, withProbe } from '../probe.ts';
-import { explainSqlError, missingColumns } from './cures.ts';
+import { explainSqlError, explainWarehouseError, isWorthRetrying, missingColumns } from './cures.ts';
 import { Row, type Statement } from './statement.ts';
 
 export type SignIn = Pick<Settings, 'dbUser' | 'secretArn'> & { database: string };
+
+/** A statement that ended with this error of Redshift's. */
+type Failed = { state: 'failed'; error: string };
 
 /** Within the minute that a Serverless workgroup bills in any case. */
 const STATEMENT_LIMIT_MS = 50 * SECOND_MS;
@@ -30,8 +33,10 @@ export class SqlSession {
   /** Whether any statement has reached the database, even to be refused there. */
   answered = false;
   readonly #client: RedshiftDataClient;
+  readonly #isMultiAz: boolean;
 
-  constructor(probe: Probe, signIn: SignIn) {
+  constructor(probe: Probe, signIn: SignIn, isMultiAz = false) {
+    this.#isMultiAz = isMultiAz;
     this.probe = probe;
     this.signIn = signIn;
     this.#client = probe.runtime.client(RedshiftDataClient, probe.place);
@@ -39,9 +44,24 @@ export class SqlSession {
 
   /** Never throws. The reading is dated from the submission, since later changes may be missing from it. */
   async run<Item>(statement: Statement<Item>, database = this.signIn.database): Promise<Reading<Item[]>> {
-    const { runtime, place, deadline } = this.probe;
+    const { runtime, deadline } = this.probe;
+    const giveUpAt = Math.min(runtime.now() + STATEMENT_LIMIT_MS, deadline - CANCEL_RESERVE_MS);
+    const attempt = () => this.#attempt(statement, database, giveUpAt);
+    let outcome = await attempt();
+    if (outcome.state === 'failed' && isWorthRetrying(outcome.error)) outcome = await attempt();
+    if (outcome.state !== 'failed') return outcome;
+    const blindness = explainSqlError(statement.views, outcome.error, this.#isMultiAz);
+    this.answered ||= !blindness.transient;
+    return blind(blindness);
+  }
+
+  async #attempt<Item>(
+    statement: Statement<Item>,
+    database: string,
+    giveUpAt: Instant,
+  ): Promise<Reading<Item[]> | Failed> {
+    const { runtime, place } = this.probe;
     const asOf = runtime.now();
-    const giveUpAt = Math.min(asOf + STATEMENT_LIMIT_MS, deadline - CANCEL_RESERVE_MS);
     if (giveUpAt <= asOf) return tooSlow(statement);
 
     let action = 'ExecuteStatement';
@@ -54,17 +74,17 @@ export class SqlSession {
         const ended = await this.#waitFor(id, giveUpAt);
         if (!ended) return tooSlow(statement);
         runningId = undefined;
-        if (ended.Status !== 'FINISHED') {
-          const blindness = explainSqlError(statement.views, ended.Error ?? 'It was cancelled.');
-          this.answered ||= !blindness.transient;
-          return blind(blindness);
-        }
+        if (ended.Status !== 'FINISHED') return { state: 'failed', error: ended.Error || 'Query cancelled.' };
       }
       action = 'GetStatementResult';
       const items = await this.#fetch(id, statement);
       this.answered = true;
       return Array.isArray(items) ? seen(items, asOf) : items;
     } catch (error) {
+      const ofWarehouse = explainWarehouseError(messageOf(error));
+      if (ofWarehouse) return blind(ofWarehouse);
+      // The Data API may pass on the database's own error as it submits.
+      if (/\b(?:ERROR|FATAL): /.test(messageOf(error))) return { state: 'failed', error: messageOf(error) };
       if (errorName(error) !== 'ValidationException' || isRefusal(error)) {
         // Signing in takes permissions of its own, and the refusal names the one that is missing.
         const refused = /perform:? ([\w-]+:\w+)/.exec(messageOf(error))?.[1];
