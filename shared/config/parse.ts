@@ -58,8 +58,9 @@ function problemsOf(issues: z.core.$ZodIssue[], parent: Path = []): Problem[] {
 
 function repeatedWarehouses({ warehouses }: Config): Problem[] {
   const places = warehouses.map((each) => [each.workgroup, each.cluster, each.region, each.roleArn].join());
+  const firstAt = new Map(places.map((place, index) => [place, index] as const).reverse());
   return places.flatMap((place, index) =>
-    places.indexOf(place) < index ? [{ path: ['warehouses', index], message: 'this warehouse is listed twice' }] : [],
+    firstAt.get(place) !== index ? [{ path: ['warehouses', index], message: 'this warehouse is listed twice' }] : [],
   );
 }
 

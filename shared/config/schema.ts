@@ -128,7 +128,7 @@ export const configSchema = section({
   }),
   alarms: section({
     subscribe: list(
-      shaped(/^([^\s@/:]+@[^\s@/]+\.[^\s@/]+|https:\/\/\S+)$/, "an e-mail address or a pager's https:// address"),
+      shaped(/^([^\s@/:]+@[^\s@/.]+\.[^\s@/]+|https:\/\/\S+)$/, "an e-mail address or a pager's https:// address"),
     ),
   }),
   metrics: section({ detailed: z.boolean().default(false).describe('Publishes more metrics for each feed.') }),

@@ -1,5 +1,6 @@
 import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument, visit } from 'yaml';
 import { messageOf, UsageError } from '../errors.ts';
+import { excessOfAliases, excessOfText, type Slip } from './size.ts';
 
 export type Path = PropertyKey[];
 
@@ -8,8 +9,6 @@ export interface YamlFile {
   /** `file:line` of a key or, if it is missing, of its parent. */
   placeOf(path: Path): string;
 }
-
-type Slip = [offset: number, message: string];
 
 /** Enough for every job of a large fleet to share settings through one. */
 const MAX_ALIASES = 5000;
@@ -21,7 +20,7 @@ const PASTED_WEBHOOK =
 
 /** An address may hold a key, and errors end up in build logs. */
 export function withoutAddresses(text: string): string {
-  return text.replace(/\S*(https?:\/\/|hooks\.slack|\/services\/)\S*/gi, '(an address)');
+  return text.replace(/\S+/g, (word) => (/https?:\/\/|hooks\.slack|\/services\//i.test(word) ? '(an address)' : word));
 }
 
 /** Undoes what old editors and copying from a web page do. Every line stays where it was. */
@@ -81,8 +80,11 @@ function offsetOf(document: Document, path: Path): number {
 
 /** Throws a `UsageError` with the file and the line of the first thing that is wrong. */
 export function readYaml(text: string, fileName: string): YamlFile {
+  const tidied = tidy(text);
+  const excess = excessOfText(tidied);
+  if (excess) throw new UsageError(`${fileName}:${tidied.slice(0, excess[0]).split('\n').length}: ${excess[1]}`);
   const lineCounter = new LineCounter();
-  const document = parseDocument(tidy(text), { ...PARSING, lineCounter });
+  const document = parseDocument(tidied, { ...PARSING, lineCounter });
   const at = (offset: number) => `${fileName}:${lineCounter.linePos(offset).line}`;
 
   const [syntax] = document.errors;
@@ -90,7 +92,7 @@ export function readYaml(text: string, fileName: string): YamlFile {
     const cause = syntax.code === 'MULTIPLE_DOCS' ? 'a second document starts here' : syntax.message;
     throw new UsageError(`${at(syntax.pos[0])}: not valid YAML: ${withoutAddresses(cause)}`);
   }
-  const [slip] = [...slipsIn(document), ...aliasSlips(document)];
+  const slip = slipsIn(document)[0] ?? aliasSlips(document)[0] ?? excessOfAliases(document);
   if (slip) throw new UsageError(`${at(slip[0])}: ${slip[1]}`);
   try {
     const values = document.toJS({ maxAliasCount: 2 * MAX_ALIASES });
