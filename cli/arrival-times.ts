@@ -1,19 +1,19 @@
-import { CronDate } from 'croner';
 import { UsageError } from '../shared/errors.ts';
+import { isMarker } from '../shared/files/markers.ts';
 import { shorten } from '../shared/text.ts';
-import { type Instant, MINUTE_MS, SECOND_MS } from '../shared/time.ts';
+import { type Instant, SECOND_MS } from '../shared/time.ts';
+import { type DateOrder, ordersOf, type ReadTime, readTime, withPlainDates } from './written-time.ts';
 
-const DATE = String.raw`(?<year>\d{4})[-/.](?<month>\d\d?)[-/.](?<day>\d\d?)`;
-const CLOCK = String.raw`(?<hour>\d\d?):(?<minute>\d\d)(?::(?<second>\d\d)(?<fraction>\.\d+)?)?(?: ?(?<half>[AP]M))?`;
-const ZONE = String.raw`(?<utc>Z|UTC|GMT)?(?:(?<sign>[+-])(?<zoneHour>[01]\d)(?::?(?<zoneMinute>[0-5]\d))?)?(?: UTC)?`;
-const TIME = new RegExp(`^${DATE}(?:[T ]${CLOCK} ?${ZONE})?$`, 'i');
 /** Seconds or milliseconds, from 2001 to 2033. */
 const EPOCH = /^1\d{9}(?:\d{3}|\.\d+)?$/;
-const S3_LISTING = /^(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d) (\d[\d.]*) /;
+const S3_LISTING = /^(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d) (\d[\d.]*) (?:(?:Bytes?|[KMGT]iB) )?(.*)/;
 /** Blank rows, rules, comments, and what `aws s3 ls` and psql print besides rows. */
 const NO_ARRIVAL = /^(?:[-+=|,;"[\] ]*$|#|PRE |Total (?:Objects|Size): |\(\d+ rows?\)$)/;
 const LIKE_A_TIME = /^\W*\d+[-/.:]\d|\d:\d\d/;
 const MAX_HEADER_LINES = 5;
+const MAX_LINES = 300_000;
+const MAX_LINE_LENGTH = 4096;
+const MAX_ARRIVALS = 100_000;
 
 export interface ArrivalTimes {
   /** Distinct and in order. */
@@ -22,72 +22,89 @@ export interface ArrivalTimes {
   anyZoneless: boolean;
 }
 
-/** Reads one time a line, alone, among other columns or in `aws s3 ls` output. Names the line that it cannot read. */
-export function parseArrivalTimes(text: string, path: string, timezone: string): ArrivalTimes {
-  const times = new Set<Instant>();
-  const headers: string[] = [];
-  let anyZoneless = false;
-  for (const [index, raw] of text.split(/\r\n|\r|\n/).entries()) {
-    const line = raw.replace(/[^\S\t]+/g, ' ').trim();
-    if (NO_ARRIVAL.test(line) || headers.includes(line)) continue;
-    const listed = S3_LISTING.exec(line);
-    // An empty object is a marker or a folder, which checks do not count either.
-    if (listed?.[2] === '0') continue;
-    const found = timesIn(listed?.[1] ?? line, timezone);
-    const [only] = found;
-    if (only && found.length === 1) {
-      times.add(only.time);
-      anyZoneless ||= only.zoneless;
-    } else if (!only && times.size === 0 && headers.length < MAX_HEADER_LINES && !LIKE_A_TIME.test(line)) {
-      headers.push(line);
-    } else {
-      const problem = only
-        ? 'holds several times. Keep one column of them'
-        : 'holds no time such as 2026-12-15T09:10:00Z';
-      throw new UsageError(`${path}, line ${index + 1}: "${shorten(line, 80)}" ${problem}.`);
+interface Line {
+  number: number;
+  text: string;
+  /** The columns that could hold a time. */
+  fields: string[];
+  isAlone: boolean;
+}
+
+function refusal(path: string, { number, text }: Pick<Line, 'number' | 'text'>, problem: string): UsageError {
+  return new UsageError(`${path}, line ${number}: "${shorten(text, 80)}" ${problem}.`);
+}
+
+/** Without empty objects and Spark's markers, which checks do not count either. */
+function* linesOf(content: string, path: string): Generator<Line> {
+  const lines = content.split(/\r\n|\r|\n/, MAX_LINES + 2);
+  if (lines.length > MAX_LINES + 1) throw new UsageError(`${path} is over the limit of ${MAX_LINES} lines.`);
+  for (const [index, raw] of lines.entries()) {
+    const number = index + 1;
+    if (raw.length > MAX_LINE_LENGTH) {
+      throw refusal(path, { number, text: raw }, `is over the limit of ${MAX_LINE_LENGTH} characters`);
+    }
+    const text = raw.replace(/[^\S\t]+/g, ' ').trim();
+    const [, listedAt, size, key = ''] = S3_LISTING.exec(text) ?? [];
+    if (NO_ARRIVAL.test(text) || size === '0' || isMarker(key)) continue;
+    const columns = (listedAt ?? withPlainDates(text))
+      .split(/[,;|\t]/)
+      .map((field) => field.replace(/["']/g, '').trim())
+      .filter(Boolean);
+    if (columns.some(isMarker)) continue;
+    // Among other columns, a bare date could be a partition, or have its time of day in the next one.
+    const isAlone = columns.length === 1;
+    yield { number, text, isAlone, fields: columns.filter((field) => isAlone || field.includes(':')) };
+  }
+}
+
+/** A date such as 15/12/2026 settles the order for the whole file. One that fits no such order is refused later. */
+function settleDateOrder(content: string, path: string): DateOrder {
+  let ambiguous: Line | undefined;
+  for (const line of linesOf(content, path)) {
+    for (const orders of line.fields.map(ordersOf)) {
+      if (orders?.length === 1 && orders[0]) return orders[0];
+      if (orders) ambiguous ??= line;
     }
   }
-  if (times.size === 0)
-    throw new UsageError(`${path} holds no times. Expected one a line, such as 2026-12-15T09:10:00Z.`);
-  return { times: [...times].sort((a, b) => a - b), anyZoneless };
+  const problem = 'is ambiguous: no date in the file shows which part is the day. Pass --date-order dmy or mdy';
+  throw refusal(path, ambiguous ?? { number: 1, text: '' }, problem);
 }
 
-interface ReadTime {
-  time: Instant;
-  zoneless: boolean;
-}
-
-function timesIn(line: string, timezone: string): ReadTime[] {
-  // A comma before the fraction of a second does not end a column.
-  const fields = line
-    .replace(/(:\d\d:\d\d),(\d+(?:Z|[+-]\d\d:?\d\d))/, '$1.$2')
-    .split(/[,;|\t]/)
-    .map((field) => field.replace(/["']/g, '').trim())
-    .filter(Boolean);
+function timesIn({ fields, isAlone }: Line, timezone: string, order: DateOrder | undefined): ReadTime[] {
   const [first = ''] = fields;
   // Among other columns, such a number could be a size.
-  if (fields.length === 1 && EPOCH.test(first)) {
+  if (isAlone && EPOCH.test(first)) {
     return [{ time: Math.round(Number(first) * (Number(first) < 1e10 ? SECOND_MS : 1)), zoneless: false }];
   }
-  // Among other columns, a bare date could be a partition, or have its time of day in the next one.
-  return fields
-    .filter((field) => fields.length === 1 || field.includes(':'))
-    .flatMap((field) => readTime(field, timezone) ?? []);
+  return fields.flatMap((field) => readTime(field, timezone, order) ?? []);
 }
 
-function readTime(field: string, timezone: string): ReadTime | undefined {
-  const parts = TIME.exec(field)?.groups;
-  if (!parts || (parts.half && Number(parts.hour) > 12)) return undefined;
-  const { year, month, day, minute, second, fraction, half, utc, sign, zoneHour, zoneMinute = 0 } = parts;
-  const hour = half ? (Number(parts.hour) % 12) + (half.toUpperCase() === 'PM' ? 12 : 0) : parts.hour;
-  const pad = (value: string | number = 0) => String(value).padStart(2, '0');
-  const local = `${year}-${pad(month)}-${pad(day)}T${pad(hour)}:${pad(minute)}:${pad(second)}`;
-  const asUtc = Date.parse(`${local}Z`);
-  // The round trip refuses 30 February, and a time before 1970 is a placeholder.
-  if (!(asUtc > 0) || !new Date(asUtc).toISOString().startsWith(local)) return undefined;
-
-  const zoneless = !utc && !sign;
-  const offsetMs = sign ? Number(`${sign}1`) * (Number(zoneHour) * 60 + Number(zoneMinute)) * MINUTE_MS : 0;
-  const whole = zoneless && timezone !== 'UTC' ? new CronDate(local, timezone).getTime() : asUtc - offsetMs;
-  return { time: whole + Math.round(Number(fraction ?? 0) * SECOND_MS), zoneless };
+/** Reads one time a line, alone, among other columns or in `aws s3 ls` output. Names the line that it cannot read. */
+export function parseArrivalTimes(content: string, path: string, timezone: string, given?: DateOrder): ArrivalTimes {
+  const times = new Set<Instant>();
+  const headers: string[] = [];
+  let [anyZoneless, order] = [false, given];
+  for (const line of linesOf(content, path)) {
+    if (headers.includes(line.text)) continue;
+    const needsOrder = line.fields.some(ordersOf);
+    if (needsOrder) order ??= settleDateOrder(content, path);
+    const [only, other] = timesIn(line, timezone, order);
+    if (other) throw refusal(path, line, 'holds several times. Keep one column of them');
+    if (only) {
+      times.add(only.time);
+      anyZoneless ||= only.zoneless;
+    } else if (times.size === 0 && headers.length < MAX_HEADER_LINES && !LIKE_A_TIME.test(line.text)) {
+      headers.push(line.text);
+    } else {
+      const inOrder = needsOrder ? `, with its date read as ${order}` : '';
+      throw refusal(path, line, `holds no time such as 2026-12-15T09:10:00Z${inOrder}`);
+    }
+    if (times.size > MAX_ARRIVALS) {
+      throw new UsageError(`${path} is over the limit of ${MAX_ARRIVALS} times. Keep the newest.`);
+    }
+  }
+  if (times.size === 0) {
+    throw new UsageError(`${path} holds no times. Expected one a line, such as 2026-12-15T09:10:00Z.`);
+  }
+  return { times: [...times].sort((a, b) => a - b), anyZoneless };
 }

@@ -1,16 +1,18 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { timezone as timezoneSchema } from '../shared/config/values.ts';
 import { UsageError } from '../shared/errors.ts';
 import { readText } from '../shared/read-text.ts';
-import { type Replay, replay } from '../shared/rhythm/replay.ts';
+import { beforeLongGaps, type Replay, replay } from '../shared/rhythm/replay.ts';
 import { count } from '../shared/text.ts';
-import { describeSpan, describeTime, isoTime } from '../shared/time.ts';
+import { describeSpan, describeTime, type Instant, isoTime } from '../shared/time.ts';
 import { parseArrivalTimes } from './arrival-times.ts';
 import type { Context } from './context.ts';
 import { printJson, type Terminal } from './terminal.ts';
+import type { DateOrder } from './written-time.ts';
 
 const MAX_MEGABYTES = 20;
-const MAX_ARRIVALS = 100_000;
+/** Each is learned afresh from up to eight weeks of arrivals. */
+const MAX_DEADLINES = 30_000;
 
 const EXAMPLES = `
 Examples:
@@ -24,23 +26,26 @@ export function addBacktestCommand(program: Command, { terminal }: Context): voi
     .description('replay arrival times, and show when a silent feed would have alerted; needs no AWS')
     .argument('<file>', 'one time a line, or the output of aws s3 ls')
     .option('--timezone <zone>', 'the zone of times that name none (default: UTC)')
+    .addOption(new Option('--date-order <order>', 'how to read a date such as 01/02/2026').choices(['dmy', 'mdy']))
     .option('--json', 'print the deadline after every arrival, as JSON')
     .addHelpText('after', EXAMPLES)
-    .action(async (file: string, options: { timezone?: string; json?: boolean }) => {
+    .action(async (file: string, options: { timezone?: string; dateOrder?: DateOrder; json?: boolean }) => {
       const timezone = timezoneSchema.safeParse(options.timezone);
       if (!timezone.success) throw new UsageError(`--timezone: ${timezone.error.issues[0]?.message}.`);
-      const { times, anyZoneless } = parseArrivalTimes(await readText(file, MAX_MEGABYTES), file, timezone.data);
-      if (times.length > MAX_ARRIVALS) {
-        throw new UsageError(
-          `${file} holds ${times.length} times, over the limit of ${MAX_ARRIVALS}. Keep the newest.`,
-        );
+      const content = await readText(file, MAX_MEGABYTES);
+      const { times, anyZoneless } = parseArrivalTimes(content, file, timezone.data, options.dateOrder);
+      const wanted = options.json ? times : beforeLongGaps(times);
+      if (wanted.length > MAX_DEADLINES) {
+        const other = beforeLongGaps(times).length <= MAX_DEADLINES ? ', or leave out --json' : '';
+        const excess = `${wanted.length} deadlines, over the limit of ${MAX_DEADLINES}`;
+        throw new UsageError(`${file} needs ${excess}. Keep the newest times${other}.`);
       }
       if (anyZoneless && !options.timezone) {
         terminal.err('Times without a zone were read as UTC. If they are local, as from aws s3 ls, pass --timezone.');
       }
-      const result = replay(times);
+      const result = replay(times, wanted);
       if (options.json) printJson(terminal, toJson(result));
-      else printReplay(terminal, result);
+      else printReplay(terminal, times, result);
     });
 }
 
@@ -59,9 +64,9 @@ function toJson({ deadlines, alerts, latest }: Replay): object {
   };
 }
 
-function printReplay(terminal: Terminal, { deadlines, alerts, latest }: Replay): void {
-  const [first = 0, last = 0] = [deadlines[0]?.after, deadlines.at(-1)?.after];
-  terminal.out(`${count(deadlines.length, 'arrival')} from ${describeTime(first)} to ${describeTime(last)}.`);
+function printReplay(terminal: Terminal, times: Instant[], { deadlines, alerts, latest }: Replay): void {
+  const [first = 0, last = 0] = [times[0], times.at(-1)];
+  terminal.out(`${count(times.length, 'arrival')} from ${describeTime(first)} to ${describeTime(last)}.`);
 
   const learnedAt = deadlines.find(({ due }) => due !== undefined)?.after;
   if (learnedAt !== undefined) {

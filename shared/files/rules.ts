@@ -1,10 +1,7 @@
 import picomatch from 'picomatch';
 import type { JobSettings } from '../config/settings.ts';
 import type { FileRules } from './ledger.ts';
-
-/** What Spark and Hadoop write beside the data. */
-const MARKER =
-  /(^|\/)(_SUCCESS|_(common_)?metadata|_(started|committed)_[^/]*|[._][^/]*\.crc)$|(^|\/)(_temporary|_spark_metadata|\.spark-staging[^/]*)\/|_\$folder\$$/;
+import { isMarker } from './markers.ts';
 
 export function fileRules(job: JobSettings, prefix = ''): FileRules {
   // People write a glob for the whole key, for what follows the prefix, or for the file's name alone.
@@ -15,6 +12,6 @@ export function fileRules(job: JobSettings, prefix = ''): FileRules {
     since: job.since,
     stallMs: job.thresholds.stall,
     manual: job.mode === 'manual',
-    isData: ({ key, size }) => size !== 0 && !MARKER.test(key) && !isIgnored(key),
+    isData: ({ key, size }) => size !== 0 && !isMarker(key) && !isIgnored(key),
   };
 }

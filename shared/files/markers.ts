@@ -1,0 +1,7 @@
+const MARKER =
+  /(^|\/)(_SUCCESS|_(common_)?metadata|_(started|committed)_[^/]*|[._][^/]*\.crc)$|(^|\/)(_temporary|_spark_metadata|\.spark-staging[^/]*)\/|_\$folder\$$/;
+
+/** Whether it is one of the keys that Spark and Hadoop write beside the data. */
+export function isMarker(key: string): boolean {
+  return MARKER.test(key);
+}
