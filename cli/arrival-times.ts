@@ -7,8 +7,9 @@ import { type DateOrder, ordersOf, type ReadTime, readTime, withPlainDates } fro
 /** Seconds or milliseconds, from 2001 to 2033. */
 const EPOCH = /^1\d{9}(?:\d{3}|\.\d+)?$/;
 const S3_LISTING = /^(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d) (\d[\d.]*) (?:(?:Bytes?|[KMGT]iB) )?(.*)/;
-/** Blank rows, rules, comments, and what `aws s3 ls` and psql print besides rows. */
-const NO_ARRIVAL = /^(?:[-+=|,;"[\] ]*$|#|PRE |Total (?:Objects|Size): |\(\d+ rows?\)$)/;
+/** Blank rows, rules, comments, code fences, a row of totals, and what `aws s3 ls` and psql print besides rows. */
+const NO_ARRIVAL =
+  /^(?:[-+=|,;"[\] ]*$|#|```|"?Total"?[,;\t]+"?[\d.]+"?$|PRE |Total (?:Objects|Size): |\(\d+ rows?\)$)/;
 const LIKE_A_TIME = /^\W*\d+[-/.:]\d|\d:\d\d/;
 const MAX_HEADER_LINES = 5;
 const MAX_LINES = 300_000;

@@ -53,6 +53,10 @@ test('local times are right on either side of a clock change', () => {
   ]);
 });
 
+test('a code fence and a row of totals are no arrivals', () => {
+  expect(read('```csv\na.csv,2026-12-15 09:10:00,7\nTotal,,7\n```')).toEqual(['2026-12-15T09:10:00Z']);
+});
+
 test('markers are no arrivals, in a listing or in a column', () => {
   const content = `2026-12-15 09:10:00       2048 in/a_SUCCESS.csv
 2026-12-15 09:11:00        124 in/day=1/_committed_17
