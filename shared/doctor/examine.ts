@@ -46,10 +46,12 @@ async function examineSql(session: SqlSession, settings: Settings): Promise<Exam
   const { probe } = session;
   const { runtime, place: warehouse, deadline } = probe;
   const blank = { memory: emptyMemory(), decisions: NO_DECISIONS };
-  const [{ memory }, calls, statements, postgres] = await Promise.all([
-    runCheck(runtime, { ...blank, warehouse, settings, deadline, mode: 'on-demand' }),
+  const check = runCheck(runtime, { ...blank, warehouse, settings, deadline, mode: 'on-demand' });
+  const checked = check.then(({ memory }) => memory);
+  const [memory, calls, statements, postgres] = await Promise.all([
+    checked,
     trySlowStatementCalls(session),
-    tryStatements(session, settings),
+    tryStatements(session, settings, checked),
     session.run(postgresDatabases),
   ]);
   const told = new Set(statements.map((each) => each.detail));

@@ -1,15 +1,17 @@
 import pMap from 'p-map';
 import type { Settings } from '../config/settings.ts';
+import type { Memory } from '../memory/memory.ts';
 import { jobDefinitions } from '../observe/sql/job-definitions.ts';
 import { fileRecord, jobChannels, jobMessages, whoAmI } from '../observe/sql/job-statements.ts';
 import { jobLoads, loadErrors, loadProofs, loadTotals, runningManualLoads } from '../observe/sql/load-statements.ts';
 import { replicaStates, resyncStarts, tableGroups } from '../observe/sql/replica-statements.ts';
+import { hasNoZeroEtl } from '../observe/sql/replicas.ts';
 import type { SqlSession } from '../observe/sql/session.ts';
 import type { Statement } from '../observe/sql/statement.ts';
 import { known } from '../reading.ts';
 import { count } from '../text.ts';
 import { DAY_MS, type Instant } from '../time.ts';
-import { type Trial, trialOf } from './trial.ts';
+import { optional, type Trial, trialOf } from './trial.ts';
 
 const FEW_ROWS = 100;
 
@@ -36,14 +38,21 @@ export function everyStatement(settings: Settings, now: Instant): Statement<unkn
   ];
 }
 
-export function tryStatements(session: SqlSession, settings: Settings): Promise<Trial[]> {
+/** What the monitor loses without a view that it can do without. */
+function lossWithout({ views }: Statement<unknown>, memory: Memory, settings: Settings): string | undefined {
+  if (/^S.._INTEGRATION/.test(views) && hasNoZeroEtl(memory, settings))
+    return 'It matters only once there is zero-ETL.';
+  return views === resyncStarts.views ? 'Without it, a resync is dated from the first look that sees it.' : undefined;
+}
+
+/** `checked` is the memory of a check that runs meanwhile. */
+export function tryStatements(session: SqlSession, settings: Settings, checked: Promise<Memory>): Promise<Trial[]> {
   async function tryStatement(statement: Statement<unknown>): Promise<Trial> {
     const reading = await session.run(statement);
-    return trialOf(
-      `SQL ${statement.name}`,
-      reading,
-      `${statement.views}, ${count(known(reading)?.length ?? 0, 'row')}`,
-    );
+    const detail = `${statement.views}, ${count(known(reading)?.length ?? 0, 'row')}`;
+    const trial = trialOf(`SQL ${statement.name}`, reading, detail);
+    const loss = reading.state === 'blind' && lossWithout(statement, await checked, settings);
+    return loss ? optional(trial, loss) : trial;
   }
   return pMap(everyStatement(settings, session.probe.runtime.now()), tryStatement, { concurrency: 6 });
 }

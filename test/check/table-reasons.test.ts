@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { cli } from '../support/cli.ts';
 import { startSandbox } from '../support/sandbox.ts';
 import { check, configFor, days, hours, minutes } from './setup.ts';
 
@@ -120,6 +121,8 @@ test('refused zero-ETL views blind only a warehouse that may have zero-ETL', asy
   warehouse.addJob('orders_in').seedHistory([sandbox.now() - hours(1)]);
   Object.assign(warehouse.viewFaults, { svv_integration: 'denied', svv_integration_table_state: 'denied' });
   expect(await check(sandbox)).toMatchObject({ exitCode: 0, problems: [] });
+  expect((await cli(sandbox, 'doctor')).exitCode).toBe(0);
   warehouse.addReplica('shop');
+  expect((await cli(sandbox, 'doctor')).exitCode).toBe(1);
   expect(await check(sandbox)).toMatchObject({ exitCode: 3, problems: ['cannot-see analytics-wg'] });
 });
