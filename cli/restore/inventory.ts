@@ -1,5 +1,6 @@
 import { writeFile } from 'node:fs/promises';
 import { z } from 'zod';
+import { withAllowedTexts } from '../../shared/aws-text/stored-texts.ts';
 import { messageOf, UsageError } from '../../shared/errors.ts';
 import { emptyMemory, type Memory } from '../../shared/memory/memory.ts';
 import { readText } from '../../shared/read-text.ts';
@@ -60,5 +61,6 @@ export async function loadInventory(path: string, warehouse: Warehouse): Promise
   if (content.warehouse !== warehouseId(warehouse)) {
     throw new UsageError(`${path} is the inventory of ${content.warehouse}, not of ${warehouseId(warehouse)}.`);
   }
-  return { savedAt: Date.parse(content.savedAt), memory: { ...emptyMemory(), ...(content.memory as Partial<Memory>) } };
+  const memory = withAllowedTexts({ ...emptyMemory(), ...(content.memory as Partial<Memory>) });
+  return { savedAt: Date.parse(content.savedAt), memory };
 }

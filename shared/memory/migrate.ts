@@ -1,3 +1,4 @@
+import { withAllowedTexts } from '../aws-text/stored-texts.ts';
 import type { Dated } from './dated.ts';
 import type { JobFacts } from './facts.ts';
 import type { Memory } from './memory.ts';
@@ -15,5 +16,5 @@ function withBirths(versions: Dated<JobFacts>[]): Dated<JobFacts>[] {
 
 /** Turns a memory that was stored in format 1, with its ledgers, into today's. */
 export function migrateMemory(memory: Memory): Memory {
-  return { ...memory, jobs: { ...memory.jobs, versions: withBirths(memory.jobs.versions) } };
+  return withAllowedTexts({ ...memory, jobs: { ...memory.jobs, versions: withBirths(memory.jobs.versions) } });
 }

@@ -1,4 +1,5 @@
 import pMap from 'p-map';
+import { withAllowedEvidence } from '../aws-text/stored-texts.ts';
 import { migrateMemory } from '../memory/migrate.ts';
 import { type Warehouse, warehouseId } from '../warehouse.ts';
 import { digest } from './digest.ts';
@@ -38,7 +39,10 @@ function read<Value>(table: Table, warehouse: Warehouse, part: string, ref: Ref)
 }
 
 function migrateView(view: View | undefined): View | undefined {
-  return view && { ...view, startedAt: view.report.checkedAt, report: { ...view.report, doubts: [] } };
+  if (!view) return undefined;
+  const report = { ...view.report, doubts: [], findings: view.report.findings.map(withAllowedEvidence) };
+  const incidents = view.log.incidents.map((each) => ({ ...each, finding: withAllowedEvidence(each.finding) }));
+  return { ...view, startedAt: report.checkedAt, report, log: { ...view.log, incidents } };
 }
 
 export async function readFormat1View(table: Table, warehouse: Warehouse, ref: Ref): Promise<View | undefined> {
