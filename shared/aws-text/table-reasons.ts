@@ -55,8 +55,12 @@ const CAUSES = {
 
 export type Cause = keyof typeof CAUSES;
 
-/** These name no cause, but show that the names beside them are names. */
-const SHAPES = { ...CAUSES, frame: { phrases: [/cannot replicate/, /replication failed/] } };
+/** These name no cause. The first shows that the names beside it are names, and a restore's verdict reads the second. */
+const SHAPES = {
+  ...CAUSES,
+  frame: { phrases: [/cannot replicate/, /replication failed/] },
+  snapshot: { phrases: [/snapshot/, /recovery point/] },
+};
 
 /** An error's code is words too, such as MISSING_PRIMARY_KEY. */
 export function causeOf(message: string | undefined, code = ''): Cause | undefined {

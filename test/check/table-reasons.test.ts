@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { allowedReason } from '../../shared/aws-text/table-reasons.ts';
 import { cli } from '../support/cli.ts';
 import { startSandbox } from '../support/sandbox.ts';
 import { check, configFor, days, hours, minutes } from './setup.ts';
@@ -52,6 +53,10 @@ test.each([
   expect(integration.summary).toContain('DATA_ERROR');
   const showsIt = [/^SELECT .*reason/.test(table.commands[0]), /^aws redshift describe-/.test(integration.commands)];
   expect(showsIt).toEqual([!kept, !kept]);
+});
+
+test('an error that blames a snapshot still says so', () => {
+  expect(allowedReason('Integration hush is missing from the snapshot.')).toBe('snapshot');
 });
 
 test('past the limit on rows, each cause is still counted exactly', async () => {
