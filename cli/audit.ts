@@ -1,34 +1,81 @@
 import type { Command } from 'commander';
-import { jobSettings } from '../shared/config/settings.ts';
+import { jobSettings, type Settings } from '../shared/config/settings.ts';
 import { moment } from '../shared/config/values.ts';
 import { UsageError } from '../shared/errors.ts';
-import type { Ledger } from '../shared/files/ledger.ts';
+import { type Account, accountOf, filesSight, isLoadedByHand, logsSight } from '../shared/files/account.ts';
+import { SURELY_KEPT_MS } from '../shared/files/coverage.ts';
 import type { FeedReport, Report } from '../shared/findings/report.ts';
-import { newestVersions } from '../shared/memory/dated.ts';
+import { type Dated, newestVersions } from '../shared/memory/dated.ts';
 import type { JobFacts } from '../shared/memory/facts.ts';
 import type { Memory } from '../shared/memory/memory.ts';
+import { blindnessOf, isWhole } from '../shared/reading.ts';
 import { printable } from '../shared/text.ts';
+import { describeTime, type Instant } from '../shared/time.ts';
 import type { Context } from './context.ts';
 import { lookNow, settingsFrom } from './look.ts';
 import { findRestores } from './restore/find.ts';
-import { onlyWarehouse, resolveTarget, type TargetOptions, withTargetOptions } from './target.ts';
+import { type LookOptions, recall, withLookOptions } from './stack-memory.ts';
+import { onlyWarehouse, resolveTarget } from './target.ts';
 
-export type AuditOptions = TargetOptions & { since?: string };
+export type AuditOptions = LookOptions & { since?: string };
 
 export interface Audit {
-  job: JobFacts;
-  ledger: Ledger;
+  job: Dated<JobFacts>;
+  account: Account;
+  settings: Settings;
   feed: FeedReport;
   report: Report;
   memory: Memory;
-  /** What could not be read, each with its cure. */
+  /** Why a file that seems unloaded may have been loaded, each with its cure. */
   gaps: string[];
+  /** Why more files may be missing than are named. */
+  shortfalls: string[];
 }
 
 export function withAuditOptions(command: Command): Command {
-  return withTargetOptions(command)
+  return withLookOptions(command)
     .argument('<job>', 'a COPY JOB, as job or database/job')
     .option('--since <time>', 'take in objects from this time on, even from before the job, to audit a backfill');
+}
+
+function backdated(settings: Settings, name: string, since: Instant | undefined): Settings {
+  const keys = since ? [name, ...Object.keys(settings.jobs).filter((key) => key.endsWith(`/${name}`))] : [];
+  const jobs = keys.map((key) => [key, { ...jobSettings(settings, key), since }]);
+  return { ...settings, jobs: { ...settings.jobs, ...Object.fromEntries(jobs) } };
+}
+
+/** Doubt about single files leaves the others as sure as they were. */
+function gapsOf({ findings }: Report, memory: Memory, account: Account): string[] {
+  const obstacles = findings
+    .filter(
+      ({ code, subject }) =>
+        subject.kind === 'warehouse' && (code === 'cannot-see' || code === 'warehouse-unavailable'),
+    )
+    .map(({ summary, nextStep, commands = [] }) => [summary, nextStep, ...commands].join(' '));
+  const refusals = account.holdings.flatMap(({ coverage }) => blindnessOf(coverage.listing?.sight) ?? []);
+  const logs = logsSight(memory, account);
+  const isUnread = obstacles.length === 0 && account.holdings.length > 0 && !isWhole(logs);
+  return [
+    ...obstacles,
+    ...refusals.map(({ cause, cure }) => `${cause} ${cure}`),
+    ...(isUnread ? [blindnessOf(logs)?.cause ?? "Redshift's logs of the job were not read."] : []),
+    ...(isLoadedByHand(memory, account)
+      ? ['A COPY by hand into its table is running, and shows its files only when it ends.']
+      : []),
+  ];
+}
+
+function shortfallsOf(memory: Memory, account: Account, now: Instant): string[] {
+  const undated = memory.restores?.filter(
+    ({ snapshot, failed, startedAt }) => !snapshot && !failed && now - startedAt < SURELY_KEPT_MS,
+  );
+  const unlisted = blindnessOf(filesSight(memory, account));
+  return [
+    ...(unlisted ? [`${unlisted.cause} More files may be missing.`] : []),
+    ...(undated ?? []).map(
+      ({ startedAt }) => `What the restore of ${describeTime(startedAt)} undid is not known, and reads as loaded.`,
+    ),
+  ];
 }
 
 /** Compares all of one job's prefix with all that Redshift has on record. */
@@ -38,32 +85,28 @@ export async function auditJob(context: Context, name: string, options: AuditOpt
   const target = await resolveTarget(context, options);
   const warehouse = onlyWarehouse(target);
 
-  const settings = settingsFrom(target.runtime, warehouse, options);
-  const keys = [name, ...Object.keys(settings.jobs).filter((key) => key.endsWith(`/${name}`))];
-  const backdated = since.data ? keys.map((key) => [key, { ...jobSettings(settings, key), since: since.data }]) : [];
+  const settings = backdated(settingsFrom(target.runtime, warehouse, options), name, since.data);
   context.terminal.progress(`Comparing the files of ${name} with Redshift's record…`);
   // Redshift's record goes on showing a load that a restore has undone.
   const { signals, gap } = await findRestores(target.runtime, warehouse);
   if (gap) context.terminal.err(printable(`A load that a restore undid may read as loaded. ${gap.cause}`));
   const { report, memory } = await lookNow(target.runtime, warehouse, options, {
+    ...(await recall(context.terminal, target.runtime, warehouse, options)),
     mode: 'audit',
     onlyFeed: name,
     restoreNews: { signals },
-    settings: { ...settings, jobs: { ...settings.jobs, ...Object.fromEntries(backdated) } },
+    settings,
   });
 
-  // Doubt about single files leaves the others as sure as they were.
-  const unlisted = memory.listings.filter((each) => each.sight.state === 'blind').map((each) => each.job);
-  const obstacles = report.findings
-    .filter(({ code }) => code === 'cannot-see' || code === 'warehouse-unavailable')
-    .filter(({ subject }) => subject.kind === 'warehouse' || unlisted.includes(subject.name));
-  const gaps = obstacles.map(({ summary, nextStep, commands = [] }) => [summary, nextStep, ...commands].join(' '));
   const [feed, other] = report.feeds.filter((each) => each.kind === 'copy-job');
-  if (feed && other)
+  if (feed && other) {
     throw new UsageError(`There is a job of that name in several databases: ${feed.name}, ${other.name}.`);
+  }
   const job = newestVersions(memory.jobs).find((each) => each.name === feed?.name);
-  const ledger = memory.ledgers.find((each) => each.job === feed?.name);
-  if (feed && job && ledger) return { job, ledger, feed, report, memory, gaps };
+  const account = accountOf(memory, feed?.name ?? '');
+  const gaps = gapsOf(report, memory, account);
+  const shortfalls = gaps.length > 0 ? [] : shortfallsOf(memory, account, report.checkedAt);
+  if (feed && job && account.holdings[0]) return { job, account, settings, feed, report, memory, gaps, shortfalls };
   if (gaps.length > 0) throw new Error(gaps.join('\n'));
   throw new UsageError(`${warehouse.name} has no job named ${name}. \`ingest-watch check\` lists the jobs.`);
 }

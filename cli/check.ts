@@ -3,16 +3,13 @@ import pMap from 'p-map';
 import { UsageError } from '../shared/errors.ts';
 import { worstStatus } from '../shared/findings/judge.ts';
 import type { Report } from '../shared/findings/report.ts';
-import { withIncidentsCarriedOver } from '../shared/incidents/carried-over.ts';
-import { loadIncidents } from '../shared/state/watch-state.ts';
 import { printable } from '../shared/text.ts';
-import type { Warehouse } from '../shared/warehouse.ts';
 import { type Context, EXIT } from './context.ts';
-import { lookNow } from './look.ts';
 import { reportJson } from './report-json.ts';
 import { printReport } from './report-text.ts';
 import { checkerWithRestores } from './restore/gate.ts';
-import { resolveTarget, type TargetOptions, withTargetOptions } from './target.ts';
+import { type LookOptions, withLookOptions } from './stack-memory.ts';
+import { resolveTarget } from './target.ts';
 import { printJson } from './terminal.ts';
 
 /** Each look is about ten statements, and the Data API gives an account 20 results a second. */
@@ -33,16 +30,10 @@ function withFeed(reports: Report[], feed: string): Report[] {
   throw new UsageError(`No feed is named ${feed}. \`ingest-watch check\` lists the feeds.`);
 }
 
-async function check(context: Context, options: TargetOptions & { feed?: string }): Promise<void> {
+async function check(context: Context, options: LookOptions & { feed?: string }): Promise<void> {
   const { terminal } = context;
   const { runtime, warehouses, gaps } = await resolveTarget(context, options);
-  // A stack's memory has its restores, with their verdicts and acknowledgements.
-  const checkWithStack = (stage: string) => async (warehouse: Warehouse) => {
-    const { log, decisions } = await loadIncidents(runtime, stage, warehouse);
-    const judgement = await lookNow(runtime, warehouse, options, { onlyFeed: options.feed });
-    return withIncidentsCarriedOver(judgement, log, decisions, options.feed !== undefined);
-  };
-  const checkOne = options.stage ? checkWithStack(options.stage) : checkerWithRestores(runtime, warehouses, options);
+  const checkOne = checkerWithRestores(terminal, runtime, warehouses, options);
   const all = await pMap(
     warehouses,
     (warehouse) => {
@@ -65,7 +56,7 @@ async function check(context: Context, options: TargetOptions & { feed?: string 
 }
 
 export function addCheckCommand(program: Command, context: Context): void {
-  withTargetOptions(program.command('check'))
+  withLookOptions(program.command('check'))
     .description('look at each feed now; needs no deployed stack')
     .option('--feed <name>', 'judge one feed and its causes alone')
     .addHelpText('after', EXAMPLES)

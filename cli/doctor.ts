@@ -20,6 +20,7 @@ import { resolveTarget, type Target, type TargetOptions, withTargetOptions } fro
 import { printJson } from './terminal.ts';
 
 interface DoctorOptions extends TargetOptions {
+  stage?: string;
   sendTest?: boolean;
   report?: boolean;
 }
@@ -119,10 +120,8 @@ async function doctor(context: Context, options: DoctorOptions): Promise<void> {
 }
 
 export function addDoctorCommand(program: Command, context: Context): void {
-  const command = withTargetOptions(program.command('doctor'));
-  const stage = command.options.find((option) => option.long === '--stage');
-  if (stage) stage.description = 'also test that deployed stack, as its own role';
-  command
+  withTargetOptions(program.command('doctor'))
+    .option('--stage <name>', 'also test that deployed stack, as its own role')
     .description('try each permission and each SQL statement, and print the cure for what fails')
     .option('--send-test', 'send a test message to Slack and, with --stage, to the alarm topic')
     .option('--report', 'print JSON for a bug report, free of names and data')

@@ -1,14 +1,15 @@
 import { type Command, Option } from 'commander';
-import type { Fate, TrackedFile } from '../shared/files/ledger.ts';
+import { explainLoadError } from '../shared/aws-text/load-errors.ts';
+import type { FileState, TrackedFile } from '../shared/files/file.ts';
 import { groupBy } from '../shared/group-by.ts';
-import { printable } from '../shared/text.ts';
+import { count, printable } from '../shared/text.ts';
 import { describeTime, isoTime } from '../shared/time.ts';
 import { type AuditOptions, auditJob, withAuditOptions } from './audit.ts';
 import { type Context, EXIT } from './context.ts';
 import { optionalTime } from './report-json.ts';
 import { printJson, type Terminal } from './terminal.ts';
 
-type State = Exclude<Fate, 'unknown' | 'unreadable'>;
+type State = Exclude<FileState, 'pending'>;
 
 /** In the order shown. */
 const MEANINGS: Record<State, string> = {
@@ -29,21 +30,34 @@ Examples:
   ingest-watch files orders_in
   ingest-watch files dev/orders_in --state unseen --json`;
 
-function stateOf({ fate }: TrackedFile): State {
-  return fate === 'unknown' || fate === 'unreadable' ? 'unverified' : fate;
+function stateOf({ state }: TrackedFile): State {
+  return state === 'pending' ? 'unverified' : state;
+}
+
+/** Redshift gives them only for a COPY of one file. */
+function rowsOf({ state, stateAt, loads }: TrackedFile): number | undefined {
+  return state === 'loaded' ? loads?.find(({ at }) => at === stateAt)?.rows : undefined;
 }
 
 function fileJson(file: TrackedFile): object {
-  const { key, size, arrivedAt, loaded, goneAt, acknowledged, failure } = file;
-  const error = failure && { ...failure, at: isoTime(failure.at) };
-  const times = { modifiedAt: isoTime(arrivedAt), loadedAt: optionalTime(loaded?.at) };
-  return { key, state: stateOf(file), size, ...times, inS3: file.listed ? !goneAt : undefined, acknowledged, error };
+  const { key, size, arrivedAt, state, goneAt, acknowledged, failure, coldClass, skipped } = file;
+  const error = failure && { ...failure, message: explainLoadError(failure).message, at: isoTime(failure.at) };
+  const loadedAt = state === 'loaded' ? file.stateAt : state === 'overwritten' ? file.loads?.at(-1)?.at : undefined;
+  return {
+    ...{ key, state: stateOf(file), size, modifiedAt: isoTime(arrivedAt), loadedAt: optionalTime(loadedAt) },
+    ...{ rows: rowsOf(file), skippedRows: skipped?.inBatch ? undefined : skipped?.rows },
+    ...{ inS3: file.listed ? !goneAt : undefined, archivedIn: coldClass, acknowledged, error },
+  };
 }
 
 function printState(terminal: Terminal, state: State, files: TrackedFile[], limit: number): void {
   terminal.out(`\n${terminal.paint('bold', `${files.length} ${state}`)}  ${terminal.paint('dim', MEANINGS[state])}`);
   for (const file of files.slice(0, limit)) {
+    const [rows, { skipped }] = [rowsOf(file), file];
     const notes = [
+      rows !== undefined && count(rows, 'row'),
+      skipped && `${count(skipped.rows, 'row')} skipped${skipped.inBatch ? ' in its COPY' : ''}`,
+      file.coldClass && `archived in ${file.coldClass}`,
       file.failure?.code && `error ${file.failure.code}`,
       file.goneAt && 'not in S3',
       file.acknowledged && 'acknowledged',
@@ -56,13 +70,14 @@ function printState(terminal: Terminal, state: State, files: TrackedFile[], limi
 
 async function listFiles(context: Context, name: string, options: AuditOptions & { state?: State }): Promise<void> {
   const { terminal } = context;
-  const { ledger, feed, gaps } = await auditJob(context, name, options);
+  const { account, feed, ...audit } = await auditJob(context, name, options);
+  const [gaps, { location } = {}] = [[...audit.gaps, ...audit.shortfalls], account.holdings[0]?.ledger];
   const byState = groupBy(
-    ledger.files.toSorted((a, b) => b.arrivedAt - a.arrivedAt),
+    account.files.toSorted((a, b) => b.arrivedAt - a.arrivedAt),
     stateOf,
   );
   const states = options.state ? [options.state] : STATES;
-  const source = ledger.location && `s3://${ledger.location.bucket}/${ledger.location.prefix}`;
+  const source = location && `s3://${location.bucket}/${location.prefix}`;
   context.exitCode = gaps.length > 0 ? EXIT.unknown : EXIT.healthy;
 
   if (options.json) {

@@ -1,34 +1,62 @@
+import { join } from 'node:path';
 import type { Command } from 'commander';
 import { UsageError } from '../shared/errors.ts';
-import { planRecovery, type RecoveryPlan } from '../shared/files/recovery.ts';
-import { known } from '../shared/reading.ts';
+import type { TrackedFile } from '../shared/files/file.ts';
+import type { RecoveryPlan } from '../shared/files/recovery.ts';
+import { nameFiles } from '../shared/findings/files.ts';
 import { count, printable, quoteForShell } from '../shared/text.ts';
 import { type AuditOptions, auditJob, withAuditOptions } from './audit.ts';
-import type { Context } from './context.ts';
-import { type Recovery, type WrittenRecovery, writeRecovery } from './recovery-files.ts';
+import { type Context, EXIT } from './context.ts';
+import { type Recovery, recoveriesOf } from './recoveries.ts';
+import { type WrittenRecovery, writeRecovery } from './recovery-files.ts';
 import { printJson, type Terminal } from './terminal.ts';
 
-type RecoverOptions = AuditOptions & { out?: string; manifestUri?: string };
+type RecoverOptions = AuditOptions & { out?: string; manifestUri?: string; uniqueKeys?: boolean };
 
-const KEPT_APART: Record<Exclude<keyof RecoveryPlan, 'missed'>, string> = {
-  overwritten: "in overwritten.manifest. The key's earlier content was loaded: delete its rows first.",
-  unverified: 'in unverified.manifest. Nothing proves them unloaded: look for their rows first.',
-  acknowledged: 'in acknowledged.manifest. Never loaded, but accepted as such, perhaps because they came again.',
-  queued: 'left out. The job will load them once it runs again.',
-  gone: 'left out, as they are no longer in S3. `files` names them.',
+const IN_MANIFESTS = {
+  overwritten: "The table may have the key's earlier content: delete its rows first.",
+  unverified: 'Nothing shows that they were never loaded: look for their rows first.',
+  acknowledged: 'Never loaded, but accepted as such, perhaps because they came again.',
 };
+const LEFT_OUT = {
+  queued: 'The job may still load them, if it is on. Run this again later.',
+  archived: 'COPY cannot read their storage class. Restore them in S3, wait until that has ended, and run this again.',
+  gone: 'They are no longer in S3.',
+};
+const RESTORES_SHOWN = 3;
 
 const EXAMPLES = `
 Examples:
   ingest-watch recover orders_in
   ingest-watch recover orders_in --since 2026-12-01 --out backfill`;
 
-export function printRecovery(terminal: Terminal, { job, plan }: Recovery, { folder, load }: WrittenRecovery): void {
+function printKeptApart(say: (line: string) => void, { bucket, plan }: Recovery, folder: string): void {
+  const tally = (list: string) => count(plan[list as keyof RecoveryPlan].length, `${list} file`);
+  const hasFiles = ([list]: [string, string]) => plan[list as keyof RecoveryPlan].length > 0;
+  for (const [list, why] of Object.entries(IN_MANIFESTS).filter(hasFiles)) {
+    say(`${tally(list)}: in ${join(folder, `${list}.manifest`)}. ${why}`);
+  }
+  // Such a file is in nobody's way but for the age of its key.
+  if (plan.unverified.some(({ state, doubted }) => state === 'unseen' && !doubted)) {
+    say('  Some may be old keys that were written again. If the producer never does that, add --unique-keys.');
+  }
+  for (const [list, why] of Object.entries(LEFT_OUT).filter(hasFiles)) {
+    say(`${tally(list)}, left out: ${nameFiles(plan[list as keyof RecoveryPlan])}. ${why}`);
+    for (const { key } of list === 'archived' ? plan.archived.slice(0, RESTORES_SHOWN) : []) {
+      say(
+        `     aws s3api restore-object --bucket ${quoteForShell(bucket)} ${quoteForShell(`--key=${key}`)} --restore-request Days=7`,
+      );
+    }
+  }
+}
+
+export function printRecovery(terminal: Terminal, recovery: Recovery, { folder, load }: WrittenRecovery): void {
+  const { job, plan } = recovery;
   const say = (line: string) => terminal.out(printable(line));
-  say(`${job.name}: ${count(plan.missed.length, 'file')} proven missed. Nothing has been run.`);
+  say(`${job.name}: ${count(plan.missed.length, 'missed file')}. Nothing has been run.`);
   if (load) {
-    const rejected = plan.missed.filter((file) => file.fate === 'rejected').length;
-    const undone = plan.missed.filter((file) => file.rolledBack).length;
+    const rejected = plan.missed.filter((file) => file.state === 'rejected').length;
+    const undone = plan.missed.filter((file) => file.undoneAt).length;
     const steps = [
       undone > 0 &&
         `A restore undid ${count(undone, 'file')}. Make sure that it did not fail, which would have left the rows in place.`,
@@ -40,39 +68,40 @@ export function printRecovery(terminal: Terminal, { job, plan }: Recovery, { fol
     ];
     for (const [index, step] of steps.filter(Boolean).entries()) say(`  ${index + 1}. ${step}`);
   }
-  for (const [list, why] of Object.entries(KEPT_APART)) {
-    const files = plan[list as keyof RecoveryPlan];
-    if (files.length > 0) say(`${count(files.length, `${list} file`)}: ${why.replace('in ', `in ${folder}/`)}`);
-  }
+  printKeptApart(say, recovery, folder);
+}
+
+function recoveryJson({ copy, plan }: Recovery, written: WrittenRecovery): object {
+  const keys = Object.entries(plan).map(([list, files]) => [list, files.map(({ key }: TrackedFile) => key)]);
+  return { target: copy.target, ...written, ...Object.fromEntries(keys) };
 }
 
 async function recover(context: Context, name: string, options: RecoverOptions): Promise<void> {
   if (options.manifestUri && !/^s3:\/\/[^/]+\/.+/.test(options.manifestUri)) {
     throw new UsageError('--manifest-uri: expected a location such as s3://bucket/manifests/orders.manifest');
   }
-  const { job, ledger, feed, report, memory, gaps } = await auditJob(context, name, options);
+  const { terminal } = context;
+  const { job, feed, report, memory, settings, gaps, shortfalls } = await auditJob(context, name, options);
   if (gaps.length > 0)
-    throw new Error(['No file can be proven missed while something cannot be seen.', ...gaps].join('\n'));
-  if (!ledger.location)
+    throw new Error(['No file can be called missed while something cannot be seen.', ...gaps].join('\n'));
+  const recoveries = recoveriesOf(memory, job, { settings, now: report.checkedAt, uniqueKeys: options.uniqueKeys });
+  if (recoveries.length === 0)
     throw new UsageError(`Redshift does not show the prefix of ${job.name}. Set \`source:\` for it.`);
 
-  const table = known(memory.sql?.activity)?.find((each) => each.job === job.name)?.table;
-  const recovery = { job, table, location: ledger.location, plan: planRecovery(ledger.files), now: report.checkedAt };
-  const written = await writeRecovery(recovery, options);
+  const all: [Recovery, WrittenRecovery][] = [];
+  for (const recovery of recoveries) all.push([recovery, await writeRecovery(recovery, options, all.length)]);
+  context.exitCode = shortfalls.length > 0 ? EXIT.unknown : EXIT.healthy;
   if (options.json) {
-    const keys = Object.entries(recovery.plan).map(([list, files]) => [
-      list,
-      files.map(({ key }: { key: string }) => key),
-    ]);
-    return printJson(context.terminal, {
-      job: job.name,
-      coverage: feed.coverage,
-      ...written,
-      ...Object.fromEntries(keys),
-    });
+    const [current, ...earlier] = all.map((each) => recoveryJson(...each));
+    return printJson(terminal, { job: job.name, coverage: feed.coverage, gaps: shortfalls, ...current, earlier });
   }
-  printRecovery(context.terminal, recovery, written);
-  context.terminal.out(context.terminal.paint('dim', `Coverage: ${feed.coverage}.`));
+  for (const [index, [recovery, written]] of all.entries()) {
+    if (index > 0)
+      terminal.out(printable(`\nFrom an earlier definition, into ${recovery.copy.target ?? recovery.table}:`));
+    printRecovery(terminal, recovery, written);
+  }
+  terminal.out(terminal.paint('dim', `Coverage: ${feed.coverage}.`));
+  for (const shortfall of shortfalls) terminal.out(terminal.paint('yellow', shortfall));
 }
 
 export function addRecoverCommand(program: Command, context: Context): void {
@@ -83,6 +112,7 @@ export function addRecoverCommand(program: Command, context: Context): void {
       '--manifest-uri <s3-uri>',
       "where you will upload the manifest (default: in the job's bucket, outside its prefix)",
     )
+    .option('--unique-keys', 'vouch that the producer never writes a key twice, so an unseen key was never loaded')
     .addHelpText('after', EXAMPLES)
     .action((job, options) => recover(context, job, options));
 }

@@ -3,55 +3,53 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf, UsageError } from '../shared/errors.ts';
 import { copyStatement, isCompleteCopy } from '../shared/files/copy-statement.ts';
-import { copyManifest, type RecoveryPlan } from '../shared/files/recovery.ts';
-import type { JobFacts, S3Location } from '../shared/memory/facts.ts';
-import { type Instant, isoTime } from '../shared/time.ts';
-
-export interface Recovery {
-  job: JobFacts;
-  table?: string;
-  location: S3Location;
-  plan: RecoveryPlan;
-  now: Instant;
-}
+import { copyManifest } from '../shared/files/recovery.ts';
+import type { S3Location } from '../shared/memory/facts.ts';
+import { isoTime } from '../shared/time.ts';
+import type { Recovery } from './recoveries.ts';
 
 export interface WrittenRecovery {
   folder: string;
-  /** Missing when no file was proven missed. */
+  /** Missing when no file is known to be missed. */
   load?: { manifest: string; manifestUri: string; copy: string; complete: boolean };
 }
 
 const LOADABLE = ['missed', 'overwritten', 'unverified', 'acknowledged'] as const;
 
-/** A manifest under the job's own prefix would be loaded as data. */
-function manifestFolder({ bucket, prefix }: S3Location): string {
-  return 'ingest-watch-manifests/'.startsWith(prefix)
-    ? 's3://ANOTHER-BUCKET/'
-    : `s3://${bucket}/ingest-watch-manifests/`;
-}
+const isUnder = (uri: string, { bucket, prefix }: S3Location) => uri.startsWith(`s3://${bucket}/${prefix}`);
 
-/** Writes a manifest for each list that has files, and a COPY for the missed ones alone. It overwrites nothing. */
+/**
+ * Writes a manifest for each list that has files, and a COPY for the missed ones alone. It overwrites nothing. A job's
+ * `earlier` recoveries, counted from 1, each get a folder and a manifest of their own.
+ */
 export async function writeRecovery(
   recovery: Recovery,
   options: { out?: string; manifestUri?: string },
+  earlier = 0,
 ): Promise<WrittenRecovery> {
-  const { job, table, location, plan, now } = recovery;
+  const { job, table, bucket, watched, plan, now } = recovery;
   const name = `${job.name.replace(/[^\w.-]/g, '-')}-${isoTime(now).slice(0, 19).replace(/\D/g, '')}`;
-  const folder = options.out ?? `recover-${name}`;
-  const manifestUri = options.manifestUri ?? `${manifestFolder(location)}${name}.manifest`;
-  if (manifestUri.startsWith(`s3://${location.bucket}/${location.prefix}`)) {
-    throw new UsageError("--manifest-uri lies under the job's prefix, where the job would load it as data.");
+  const folder = join(options.out ?? `recover-${name}`, earlier ? `earlier-${earlier}` : '');
+  const isLoadedAsData = (uri: string) => watched.some((location) => isUnder(uri, location));
+  const [usual, elsewhere] = [
+    `s3://${bucket}/ingest-watch-manifests/${name}.manifest`,
+    `s3://ANOTHER-BUCKET/${name}.manifest`,
+  ];
+  const manifestUri =
+    (options.manifestUri ?? (isLoadedAsData(usual) ? elsewhere : usual)) + (earlier ? `.${earlier}` : '');
+  if (isLoadedAsData(manifestUri)) {
+    throw new UsageError("--manifest-uri lies under a job's prefix, where the job would load it as data.");
   }
 
   const contents = LOADABLE.filter((list) => plan[list].length > 0).map((list): [string, string] => [
     join(folder, `${list}.manifest`),
-    copyManifest(location.bucket, plan[list]),
+    copyManifest(bucket, plan[list]),
   ]);
   const [manifest, copy] = [join(folder, 'missed.manifest'), join(folder, 'missed.sql')];
-  if (plan.missed.length > 0) contents.push([copy, copyStatement(job, table, manifestUri)]);
+  if (plan.missed.length > 0) contents.push([copy, copyStatement(recovery.copy, table, manifestUri)]);
   // An earlier run's manifest beside this run's statement would load files twice.
-  const earlier = [copy, ...LOADABLE.map((list) => join(folder, `${list}.manifest`))].find((path) => existsSync(path));
-  if (earlier) throw new UsageError(`${earlier} exists already. Choose another folder with --out.`);
+  const existing = [copy, ...LOADABLE.map((list) => join(folder, `${list}.manifest`))].find((path) => existsSync(path));
+  if (existing) throw new UsageError(`${existing} exists already. Choose another folder with --out.`);
 
   try {
     if (contents.length > 0) await mkdir(folder, { recursive: true });
@@ -59,6 +57,6 @@ export async function writeRecovery(
   } catch (error) {
     throw new UsageError(`Cannot write to ${folder}: ${messageOf(error)}`);
   }
-  const complete = isCompleteCopy(job);
+  const complete = isCompleteCopy(recovery.copy);
   return { folder, load: plan.missed.length > 0 ? { manifest, manifestUri, copy, complete } : undefined };
 }

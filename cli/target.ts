@@ -11,7 +11,6 @@ export interface TargetOptions {
   cluster?: string;
   database?: string;
   config?: string;
-  stage?: string;
   json?: boolean;
 }
 
@@ -29,7 +28,6 @@ export function withTargetOptions(command: Command): Command {
     .option('--cluster <name>', 'a provisioned cluster')
     .option('--database <name>', "the database to connect to (default: the warehouse's first)")
     .option('--config <file>', 'the configuration (default: ingest-watch.yml, if there is one)')
-    .option('--stage <name>', "also read that deployed stack's memory and acknowledgements")
     .option('--json', 'print one JSON document');
 }
 

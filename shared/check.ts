@@ -10,10 +10,12 @@ import { withProbe } from './observe/probe.ts';
 import { known } from './reading.ts';
 import { lastWindow } from './rhythm/windows.ts';
 import type { Runtime } from './runtime.ts';
+import { archiveSettled } from './steps/archive.ts';
+import { askAgainAboutUploads } from './steps/ask-again.ts';
 import { followRestore } from './steps/follow-restore.ts';
-import { forgetOld } from './steps/forget.ts';
 import { readFreeSignals } from './steps/free-signals.ts';
 import { noticeRestores, type RestoreNews } from './steps/notice-restores.ts';
+import { openLedgers } from './steps/open-ledgers.ts';
 import { describeSql, noteAnswer, planSql } from './steps/plan-sql.ts';
 import { sceneOf } from './steps/scene.ts';
 import { lookWithSql } from './steps/sql-look.ts';
@@ -53,7 +55,7 @@ async function check(task: Task, request: CheckRequest): Promise<CheckResult> {
   const inMaintenance = (maintenance?.end ?? 0) > runtime.now();
 
   const { memory: fresh, metrics } = await readFreeSignals(task, request.memory);
-  const signalled = await noticeRestores(task, request.memory, fresh, request.restoreNews);
+  const signalled = await openLedgers(task, await noticeRestores(task, request.memory, fresh, request.restoreNews));
   const resumedAt = latest([signalled.resumedAt, maintenance?.end]);
 
   const { decision, memory: debited } = planSql(task, signalled, known(metrics), inMaintenance);
@@ -68,11 +70,9 @@ async function check(task: Task, request: CheckRequest): Promise<CheckResult> {
   if (decision.look !== 'no') {
     const look = await lookWithSql(task, debited, resumedAt);
     memory = look.memory.sql?.answered ? noteAnswer(task, look.memory, known(metrics), look.totals) : look.memory;
-    memory = await followRestore(task, memory, { historyFrom: look.totals?.earliestAt });
-    if (task.mode === 'scheduled') memory = forgetOld(task, memory);
-  } else {
-    memory = await followRestore(task, memory);
+    if (task.mode !== 'scheduled') memory = await askAgainAboutUploads(task, memory, resumedAt);
   }
+  memory = await archiveSettled(task, await followRestore(task, memory, decision.look !== 'no'));
 
   const now = runtime.now();
   const judgement = judge(
@@ -87,9 +87,9 @@ async function check(task: Task, request: CheckRequest): Promise<CheckResult> {
 
 /** One check of one warehouse, for the CLI and the Lambda alike. What AWS refuses or fails to answer becomes a finding. */
 export function runCheck(runtime: Runtime, request: CheckRequest): Promise<CheckResult> {
-  const { warehouse, deadline, mode, decisions, onlyFeed, stage } = request;
+  const { warehouse, deadline, mode, decisions, onlyFeed, stage, shards } = request;
   const settings = request.settings ?? settingsFor(runtime.config, runtime.home, warehouse);
   return withProbe(runtime, warehouse, deadline, (probe) =>
-    check({ probe, mode, settings, decisions, onlyFeed, stage }, request),
+    check({ probe, mode, settings, decisions, onlyFeed, stage, shards }, request),
   );
 }

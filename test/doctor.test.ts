@@ -73,7 +73,7 @@ describe('as the caller', () => {
   test('finds a fault in a statement that a check of a healthy warehouse never runs', async () => {
     const { sandbox, warehouse } = await shop();
     warehouse.viewFaults.sys_load_detail = 'missing';
-    expect(await doctor(sandbox)).toMatchObject({ exitCode: 1, amiss: ['caller fail: SQL load-proofs'] });
+    expect(await doctor(sandbox)).toMatchObject({ exitCode: 1, amiss: ['caller fail: SQL completed-loads'] });
   });
 
   test('a paused cluster is unknown, a wrong database fails, and a wrong name is a usage error', async () => {

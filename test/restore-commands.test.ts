@@ -158,17 +158,19 @@ describe('restore verify', () => {
 
   it('hands over no file that a COPY by hand is loading, or loaded before a later restore', async () => {
     const { sandbox, warehouse, orders, second, run, reasons, restore } = await drill();
-    const recover = async () => (await run(`recover orders_in --out ${await temporaryFile('out')}`)).json.missed;
+    const recover = async () => run(`recover orders_in --out ${await temporaryFile('out')}`);
     await restore({ catchUpMs: Infinity }, 2 * HOUR_MS);
     const { bucket } = orders;
     const objects = [bucket.get(second) ?? expect.unreachable()];
     const source = 's3://acme-drop/by-hand.manifest';
     const commit = startLoad(warehouse, { database: 'dev', table: 'public.orders', bucket, objects, source, jobId: 0 });
-    expect([await reasons('verify'), await recover()]).toEqual([['catching-up dev/orders_in'], []]);
+    expect(await reasons('verify')).toEqual(['catching-up dev/orders_in']);
+    const refused = await recover();
+    expect([refused.exitCode, refused.stderr]).toEqual([3, expect.stringContaining('A COPY by hand into its table')]);
     commit();
     await sandbox.advance(2 * HOUR_MS);
     await restore({ catchUpMs: Infinity }, 2 * HOUR_MS, warehouse.snapshot('later'));
-    expect(await recover()).toEqual([]);
+    expect((await recover()).json.missed).toEqual([]);
   });
 
   it("misses a key's new content that was loaded by hand after the snapshot, and keeps it out of the COPY", async () => {
@@ -272,7 +274,7 @@ describe('restore verify', () => {
     }
     expect(await verifyWith(saved.slice(0, -40))).toMatch(/^2 .*not valid JSON/);
     expect(await verifyWith(saved.replace('batch2', 'batch9'))).toMatch(/^2 .*is damaged/);
-    expect(await verifyWith(saved.replace('"version":1', '"version":2'))).toMatch(/^2 .*newer ingest-watch/);
+    expect(await verifyWith(saved.replace('"version":2', '"version":3'))).toMatch(/^2 .*newer ingest-watch/);
     expect(await verifyWith('{ "verdict": "pass" }')).toMatch(/^2 .*not an inventory/);
     expect(await verifyWith(`\ufeff${JSON.stringify(JSON.parse(saved), null, 2).replaceAll('\n', '\r\n')}`)).toBe('0 ');
     sandbox.addWorkgroup('other-wg');

@@ -14,12 +14,12 @@ function rejectFile(feed: JobFeed, bad: true | Flaw): Harm {
   const { job } = feed;
   const name = `bad-${job.warehouse.clock.now()}.csv`;
   // It has no rows, so that the table's count goes on showing whether the producer's files are all in.
-  const key = job.deliver(name, { bad, rows: 0, size: 80 });
+  const key = job.deliver(name, { bad, rows: 1, size: 80 });
   return {
     claim: on(feed, 'load-failed'),
     ripensMs: MINUTE_MS,
     mend() {
-      job.deliver(name, { rows: 0, size: 80 });
+      job.deliver(name, { rows: 1, size: 80 });
       job.copyByHand([key]);
     },
   };
@@ -52,7 +52,7 @@ export const JOB_FAULTS: Record<string, (feed: JobFeed) => Harm | undefined> = {
     return { claim: on(feed, 'job-paused'), critical: false, ripensMs, mend: () => feed.job.setAuto(true) };
   },
   'file overwritten'(feed) {
-    const key = feed.job.deliver('old-1.csv', { rows: 0, size: 80 });
+    const key = feed.job.deliver('old-1.csv', { rows: 1, size: 80 });
     const mend = () => feed.job.copyByHand([key]);
     const alsoTrue = [on(feed, 'file-reloaded')];
     return { claim: on(feed, 'file-overwritten'), alsoTrue, critical: false, ripensMs: THRESHOLD_MS, mend };

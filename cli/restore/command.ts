@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import type { Context } from '../context.ts';
-import { withTargetOptions } from '../target.ts';
+import { withLookOptions } from '../stack-memory.ts';
 import { planRestore } from './plan.ts';
 import { verifyRestore } from './verify.ts';
 
@@ -17,14 +17,14 @@ export function addRestoreCommand(program: Command, context: Context): void {
     .description('predict what a restore would break, or prove that ingestion recovered from one')
     .addHelpText('afterAll', EXAMPLES);
 
-  withTargetOptions(restore.command('plan'))
+  withLookOptions(restore.command('plan'))
     .description('say what restoring a snapshot or recovery point would do to each feed')
     .addOption(new Option('--snapshot <name>', "a snapshot's name or ARN").conflicts('recoveryPoint'))
     .option('--recovery-point <id>', 'a Serverless recovery point')
     .option('--save <file>', 'record the inventory, for `restore verify --before`')
     .action((options) => planRestore(context, options));
 
-  withTargetOptions(restore.command('verify'))
+  withLookOptions(restore.command('verify'))
     .description('find the latest restore, and say whether each feed has caught up')
     .option('--before <file>', 'the inventory that `restore plan --save` wrote')
     .option('--wait', 'follow the restore until nothing is catching up')

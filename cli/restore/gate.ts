@@ -1,13 +1,19 @@
 import type { CheckResult } from '../../shared/check.ts';
 import type { Finding, Subject } from '../../shared/findings/finding.ts';
-import type { Report } from '../../shared/findings/report.ts';
+import { worstStatus } from '../../shared/findings/judge.ts';
+import type { Report, Status } from '../../shared/findings/report.ts';
+import { withIncidentsCarriedOver } from '../../shared/incidents/carried-over.ts';
 import { restoresUnseen, restoreUnproven } from '../../shared/restore/findings.ts';
+import { isNews, LONGEST_RESTORE_MS } from '../../shared/restore/record.ts';
 import { currentRestore } from '../../shared/restore/restore.ts';
+import { worstVerdict } from '../../shared/restore/result.ts';
 import type { Runtime } from '../../shared/runtime.ts';
+import { loadIncidents } from '../../shared/state/watch-state.ts';
 import { DAY_MS, SECOND_MS } from '../../shared/time.ts';
 import type { Warehouse } from '../../shared/warehouse.ts';
 import { lookNow } from '../look.ts';
-import type { TargetOptions } from '../target.ts';
+import { type LookOptions, recall } from '../stack-memory.ts';
+import type { Terminal } from '../terminal.ts';
 import { restoreFinder } from './find.ts';
 
 /** As far back as Redshift's history can say what a restore undid. A slow CloudTrail must not hold up a pipeline. */
@@ -22,41 +28,72 @@ function withNotice(report: Report, notice: Finding): Report {
 
 function isNewlyRestoredCluster({ memory, report }: CheckResult): boolean {
   const { restoreStatus, createdAt = 0 } = memory.warehouse ?? {};
-  return restoreStatus !== undefined && report.checkedAt - createdAt < REACH.lookBackMs;
+  return (
+    restoreStatus !== undefined &&
+    !memory.restores?.some(({ startedAt }) => startedAt >= createdAt - LONGEST_RESTORE_MS) &&
+    report.checkedAt - createdAt < REACH.lookBackMs
+  );
 }
 
-/** Only a failure, or a feed that is catching up, changes what the ordinary look said. */
-function withVerdict(ordinary: Report, { report: judged, memory }: CheckResult): Report {
-  // That notice says to wait for the verdict, which is here.
-  const report = { ...judged, findings: judged.findings.filter(({ code }) => code !== 'restore-started') };
-  const { results = [], startedAt = report.checkedAt } = currentRestore(memory) ?? {};
-  if (results.some(({ verdict }) => verdict === 'fail')) return report;
-  if (results.every(({ verdict }) => verdict === 'pass')) return ordinary;
-  const isCatchingUp = results.some(({ reason }) => reason === 'catching-up');
-  return withNotice(isCatchingUp ? report : ordinary, restoreUnproven(subjectOf(report), results, startedAt));
+/** Not knowing what a restore undid is not health. Having no record of what else it may have undone is only a notice. */
+function withUndatedRestore(report: Report, { memory }: CheckResult): Report {
+  const restore = currentRestore(memory);
+  const why = restore?.snapshot ? undefined : restore?.results?.find((each) => each.unaccounted)?.summary;
+  if (!why) return report;
+  const doubted = <Judged extends { status: Status }>(each: Judged) => ({
+    ...each,
+    status: worstStatus([each.status, 'unknown']),
+  });
+  const feeds = report.feeds.map((feed) => (feed.kind === 'copy-job' ? doubted(feed) : feed));
+  return doubted({ ...report, feeds, doubts: [...report.doubts, { subject: subjectOf(report), why }] });
+}
+
+function withVerdict(judged: CheckResult): Report {
+  // Those notices are for whoever follows a restore. A gate is silent about one that has ended well.
+  const report = {
+    ...judged.report,
+    findings: judged.report.findings.filter(({ code }) => !/^restore-(started|verified)$/.test(code)),
+  };
+  const { results = [], startedAt = report.checkedAt } = currentRestore(judged.memory) ?? {};
+  const isOpen = results.length > 0 && worstVerdict(results) === 'unknown';
+  return withUndatedRestore(
+    isOpen ? withNotice(report, restoreUnproven(subjectOf(report), results, startedAt)) : report,
+    judged,
+  );
 }
 
 /**
- * Checks a warehouse of which no stack has told. Redshift's record goes on showing the loads that a restore undid, so
- * CloudTrail is asked meanwhile, and a recent restore is judged in a second look, which reads as far as `verify` does.
+ * Checks a warehouse, with what a stack knows of it. Redshift's record goes on showing the loads that a restore undid,
+ * so CloudTrail is asked meanwhile. A recent restore that no stack has told of is judged in a second look, which reads
+ * as far as `verify` does.
  */
 export function checkerWithRestores(
+  terminal: Terminal,
   runtime: Runtime,
   warehouses: Warehouse[],
-  options: TargetOptions & { feed?: string },
+  options: LookOptions & { feed?: string },
 ): (warehouse: Warehouse) => Promise<Report> {
   const findRestores = restoreFinder(runtime, warehouses, REACH);
   const onlyFeed = options.feed;
   return async (warehouse) => {
-    const [ordinary, { signals, gap }] = await Promise.all([
-      lookNow(runtime, warehouse, options, { onlyFeed }),
+    const state = await recall(terminal, runtime, warehouse, options);
+    const [ordinary, { signals, gap }, incidents] = await Promise.all([
+      lookNow(runtime, warehouse, options, { ...state, onlyFeed }),
       findRestores(warehouse),
+      state.stage && loadIncidents(runtime, state.stage, warehouse),
     ]);
-    const { report } = ordinary;
-    if (signals.length > 0 || isNewlyRestoredCluster(ordinary)) {
-      const request = { mode: 'audit', onlyFeed, restoreNews: { signals } } as const;
-      return withVerdict(report, await lookNow(runtime, warehouse, options, request));
+    let judged = ordinary;
+    if (isNews(state.memory, signals) || isNewlyRestoredCluster(ordinary)) {
+      const audit = await lookNow(runtime, warehouse, options, {
+        ...state,
+        mode: 'audit',
+        onlyFeed,
+        restoreNews: { signals },
+      });
+      judged = { ...audit, report: withVerdict(audit) };
     }
+    if (incidents) return withIncidentsCarriedOver(judged, incidents.log, incidents.decisions, onlyFeed !== undefined);
+    const { report } = judged;
     if (!gap || warehouse.kind === 'cluster') return report;
     return withNotice(report, restoresUnseen(subjectOf(report), { ...gap, since: report.checkedAt }));
   };

@@ -1,16 +1,16 @@
 import { writeFile } from 'node:fs/promises';
 import { z } from 'zod';
-import { withAllowedTexts } from '../../shared/aws-text/stored-texts.ts';
 import { messageOf, UsageError } from '../../shared/errors.ts';
 import { emptyMemory, type Memory } from '../../shared/memory/memory.ts';
+import { migrateMemory, type OldMemory } from '../../shared/memory/migrate.ts';
 import { readText } from '../../shared/read-text.ts';
-import { type Instant, isoTime } from '../../shared/time.ts';
+import { type Instant, isoTime, latest } from '../../shared/time.ts';
 import { type Warehouse, warehouseId } from '../../shared/warehouse.ts';
 import { checksum, parseJson } from './inventory-json.ts';
 
 const FORMAT = 'ingest-watch inventory';
 /** Raise it when older code would misread the file. */
-const VERSION = 1;
+const VERSION = 2;
 const MAX_MEGABYTES = 100;
 
 const header = z.object({ format: z.literal(FORMAT), version: z.int().positive() });
@@ -33,16 +33,20 @@ export async function writeUserFile(path: string, text: string): Promise<void> {
 }
 
 export async function saveInventory(path: string, warehouse: Warehouse, { savedAt, memory }: Inventory): Promise<void> {
-  const { integrations, replicas, recordAsOf } = memory;
-  const ledgers = memory.ledgers.map((ledger) => ({
+  const { integrations, jobs, replicas, historyMark } = memory;
+  const ledgers = memory.ledgers.map(({ files, shards, forgottenThrough, ...ledger }) => ({
     ...ledger,
-    files: ledger.files.filter((file) => file.fate !== 'out-of-scope'),
+    files: files.filter((file) => file.state !== 'out-of-scope'),
+    shards: [],
+    forgottenThrough: latest([forgottenThrough, ...shards.map((shard) => shard.newestAt)]),
   }));
-  const kept = { integrations, jobs: memory.jobs, replicas, recordAsOf, ledgers };
+  // Some keys are left out, so no listing can vouch that a key is new.
+  const coverage = Object.entries(memory.coverage).map(([id, { listing: _, ...read }]) => [id, read]);
+  const kept = { integrations, jobs, replicas, historyMark, ledgers, coverage: Object.fromEntries(coverage) };
   const content = { warehouse: warehouseId(warehouse), savedAt: isoTime(savedAt), memory: kept };
   const text = `${JSON.stringify({ format: FORMAT, version: VERSION, sha256: checksum(content), ...content })}\n`;
   if (Buffer.byteLength(text) > MAX_MEGABYTES * 1024 * 1024) {
-    throw new UsageError(`The inventory would be over the limit of ${MAX_MEGABYTES} MB. Use --stage instead.`);
+    throw new UsageError(`The inventory would be over the limit of ${MAX_MEGABYTES} MB. A deployed stack needs none.`);
   }
   await writeUserFile(path, text);
 }
@@ -61,6 +65,9 @@ export async function loadInventory(path: string, warehouse: Warehouse): Promise
   if (content.warehouse !== warehouseId(warehouse)) {
     throw new UsageError(`${path} is the inventory of ${content.warehouse}, not of ${warehouseId(warehouse)}.`);
   }
-  const memory = withAllowedTexts({ ...emptyMemory(), ...(content.memory as Partial<Memory>) });
-  return { savedAt: Date.parse(content.savedAt), memory };
+  const memory = { ...emptyMemory(), ...(content.memory as object) };
+  return {
+    savedAt: Date.parse(content.savedAt),
+    memory: version === 1 ? migrateMemory(memory as unknown as OldMemory) : memory,
+  };
 }

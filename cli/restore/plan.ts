@@ -10,14 +10,14 @@ import { describeTime, isoTime, MINUTE_MS } from '../../shared/time.ts';
 import { type Context, EXIT } from '../context.ts';
 import { lookNow, settingsFrom } from '../look.ts';
 import { optionalTime } from '../report-json.ts';
-import type { TargetOptions } from '../target.ts';
+import type { LookOptions } from '../stack-memory.ts';
 import { printJson } from '../terminal.ts';
 import { findRestores } from './find.ts';
 import { saveInventory } from './inventory.ts';
 import { printResults, printVerdict, resultJson } from './output.ts';
 import { type Opened, openWarehouse } from './warehouse.ts';
 
-type PlanOptions = TargetOptions & { snapshot?: string; recoveryPoint?: string; save?: string };
+type PlanOptions = LookOptions & { snapshot?: string; recoveryPoint?: string; save?: string };
 
 const TIME_LIMIT_MS = 3 * MINUTE_MS;
 
@@ -44,11 +44,12 @@ async function predict({ runtime, warehouse, state }: Opened, source: Source, op
     mode: 'audit',
     settings: settingsFrom(runtime, warehouse, options),
     decisions: state.decisions,
+    stage: state.stage,
   } as const;
   const prediction = await withProbe(runtime, warehouse, deadline(), (probe) =>
     predictRestore({ ...task, probe }, memory, chosen),
   );
-  return { ...prediction, snapshotAt: chosen.snapshot?.at };
+  return { ...prediction, memory, snapshotAt: chosen.snapshot?.at };
 }
 
 function describeAlternative({ alternative, results }: Prediction): string {

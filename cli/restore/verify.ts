@@ -1,18 +1,20 @@
-import { planRecovery } from '../../shared/files/recovery.ts';
+import type { Settings } from '../../shared/config/settings.ts';
+import { isUndone } from '../../shared/files/undo.ts';
 import { present } from '../../shared/memory/dated.ts';
 import type { Memory } from '../../shared/memory/memory.ts';
-import { known } from '../../shared/reading.ts';
 import { recoveredAt } from '../../shared/restore/progress.ts';
+import { watchedUntil } from '../../shared/restore/record.ts';
 import { describeSource, type Restore } from '../../shared/restore/restore.ts';
 import { worstVerdict } from '../../shared/restore/result.ts';
-import { isUndone } from '../../shared/restore/rollback.ts';
 import { printable } from '../../shared/text.ts';
 import { describeSpan, describeTime, isoTime, SECOND_MS } from '../../shared/time.ts';
 import { type Context, EXIT } from '../context.ts';
+import { settingsFrom } from '../look.ts';
 import { printRecovery } from '../recover.ts';
-import { type Recovery, writeRecovery } from '../recovery-files.ts';
+import { type Recovery, recoveriesOf } from '../recoveries.ts';
+import { type WrittenRecovery, writeRecovery } from '../recovery-files.ts';
 import { optionalTime } from '../report-json.ts';
-import type { TargetOptions } from '../target.ts';
+import type { LookOptions } from '../stack-memory.ts';
 import { printJson } from '../terminal.ts';
 import { type Errand, type Verification, verifyOnce, verifyUntilSettled } from './follow.ts';
 import { type Inventory, loadInventory, writeUserFile } from './inventory.ts';
@@ -20,28 +22,26 @@ import { printResults, printVerdict, resultJson } from './output.ts';
 import { reportPage } from './report.ts';
 import { openWarehouse } from './warehouse.ts';
 
-type VerifyOptions = TargetOptions & { before?: string; wait?: boolean; report?: string };
+type VerifyOptions = LookOptions & { before?: string; wait?: boolean; report?: string };
 
 /** The inventory says what there was. Only the stack has heard of a restore's end or failure. */
 function withInventory(stack: Memory, { memory }: Inventory): Memory {
   const restores = stack.restores?.map(({ results: _, jobsSeenAt: __, ...restore }) => ({
     ...restore,
-    watchedUntil: memory.recordAsOf,
+    watchedUntil: watchedUntil(memory),
   }));
   return { ...memory, restores };
 }
 
 /** What `recover` would write, for each failed job that the restore has left files in S3 for. */
-function recoveriesOf({ memory, restore, results, checkedAt }: Verification): Recovery[] {
-  return present(memory.jobs).flatMap((job) => {
-    const ledger = memory.ledgers.find((each) => each.job === job.name);
-    const hasFailed = results.some((each) => each.subject.name === job.name && each.verdict === 'fail');
-    if (!hasFailed || !ledger?.location) return [];
-    const plan = planRecovery(ledger.files);
-    const isOwed = plan.missed.some((file) => isUndone(file) || file.arrivedAt >= (restore?.startedAt ?? Infinity));
-    const table = known(memory.sql?.activity)?.find((each) => each.job === job.name)?.table;
-    return isOwed ? [{ job, table, location: ledger.location, plan, now: checkedAt }] : [];
-  });
+function recoveriesAfter({ memory, restore, results, checkedAt }: Verification, settings: Settings): Recovery[] {
+  const hasFailed = (job: string) => results.some(({ subject, verdict }) => subject.name === job && verdict === 'fail');
+  return present(memory.jobs)
+    .filter(({ name }) => hasFailed(name))
+    .flatMap((job) => recoveriesOf(memory, job, { settings, now: checkedAt }))
+    .filter(({ plan }) =>
+      plan.missed.some((file) => isUndone(file) || file.arrivedAt >= (restore?.startedAt ?? Infinity)),
+    );
 }
 
 function restoreJson({ call, snapshot, startedAt, endedAt }: Restore): object {
@@ -82,9 +82,11 @@ export async function verifyRestore(context: Context, options: VerifyOptions): P
   const verdict = worstVerdict(results);
   const recovered = restore && recoveredAt(restore, results);
   const recoveryMs = restore && recovered !== undefined ? recovered - restore.startedAt : undefined;
-  const handed = [];
-  for (const recovery of recoveriesOf(verification))
-    handed.push({ recovery, written: await writeRecovery(recovery, {}) });
+  const handed: { recovery: Recovery; written: WrittenRecovery }[] = [];
+  for (const recovery of recoveriesAfter(verification, settingsFrom(runtime, warehouse, options))) {
+    const earlier = handed.filter((each) => each.recovery.job === recovery.job).length;
+    handed.push({ recovery, written: await writeRecovery(recovery, {}, earlier) });
+  }
   if (options.report) await writeUserFile(options.report, reportPage(warehouse, verification, recoveryMs));
   context.exitCode = EXIT[verdict];
 

@@ -21,7 +21,11 @@ function encodedEntryOf(object: S3Object): _Object {
 
 function ListObjectsV2(input: ListObjectsV2Request, call: Call): ListObjectsV2Output {
   const { Bucket: Name = '', Prefix = '', StartAfter, ContinuationToken, EncodingType } = input;
-  onlyKeys(input, ['Bucket', 'Prefix', 'StartAfter', 'ContinuationToken', 'EncodingType', 'MaxKeys'], 'ListObjectsV2');
+  onlyKeys(
+    input,
+    ['Bucket', 'Prefix', 'StartAfter', 'ContinuationToken', 'EncodingType', 'MaxKeys', 'OptionalObjectAttributes'],
+    'ListObjectsV2',
+  );
   const bucket =
     call.region.world.buckets.get(Name) ?? fail('NoSuchBucket', 'The specified bucket does not exist', 404);
   if (bucket.region.name !== call.region.name) {

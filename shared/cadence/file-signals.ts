@@ -1,5 +1,6 @@
 import { jobSettings, type Settings } from '../config/settings.ts';
-import type { Ledger, TrackedFile } from '../files/ledger.ts';
+import { type Account, accountOf } from '../files/account.ts';
+import type { FileState, TrackedFile } from '../files/file.ts';
 import { arrivalsKnownAsOf, expectedBy } from '../findings/silence.ts';
 import type { JobFacts } from '../memory/facts.ts';
 import type { Memory } from '../memory/memory.ts';
@@ -14,70 +15,85 @@ export interface FileSignals {
   verifiable: boolean;
 }
 
-const UNLOADED: TrackedFile['fate'][] = ['unseen', 'queued', 'lost'];
+const UNLOADED: FileState[] = ['unseen', 'queued', 'lost'];
 
 /** New content under a rejected key, which is how one is mended, is no new delivery. */
-const deliveredAt = (file: TrackedFile) => Math.min(file.arrivedAt, file.fateAt);
+const deliveredAt = (file: TrackedFile) => Math.min(file.arrivedAt, file.stateAt);
 
-function lastTwoRejected({ files }: Ledger): boolean {
-  const tried = files.filter((file) => file.fate === 'loaded' || file.fate === 'rejected');
+function lastTwoRejected(files: TrackedFile[]): boolean {
+  const tried = files.filter((file) => file.state === 'loaded' || file.state === 'rejected');
   const lastTwo = tried.sort((a, b) => deliveredAt(b) - deliveredAt(a)).slice(0, 2);
-  return lastTwo.filter((file) => file.fate === 'rejected').length === 2;
+  return lastTwo.filter((file) => file.state === 'rejected').length === 2;
+}
+
+/** A job may rightly pass such a key over, so the count of its loads says nothing of it. */
+function isRewritten({ loads, undoneAt, hadOtherContent, was }: TrackedFile): boolean {
+  return Boolean((loads && undoneAt === undefined) || hadOtherContent || was?.includes('lost'));
+}
+
+/** A limit has put off some of the work, and only another look can go on with it. */
+function isBehind({ sql, answeredAt = 0, lostAt }: Memory, { holdings }: Account): boolean {
+  return holdings.some(({ ledger, coverage: { record, history, listing } }) => {
+    const isNew = !record && ledger.watchedFrom > answeredAt && lostAt === undefined;
+    const wasRead = record?.readAt === sql?.asOf && history?.readAt === sql?.asOf;
+    const awaitsRoom = Boolean(listing?.deferred) && ledger.files.some(({ state }) => state === 'pending');
+    return isNew || (wasRead && Boolean(record?.unread ?? history?.unread ?? awaitsRoom));
+  });
 }
 
 /** Sorts a job's files into those that await SQL's word and those that have it. */
-function sortFiles(ledger: Ledger, stallMs: number, answeredAt: Instant, now: Instant) {
+function sortFiles(files: TrackedFile[], stallMs: number, answeredAt: Instant, now: Instant) {
   const from = loadsWindowStart(answeredAt, now);
   const waiting: TrackedFile[] = [];
   const recent: TrackedFile[] = [];
   let newest: TrackedFile | undefined;
   let left = false;
-  for (const file of ledger.files) {
-    if (file.fate === 'unverified' || (file.fate === 'queued' && answeredAt - file.fateAt <= stallMs)) {
+  for (const file of files) {
+    if (file.state === 'pending' || (file.state === 'queued' && answeredAt - file.stateAt <= stallMs)) {
       waiting.push(file);
       continue;
     }
     if (!newest || deliveredAt(file) > deliveredAt(newest)) newest = file;
-    if (deliveredAt(file) >= from && (file.fate === 'loaded' || file.fate === 'rejected')) recent.push(file);
-    left ||= (file.goneAt ?? 0) > answeredAt && !file.acknowledged && UNLOADED.includes(file.fate);
+    if (deliveredAt(file) >= from && (file.state === 'loaded' || file.state === 'rejected')) recent.push(file);
+    left ||= (file.goneAt ?? 0) > answeredAt && !file.acknowledged && UNLOADED.includes(file.state);
   }
-  const lastFate = newest?.acknowledged ? undefined : newest?.fate;
-  return { waiting, recent, left, lastFate, rejecting: lastFate === 'rejected' && lastTwoRejected(ledger) };
+  const lastState = newest?.acknowledged ? undefined : newest?.state;
+  return { waiting, recent, left, lastState, rejecting: lastState === 'rejected' && lastTwoRejected(files) };
 }
 
 /** What the listings say, by themselves, of files since SQL last answered. */
 export function fileSignals(memory: Memory, jobs: JobFacts[], settings: Settings, now: Instant): FileSignals {
   const answeredAt = memory.answeredAt ?? now;
   const signals: FileSignals = { suspicions: [], deliveries: [], verifiable: false };
-  const ledgers = new Map(memory.ledgers.map((ledger) => [ledger.job, ledger]));
-  const wholeListings = new Set(memory.listings.flatMap((each) => (each.whole ? each.job : [])));
 
   for (const { name: job } of jobs) {
-    const ledger = ledgers.get(job);
+    const account = accountOf(memory, job);
     const own = jobSettings(settings, job);
-    if (!ledger || own.mode === 'manual') continue;
     const suspect = (why: string) => signals.suspicions.push({ topic: why, since: now, why });
+    if (isBehind(memory, account)) suspect(`not all that Redshift has logged of ${job} has been read`);
+    if (!account.current || own.mode === 'manual') continue;
+    const { ledger, coverage } = account.current;
     const stallMs = own.thresholds.stall;
-    const { waiting, recent, left, lastFate, rejecting } = sortFiles(ledger, stallMs, answeredAt, now);
-    const ripe = waiting.filter((file) => now - file.fateAt > stallMs);
-    const listed = wholeListings.has(job);
+    const { waiting, recent, left, lastState, rejecting } = sortFiles(account.files, stallMs, answeredAt, now);
+    const ripe = waiting.filter((file) => now - file.stateAt > stallMs);
+    const listed = coverage.listing?.whole ?? false;
 
-    if (ripe.some((file) => file.loaded)) suspect(`a loaded key of ${job} has new content`);
+    if (ripe.some(isRewritten)) suspect(`a key of ${job} has been written again`);
     if (left) suspect(`a waiting file of ${job} has left S3`);
     // Where the listing cannot show every arrival, only SQL can.
     if (!listed && expectedBy(ledger, own, now)?.silent) {
-      const knownAsOf = arrivalsKnownAsOf(memory, job) ?? now;
+      const knownAsOf = arrivalsKnownAsOf(coverage) ?? now;
       if (!expectedBy(ledger, own, knownAsOf)?.silent) suspect(`a file for ${job} may be overdue`);
     }
-    const sinces = [signals.unverifiedSince, listed ? undefined : answeredAt, ...waiting.map((file) => file.fateAt)];
+    const sinces = [signals.unverifiedSince, listed ? undefined : answeredAt, ...waiting.map((file) => file.stateAt)];
     signals.unverifiedSince = earliest(sinces);
     signals.verifiable ||= ripe.length > 0 || !listed;
 
     // A job that is known to have stopped owes no load.
-    if (lastFate && UNLOADED.includes(lastFate)) continue;
+    if (lastState && UNLOADED.includes(lastState)) continue;
     const files = [
-      ...recent.map((file) => ({ at: deliveredAt(file), verified: true, rejected: file.fate === 'rejected' })),
-      ...waiting.flatMap((file) => (file.loaded ? [] : { at: file.fateAt, verified: false })),
+      ...recent.map((file) => ({ at: deliveredAt(file), verified: true, rejected: file.state === 'rejected' })),
+      ...waiting.flatMap((file) => (isRewritten(file) ? [] : { at: file.stateAt, verified: false })),
     ];
     signals.deliveries.push({ job, stallMs, listed, rejecting, files });
   }

@@ -33,9 +33,10 @@ function grant({ sql }: Memory, anyBlind: boolean): Trial[] {
 }
 
 function listings(memory: Memory): Trial[] {
-  const refused = memory.listings.flatMap(({ sight }) => blindnessOf(sight) ?? []);
+  const all = Object.values(memory.coverage).flatMap(({ listing }) => listing ?? []);
+  const refused = all.flatMap(({ sight }) => blindnessOf(sight) ?? []);
   const trials = refused.map((blindness) => blindTrial('s3:ListBucket', blindness));
-  const listed = memory.listings.length - refused.length;
+  const listed = all.length - refused.length;
   if (listed > 0) trials.push({ name: 's3:ListBucket', verdict: 'pass', detail: count(listed, 'prefix', 'prefixes') });
 
   const unplaced = memory.ledgers.filter(({ location }) => !location).map(({ job }) => job);

@@ -1,9 +1,11 @@
 import pMap from 'p-map';
 import type { Settings } from '../config/settings.ts';
+import { END_OF_LOG } from '../files/coverage.ts';
 import type { Memory } from '../memory/memory.ts';
+import { completedLoads, loadTargets, skippedRows } from '../observe/sql/completed-load-statements.ts';
 import { jobDefinitions } from '../observe/sql/job-definitions.ts';
-import { fileRecord, jobChannels, jobMessages, whoAmI } from '../observe/sql/job-statements.ts';
-import { jobLoads, loadErrors, loadProofs, loadTotals, runningManualLoads } from '../observe/sql/load-statements.ts';
+import { fileRecord, jobChannels, jobMessages, localDatabases, whoAmI } from '../observe/sql/job-statements.ts';
+import { jobLoads, loadErrors, loadTotals, runningManualLoads } from '../observe/sql/load-statements.ts';
 import { replicaStates, resyncStarts, tableGroups } from '../observe/sql/replica-statements.ts';
 import { hasNoZeroEtl } from '../observe/sql/replicas.ts';
 import type { SqlSession } from '../observe/sql/session.ts';
@@ -18,18 +20,24 @@ const FEW_ROWS = 100;
 /** Every statement that the product can send, with each of its optional clauses. A test keeps this list whole. */
 export function everyStatement(settings: Settings, now: Instant): Statement<unknown>[] {
   const since = now - DAY_MS;
+  const spans = [{ from: since, through: END_OF_LOG }];
   const ignoring = { example: { thresholds: {}, ignoreTables: ['example.*'] }, ...settings.replicas };
   return [
     whoAmI,
     jobDefinitions,
     jobChannels,
-    fileRecord({ since, maxRows: FEW_ROWS }),
-    { ...fileRecord({ since, maxRows: FEW_ROWS, jobNames: ['example'] }), name: 'file-record-of-one-job' },
+    localDatabases,
+    fileRecord({ spans: new Map([['dev/example', spans]]), others: { named: 'example' }, maxRows: FEW_ROWS }),
     jobMessages,
     jobLoads,
     loadErrors,
     loadTotals(since, now),
-    loadProofs([{ first: 'example/', last: 'example/\u{10fffd}', since }], FEW_ROWS),
+    completedLoads(
+      [{ first: 'example/', last: 'example/\u{10fffd}', spans, table: 'example', onlyWithErrors: true }],
+      FEW_ROWS,
+    ),
+    loadTargets([]),
+    skippedRows([]),
     runningManualLoads,
     replicaStates,
     tableGroups(ignoring),

@@ -1,6 +1,7 @@
 import type { JobActivity, LoadFailure } from '../memory/facts.ts';
 import { DAY_MS, type Instant, latest } from '../time.ts';
-import type { FileFailure, RecordRow } from './record.ts';
+import type { FileFailure } from './failures.ts';
+import type { TrackedFile } from './file.ts';
 
 /** A row of SYS_LOAD_HISTORY. */
 export interface LoadRow {
@@ -52,10 +53,12 @@ export function activityOf(job: string, loads: LoadRow[]): JobActivity {
  */
 export function unexplainedFailure(
   untied: LoadFailure[],
-  rows: RecordRow[],
+  files: TrackedFile[],
   settledAt: Instant,
 ): LoadFailure | undefined {
   const hasRejectedRow = ({ at }: LoadFailure) =>
-    rows.some((row) => row.status === 'E' && Math.abs(at - row.queuedAt) < DAY_MS);
+    files.some(
+      ({ state, unloadedAt = 0 }) => state !== 'queued' && state !== 'unseen' && Math.abs(at - unloadedAt) < DAY_MS,
+    );
   return untied.filter((each) => each.at > settledAt && !hasRejectedRow(each)).sort((a, b) => b.at - a.at)[0];
 }

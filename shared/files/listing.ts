@@ -1,16 +1,22 @@
-import { groupBy } from '../group-by.ts';
-import { type Instant, MINUTE_MS, SECOND_MS } from '../time.ts';
+// Takes what S3 shows into a ledger.
+import { DAY_MS, type Instant } from '../time.ts';
 import { withArrivals } from './arrivals.ts';
-import { ALWAYS_KEPT } from './forget.ts';
-import { compareKeys, isCovered, type KeyRange } from './key-ranges.ts';
-import { type FileRules, isOpen, type Ledger, revise, scopeStart, type TrackedFile } from './ledger.ts';
-import { fileFinder, identityOf } from './spelling.ts';
+import type { FileContext } from './context.ts';
+import { SURELY_KEPT_MS } from './coverage.ts';
+import { change, isSettled, type TrackedFile, withState } from './file.ts';
+import { isCovered, type KeyRange } from './key-ranges.ts';
+import { type Ledger, revise, scopeStart } from './ledger.ts';
+import { applyLoads } from './loads.ts';
+import { cutStems, fileFinder, identityOf, mayBeCut, spellings } from './spelling.ts';
 
 export interface S3Object {
   key: string;
   modifiedAt: Instant;
   size: number;
-  etag: string;
+  etagCrc: number;
+  /** It is dated from the start of its upload, and appeared at some time after that. */
+  multipart?: true;
+  coldClass?: string;
 }
 
 export interface Listing {
@@ -21,151 +27,185 @@ export interface Listing {
   sweepAfter?: string;
 }
 
-/** A place to list from, for as long as the objects there are no older than `since`. */
-export interface Anchor {
-  after: string;
-  since: Instant;
+export interface Intake extends FileContext {
+  /** When the last sweep of the whole prefix began. A key that is new to us did not exist then. */
+  sweptAsOf?: Instant;
+  /** The archive's entries for the listed keys. */
+  archived: Map<string, TrackedFile>;
+  /** How many more files may await an answer. */
+  room: number;
+  /** Which objects out of scope are worth an entry. */
+  keep: 'none' | 'data' | 'all';
 }
 
-export interface Intake {
-  now: Instant;
-  /** The last time that the whole prefix was listed. */
-  previouslyListedAt?: Instant;
-  /** How many files may be waiting for an answer at once. */
-  maxUnsettled: number;
-  keepOutOfScope: boolean;
-  /** Keeps the newest objects from before the scope, so that writing one of them again is seen for what it is. */
-  rememberElders: boolean;
+export const EARLY_SPAN_MS = 7 * DAY_MS;
+export const MAX_EARLY_ARRIVALS = 1000;
+
+function isInScope(ledger: Ledger, { rules, now }: Intake, object: S3Object): boolean {
+  return object.modifiedAt >= (scopeStart(ledger, rules) ?? now) && rules.isData(object);
 }
 
-const FILES_NEAR_NEWEST = 200;
+/** When the object became visible, at the latest. */
+function appearedAt({ modifiedAt, multipart }: S3Object, now: Instant): Instant {
+  return multipart ? Math.max(modifiedAt, now) : modifiedAt;
+}
 
-/**
- * S3 lists by key, not by time, but keys mostly hold a date or a number. What comes before a key's first digit tells
- * its series, such as one folder for each region, and new files follow the newest of their series.
- */
-export function chooseAnchors(ledger: Ledger, maxSeries: number, deep: boolean): Anchor[] {
-  const prefixLength = ledger.location?.prefix.length ?? 0;
-  const newestFirst = ledger.files.toSorted((a, b) => b.arrivedAt - a.arrivedAt);
-  const series = [...groupBy(newestFirst, (file) => /^\D*/.exec(file.key.slice(prefixLength))?.[0]).values()]
-    // Names that stand alone, such as a one-off correction, must not crowd out the series that files arrive in.
-    .sort((a, b) => Number(b.length > 1) - Number(a.length > 1))
-    .slice(0, maxSeries);
-  const anchorOf = (files: TrackedFile[]): Anchor => ({
-    after: [...files.map((file) => file.key).reduce((a, b) => (compareKeys(a, b) < 0 ? a : b))].slice(0, -1).join(''),
-    since: files.at(-1)?.arrivedAt ?? 0,
+function withNewContent(file: TrackedFile, object: S3Object, intake: Intake): TrackedFile {
+  const { rewinds, now } = intake;
+  const isFirstSight = file.etagCrc === undefined && object.modifiedAt <= file.arrivedAt;
+  const mayHaveLoaded = file.state === 'out-of-scope' || file.state === 'unverified' || file.doubted;
+  const next = change(file, {
+    arrivedAt: object.modifiedAt,
+    etagCrc: object.etagCrc,
+    ...(mayHaveLoaded && !isFirstSight && { hadOtherContent: true }),
   });
-  const nearNewest = series.map((files) => anchorOf(files.slice(0, FILES_NEAR_NEWEST)));
-  return deep ? [...nearNewest, ...series.map(anchorOf)] : nearNewest;
-}
-
-/** Event times and object times differ a little, so a later time alone is not other content. */
-export function isNewerContent(
-  fresh: { modifiedAt: Instant; etag?: string },
-  old: { arrivedAt: Instant; etag?: string },
-): boolean {
-  const laterByMs = fresh.modifiedAt - old.arrivedAt;
-  return fresh.etag && old.etag ? fresh.etag !== old.etag && laterByMs > SECOND_MS : laterByMs > MINUTE_MS;
-}
-
-function relisted(file: TrackedFile, object: S3Object, rules: FileRules): TrackedFile {
-  const changed = isNewerContent(object, file) && rules.isData(object);
-  if (!changed && file.listed && file.goneAt === undefined) return file;
-  const { goneAt: _, ...rest } = file;
-  const back: TrackedFile = {
-    ...rest,
-    key: object.key,
-    listed: true,
-    fate: file.fate === 'lost' ? 'unseen' : file.fate,
-  };
-  if (!changed) return { ...back, size: file.size ?? object.size, etag: file.etag ?? object.etag };
-
-  const content = { arrivedAt: object.modifiedAt, size: object.size, etag: object.etag };
   // An open key stays as it is: Redshift tracks files by name, so new content mends nothing.
-  if (isOpen(back)) return { ...back, ...content };
-  // It was replaced and then loaded by hand, with no listing in between.
-  if (back.fate === 'loaded' && back.loaded?.contentAssumed && object.modifiedAt <= back.loaded.at) {
-    return { ...back, ...content, loaded: { ...back.loaded, arrivedAt: object.modifiedAt, etag: object.etag } };
-  }
-  const { acknowledged: __, failure: ___, ...settled } = back;
-  const rewritten = back.fate === 'out-of-scope' || back.fate === 'unknown';
-  return { ...settled, ...content, fate: 'unverified', fateAt: object.modifiedAt, ...(rewritten && { rewritten }) };
+  const startsAfresh = !isFirstSight && file.state !== 'loaded' && isSettled(file, { manual: false });
+  const judged = applyLoads(startsAfresh ? withState(next, 'pending', object.modifiedAt, now) : next, rewinds, now);
+  const isNewlyPending = judged.state === 'pending' && file.state !== 'pending';
+  return isNewlyPending ? change(judged, { stateAt: appearedAt(object, now) }) : judged;
 }
 
-/** Gives files known only from Redshift's record the keys that S3 has for them. */
-function adoptKeys(files: Map<string, TrackedFile>, objects: S3Object[]): void {
-  const unlisted = [...files.values()].filter((file) => !file.listed && file.goneAt === undefined);
+function relisted(
+  ledger: Ledger,
+  before: TrackedFile,
+  object: S3Object,
+  intake: Intake,
+  absentAt?: Instant,
+): TrackedFile {
+  const { rules, now } = intake;
+  const { key, size, modifiedAt, etagCrc, coldClass } = object;
+  const isOwed = modifiedAt <= (ledger.closedAt ?? Infinity) || !isSettled(before, rules);
+  const isOther = etagCrc !== before.etagCrc && rules.isData(object) && isOwed;
+  let file = isOther ? withNewContent(before, object, intake) : before;
+
+  if (file.state === 'lost') file = withState(file, 'pending', appearedAt(object, now), now);
+  const joinsScope =
+    file.state === 'out-of-scope' && isInScope(ledger, intake, { ...object, modifiedAt: file.arrivedAt });
+  if (joinsScope && isOwed) file = change(withState(file, 'pending', file.arrivedAt, now), { absentAt });
+  if (file.state !== 'loaded' && file.state !== 'out-of-scope') {
+    // The job may yet take up a key that has been written again, even with the same bytes.
+    const isWritten = isOther || modifiedAt > (file.writtenAt ?? file.arrivedAt);
+    if (isWritten) file = change(file, { writtenAt: appearedAt(object, now) });
+    if (file.coldClass !== coldClass) file = change(file, { coldClass });
+  }
+  const isAsKnown = file === before && file.listed && file.goneAt === undefined && file.size !== undefined;
+  return isAsKnown ? file : change(file, { key, size, listed: true, goneAt: undefined });
+}
+
+/** Gives files known only from Redshift's logs the keys that S3 has for them. */
+function adoptKeys(files: Map<string, TrackedFile>, objects: S3Object[], archived: Intake['archived']): void {
+  const unlisted = [...files.values()].filter((file) => !file.listed);
   if (unlisted.length === 0) return;
-  const unclaimed = new Map(objects.filter(({ key }) => !files.get(key)?.listed).map((each) => [each.key, each]));
+  const isClaimed = ({ key }: S3Object) => (files.get(key) ?? archived.get(key))?.listed;
+  const unclaimed = new Map(objects.filter((each) => !isClaimed(each)).map((each) => [each.key, each]));
   const find = fileFinder(unclaimed);
+  // A rejected file is mended with other content, so only its name can tell, and only if no second key fits that.
+  function mendedAs({ key, state, goneAt, arrivedAt }: TrackedFile): S3Object | undefined {
+    if (state !== 'rejected' || goneAt !== undefined || !mayBeCut(key)) return undefined;
+    const stems = cutStems(key);
+    const [only, second] = objects.filter((each) => stems.some((stem) => each.key.startsWith(stem)));
+    return only && !second && only.modifiedAt >= arrivedAt ? unclaimed.get(only.key) : undefined;
+  }
   // A name may be one key as it stands and another when decoded, so those whose content agrees choose first.
   const doubt = new Map(
-    unlisted.map((file) => [file, find(file)?.etag === file.etag ? 0 : unclaimed.has(file.key) ? 1 : 2]),
+    unlisted.map((file) => [file, find(file)?.etagCrc === file.etagCrc ? 0 : unclaimed.has(file.key) ? 1 : 2]),
   );
   const matches = unlisted
     .sort((a, b) => (doubt.get(a) ?? 0) - (doubt.get(b) ?? 0))
     .flatMap((file) => {
-      const object = find(file);
+      const object = find(file) ?? mendedAs(file);
       if (object) unclaimed.delete(object.key);
       return object && object.key !== identityOf(file) ? [{ file, key: object.key }] : [];
     });
   for (const { file } of matches) files.delete(identityOf(file));
-  for (const { file, key } of matches) files.set(key, { ...file, key });
+  for (const { file, key } of matches) files.set(key, change(file, { key }));
 }
 
-/** Takes a listing into the ledger. `untracked` counts the objects in scope that there was no room for. */
-export function applyListing(
-  ledger: Ledger,
-  listing: Listing,
-  rules: FileRules,
-  intake: Intake,
-): { ledger: Ledger; untracked: number } {
-  const files = new Map(ledger.files.map((file) => [identityOf(file), file]));
-  adoptKeys(files, listing.objects);
+function markGone(files: Map<string, TrackedFile>, listing: Listing, prefix: string, now: Instant): void {
+  const listed = new Set(listing.objects.map(({ key }) => key));
+  for (const [identity, file] of files) {
+    if (file.goneAt !== undefined || listed.has(identity)) continue;
+    const keys = file.listed ? [file.key] : spellings(file.key);
+    const isInReach =
+      keys.some((key) => key.startsWith(prefix)) && keys.every((key) => isCovered(listing.covered, key));
+    if (isInReach) files.set(identity, change(file, { goneAt: now }));
+  }
+}
 
-  const from = Math.max(scopeStart(ledger, rules) ?? intake.now, (ledger.forgottenThrough ?? 0) + 1);
+/**
+ * With no earlier sweep to go by, a key is new only if the whole feed is younger than Redshift's history: nothing in
+ * the prefix is older, and the oldest file on record is still there, so no lifecycle rule has taken older ones.
+ */
+function isFeedYoung(files: TrackedFile[], listing: Listing, { rules, now }: Intake): boolean {
+  const isOld = (time: Instant) => now - time > SURELY_KEPT_MS;
+  const oldest = files.reduce<TrackedFile | undefined>((a, b) => (a && a.arrivedAt <= b.arrivedAt ? a : b), undefined);
+  if (!listing.whole || (oldest && (oldest.goneAt !== undefined || isOld(oldest.arrivedAt)))) return false;
+  return !listing.objects.some((object) => isOld(object.modifiedAt) && rules.isData(object));
+}
+
+function newFile(ledger: Ledger, object: S3Object, intake: Intake, absentAt: Instant | undefined): TrackedFile {
+  const { key, size, etagCrc, modifiedAt: arrivedAt, coldClass } = object;
+  const file: TrackedFile = { key, arrivedAt, size, etagCrc, state: 'out-of-scope', stateAt: arrivedAt, listed: true };
+  if (!isInScope(ledger, intake, object)) return file;
+  const stateAt = appearedAt(object, intake.now);
+  return Object.assign(file, {
+    state: 'pending',
+    stateAt,
+    writtenAt: stateAt > arrivedAt ? stateAt : undefined,
+    absentAt: absentAt && Math.min(absentAt, arrivedAt),
+    coldClass,
+  });
+}
+
+function withEarlyArrivals(ledger: Ledger, objects: S3Object[], { rules, now }: Intake): Ledger {
+  const times = objects.filter((each) => now - each.modifiedAt < EARLY_SPAN_MS && rules.isData(each));
+  if (times.length === 0) return ledger;
+  const all = [...(ledger.earlyArrivals ?? []), ...times.map((each) => each.modifiedAt)];
+  return revise(ledger, { earlyArrivals: all.sort((a, b) => a - b).slice(-MAX_EARLY_ARRIVALS) });
+}
+
+/** `deferred` counts the objects that there was no room for. They are left as new to us, for a later listing. */
+export function applyListing(ledger: Ledger, listing: Listing, intake: Intake): { ledger: Ledger; deferred: number } {
+  const { rules, now, archived, keep, sweptAsOf } = intake;
+  const files = new Map(ledger.files.map((file) => [identityOf(file), file]));
+  adoptKeys(files, listing.objects, archived);
+  markGone(files, listing, ledger.location?.prefix ?? '', now);
+  // A key that is already held out of scope may join it, when the scope has only now been set.
+  const mayNeedAge = sweptAsOf === undefined || rules.since !== undefined || ledger.knownFrom === undefined;
+  const youngAt = mayNeedAge && isFeedYoung([...files.values()], listing, intake) ? now - SURELY_KEPT_MS : undefined;
+
   const newestArrivalAt = ledger.arrivals.at(-1) ?? 0;
   const arrivals: Instant[] = [];
-  const strangers: S3Object[] = [];
-  const elders: S3Object[] = [];
-  const isFirstSight = ledger.scopeFrom !== undefined && intake.rememberElders;
-  const listed = new Set<string>();
+  const early: S3Object[] = [];
+  const needingRoom: TrackedFile[] = [];
   for (const object of listing.objects) {
-    const file = files.get(object.key);
-    const inScope = object.modifiedAt >= from;
-    // Old objects have told their times already, unless this part of the prefix is new to us.
-    const isNews = object.modifiedAt > newestArrivalAt || intake.previouslyListedAt === undefined || (inScope && !file);
+    const [held, filed] = [files.get(object.key), archived.get(object.key)];
+    const known = held ?? filed;
+    if (!known && object.modifiedAt > (ledger.closedAt ?? Infinity)) continue;
+    const isNews = !known || object.modifiedAt > newestArrivalAt;
     if (isNews && rules.isData(object)) arrivals.push(object.modifiedAt);
-    if (file) {
-      const updated = relisted(file, object, rules);
-      if (updated !== file) files.set(object.key, updated);
-      listed.add(object.key);
-    } else if (intake.keepOutOfScope || (inScope && rules.isData(object))) strangers.push(object);
-    else if (isFirstSight && rules.isData(object)) elders.push(object);
-  }
-
-  let unsettled = 0;
-  const prefix = ledger.location?.prefix ?? '';
-  for (const [identity, file] of files) {
-    if (file.fate === 'unverified' || isOpen(file)) unsettled++;
-    if (file.goneAt !== undefined || listed.has(identity)) continue;
-    if (file.key.startsWith(prefix) && isCovered(listing.covered, file.key)) {
-      files.set(identity, { ...file, goneAt: intake.now });
+    const file = known
+      ? relisted(ledger, known, object, intake, youngAt)
+      : newFile(ledger, object, intake, sweptAsOf ?? youngAt);
+    if (held) files.set(object.key, file);
+    else if (!isSettled(file, rules)) needingRoom.push(file);
+    else if (filed) {
+      if (file.etagCrc !== filed.etagCrc || file.state !== filed.state) files.set(object.key, file);
+    } else {
+      early.push(object);
+      if (keep === 'all' || (keep === 'data' && rules.isData(object))) files.set(object.key, file);
     }
   }
 
-  const room = Math.max(0, intake.maxUnsettled - unsettled);
-  if (strangers.length > room) strangers.sort((a, b) => b.modifiedAt - a.modifiedAt);
-  const newestElders = elders.sort((a, b) => b.modifiedAt - a.modifiedAt).slice(0, ALWAYS_KEPT);
-  for (const object of [...strangers.slice(0, room), ...newestElders]) {
-    const { key, size, etag, modifiedAt: arrivedAt } = object;
-    const fate = arrivedAt >= from && rules.isData(object) ? 'unverified' : 'out-of-scope';
-    // A multipart upload is dated from its start, but has been waiting only since it appeared.
-    const fateAt = fate === 'unverified' ? Math.max(arrivedAt, intake.previouslyListedAt ?? 0) : arrivedAt;
-    files.set(key, { key, arrivedAt, size, etag, fate, fateAt, listed: true });
-  }
-  return {
-    ledger: withArrivals(revise(ledger, { files: [...files.values()] }), arrivals),
-    untracked: Math.max(0, strangers.length - room),
-  };
+  if (needingRoom.length > intake.room) needingRoom.sort((a, b) => b.arrivedAt - a.arrivedAt);
+  for (const file of needingRoom.slice(0, intake.room)) files.set(file.key, file);
+  const listed = withEarlyArrivals(revise(ledger, { files: [...files.values()] }), early, intake);
+  return { ledger: withArrivals(listed, arrivals), deferred: Math.max(0, needingRoom.length - intake.room) };
+}
+
+/** Whether every key under the prefix that Redshift's logs have named has been looked for. */
+export function reachesRecord({ files, location }: Ledger): boolean {
+  const named = files.filter((file) => file.state !== 'out-of-scope' && file.key.startsWith(location?.prefix ?? ''));
+  return named.length > 0 && named.every((file) => file.listed || file.goneAt !== undefined);
 }

@@ -1,46 +1,47 @@
-import type { LoadFailure } from '../memory/facts.ts';
-import { DAY_MS, earliest, type Instant, latest } from '../time.ts';
+// Takes Redshift's record of a job's files, SYS_COPY_JOB_DETAIL, into its ledger.
+import { type Instant, latest, SECOND_MS } from '../time.ts';
 import { withArrivals } from './arrivals.ts';
-import { type FileRules, type Ledger, type Load, revise, type TrackedFile, withFate } from './ledger.ts';
-import { isNewerContent } from './listing.ts';
-import { fileFinder, identityOf, isCutFrom, mayBeCut, spellings } from './spelling.ts';
+import type { FileContext } from './context.ts';
+import { END_OF_LOG, type LogPosition } from './coverage.ts';
+import { change, type TrackedFile, withState } from './file.ts';
+import { type Ledger, revise } from './ledger.ts';
+import { addRecordedLoad, applyLoads, survivingLoads } from './loads.ts';
+import { undoneBy } from './rewinds.ts';
+import { fileFinder, identityOf } from './spelling.ts';
 
-/** A row of SYS_COPY_JOB_DETAIL. */
 export interface RecordRow {
   job: string;
-  jobId?: string;
+  jobId: string;
   bucket?: string;
   key: string;
   size?: number;
-  etag?: string;
+  etagCrc?: number;
   modifiedAt: Instant;
   queuedAt: Instant;
   /** P pending, I ingested, E error; anything else is unknown. */
   status: string;
-  /** 1 for the newest row of its job and status. */
-  recency: number;
-  /** Of all the job's rows, fetched or not. */
-  jobRows: number;
+  /** Its place among the job's rows that were asked for, from 1. The newest row of each id comes even if it was not. */
+  rank?: number;
+  sortKey: string;
+  /** How many of this job's rows were asked for, whether or not they fitted. */
+  askedRows: number;
+  /** Of all the rows under this job's id. */
   firstModifiedAt: Instant;
+  firstQueuedAt: Instant;
 }
 
-/** A failed job load, and the file that it names. */
-export type FileFailure = LoadFailure & { uri: string };
+export interface RecordContext extends FileContext {
+  /** The job that works off its queue. That of a dropped job never is, though its rows stay. */
+  liveJobId?: string;
+  /** When the record was last read. A file that was in the queue then was loaded later. */
+  previouslyReadAt?: Instant;
+  /** How many more files may be open. */
+  room: number;
+}
 
-/** Redshift keeps seven days. A row younger than this that has disappeared did not age out. */
-export const SURELY_KEPT_MS = 6.5 * DAY_MS;
-
-/** Notes that the key's content of `arrivedAt` was loaded, which settles the file unless it has newer content. */
-export function markLoaded(file: TrackedFile, load: Load): TrackedFile {
-  if (load.at < (file.rolledBack?.at ?? 0)) return file;
-  const before = file.loaded;
-  const sameContent = before && !isNewerContent({ modifiedAt: load.arrivedAt, etag: load.etag }, before);
-  if (before && sameContent && load.at <= before.at) return file;
-  const secondContentAt = before && !sameContent ? load.at : before?.secondContentAt;
-  const loaded = { ...load, firstAt: before?.firstAt ?? load.at, ...(secondContentAt && { secondContentAt }) };
-  if (isNewerContent({ modifiedAt: file.arrivedAt, etag: file.etag }, load)) return { ...file, loaded };
-  const { failure: _, foundAt: __, acknowledged: ___, beyondHistory: ____, ...rest } = file;
-  return { ...rest, fate: 'loaded', fateAt: load.at, loaded };
+/** Event times and object times differ a little, so a later time alone is not other content. */
+function isNewerContent(row: RecordRow, file: TrackedFile): boolean {
+  return row.etagCrc !== undefined && row.etagCrc !== file.etagCrc && row.modifiedAt - file.arrivedAt > SECOND_MS;
 }
 
 /** A name that matches only when decoded may be a key of its own, unless it is of the same or of earlier content. */
@@ -48,107 +49,83 @@ function isSameFile(file: TrackedFile, row: RecordRow): boolean {
   return file.key === row.key || (Boolean(file.listed) && !isNewerContent(row, file));
 }
 
-function applyRow(
-  known: TrackedFile | undefined,
-  row: RecordRow,
-  jobId: string | undefined,
-  now: Instant,
-): TrackedFile {
-  const content = { arrivedAt: row.modifiedAt, size: row.size, etag: row.etag };
-  let file: TrackedFile = known ?? { key: row.key, ...content, fate: 'unverified', fateAt: row.modifiedAt };
-  if (isNewerContent(row, file)) file = { ...file, ...content };
-
-  if (row.queuedAt < (file.rolledBack?.at ?? 0)) return file;
-  if (row.status === 'I') return markLoaded(file, { at: row.queuedAt, arrivedAt: row.modifiedAt, etag: row.etag });
-  // The row of a failure stays in the record after a manual COPY has mended it.
-  if (file.fate === 'rejected' || (file.loaded && file.loaded.at >= row.queuedAt)) return file;
-  if (row.status === 'E') return withFate(file, 'rejected', row.queuedAt, now);
-  // The queue of a job that was dropped is never worked off, though its rows stay.
-  const abandoned = jobId !== undefined && row.jobId !== undefined && row.jobId !== jobId;
-  const fate = row.status === 'P' ? (abandoned ? 'unseen' : 'queued') : 'unreadable';
-  if (file.fate === fate || file.fate === 'lost') return file;
-  // A file that was already overdue does not start afresh by reaching the queue.
-  return file.fate === 'unseen' ? { ...file, fate } : withFate(file, fate, row.queuedAt, now);
+function withIngested(file: TrackedFile, row: RecordRow, context: RecordContext): TrackedFile {
+  const { rewinds, now, previouslyReadAt = 0 } = context;
+  const waitedUntil = file.state === 'queued' ? previouslyReadAt : 0;
+  const load = { at: Math.max(row.queuedAt, waitedUntil), readAt: row.queuedAt, etagCrc: row.etagCrc };
+  return applyLoads(addRecordedLoad(file, load, rewinds), rewinds, now);
 }
 
-/** Takes one job's rows of Redshift's record into its ledger. */
+function withNotIngested(file: TrackedFile, row: RecordRow, context: RecordContext): TrackedFile {
+  const { rules, rewinds, now, liveJobId } = context;
+  const { status, queuedAt, jobId } = row;
+  // A row stays in the record after a COPY by hand has mended its file, and after a restore has emptied the queue.
+  const isOutdated =
+    queuedAt < (file.undoneAt ?? 0) ||
+    file.state === 'loaded' ||
+    survivingLoads(file, rewinds).some(({ at }) => at >= queuedAt) ||
+    (status === 'P' && undoneBy(queuedAt, rewinds));
+  if (isOutdated || !rules.isData(file)) return file;
+
+  const isAbandoned = jobId !== liveJobId;
+  const state = status === 'E' ? 'rejected' : status !== 'P' ? 'unverified' : isAbandoned ? 'unseen' : 'queued';
+  const isKnown = queuedAt <= (file.unloadedAt ?? 0);
+  // A row that was read before is news only if it has left the queue, or its file has come back to S3.
+  const hasMoved = file.state === 'queued' || (file.state === 'pending' && state === 'queued');
+  if (file.state === state || (isKnown && !hasMoved)) return isKnown ? file : change(file, { unloadedAt: queuedAt });
+  // A file that was already overdue does not start afresh by reaching the queue.
+  const stateAt = file.state === 'unseen' && state === 'queued' ? file.stateAt : queuedAt;
+  const next = withState(file, state, stateAt, now);
+  return change(next, { unloadedAt: queuedAt, doubted: file.doubted || state === 'unverified' || undefined });
+}
+
+function applyRow(known: TrackedFile | undefined, row: RecordRow, context: RecordContext): TrackedFile {
+  const { key, modifiedAt: arrivedAt, size, etagCrc } = row;
+  const state = context.rules.isData(row) ? 'pending' : 'out-of-scope';
+  let file: TrackedFile = known ?? { key, arrivedAt, size, etagCrc, state, stateAt: arrivedAt };
+  if (isNewerContent(row, file) || (file.etagCrc === undefined && etagCrc !== undefined)) {
+    file = applyLoads(change(file, { arrivedAt, size, etagCrc }), context.rewinds, context.now);
+  }
+  return row.status === 'I' ? withIngested(file, row, context) : withNotIngested(file, row, context);
+}
+
+/** `rows` are newest first. `cutAt` is the newest that there was no room for, from which the next look reads on. */
 export function applyRecord(
   ledger: Ledger,
   rows: RecordRow[],
-  rules: FileRules,
-  now: Instant,
-  historyWiped: boolean,
-): Ledger {
+  context: RecordContext,
+): { ledger: Ledger; cutAt?: LogPosition; unlistedKeys: number } {
   const files = new Map(ledger.files.map((file) => [identityOf(file), file]));
   const find = fileFinder(files);
-  const arrivals: Instant[] = [];
-  for (const row of rows.toSorted((a, b) => a.queuedAt - b.queuedAt)) {
+  const knownOf = (row: RecordRow) => {
     const found = find(row);
-    const known = found && isSameFile(found, row) ? found : undefined;
-    if (!rules.isData({ key: known?.key ?? row.key, size: row.size })) continue;
-    if (!known?.listed) arrivals.push(row.modifiedAt);
-    if (!known && row.modifiedAt <= (ledger.forgottenThrough ?? 0)) continue;
-    const file = applyRow(known, row, ledger.jobId, now);
+    return found && isSameFile(found, row) ? found : undefined;
+  };
+  const overflow = rows.filter((row) => row.status !== 'I' && !knownOf(row)).slice(context.room);
+  const deferred = new Set(overflow);
+  const arrivals: Instant[] = [];
+  for (const row of rows.toReversed()) {
+    if (deferred.has(row)) continue;
+    const known = knownOf(row);
+    const file = applyRow(known, row, context);
+    if (!known?.listed && context.rules.isData(file)) arrivals.push(row.modifiedAt);
     files.set(identityOf(known ?? file), file);
   }
 
-  const { lastRecordAt } = ledger;
-  const firstRecordAt = earliest(rows.map((row) => row.firstModifiedAt));
-  const vanished = (firstRecordAt ?? Infinity) > (lastRecordAt ?? 0);
-  const wiped = vanished && (historyWiped || now - (lastRecordAt ?? 0) < SURELY_KEPT_MS);
-  const changes = {
-    files: [...files.values()],
-    lastRecordAt: latest([wiped ? undefined : lastRecordAt, ...rows.map((row) => row.modifiedAt)]),
-    wipedAt: wiped ? (firstRecordAt ?? now) : ledger.wipedAt,
+  const lastRecordAt = latest([ledger.lastRecordAt, latest(rows.map((row) => row.modifiedAt))]);
+  const cut = overflow.find((row) => row.rank !== undefined);
+  return {
+    ledger: withArrivals(revise(ledger, { files: [...files.values()], lastRecordAt }), arrivals),
+    cutAt: cut && { at: cut.queuedAt, sortKey: cut.sortKey },
+    unlistedKeys: files.size - ledger.files.length,
   };
-  return withArrivals(revise(ledger, changes), arrivals);
 }
 
-/** Whether the source of a load is one of the job's objects, rather than its prefix or a manifest of Redshift's own. */
-function isObjectOf({ location }: Ledger, key: string): boolean {
-  return location !== undefined && key.startsWith(location.prefix) && key !== location.prefix && !key.endsWith('/');
-}
-
-/** Of the files that a cut name may stand for, the one that the record says was rejected, or that has been mended. */
-function indexOfCut(files: TrackedFile[], uri: string, root: string): number {
-  const fitting = files.filter((file) => isCutFrom(uri, root + file.key));
-  const file =
-    fitting.findLast((each) => each.fate === 'rejected') ?? fitting.findLast((each) => each.loaded) ?? fitting[0];
-  return file ? files.indexOf(file) : -1;
-}
-
-/** Explains rejected files, and finds those that only the load history knows of. Gives back what names no file. */
-export function applyFailures(
-  ledger: Ledger,
-  failures: FileFailure[],
-  rules: FileRules,
-  now: Instant,
-): { ledger: Ledger; untied: FileFailure[] } {
-  const files = [...ledger.files];
-  const indexOf = new Map(files.map((file, index) => [file.key, index]));
-  const untied: FileFailure[] = [];
-  for (const each of failures.toSorted((a, b) => a.at - b.at)) {
-    const { uri, ...failure } = each;
-    const [, root = '', bucket, key = ''] = /^((?:s3:\/\/)?([^/]+)\/)(.*)$/s.exec(uri) ?? [];
-    const spelled = spellings(key).flatMap((spelling) => indexOf.get(spelling) ?? []);
-    const index = spelled[0] ?? (mayBeCut(uri) ? indexOfCut(files, uri, root) : -1);
-    const file = files[index];
-
-    if (file) {
-      // The record's word on a file outranks that of a batch it was in, which may have been tried again.
-      const isNews = file.fate === 'rejected' || (!file.loaded && failure.at >= (file.rolledBack?.at ?? 0));
-      if (!isNews || (file.failure && file.failure.at >= failure.at)) continue;
-      files[index] = { ...(file.fate === 'rejected' ? file : withFate(file, 'rejected', failure.at, now)), failure };
-    } else if (
-      !key ||
-      bucket !== (ledger.location?.bucket ?? bucket) ||
-      (failure.code === undefined && !isObjectOf(ledger, key))
-    ) {
-      untied.push(each);
-    } else if (rules.isData({ key }) && failure.at > (ledger.forgottenThrough ?? 0)) {
-      indexOf.set(key, files.length);
-      files.push({ key, arrivedAt: failure.at, fate: 'rejected', fateAt: failure.at, foundAt: now, failure });
-    }
-  }
-  return { ledger: revise(ledger, { files }), untied };
+/** Where the limit cut one job's rows short, if it did. */
+export function cutOfRecord(rows: RecordRow[]): LogPosition | undefined {
+  const ranked = rows.filter((row) => row.rank !== undefined).sort((a, b) => (a.rank ?? 0) - (b.rank ?? 0));
+  const unbroken = ranked.filter((row, index) => row.rank === index + 1);
+  if (unbroken.length >= (rows[0]?.askedRows ?? 0)) return undefined;
+  const last = unbroken.at(-1);
+  return last ? { at: last.queuedAt, sortKey: last.sortKey } : END_OF_LOG;
 }

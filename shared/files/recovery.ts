@@ -1,30 +1,77 @@
-import type { TrackedFile } from './ledger.ts';
+// Sorts the files that a table is owed by whether a COPY can load them without loading anything twice.
+import type { Instant } from '../time.ts';
+import type { Holding } from './account.ts';
+import type { FileContext } from './context.ts';
+import { unbrokenSince, unknownSpans } from './coverage.ts';
+import type { TrackedFile } from './file.ts';
+import { hasEarlierRows, tookNewestContent } from './loads.ts';
 
 export interface RecoveryPlan {
-  /** In S3, and proven not to have been loaded. */
+  /** In S3, and never loaded into the table. */
   missed: TrackedFile[];
   /** Kept apart, each list for its own reason. */
   overwritten: TrackedFile[];
   unverified: TrackedFile[];
   acknowledged: TrackedFile[];
   queued: TrackedFile[];
+  archived: TrackedFile[];
   gone: TrackedFile[];
 }
 
+export interface RecoveryContext extends FileContext {
+  /** Whether the job may yet load the file by itself. */
+  isLeftToJob(file: TrackedFile): boolean;
+  /** A person's word that the producer never writes a key twice. */
+  uniqueKeys?: boolean;
+}
+
+/**
+ * Whether the key has never been loaded, with any content: it is new to us, and an unbroken history covers its life.
+ * What a restore undid follows from S3's times, unless the history shows that the job passed the key over.
+ */
+export function isKeyNew(
+  file: TrackedFile,
+  { coverage }: Pick<Holding, 'coverage'>,
+  { rewinds }: FileContext,
+): boolean {
+  const { absentAt = 0, unloadedAt = 0, arrivedAt, undoneAt } = file;
+  if (Math.max(absentAt, unloadedAt) >= Math.max(1, unbrokenSince(coverage.breaks, rewinds))) return true;
+  if (undoneAt === undefined) return false;
+  const isUnrecorded = unknownSpans(coverage.breaks, rewinds).some(
+    ({ from, until }) => from <= arrivedAt && arrivedAt <= until,
+  );
+  return isUnrecorded || Boolean(file.loads?.some((load) => tookNewestContent(load, file)));
+}
+
+function isMissed(file: TrackedFile, holding: Holding, context: RecoveryContext): boolean {
+  const opaqueCopyAt: Instant = holding.coverage.opaqueCopyAt ?? 0;
+  if (file.doubted || opaqueCopyAt >= Math.max(file.arrivedAt, file.undoneAt ?? 0)) return false;
+  return ['unseen', 'rejected'].includes(file.state) && (context.uniqueKeys || isKeyNew(file, holding, context));
+}
+
+function emptyPlan(): RecoveryPlan {
+  return { missed: [], overwritten: [], unverified: [], acknowledged: [], queued: [], archived: [], gone: [] };
+}
+
+export function joinPlans(plans: RecoveryPlan[]): RecoveryPlan {
+  const joined = emptyPlan();
+  for (const list of Object.keys(joined) as (keyof RecoveryPlan)[]) joined[list] = plans.flatMap((plan) => plan[list]);
+  return joined;
+}
+
 /** A rejected file counts as missed: it must be mended under the same key first, or the COPY fails as a whole. */
-export function planRecovery(files: TrackedFile[]): RecoveryPlan {
-  const plan: RecoveryPlan = { missed: [], overwritten: [], unverified: [], acknowledged: [], queued: [], gone: [] };
+export function planRecovery(holding: Holding, context: RecoveryContext): RecoveryPlan {
+  const plan = emptyPlan();
   function listOf(file: TrackedFile): keyof RecoveryPlan {
     if (file.goneAt !== undefined) return 'gone';
-    if (file.loaded || file.rewritten) return 'overwritten';
-    if (file.fate === 'queued') return 'queued';
-    const proven = file.fate === 'unseen' || (file.fate === 'rejected' && !file.beyondHistory);
-    if (!proven) return 'unverified';
+    if (file.state === 'queued' || context.isLeftToJob(file)) return 'queued';
+    if (file.coldClass) return 'archived';
+    if (hasEarlierRows(file, context.rewinds)) return 'overwritten';
+    if (!isMissed(file, holding, context)) return 'unverified';
     return file.acknowledged ? 'acknowledged' : 'missed';
   }
-  for (const file of files.toSorted((a, b) => a.arrivedAt - b.arrivedAt)) {
-    if (file.fate !== 'loaded' && file.fate !== 'out-of-scope') plan[listOf(file)].push(file);
-  }
+  const owed = holding.files.filter((file) => file.state !== 'loaded' && file.state !== 'out-of-scope');
+  for (const file of owed.sort((a, b) => a.arrivedAt - b.arrivedAt)) plan[listOf(file)].push(file);
   return plan;
 }
 

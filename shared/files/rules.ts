@@ -1,6 +1,6 @@
 import picomatch from 'picomatch';
 import type { JobSettings } from '../config/settings.ts';
-import type { FileRules } from './ledger.ts';
+import type { FileRules } from './file.ts';
 import { isMarker } from './markers.ts';
 
 export function fileRules(job: JobSettings, prefix = ''): FileRules {

@@ -1,4 +1,5 @@
 import { unescape as percentDecode } from 'node:querystring';
+import { crc32 } from 'node:zlib';
 import { groupBy } from '../group-by.ts';
 
 const COLUMN_WIDTH = 256;
@@ -14,17 +15,26 @@ export function spellings(name: string): string[] {
   return /[%+]/.test(name) ? [name, percentDecode(name.replaceAll('+', ' ')), percentDecode(name)] : [name];
 }
 
-export function isCutFrom(name: string, key: string): boolean {
+/** What the keys begin with that a name which was cut short may stand for. */
+export function cutStems(name: string): string[] {
   // An escape that the cut went through cannot be decoded, and spoils the character it belongs to.
-  const stems = [name, name.replace(/(%[c-f][\da-f](%[89ab][\da-f]){0,2})?(%[\da-f]?)?$/i, '')];
-  return mayBeCut(name) && stems.flatMap(spellings).some((stem) => key.startsWith(stem));
+  return [name, name.replace(/(%[c-f][\da-f](%[89ab][\da-f]){0,2})?(%[\da-f]?)?$/i, '')].flatMap(spellings);
 }
 
-type Keyed = { key: string; etag?: string; listed?: true };
+export function isCutFrom(name: string, key: string): boolean {
+  return mayBeCut(name) && cutStems(name).some((stem) => key.startsWith(stem));
+}
+
+/** Enough of an ETag to tell other content from the same. */
+export function crcOfEtag(etag: string): number {
+  return crc32(etag.replaceAll('"', ''));
+}
+
+export type Keyed = { key: string; etagCrc?: number; listed?: true };
 
 /** A file's key or, while only a cut name is known of it, that and its content, since several files may share one. */
-export function identityOf({ key, etag, listed }: Keyed): string {
-  return listed || !mayBeCut(key) ? key : `${key} ${etag}`;
+export function identityOf({ key, etagCrc, listed }: Keyed): string {
+  return listed || !mayBeCut(key) ? key : `${key} ${etagCrc}`;
 }
 
 /**
@@ -32,14 +42,14 @@ export function identityOf({ key, etag, listed }: Keyed): string {
  * It follows later changes to the entries of `files`, whose keys are keys of S3 or identities.
  */
 export function fileFinder<File extends Keyed>(files: Map<string, File>): (named: Keyed) => File | undefined {
-  let byEtag: Map<string | undefined, [string, File][]> | undefined;
+  let byEtag: Map<number | undefined, [string, File][]> | undefined;
   return (named) => {
-    const { key: name, etag } = named;
+    const { key: name, etagCrc } = named;
     const spelled = [identityOf(named), ...spellings(name)].flatMap((key) => files.get(key) ?? []);
-    const exact = spelled.find((file) => file.etag === etag) ?? spelled[0];
+    const exact = spelled.find((file) => file.etagCrc === etagCrc) ?? spelled[0];
     if (exact) return exact;
-    byEtag ??= groupBy(files, ([, file]) => file.etag);
-    const candidates = etag === undefined && mayBeCut(name) ? [...files] : (byEtag.get(etag) ?? []);
+    byEtag ??= groupBy(files, ([, file]) => file.etagCrc);
+    const candidates = etagCrc === undefined && mayBeCut(name) ? [...files] : (byEtag.get(etagCrc) ?? []);
     const fitting = candidates.filter(([, { key }]) => key.trimEnd() === name || isCutFrom(name, key));
     return fitting.flatMap(([identity]) => files.get(identity) ?? [])[0];
   };

@@ -20,6 +20,7 @@ const entries = {
   'file-lost': { severity: 'critical', title: 'File lost', acknowledgeable: true },
   'file-overwritten': { severity: 'warning', title: 'File overwritten', acknowledgeable: true },
   'files-unverified': { severity: 'warning', title: 'Files unverified', acknowledgeable: true },
+  'rows-skipped': { severity: 'warning', title: 'Rows skipped', acknowledgeable: true },
   'file-reloaded': { severity: 'info', title: 'File loaded twice', notice: true },
   'source-silent': { severity: 'critical', title: 'Source silent' },
   'job-paused': { severity: 'warning', title: 'Job paused', acknowledgeable: true },

@@ -1,6 +1,7 @@
 import type { LoadRow } from '../files/activity.ts';
+import { SURELY_KEPT_MS } from '../files/coverage.ts';
 import type { Ledger } from '../files/ledger.ts';
-import { type RecordRow, SURELY_KEPT_MS } from '../files/record.ts';
+import type { RecordRow } from '../files/record.ts';
 import { present } from '../memory/dated.ts';
 import type { JobFacts } from '../memory/facts.ts';
 import type { Memory, SqlMemory } from '../memory/memory.ts';
@@ -43,8 +44,15 @@ export function checkLoads(loads: Reading<LoadRow[]>, rows: RecordRow[]): Readin
 }
 
 /** A job that loaded lately has a record of files. Without the grant, one that has never shown a record may have too. */
-export function isRecordHidden(ledger: Ledger, loads: LoadRow[], user: SqlMemory['user'], now: Instant): boolean {
-  const ageMs = (load: LoadRow) => now - load.startedAt;
+export function isRecordHidden(
+  ledger: Ledger,
+  loads: LoadRow[],
+  user: SqlMemory['user'],
+  now: Instant,
+  restores: Memory['restores'],
+): boolean {
+  // A restore may take the record back and leave the history.
+  const from = Math.max(now - SURELY_KEPT_MS, restores?.at(-1)?.startedAt ?? 0);
   if (user?.seesAll === false && ledger.scopeFrom === undefined) return true;
-  return loads.some((load) => ageMs(load) > MINUTE_MS && ageMs(load) < SURELY_KEPT_MS);
+  return loads.some((load) => load.startedAt > from && now - load.startedAt > MINUTE_MS);
 }

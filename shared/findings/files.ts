@@ -1,10 +1,13 @@
 import { explainLoadError } from '../aws-text/load-errors.ts';
-import { type Ledger, openFiles, type TrackedFile } from '../files/ledger.ts';
-import type { JobActivity, LoadFailure } from '../memory/facts.ts';
+import type { TrackedFile } from '../files/file.ts';
+import { filesIn } from '../files/ledger.ts';
+import { secondContentAt } from '../files/loads.ts';
+import type { LoadFailure } from '../memory/facts.ts';
+import { rewindsOf } from '../restore/restore.ts';
 import { count, nameFirst } from '../text.ts';
-import { DAY_MS, describeTime, isoTime } from '../time.ts';
+import { DAY_MS, describeSpan, describeTime, earliest, isoTime } from '../time.ts';
 import { type Assessment, clear, type FindingText, firing, notApplicable, type Subject } from './finding.ts';
-import { recordSight } from './record-sight.ts';
+import { clearOnceSettled, type JobScene } from './job-scene.ts';
 import { commandFor, type Scene } from './scene.ts';
 
 const FILES_NAMED = 10;
@@ -22,6 +25,11 @@ export function nameFiles(files: TrackedFile[]): string {
   );
 }
 
+/** Only a stack can be told to accept something. */
+function orAccept({ stage }: Scene): string {
+  return stage ? ' If it is not needed, `ack` it.' : '';
+}
+
 function describeFailure(failure: LoadFailure | undefined): string {
   if (failure?.code === undefined) return 'Redshift logged no error for it.';
   const { line, column, code } = failure;
@@ -37,7 +45,7 @@ function rejectedFiles(scene: Scene, subject: Subject, files: TrackedFile[], tab
   const into = failure?.table ?? table;
   const others = files.length > 1 ? ` ${count(files.length - 1, 'other file')} failed too.` : '';
   return {
-    since: files[0]?.fateAt ?? scene.now,
+    since: files[0]?.stateAt ?? scene.now,
     summary: `${key} was not loaded${into ? ` into ${into}` : ''}. ${describeFailure(failure)}${others}`,
     evidence: {
       ...fileEvidence(ordered),
@@ -50,13 +58,14 @@ function rejectedFiles(scene: Scene, subject: Subject, files: TrackedFile[], tab
     },
     nextStep:
       `${explainLoadError(failure).fix} ${SAME_KEY}: mend the file under its key and load it with the COPY ` +
-      'that `recover` writes, or deliver it under a new key and `ack` this one.',
+      `that \`recover\` writes${scene.stage ? ', or deliver it under a new key and `ack` this one' : ''}.`,
     commands: [...explainLoadError(failure).commands, commandFor(scene, 'recover', subject.name)],
   };
 }
 
-export function loadFailed(scene: Scene, subject: Subject, ledger?: Ledger, activity?: JobActivity): Assessment {
-  const files = openFiles(ledger, 'rejected');
+export function loadFailed(scene: Scene, job: JobScene): Assessment {
+  const { subject, activity } = job;
+  const files = filesIn(job.files, 'rejected');
   if (files.length > 0) return firing('load-failed', subject, rejectedFiles(scene, subject, files, activity?.table));
 
   const { sql } = scene.memory;
@@ -71,40 +80,68 @@ export function loadFailed(scene: Scene, subject: Subject, ledger?: Ledger, acti
       commands: [...commands, commandFor(scene, 'files', subject.name)],
     });
   }
-  return clear('load-failed', subject, recordSight(scene.memory, subject.name), sql?.activity);
+  return clearOnceSettled('load-failed', job, ['rejected'], job.logs, sql?.activity);
 }
 
-export function fileLost({ memory }: Scene, subject: Subject, ledger?: Ledger): Assessment {
-  const files = openFiles(ledger, 'lost');
-  if (!files[0]) return clear('file-lost', subject, recordSight(memory, subject.name));
-  return firing('file-lost', subject, {
-    since: files[0].fateAt,
+/** A job may or may not load a key that is put back, so a COPY by hand at once could load it twice. */
+export function putBackAdvice(stallMs: number): string {
+  return (
+    'Put each file back under its key, from an earlier version in the bucket or from the producer. The job may load it ' +
+    `by itself, so wait ${describeSpan(stallMs)}, then run \`recover\`, which writes a COPY for what is still missing.`
+  );
+}
+
+export function fileLost(scene: Scene, job: JobScene): Assessment {
+  const files = filesIn(job.files, 'lost');
+  if (!files[0]) return clearOnceSettled('file-lost', job, ['lost'], job.logs);
+  return firing('file-lost', job.subject, {
+    since: files[0].stateAt,
     summary: `${count(files.length, 'file')} left S3 without being loaded: ${nameFiles(files)}.`,
     evidence: fileEvidence(files),
     nextStep:
-      'Get the data back, from an earlier version in the bucket or from the producer, and load it with a plain COPY. ' +
-      'Look for the lifecycle rule or clean-up that removes files before they load. If it is not needed, `ack` it.',
+      `${putBackAdvice(job.settings.thresholds.stall)} ` +
+      `Look for the lifecycle rule or clean-up that removes files before they load.${orAccept(scene)}`,
+    commands: [commandFor(scene, 'recover', job.subject.name)],
   });
 }
 
-export function fileOverwritten({ memory }: Scene, subject: Subject, ledger?: Ledger): Assessment {
-  const files = openFiles(ledger, 'overwritten');
-  if (!files[0]) return clear('file-overwritten', subject, recordSight(memory, subject.name));
-  return firing('file-overwritten', subject, {
-    since: files[0].fateAt,
-    summary: `${count(files.length, 'loaded key')} got new content, which the job has not loaded: ${nameFiles(files)}.`,
+export function fileOverwritten(scene: Scene, job: JobScene): Assessment {
+  const files = filesIn(job.files, 'overwritten');
+  if (!files[0]) return clearOnceSettled('file-overwritten', job, ['overwritten'], job.logs);
+  return firing('file-overwritten', job.subject, {
+    since: files[0].stateAt,
+    summary: `${count(files.length, 'key')} got new content, which the job has not loaded: ${nameFiles(files)}.`,
     evidence: fileEvidence(files),
     nextStep:
       'A job loads each key once, so have the producer write a new key each time. To load the new content, ' +
-      'first delete the rows of the old, or a plain COPY will duplicate them. If it is not needed, `ack` it.',
+      `first delete the rows of the old, or a plain COPY will duplicate them.${orAccept(scene)}`,
   });
 }
 
-export function fileReloaded({ now }: Scene, subject: Subject, ledger?: Ledger): Assessment {
-  const files = ledger?.files.filter((file) => now - (file.loaded?.secondContentAt ?? 0) < DAY_MS) ?? [];
+export function rowsSkipped(scene: Scene, job: JobScene): Assessment {
+  const files = job.files.filter((file) => file.skipped).sort((a, b) => (a.skipped?.at ?? 0) - (b.skipped?.at ?? 0));
+  if (!files[0]?.skipped) return clear('rows-skipped', job.subject, job.logs);
+  const rows = files.reduce((sum, file) => sum + (file.skipped?.rows ?? 0), 0);
+  const where = files.some((file) => file.skipped?.inBatch)
+    ? 'the files loaded with'
+    : `${count(files.length, 'file')}:`;
+  return firing('rows-skipped', job.subject, {
+    since: files[0].skipped.at,
+    summary: `A completed COPY left out ${count(rows, 'row')} of ${where} ${nameFiles(files)}.`,
+    evidence: { rows, ...fileEvidence(files) },
+    nextStep:
+      'MAXERROR let the COPY go on without them, and SYS_LOAD_ERROR_DETAIL has their lines. Deliver those rows alone ' +
+      `in a new file, since loading the whole file again would duplicate the others.${scene.stage ? ' Then `ack` the job.' : ''}`,
+  });
+}
+
+export function fileReloaded({ now, memory }: Scene, { subject, account }: JobScene): Assessment {
+  const rewinds = rewindsOf(memory.restores);
+  const reloadedAt = (file: TrackedFile) => (file.loads?.[1] ? secondContentAt(file, rewinds) : undefined);
+  const files = account.files.filter((file) => now - (reloadedAt(file) ?? 0) < DAY_MS);
   if (!files[0]) return notApplicable('file-reloaded', subject, 'There is nothing to tell.');
   return firing('file-reloaded', subject, {
-    since: files[0].loaded?.secondContentAt ?? now,
+    since: earliest(files.map(reloadedAt)) ?? now,
     summary: `${count(files.length, 'overwritten key')} loaded again, so rows may be duplicated: ${nameFiles(files)}.`,
     evidence: fileEvidence(files),
     nextStep: "Check the job's table for duplicate rows from the key's earlier content.",

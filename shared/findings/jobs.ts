@@ -1,18 +1,19 @@
-import { jobSettings } from '../config/settings.ts';
-import { type Ledger, openFiles } from '../files/ledger.ts';
+import { filesIn, type Ledger } from '../files/ledger.ts';
 import { type Dated, present, sightOfOne } from '../memory/dated.ts';
 import type { JobFacts } from '../memory/facts.ts';
-import { hasCurrentRecord, type KnownIntegration } from '../memory/memory.ts';
-import { type Blindness, blindnessOf, isWhole, known, type Sight } from '../reading.ts';
+import type { KnownIntegration } from '../memory/memory.ts';
+import { type Blindness, blindnessOf, isWhole, type Sight } from '../reading.ts';
 import { count } from '../text.ts';
 import { cannotSee } from './blindness.ts';
-import { fileLost, fileOverwritten, fileReloaded, loadFailed, nameFiles } from './files.ts';
-import { type Assessment, clear, firing, notApplicable, type Subject, unknown } from './finding.ts';
+import { fileEvidence, fileLost, fileOverwritten, fileReloaded, loadFailed, nameFiles, rowsSkipped } from './files.ts';
+import { type Assessment, clear, firing, type Subject, unknown } from './finding.ts';
 import { needsGrant } from './grant.ts';
 import { SET_UP_MS } from './integrations.ts';
+import type { JobScene } from './job-scene.ts';
 import { commandFor, type Scene } from './scene.ts';
 import { sourceSilent } from './silence.ts';
-import { type JobScene, jobPaused, jobStalled } from './waiting.ts';
+import { filesUnverified, partlyChecked, unjudgedFiles } from './unverified.ts';
+import { jobPaused, jobStalled } from './waiting.ts';
 
 function bucketOf(job: JobFacts, ledger: Ledger | undefined): string | undefined {
   return job.channel?.bucket || ledger?.location?.bucket;
@@ -54,93 +55,69 @@ function jobOrphaned(scene: Scene, job: JobScene, why: ReturnType<typeof whyOrph
   const { subject, ledger } = job;
   if (why === undefined) return unknown('job-orphaned', subject, 'Its channel was not seen.');
   if (why === false) return clear('job-orphaned', subject, sight);
-  const waiting = openFiles(ledger, 'unseen', 'queued');
+  const waiting = filesIn(job.files, 'unseen', 'queued');
   const files = waiting[0] ? ` ${count(waiting.length, 'file is', 'files are')} waiting: ${nameFiles(waiting)}.` : '';
   return firing('job-orphaned', subject, {
-    since: waiting[0]?.fateAt ?? scene.memory.sql?.asOf ?? scene.now,
+    since: waiting[0]?.stateAt ?? scene.memory.sql?.asOf ?? scene.now,
     summary: `${why}, so the job loads nothing.${files}`,
     evidence: { bucket: bucketOf(job.job, ledger), channel: job.job.channel, files: waiting.length },
     nextStep:
       'Create the S3 event integration again, then drop the job and create it again. ' +
-      'Files that arrived meanwhile are not picked up: run `recover` first, for the COPY that loads them.',
+      'Files that arrived meanwhile are not picked up, so then load them with the COPY that `recover` writes.',
     commands: [commandFor(scene, 'recover', subject.name)],
   });
 }
 
-function jobBlindness({ memory }: Scene, { job, ledger }: JobScene, orphanKnown: boolean): Blindness[] {
-  const found = [blindnessOf(memory.listings.find((each) => each.job === job.name)?.sight)];
+function jobBlindness({ memory }: Scene, { job, account }: JobScene, orphanKnown: boolean): Blindness[] {
+  const found = account.holdings.map(({ coverage }) => blindnessOf(coverage.listing?.sight));
   if (!orphanKnown && job.channel) {
     found.push({ cause: `Its channel has the unknown state "${job.channel.state}".`, cure: SEE_FOR_YOURSELF });
   } else if (!orphanKnown && isWhole(memory.sql?.channels) && isWhole(memory.integrations.sight)) {
     found.push(needsGrant('SVV_COPY_JOB_INTEGRATIONS has no row for the job, so whether it gets events is not known.'));
-  }
-  const unreadable = openFiles(ledger, 'unreadable');
-  if (unreadable[0]) {
-    const cure = 'Look in the table for their rows, then load them with a plain COPY, or `ack` them.';
-    found.push({ cause: `Redshift does not say whether it loaded ${nameFiles(unreadable)}.`, cure });
   }
   return found.filter((each) => each !== undefined);
 }
 
 const SEE_FOR_YOURSELF = 'See in SVV_COPY_JOB_INTEGRATIONS and the console whether the integration is delivering.';
 
-function partlyChecked({ memory, now }: Scene, { subject, ledger, settings }: JobScene): Assessment {
-  const note = (summary: string, nextStep: string) =>
-    firing('partly-checked', subject, { since: now, summary, evidence: {}, nextStep });
-  if (settings.mode === 'manual' || !ledger || !hasCurrentRecord(memory, subject.name))
-    return notApplicable('partly-checked', subject, 'There is nothing to note.');
-  if (!ledger.location) {
-    return note(
-      "Redshift does not show the job's prefix, so files that it never saw, and overwritten or lost ones, go unchecked.",
-      'Set `source: s3://bucket/prefix/` for this job.',
-    );
-  }
-  if (
-    ledger.lastRecordAt === undefined &&
-    ledger.files.every((file) => file.fate === 'out-of-scope') &&
-    settings.since === undefined
-  ) {
-    return note(
-      'Redshift has no record of any file for this job, so the objects already in S3 are not checked.',
-      'If they should have been loaded, set `since:` to when the job was created.',
-    );
-  }
-  return notApplicable('partly-checked', subject, 'There is nothing to note.');
-}
-
-export function jobMissing(scene: Scene, subject: Subject, gone?: Dated<JobFacts>): Assessment {
+export function jobMissing(scene: Scene, subject: Subject, known?: JobScene): Assessment {
+  const [gone, owed] = [known?.job, filesIn(known?.files, 'unseen', 'queued', 'rejected', 'lost')];
+  const files = owed[0] ? ` Its table lacks ${count(owed.length, 'file')}: ${nameFiles(owed)}.` : '';
   if (!gone && !isWhole(scene.memory.jobs.sight)) return unknown('job-missing', subject, 'The jobs were not all seen.');
   return firing('job-missing', subject, {
     since: gone?.goneAt ?? scene.memory.jobs.knownSince ?? scene.now,
     summary: gone
-      ? 'The job was dropped, or a restore took it away.'
+      ? `The job was dropped, or a restore took it away.${files}`
       : 'The configuration names this job, and it was not found.',
-    evidence: { location: gone?.location, target: gone?.target },
+    evidence: { location: gone?.location, target: gone?.target, ...(owed[0] && fileEvidence(owed)) },
     nextStep: gone
       ? 'Create it again, and load the files that arrived meanwhile with `recover`. If it was meant to go, `retire` it.'
       : 'Create it, or correct its name in the configuration. A job in another database is written `database/job`.',
   });
 }
 
-export function assessJob(scene: Scene, job: Dated<JobFacts>, ledger: Ledger | undefined): Assessment[] {
-  const subject: Subject = { kind: 'copy-job', name: job.name };
-  if (job.goneAt !== undefined) return [jobMissing(scene, subject, job)];
-
-  const activity = known(scene.memory.sql?.activity)?.find((each) => each.job === job.name);
-  const own: JobScene = { job, subject, ledger, activity, settings: jobSettings(scene.settings, job.name) };
+export function assessJob(scene: Scene, own: JobScene): Assessment[] {
+  const { job, subject } = own;
+  if (job.goneAt !== undefined) return [jobMissing(scene, subject, own)];
   const orphaned = whyOrphaned(scene, own);
   const sight = sightOfOne(scene.memory.jobs, job);
+  const blindness = [
+    ...jobBlindness(scene, own, orphaned !== undefined),
+    ...unjudgedFiles(scene, own, Boolean(orphaned)),
+  ];
   return [
     clear('job-missing', subject, sight),
     jobOrphaned(scene, own, orphaned, sight),
-    jobPaused(scene, own, job.firstSeenAt),
-    loadFailed(scene, subject, ledger, activity),
+    jobPaused(scene, own),
+    loadFailed(scene, own),
     jobStalled(scene, own),
-    fileLost(scene, subject, ledger),
-    fileOverwritten(scene, subject, ledger),
-    fileReloaded(scene, subject, ledger),
+    fileLost(scene, own),
+    fileOverwritten(scene, own),
+    filesUnverified(scene, own),
+    rowsSkipped(scene, own),
+    fileReloaded(scene, own),
     sourceSilent(scene, own),
-    cannotSee(scene, subject, jobBlindness(scene, own, orphaned !== undefined)),
+    cannotSee(scene, subject, blindness),
     partlyChecked(scene, own),
   ];
 }

@@ -9,6 +9,7 @@ import { doubtsOf, NOTHING_TO_WATCH } from './doubts.ts';
 import { jobDetails, replicaDetails } from './feed-details.ts';
 import { type Assessment, type Subject, subjectKey } from './finding.ts';
 import { assessIntegration, integrationMissing } from './integrations.ts';
+import { jobSceneOf } from './job-scene.ts';
 import { assessJob, integrationOf, jobMissing } from './jobs.ts';
 import { muteSymptoms, withConfiguredSeverity } from './mute.ts';
 import { assessReplica } from './replicas.ts';
@@ -44,12 +45,16 @@ function statusOf(assessment: Assessment): Status {
 
 function assessFeeds(scene: Scene): Feed[] {
   const { watched, memory } = scene;
-  const ledgers = new Map(memory.ledgers.map((ledger) => [ledger.job, ledger]));
   const jobs = watched.jobs.map((job): Feed => {
-    const ledger = ledgers.get(job.name);
-    const integration = integrationOf(scene, job, ledger)?.name;
-    const assessments = assessJob(scene, job, ledger);
-    return { kind: 'copy-job', name: job.name, integration, ...jobDetails(scene, job.name, ledger), assessments };
+    const own = jobSceneOf(scene, job);
+    const integration = integrationOf(scene, job, own.ledger)?.name;
+    return {
+      kind: 'copy-job',
+      name: job.name,
+      integration,
+      ...jobDetails(scene, own),
+      assessments: assessJob(scene, own),
+    };
   });
   const replicas = watched.replicas.map((replica): Feed => {
     const integration = memory.integrations.versions.findLast((each) => each.id === replica.integrationId)?.name;

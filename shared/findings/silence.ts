@@ -1,14 +1,13 @@
 import type { JobSettings } from '../config/settings.ts';
-import { type Ledger, openFiles } from '../files/ledger.ts';
-import type { Memory } from '../memory/memory.ts';
+import type { Coverage } from '../files/coverage.ts';
+import { filesIn, type Ledger } from '../files/ledger.ts';
 import { isWhole } from '../reading.ts';
 import { declaredDeadline } from '../rhythm/declared.ts';
 import { describeSpan, describeTime, type Instant, isoTime, latest } from '../time.ts';
 import { type Assessment, clear, firing, inconclusive, notApplicable, unknown } from './finding.ts';
-import { recordSight } from './record-sight.ts';
+import type { JobScene } from './job-scene.ts';
 import type { FeedReport } from './report.ts';
 import type { Scene } from './scene.ts';
-import type { JobScene } from './waiting.ts';
 
 export type Expected = NonNullable<FeedReport['rhythm']> & { silent: boolean };
 
@@ -20,25 +19,26 @@ export function expectedBy(ledger: Ledger | undefined, job: JobSettings, time: I
 }
 
 /** The time up to which no arrival can have escaped us: that of the last whole sweep of S3, or of Redshift's record. */
-export function arrivalsKnownAsOf(memory: Memory, job: string): Instant | undefined {
-  return latest([memory.listings.find((each) => each.job === job)?.sweptAsOf, memory.recordAsOf[job]]);
+export function arrivalsKnownAsOf(coverage: Coverage | undefined): Instant | undefined {
+  return latest([coverage?.listing?.sweptAsOf, coverage?.record?.readAt]);
 }
 
-export function sourceSilent({ memory, now }: Scene, { subject, ledger, settings }: JobScene): Assessment {
+export function sourceSilent({ now }: Scene, job: JobScene): Assessment {
+  const { subject, ledger, settings, account } = job;
   if (settings.mode === 'manual' || settings.expect === 'none') {
     return notApplicable('source-silent', subject, 'The configuration expects no files at any particular time.');
   }
-  const listing = memory.listings.find((each) => each.job === subject.name);
+  const listing = account.current?.coverage.listing;
   if (!expectedBy(ledger, settings, now)?.silent) {
-    const arrivals = isWhole(listing?.sight) ? listing.sight : recordSight(memory, subject.name);
+    const arrivals = isWhole(listing?.sight) ? listing.sight : job.logs;
     // A listing that works again can show files that Redshift never heard of, and those are no recovery.
-    const dueInRecord = (memory.recordAsOf[subject.name] ?? 0) - settings.thresholds.stall;
-    const unheard = openFiles(ledger, 'unverified').some((file) => file.arrivedAt < dueInRecord);
+    const dueInRecord = job.readAt - settings.thresholds.stall;
+    const unheard = filesIn(job.files, 'pending').some((file) => file.arrivedAt < dueInRecord);
     return unheard
       ? inconclusive('source-silent', subject, 'Redshift has no record of the files that arrived.', arrivals)
       : clear('source-silent', subject, arrivals);
   }
-  const asOf = arrivalsKnownAsOf(memory, subject.name);
+  const asOf = arrivalsKnownAsOf(account.current?.coverage);
   const expected = asOf === undefined ? undefined : expectedBy(ledger, settings, asOf);
   if (asOf === undefined || !expected?.silent)
     return unknown('source-silent', subject, 'A file is due, and recent arrivals are not known.');

@@ -1,99 +1,116 @@
-import { bareJobName, type JobSettings } from '../config/settings.ts';
-import { type Ledger, openFiles, type TrackedFile } from '../files/ledger.ts';
-import type { JobActivity, JobFacts } from '../memory/facts.ts';
+import { bareJobName } from '../config/settings.ts';
+import type { TrackedFile } from '../files/file.ts';
+import { filesIn } from '../files/ledger.ts';
+import { isForVerdict } from '../files/undo.ts';
+import { blindnessOf } from '../reading.ts';
 import { count, quoteIdentifier } from '../text.ts';
 import { describeSpan, HOUR_MS, type Instant, SECOND_MS } from '../time.ts';
 import { fileEvidence, nameFiles } from './files.ts';
-import { type Assessment, clear, firing, inconclusive, type Subject, unknown } from './finding.ts';
-import { recordSight } from './record-sight.ts';
+import { type Assessment, clear, firing, inconclusive, notApplicable, unknown } from './finding.ts';
+import { clearOnceSettled, type JobScene } from './job-scene.ts';
 import { commandFor, type Scene } from './scene.ts';
 
 /** A COPY that has run for longer than this is itself the stall. */
 const LONGEST_LOAD_MS = 6 * HOUR_MS;
 
-export interface JobScene {
-  job: JobFacts;
-  subject: Subject;
-  settings: JobSettings;
-  ledger?: Ledger;
-  activity?: JobActivity;
-}
-
-/** Whether a running COPY may be loading the file, or be what the file is queued behind. */
-function isAccountedFor(file: TrackedFile, { activity, ledger, settings }: JobScene, asOf: Instant): boolean {
-  return (activity?.running ?? []).some(({ startedAt, source = '', files = 1 }) => {
-    if (asOf - startedAt > LONGEST_LOAD_MS) return false;
-    if (source.endsWith(`/${file.key}`)) return true;
-    if (file.fate !== 'queued') return false;
-    const overtaken = (activity?.lastCompletedAt ?? 0) > file.fateAt + settings.thresholds.stall;
-    const startedFirst = startedAt <= file.fateAt + SECOND_MS;
-    const loadsAnother =
-      files === 1 && ledger?.files.some((other) => source.endsWith(`/${other.key}`) && other.fateAt > file.fateAt);
-    return startedFirst || (!overtaken && !loadsAnother);
+/** The waiting files that a running COPY may be loading, or that are queued behind one. */
+function accountedFor(waiting: TrackedFile[], { activity, account, settings, readAt }: JobScene): Set<TrackedFile> {
+  const running = activity?.running.filter(({ startedAt }) => readAt - startedAt <= LONGEST_LOAD_MS) ?? [];
+  const found = running.flatMap(({ startedAt, source = '', files = 1 }) => {
+    const isSource = (file: TrackedFile) => source.endsWith(`/${file.key}`);
+    const loading = files === 1 ? account.files.find(isSource) : undefined;
+    return waiting.filter((file) => {
+      if (file.state !== 'queued') return isSource(file);
+      const overtaken = (activity?.lastCompletedAt ?? 0) > file.stateAt + settings.thresholds.stall;
+      const startedFirst = startedAt <= file.stateAt + SECOND_MS;
+      return isSource(file) || startedFirst || (!overtaken && (loading?.stateAt ?? 0) <= file.stateAt);
+    });
   });
+  return new Set(found);
 }
 
-/** Ages are measured at the time of Redshift's record, so old facts raise nothing by ageing. */
-function waitingTooLong({ memory }: Scene, job: JobScene): TrackedFile[] {
-  const asOf = memory.recordAsOf[job.subject.name] ?? 0;
-  if (job.settings.mode === 'manual') return [];
-  return openFiles(job.ledger, 'unseen', 'queued').filter((file) => asOf - file.fateAt > job.settings.thresholds.stall);
+function waitingTooLong({ files, settings, readAt }: JobScene): TrackedFile[] {
+  if (settings.mode === 'manual') return [];
+  return filesIn(files, 'unseen', 'queued').filter((file) => readAt - file.stateAt > settings.thresholds.stall);
 }
 
-function overdueFiles(scene: Scene, job: JobScene): TrackedFile[] {
-  const asOf = scene.memory.recordAsOf[job.subject.name] ?? 0;
-  return waitingTooLong(scene, job).filter((file) => !isAccountedFor(file, job, asOf));
+function overdueFiles(job: JobScene): TrackedFile[] {
+  const waiting = waitingTooLong(job);
+  const excused = accountedFor(waiting, job);
+  return waiting.filter((file) => !excused.has(file));
 }
 
-const STAGES = {
-  unseen: {
-    where: 'in S3, unseen by Redshift',
-    nextStep: (bucket: string) =>
-      `Check the notification configuration of the bucket ${bucket}: Terraform and CDK can overwrite the integration's ` +
-      'entry. Files that arrived meanwhile are not picked up, so load them with the COPY that `recover` writes.',
-  },
-  queued: {
-    where: "in Redshift's queue",
-    nextStep: () =>
-      "Look in SYS_COPY_JOB_INFO for a problem with the job's role, and for a lock on its table. " +
-      'COPY JOB RUN may start it again. Do not load queued files by hand: the job will load them too.',
-  },
+const WHY_UNSEEN = {
+  undone: () => 'A restore undid their loads, and the job has not loaded them again.',
+  putBack: () => 'A job does not load a key again that it has heard of before.',
+  beforeJob: () => 'The job was created again, and a new job does not load what was in S3 before it.',
+  whileOff: () => 'Files that arrive while a job is AUTO OFF may not be picked up.',
+  noEvent: (bucket: string) =>
+    `Check the notification configuration of the bucket ${bucket}: Terraform and CDK can overwrite the integration's ` +
+    'entry. Files that arrived meanwhile are not picked up.',
 };
 
-export function jobStalled(scene: Scene, job: JobScene): Assessment {
-  const { subject, ledger, activity, settings } = job;
-  const recordAsOf = scene.memory.recordAsOf[subject.name] ?? 0;
-  const files = overdueFiles(scene, job);
-  if (!files[0]) {
-    const record = recordSight(scene.memory, subject.name);
-    const notYet = (why: string) => inconclusive('job-stalled', subject, why, record);
-    if (openFiles(ledger, 'lost').length > 0) return notYet('A file has left S3 unloaded, which is no recovery.');
-    if (waitingTooLong(scene, job).length > 0) return notYet('A COPY is still running.');
-    return clear('job-stalled', subject, record);
+function adviceOnUnseen({ memory }: Scene, { job, account, ledger }: JobScene, files: TrackedFile[]): string {
+  const hasPredecessor = account.holdings.length > 1 || (ledger?.loaders.length ?? 0) > 1;
+  const createdBy = Math.min(ledger?.loaders.at(-1)?.firstQueuedAt ?? Infinity, job.bornAt ?? job.firstSeenAt);
+  const versions = memory.jobs.versions.filter(({ name }) => name === job.name);
+  // The job was turned off at some time after the last sight of the version before.
+  const pauses = versions.flatMap(({ auto, goneAt = Infinity }, at) =>
+    auto === false ? { from: versions[at - 1]?.lastSeenAt ?? 0, goneAt } : [],
+  );
+  function whyUnseen({ arrivedAt, undoneAt, was }: TrackedFile): keyof typeof WHY_UNSEEN {
+    if (undoneAt !== undefined) return 'undone';
+    if (hasPredecessor && arrivedAt < createdBy) return 'beforeJob';
+    if (pauses.some(({ from, goneAt }) => from < arrivedAt && arrivedAt < goneAt)) return 'whileOff';
+    return was?.includes('lost') && was.includes('queued') ? 'putBack' : 'noEvent';
   }
-  if (recordAsOf - (scene.resumedAt ?? 0) <= settings.thresholds.stall) {
+  const reasons = [...new Set(files.map(whyUnseen))].map((why) => WHY_UNSEEN[why](ledger?.location?.bucket ?? ''));
+  return `${reasons.join(' ')} Load them with the COPY that \`recover\` writes.`;
+}
+
+const ADVICE_ON_QUEUED =
+  "Look in SYS_COPY_JOB_INFO for a problem with the job's role, and for a lock on its table. " +
+  'COPY JOB RUN may start it again. Do not load queued files by hand: the job will load them too.';
+
+function notStalled(job: JobScene): Assessment {
+  const { subject, unsettled, files, allFiles } = job;
+  if (files.length < unsettled.length) {
+    const owed = count(unsettled.filter(isForVerdict).length, 'file');
+    return unknown('job-stalled', subject, `The restore has left the table without ${owed}. See its verdict.`);
+  }
+  if (waitingTooLong(job).length > 0) return inconclusive('job-stalled', subject, 'A COPY is still running.', allFiles);
+  return clearOnceSettled('job-stalled', job, ['unseen', 'queued'], allFiles);
+}
+
+export function jobStalled(scene: Scene, job: JobScene): Assessment {
+  const { subject, activity, settings, readAt } = job;
+  if (settings.mode === 'manual') return notApplicable('job-stalled', subject, 'The job is run by hand.');
+  const files = overdueFiles(job);
+  if (!files[0]) return notStalled(job);
+  if (readAt - (scene.resumedAt ?? 0) <= settings.thresholds.stall) {
     return unknown('job-stalled', subject, 'Files are waiting, and the warehouse has only just resumed.');
   }
-  const stage = files[0].fate === 'queued' ? 'queued' : 'unseen';
-  const unseen = files.filter((file) => file.fate === 'unseen').length;
-  const waited = describeSpan(recordAsOf - files[0].fateAt);
-  const where =
-    unseen > 0 && unseen < files.length ? `, ${unseen} of them unseen by Redshift` : ` ${STAGES[stage].where}`;
-  const run = `COPY JOB RUN ${quoteIdentifier(bareJobName(subject.name))};`;
+  const stage = files[0].state;
+  const unseen = files.filter((file) => file.state === 'unseen');
+  const queued = files.length - unseen.length;
+  const waited = describeSpan(readAt - files[0].stateAt);
+  const inOnePlace = queued > 0 ? " in Redshift's queue" : ' in S3, unseen by Redshift';
+  const where = unseen.length > 0 && queued > 0 ? `, ${unseen.length} of them unseen by Redshift` : inOnePlace;
+  const number = `${blindnessOf(job.allFiles) ? 'At least ' : ''}${count(files.length, 'file has', 'files have')}`;
   return firing('job-stalled', subject, {
-    since: files[0].fateAt + settings.thresholds.stall,
-    summary: `${count(files.length, 'file has', 'files have')} waited up to ${waited}${where}: ${nameFiles(files)}.`,
+    since: files[0].stateAt + settings.thresholds.stall,
+    summary: `${number} waited up to ${waited}${where}: ${nameFiles(files)}.`,
     evidence: {
       stage,
       ...fileEvidence(files),
-      unseen,
-      queued: files.length - unseen,
+      unseen: unseen.length,
+      queued,
       lastMessage: activity?.lastMessage?.text,
     },
-    nextStep: STAGES[stage].nextStep(ledger?.location?.bucket ?? ''),
+    nextStep: stage === 'queued' ? ADVICE_ON_QUEUED : adviceOnUnseen(scene, job, unseen),
     commands: [
-      ...(unseen < files.length ? [run] : []),
-      ...(unseen > 0 ? [commandFor(scene, 'recover', subject.name)] : []),
+      ...(queued > 0 ? [`COPY JOB RUN ${quoteIdentifier(bareJobName(subject.name))};`] : []),
+      ...(unseen.length > 0 ? [commandFor(scene, 'recover', subject.name)] : []),
     ],
   });
 }
@@ -101,31 +118,35 @@ export function jobStalled(scene: Scene, job: JobScene): Assessment {
 /** What piled up while a job was off gets the usual time to load before it is a stall. */
 function backlogOfPause(scene: Scene, job: JobScene, onSince: Instant): Assessment {
   const { subject, settings } = job;
-  const { jobs, recordAsOf } = scene.memory;
+  const { jobs } = scene.memory;
   const wasOff = jobs.versions.some((each) => each.name === subject.name && each.goneAt === onSince && !each.auto);
-  const lately = (recordAsOf[subject.name] ?? 0) - onSince <= settings.thresholds.stall;
-  const files = wasOff && lately ? overdueFiles(scene, job) : [];
+  const lately = job.readAt - onSince <= settings.thresholds.stall;
+  const files = wasOff && lately ? overdueFiles(job) : [];
   if (!files[0]) return clear('job-paused', subject, jobs.sight);
   return firing('job-paused', subject, {
-    since: files[0].fateAt,
+    since: files[0].stateAt,
     summary: `The job is AUTO ON again, and ${count(files.length, 'file is', 'files are')} still waiting: ${nameFiles(files)}.`,
     evidence: fileEvidence(files),
     nextStep: `Nothing yet. Files that have not loaded within ${describeSpan(settings.thresholds.stall)} are a stall.`,
   });
 }
 
-/** `since` is when the job was first seen as it now is. */
-export function jobPaused(scene: Scene, job: JobScene, since: Instant): Assessment {
+export function jobPaused(scene: Scene, job: JobScene): Assessment {
   const { subject } = job;
+  const since = job.job.firstSeenAt;
   if (job.job.auto === undefined) return unknown('job-paused', subject, "The job's definition was not read.");
   if (job.job.auto) return backlogOfPause(scene, job, since);
-  const files = overdueFiles(scene, job);
+  if (job.settings.mode === 'manual') {
+    const text = { summary: 'The job is AUTO OFF, and is run by hand.', evidence: {}, nextStep: 'Nothing.' };
+    return firing('job-paused', subject, { ...text, severity: 'info', since });
+  }
+  const files = overdueFiles(job);
   const waiting = files[0]
     ? `${count(files.length, 'file is', 'files are')} waiting: ${nameFiles(files)}`
     : 'no file is waiting';
   return firing('job-paused', subject, {
     severity: files[0] ? 'warning' : 'info',
-    since: files[0]?.fateAt ?? since,
+    since: files[0]?.stateAt ?? since,
     summary: `The job is AUTO OFF, and ${waiting}.`,
     evidence: fileEvidence(files),
     nextStep:

@@ -26,3 +26,8 @@ export interface Decisions {
 }
 
 export const NO_DECISIONS: Decisions = { acknowledgements: [], retirements: [] };
+
+/** The time of the latest check whose findings about this subject somebody has accepted. */
+export function acknowledgedThrough({ acknowledgements }: Decisions, { kind, name }: Subject): Instant | undefined {
+  return acknowledgements.find(({ subject }) => subject.kind === kind && subject.name === name)?.through;
+}

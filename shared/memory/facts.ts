@@ -48,6 +48,8 @@ export interface JobFacts {
   /** The table and column list, and the options, of the job's COPY. They hold no comment and no secret. */
   target?: string;
   options?: string;
+  /** Of the target, where Redshift shows it. */
+  tableId?: string;
   /** Redshift blanks the role in the COPY, and shows it in a column of its own. Missing if that is cut. */
   role?: string;
   /** Missing in what version 0.1.0 stored, which took comments for SQL. */

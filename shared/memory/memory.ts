@@ -1,5 +1,7 @@
 import { type Cadence, NEW_CADENCE } from '../cadence/cadence.ts';
-import type { Ledger, ListingProgress } from '../files/ledger.ts';
+import type { Coverage } from '../files/coverage.ts';
+import type { HistoryMark } from '../files/history-breaks.ts';
+import type { Ledger } from '../files/ledger.ts';
 import type { Blindness, Reading, Sight } from '../reading.ts';
 import type { FormerJob, Restore, RestoreCall } from '../restore/restore.ts';
 import type { Instant } from '../time.ts';
@@ -16,6 +18,12 @@ import type {
 
 export type KnownIntegration = IntegrationFacts & { statusSince: Instant };
 
+export interface RunningCopy {
+  database: string;
+  table: string;
+  startedAt: Instant;
+}
+
 /** What the latest look with SQL found, beyond the inventories and the ledgers. */
 export interface SqlMemory {
   asOf: Instant;
@@ -26,8 +34,10 @@ export interface SqlMemory {
   channels: Sight;
   fileRecord: Sight;
   loadErrors: Sight;
-  /** Missing when no file needed a search for the COPY that loaded it. */
+  /** The completed loads of each file. Missing when there was no prefix to ask about. */
   loadProofs?: Sight;
+  /** The tables into which a COPY by hand is running. Only an audit asks. */
+  runningByHand?: RunningCopy[];
   activity: Reading<JobActivity[]>;
   /** Integrations that SVV_INTEGRATION lists with no destination database. */
   awaitingDatabase: string[];
@@ -49,9 +59,11 @@ export interface Memory {
   sql?: SqlMemory;
   /** When SQL last answered. */
   answeredAt?: Instant;
-  /** When Redshift's record of each job's files was last read, by `database/job`. */
-  recordAsOf: Record<string, Instant>;
-  listings: ListingProgress[];
+  historyMark?: HistoryMark;
+  /** When each database was last asked for its jobs. */
+  databasesAskedAt?: Record<string, Instant>;
+  /** By the id of its ledger. */
+  coverage: Record<string, Coverage>;
   cadence: Cadence;
   /** The latest few, oldest first. */
   restores?: Restore[];
@@ -60,7 +72,7 @@ export interface Memory {
   trailGap?: Blindness & { since: Instant };
   /** When some or all of the stored state was found missing or damaged, so that ledgers had to start again. */
   lostAt?: Instant;
-  /** One per job. A ledger that did not change keeps its identity from one check to the next. */
+  /** A ledger that did not change keeps its identity from one check to the next. */
   ledgers: Ledger[];
 }
 
@@ -69,14 +81,8 @@ export function emptyMemory(): Memory {
     integrations: { versions: [] },
     jobs: { versions: [] },
     replicas: { versions: [] },
-    recordAsOf: {},
-    listings: [],
+    coverage: {},
     cadence: NEW_CADENCE,
     ledgers: [],
   };
-}
-
-/** Whether the latest look showed the record of this job's files. */
-export function hasCurrentRecord(memory: Memory, job: string): boolean {
-  return memory.sql !== undefined && memory.recordAsOf[job] === memory.sql.asOf;
 }

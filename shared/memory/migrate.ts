@@ -1,7 +1,18 @@
 import { withAllowedTexts } from '../aws-text/stored-texts.ts';
+import { migrateLedger, type OldLedger, type OldListing } from '../files/format-1.ts';
+import type { Restore } from '../restore/restore.ts';
+import type { Instant } from '../time.ts';
 import type { Dated } from './dated.ts';
 import type { JobFacts } from './facts.ts';
 import type { Memory } from './memory.ts';
+
+export interface OldMemory extends Omit<Memory, 'ledgers' | 'coverage' | 'restores'> {
+  ledgers: OldLedger[];
+  recordAsOf?: Record<string, Instant>;
+  /** An inventory has none. */
+  listings?: OldListing[];
+  restores?: (Restore & { historyKept?: true })[];
+}
 
 /** Format 1 did not note when a job began, so that is worked out from the versions that lead up to each. */
 function withBirths(versions: Dated<JobFacts>[]): Dated<JobFacts>[] {
@@ -15,6 +26,27 @@ function withBirths(versions: Dated<JobFacts>[]): Dated<JobFacts>[] {
 }
 
 /** Turns a memory that was stored in format 1, with its ledgers, into today's. */
-export function migrateMemory(memory: Memory): Memory {
-  return withAllowedTexts({ ...memory, jobs: { ...memory.jobs, versions: withBirths(memory.jobs.versions) } });
+export function migrateMemory({ recordAsOf, listings, restores, ledgers, ...rest }: OldMemory): Memory {
+  const memory = withAllowedTexts({
+    ...rest,
+    jobs: { ...rest.jobs, versions: withBirths(rest.jobs.versions) },
+    restores: restores?.map(({ historyKept: _, look, ...restore }) => ({
+      ...restore,
+      look: look && { tables: look.tables },
+    })),
+    ledgers: [],
+    coverage: {},
+  });
+  const wipingRestores =
+    restores?.flatMap(({ startedAt, failed, historyKept }) => (failed || historyKept ? [] : startedAt)) ?? [];
+  const migrated = ledgers.map((old) =>
+    migrateLedger(old, {
+      versions: memory.jobs.versions.filter(({ name }) => name === old.job),
+      recordAsOf: recordAsOf?.[old.job],
+      listing: listings?.find(({ job }) => job === old.job),
+      wipingRestores,
+    }),
+  );
+  const coverage = Object.fromEntries(migrated.map((each) => [each.ledger.id, each.coverage]));
+  return { ...memory, ledgers: migrated.map(({ ledger }) => ledger), coverage };
 }

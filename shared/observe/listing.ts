@@ -1,8 +1,10 @@
 import { setFlagsFromString } from 'node:v8';
-import { ListObjectsV2Command, S3Client } from '@aws-sdk/client-s3';
+import { type _Object, ListObjectsV2Command, S3Client } from '@aws-sdk/client-s3';
 import { errorName } from '../errors.ts';
+import type { Anchor } from '../files/anchors.ts';
 import { compareKeys, isCovered, type KeyRange, skipCovered } from '../files/key-ranges.ts';
-import type { Anchor, Listing, S3Object } from '../files/listing.ts';
+import type { Listing, S3Object } from '../files/listing.ts';
+import { crcOfEtag } from '../files/spelling.ts';
 import type { S3Location } from '../memory/facts.ts';
 import { blind, type Reading, seen } from '../reading.ts';
 import { SECOND_MS } from '../time.ts';
@@ -17,10 +19,16 @@ export interface ListingPlan {
   /** Whether the whole prefix is known to fit the calls, so that looking around first would waste some. */
   small: boolean;
   maxCalls: number;
+  /** How many of those are kept for the sweep. */
+  sweepCalls: number;
+  keysPerCall: number;
 }
 
 /** Left before the deadline for the SQL that follows. */
 const RESERVE_MS = 15 * SECOND_MS;
+
+/** An object in one of these is listed, and cannot be read until it is restored. */
+const COLD_CLASSES = ['GLACIER', 'DEEP_ARCHIVE'];
 
 const LONG_LISTING_CALLS = 8;
 
@@ -39,6 +47,19 @@ function detached(text: string): string {
   return ` ${text}`.slice(1);
 }
 
+function toObject(entry: _Object, isEncoded: boolean): S3Object {
+  const { Key = '', LastModified, Size = 0, ETag = '', StorageClass = '', RestoreStatus } = entry;
+  const isRestored = RestoreStatus?.RestoreExpiryDate !== undefined && !RestoreStatus.IsRestoreInProgress;
+  return {
+    key: detached(isEncoded ? decodeKey(Key) : Key),
+    modifiedAt: LastModified?.getTime() ?? 0,
+    size: Size,
+    etagCrc: crcOfEtag(ETag),
+    multipart: /-\d+"?$/.test(ETag) || undefined,
+    coldClass: isRestored ? undefined : COLD_CLASSES.find((each) => each === StorageClass),
+  };
+}
+
 /** Lists a prefix within a number of calls: first around the newest known keys, then onward from the last sweep. */
 export async function listPrefix(probe: Probe, plan: ListingPlan): Promise<Reading<Listing>> {
   const { runtime, place, options, deadline } = probe;
@@ -55,14 +76,15 @@ export async function listPrefix(probe: Probe, plan: ListingPlan): Promise<Readi
 
   async function listPage(after: string): Promise<S3Object[]> {
     if (++calls === LONG_LISTING_CALLS) collectGarbageSooner();
-    const input = { Bucket: bucket, Prefix: prefix, StartAfter: after || undefined, EncodingType: 'url' as const };
-    const page = await runtime.client(S3Client, place).send(new ListObjectsV2Command(input), options);
-    const found = (page.Contents ?? []).map(({ Key = '', LastModified, Size = 0, ETag = '' }) => ({
-      key: detached(page.EncodingType ? decodeKey(Key) : Key),
-      modifiedAt: LastModified?.getTime() ?? 0,
-      size: Size,
-      etag: detached(ETag.startsWith('"') ? ETag.slice(1, -1) : ETag),
-    }));
+    const from = { Bucket: bucket, Prefix: prefix, StartAfter: after || undefined };
+    const command = new ListObjectsV2Command({
+      ...from,
+      MaxKeys: plan.keysPerCall,
+      EncodingType: 'url',
+      OptionalObjectAttributes: ['RestoreStatus'],
+    });
+    const page = await runtime.client(S3Client, place).send(command, options);
+    const found = (page.Contents ?? []).map((entry) => toObject(entry, Boolean(page.EncodingType)));
     const overlap = covered.filter((range) => compareKeys(range.after, after) > 0);
     objects.push(...(overlap.length > 0 ? found.filter((each) => !isCovered(overlap, each.key)) : found));
     covered.push({ after, through: page.IsTruncated ? (found.at(-1)?.key ?? after) : undefined });
@@ -85,7 +107,7 @@ export async function listPrefix(probe: Probe, plan: ListingPlan): Promise<Readi
     if ((await walk(plan.sweepAfter, plan.small ? plan.maxCalls - 1 : 1, always)) !== undefined || plan.sweepAfter) {
       for (const { after, since } of plan.anchors()) {
         const hasRecent = (page: S3Object[]) => page.slice(-100).some((each) => each.modifiedAt >= since);
-        await walk(after, plan.small ? plan.maxCalls : Math.max(2, plan.maxCalls - 1), hasRecent);
+        await walk(after, plan.small ? plan.maxCalls : Math.max(2, plan.maxCalls - plan.sweepCalls), hasRecent);
       }
     }
     const sweepAfter = await walk(plan.sweepAfter, plan.maxCalls, always);

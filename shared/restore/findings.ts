@@ -18,7 +18,7 @@ import { CALL_DELAY_MS } from './inquiry.ts';
 import { hasAlerted } from './mute.ts';
 import { recoveredAt } from './progress.ts';
 import { currentRestore, describeSource, type Restore, type RestoreCall } from './restore.ts';
-import { isOpenFailure, type Result } from './result.ts';
+import { isOpenFailure, isPending, type Result } from './result.ts';
 
 /** How long a notice stays among the findings. */
 const SHOWN_MS = DAY_MS;
@@ -88,6 +88,8 @@ function incomplete(scene: Scene, subject: Subject, restore: Restore, concerns: 
   if (!restore.results) return unknown('restore-incomplete', subject, 'The restore has no verdict yet.');
   const failures = restore.results.filter((each) => isOpenFailure(each) && concerns(each));
   const [first] = failures;
+  const unmended = restore.results.find((each) => each.unmended && concerns(each));
+  if (!first && unmended) return unknown('restore-incomplete', subject, tell([unmended]));
   if (!first) return clear('restore-incomplete', subject, seenAt(scene.memory.answeredAt));
   return firing('restore-incomplete', subject, {
     severity: failures.every((each) => hasAlerted(each, restore)) ? 'warning' : 'critical',
@@ -144,5 +146,5 @@ export function statusAfterRestore(memory: Memory, feed: Subject): Status {
   if (restore && !restore.results) return 'unknown';
   const own = restore?.results?.filter((each) => subjectKey(each.subject) === subjectKey(feed)) ?? [];
   if (own.some(isOpenFailure)) return 'unhealthy';
-  return own.some((each) => each.reason === 'catching-up') ? 'unknown' : 'healthy';
+  return own.some(isPending) ? 'unknown' : 'healthy';
 }

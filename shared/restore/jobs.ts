@@ -1,11 +1,17 @@
+import { accountOf } from '../files/account.ts';
+import type { RecordRow } from '../files/record.ts';
 import type { Subject } from '../findings/finding.ts';
+import type { Scene } from '../findings/scene.ts';
+import { groupBy } from '../group-by.ts';
 import type { Dated } from '../memory/dated.ts';
 import type { JobFacts } from '../memory/facts.ts';
 import { definitionOf, differ } from '../memory/job-versions.ts';
-import { type Instant, SECOND_MS } from '../time.ts';
+import type { Memory } from '../memory/memory.ts';
+import { isWhole } from '../reading.ts';
+import { earliest, type Instant, latest, SECOND_MS } from '../time.ts';
 import type { Inquiry } from './inquiry.ts';
 import type { FormerJob } from './restore.ts';
-import { type Result, result } from './result.ts';
+import { isOpenFailure, type Result, result } from './result.ts';
 
 type Job = Dated<JobFacts>;
 type Change = 'gone' | 'back' | 'changed';
@@ -48,8 +54,8 @@ function predictRevert(inquiry: Inquiry, job: Job, versions: Job[], snapshotAt: 
   const then = versionAt(versions, snapshotAt);
   if (job.goneAt !== undefined) return then && reverted(inquiry, job.name, 'back', undefined, then);
   if (then) return differ(job, then) ? reverted(inquiry, job.name, 'changed', job, then) : undefined;
-  const files = memory.ledgers.find((each) => each.job === job.name)?.files ?? [];
-  const loadedByThen = files.some((file) => (file.loaded?.firstAt ?? Infinity) <= snapshotAt);
+  const { files } = accountOf(memory, job.name);
+  const loadedByThen = files.some(({ loads = [] }) => loads.some(({ at, byHand }) => !byHand && at <= snapshotAt));
   const watchedByThen = (memory.jobs.knownSince ?? Infinity) <= snapshotAt;
   return watchedByThen && !loadedByThen ? reverted(inquiry, job.name, 'gone', job) : undefined;
 }
@@ -74,6 +80,19 @@ export function jobRevert(inquiry: Inquiry, job: Job): Result | undefined {
   return knownSince < startedAt + SECOND_MS && !isNew ? reverted(inquiry, job.name, 'back', undefined, job) : undefined;
 }
 
+export function formerJobsIn(record: RecordRow[], jobs: Memory['jobs']): FormerJob[] {
+  if (!isWhole(jobs.sight)) return [];
+  const defined = new Set(jobs.versions.map((job) => job.name));
+  return [...groupBy(record, (row) => row.job)]
+    .filter(([name]) => !defined.has(name))
+    .map(([name, rows]) => ({
+      name,
+      bucket: rows[0].bucket,
+      firstFileAt: earliest(rows.map((row) => row.firstQueuedAt)) ?? 0,
+      lastFileAt: latest(rows.map((row) => row.queuedAt)) ?? 0,
+    }));
+}
+
 /** A job that only Redshift's record of files still knows of. */
 export function formerJobRevert(inquiry: Inquiry, { name, firstFileAt, lastFileAt }: FormerJob): Result | undefined {
   const { snapshot, startedAt } = inquiry.restore;
@@ -81,4 +100,14 @@ export function formerJobRevert(inquiry: Inquiry, { name, firstFileAt, lastFileA
   const inSnapshot = firstFileAt <= snapshot.at;
   if (inquiry.planned) return inSnapshot ? reverted(inquiry, name, 'back') : undefined;
   return inSnapshot ? undefined : reverted(inquiry, name, 'gone');
+}
+
+/** The jobs that an earlier restore reverted, and that neither the latest one nor anybody has changed since. */
+export function stillReverted({ watched }: Scene, before: Result[], fresh: Result[], startedAt: Instant): Result[] {
+  const isRevert = (each: Result) => each.reason === 'job-reverted' && isOpenFailure(each);
+  return before.filter(isRevert).filter(({ subject, foundAt = Infinity }) => {
+    const job = watched.jobs.find(({ name }) => name === subject.name);
+    const isJudgedAnew = fresh.some((each) => isRevert(each) && each.subject.name === subject.name);
+    return job && foundAt < startedAt && (job.goneAt ?? job.firstSeenAt) <= foundAt && !isJudgedAnew;
+  });
 }

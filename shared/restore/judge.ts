@@ -1,3 +1,4 @@
+import { accountOf } from '../files/account.ts';
 import { sqlBlindSpots } from '../findings/blindness.ts';
 import type { Subject } from '../findings/finding.ts';
 import { integrationOf, whyOrphaned } from '../findings/jobs.ts';
@@ -18,7 +19,7 @@ function vanished(subject: Subject): Result {
 
 function jobResults(inquiry: Inquiry, job: Dated<JobFacts>): Result[] {
   const subject: Subject = { kind: 'copy-job', name: job.name };
-  const ledger = inquiry.memory.ledgers.find((each) => each.job === job.name);
+  const ledger = accountOf(inquiry.memory, job.name).current?.ledger;
   const integration = integrationOf(inquiry, job, ledger);
   const tagged = (results: Result[]) => results.map((each) => ({ ...each, integration: integration?.name }));
   const revert = jobRevert(inquiry, job);
@@ -29,7 +30,7 @@ function jobResults(inquiry: Inquiry, job: Dated<JobFacts>): Result[] {
   }
   const orphaned = whyOrphaned(inquiry, { job, ledger }) || undefined;
   const cause = integrationResult(inquiry, subject, integration, orphaned);
-  const ofFiles = fileResults(inquiry, subject, ledger);
+  const ofFiles = fileResults(inquiry, subject);
   // A broken integration explains why nothing loads, but not why a file has left S3.
   if (cause) return tagged([cause, ...ofFiles.filter((each) => each.reason === 'files-lost')]);
   if (!revert) return tagged(ofFiles);

@@ -23,12 +23,11 @@ const BREAKAGE: Code[] = [
   'job-paused',
   'replication-error',
 ];
-const WHILE_UNJUDGED: Code[] = [...BREAKAGE, 'file-lost', 'warehouse-unavailable', 'cannot-see'];
+const WHILE_UNJUDGED: Code[] = [...BREAKAGE, 'file-lost', 'files-unverified', 'warehouse-unavailable', 'cannot-see'];
 
 const EXPLAINS: Partial<Record<Reason, Code[]>> = {
   'catching-up': SLOWNESS,
   'not-caught-up': SLOWNESS,
-  'files-lost': ['file-lost'],
   'job-reverted': ['job-missing', 'job-paused', 'job-stalled'],
   'integration-newer-than-snapshot': BREAKAGE,
   'integration-deleted': BREAKAGE,
@@ -48,7 +47,8 @@ function explains(result: Result, code: Code, subject: Subject, now: Instant): b
   const { dueAt = Infinity, acknowledgedAt = Infinity } = result;
   const isOwn = subjectKey(subject) === subjectKey(result.subject);
   const isItsIntegration = subject.kind === 'integration' && subject.name === result.integration;
-  const expired = now > Math.min(dueAt + LAST_LOOK_MS, acknowledgedAt + ACKNOWLEDGED_MUTE_MS);
+  // Accepted files raise nothing, so whatever is wrong after that is about others.
+  const expired = result.isAccepted || now > Math.min(dueAt + LAST_LOOK_MS, acknowledgedAt + ACKNOWLEDGED_MUTE_MS);
   return (isOwn || isItsIntegration) && !expired && EXPLAINS[result.reason]?.includes(code) === true;
 }
 

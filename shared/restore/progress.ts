@@ -1,13 +1,15 @@
 import { usdPerLook } from '../cadence/budget.ts';
 import type { Budget } from '../config/settings.ts';
-import { SURELY_KEPT_MS } from '../files/record.ts';
+import { accountOf } from '../files/account.ts';
+import { SURELY_KEPT_MS } from '../files/coverage.ts';
+import { isUndone } from '../files/undo.ts';
 import { subjectKey } from '../findings/finding.ts';
 import type { Acknowledgement } from '../memory/decisions.ts';
 import type { Memory } from '../memory/memory.ts';
 import { type Instant, latest, MINUTE_MS } from '../time.ts';
 import { CALL_DELAY_MS } from './inquiry.ts';
 import { isOver, type Restore } from './restore.ts';
-import { isOpenFailure, type Result, worstFirst, worstVerdict } from './result.ts';
+import { isOpenFailure, isPending, type Result, worstFirst, worstVerdict } from './result.ts';
 
 /** The first look, and one each for when the time for files and for tables runs out. */
 const MIN_LOOKS = 3;
@@ -29,13 +31,14 @@ export function canBeJudged(restore: Restore, now: Instant): boolean {
 /** Whether a later look could still change its verdict. */
 export function isFollowed({ results, startedAt }: Restore, now: Instant): boolean {
   if (!results) return true;
-  const isPending = (each: Result) => each.reason === 'catching-up' || each.awaits !== undefined;
-  return results.some(isOpenFailure) || (results.some(isPending) && now - startedAt < SURELY_KEPT_MS);
+  if (results.some((each) => isOpenFailure(each) || isPending(each) || each.unmended)) return true;
+  return now - startedAt < SURELY_KEPT_MS && results.some((each) => each.awaits || each.unaccounted || each.isAccepted);
 }
 
-function hasNewDelivery({ ledgers }: Memory, { subject }: Result, now: Instant): boolean {
-  const files = ledgers.find((each) => each.job === subject.name)?.files ?? [];
-  return files.some((file) => file.fate === 'unverified' && now - file.arrivedAt >= LOAD_TIME_MS);
+function hasNewDelivery(memory: Memory, { subject }: Result, now: Instant): boolean {
+  return accountOf(memory, subject.name).files.some(
+    (file) => file.state === 'pending' && now - file.arrivedAt >= LOAD_TIME_MS,
+  );
 }
 
 /** Why the restore is worth a look from its own budget now, if it is. The gaps between looks double. */
@@ -68,7 +71,11 @@ export function carryOver(before: Result[], fresh: Result[]): Result[] {
       (each.verdict === 'pass' && present.has(keyOf(each))) || (each.verdict === 'fail' && unseen.has(keyOf(each))),
   );
   const settled = new Set(kept.map(keyOf));
-  return worstFirst([...kept, ...fresh.filter((each) => !settled.has(keyOf(each)))]);
+  // Files that are out of sight cannot be accepted one by one, so an acknowledgement goes by the verdict's time.
+  return worstFirst([
+    ...kept.map((each) => ({ ...each, isAccepted: undefined })),
+    ...fresh.filter((each) => !settled.has(keyOf(each))),
+  ]);
 }
 
 /** Dates each result from when it was first reached, and applies an acknowledgement to the failures that it saw. */
@@ -77,8 +84,30 @@ export function withDecisions(results: Result[], before: Result[], ack: Acknowle
   const earlier = new Map(before.map((each) => [keyOf(each), each]));
   return results.map((each): Result => {
     const { foundAt = now, acknowledgedAt } = earlier.get(keyOf(each)) ?? {};
-    const accepted = each.verdict === 'fail' && ack !== undefined && foundAt <= ack.through;
-    return { ...each, foundAt, acknowledgedAt: acknowledgedAt ?? (accepted ? ack.at : undefined) };
+    if (each.isAccepted === false)
+      return { ...each, foundAt: acknowledgedAt ? now : foundAt, acknowledgedAt: undefined };
+    const accepted = each.isAccepted || (each.verdict === 'fail' && ack !== undefined && foundAt <= ack.through);
+    return { ...each, foundAt, acknowledgedAt: acknowledgedAt ?? (accepted ? (ack?.at ?? now) : undefined) };
+  });
+}
+
+/** Marks the results that follow a failure without showing it to be over. `before` may be an earlier restore's. */
+export function withUnmended(
+  results: Result[],
+  before: Result[],
+  memory: Memory,
+  ack: Acknowledgement | undefined,
+): Result[] {
+  const unended = before.filter(
+    (each) => (isOpenFailure(each) || each.unmended) && (each.foundAt ?? 0) > (ack?.through ?? 0),
+  );
+  const failed = new Set(unended.map((each) => subjectKey(each.subject)));
+  const isOwed = ({ subject }: Result) =>
+    accountOf(memory, subject.name).files.some((file) => isUndone(file) && !file.acknowledged);
+  return results.map((each) => {
+    const isUnmended =
+      each.verdict === 'unknown' && failed.has(subjectKey(each.subject)) && (isPending(each) || isOwed(each));
+    return { ...each, unmended: isUnmended || undefined };
   });
 }
 

@@ -7,11 +7,14 @@ import type { Restore, RestoreCall, RestoreSignal } from './restore.ts';
 export const LONGEST_RESTORE_MS = 6 * HOUR_MS;
 /** Two sources date the same moment up to this far apart. */
 const SKEW_MS = 2 * MINUTE_MS;
-const RESTORES_KEPT = 10;
+const RESTORES_KEPT = 100;
 
-function watchedUntil({ recordAsOf, listings }: Memory): Restore['watchedUntil'] {
-  const listedAt = new Map(listings.map(({ job, sight }) => [job, sight.state === 'seen' ? sight.asOf : undefined]));
-  const entries = Object.entries(recordAsOf).map(([job, readAt]) => [job, latest([readAt, listedAt.get(job)])]);
+/** Up to then no file of each ledger can have escaped us. */
+export function watchedUntil({ coverage }: Pick<Memory, 'coverage'>): Restore['watchedUntil'] {
+  const entries = Object.entries(coverage).map(([id, { record, listing }]) => [
+    id,
+    latest([record?.readAt, listing?.sweptAsOf]),
+  ]);
   return Object.fromEntries(entries);
 }
 

@@ -1,7 +1,11 @@
+import type { Rewind } from '../files/rewinds.ts';
 import type { TableGroup } from '../memory/facts.ts';
-import type { Blindness, Reading, Sight } from '../reading.ts';
-import type { Instant } from '../time.ts';
+import type { Blindness, Reading } from '../reading.ts';
+import { HOUR_MS, type Instant } from '../time.ts';
 import type { Result, Verdict } from './result.ts';
+
+/** How long a job gets to load anything again after a restore. */
+export const NO_PROGRESS_MS = HOUR_MS;
 
 /** As the caller named it. */
 export interface Source {
@@ -41,13 +45,6 @@ export interface FormerJob {
 
 /** What the latest look found out for the restore's sake. */
 export interface RestoreLook {
-  /** The completed loads since the snapshot. */
-  history?: Sight;
-  /** The jobs that have a load among those, and that have one from between the snapshot and the restore. */
-  jobsInHistory: string[];
-  jobsInSpan: string[];
-  /** The jobs into whose table a COPY by hand is running. Only an audit asks. */
-  jobsLoadedByHand?: string[];
   /** Tables last `Synced` before the restore have a state of their own here. */
   tables?: Reading<TableGroup[]>;
 }
@@ -66,26 +63,19 @@ export interface Restore {
   failed?: true;
   /** Somebody has accepted that it failed. */
   acknowledged?: true;
-  /** Until when each job's files had been watched, by the time it was noticed. */
+  /** Until when the files of each ledger had been watched, by the time it was noticed. */
   watchedUntil: Record<string, Instant>;
   /** The feeds and integrations that had alerted by themselves by then. */
   alreadyAlerted: string[];
   paidLooks: Instant[];
   /** The first look after it that showed all jobs. */
   jobsSeenAt?: Instant;
-  /** The load history has been seen to reach back to before it. */
-  historyKept?: true;
+  /** The jobs that it may have lost files of without trace, and when that was found. Zero once it has been accepted. */
+  unaccounted?: Record<string, Instant>;
   look?: RestoreLook;
   results?: Result[];
   /** Set once nothing is catching up any more, or something has failed. */
   conclusion?: { verdict: Verdict; at: Instant; afterFailure: boolean };
-}
-
-/** What a restore undid: all that happened between the two times. */
-export interface Rewind {
-  snapshotAt: Instant;
-  startedAt: Instant;
-  historyKept?: true;
 }
 
 /** The restore that the warehouse's data now descends from. */
@@ -102,8 +92,8 @@ export function withRestore<Memory extends { restores?: Restore[] }>(
 }
 
 export function rewindsOf(restores: Restore[] = []): Rewind[] {
-  return restores.flatMap(({ snapshot, startedAt, failed, historyKept }) =>
-    snapshot && !failed ? [{ snapshotAt: snapshot.at, startedAt, historyKept }] : [],
+  return restores.flatMap(({ snapshot, startedAt, failed }) =>
+    snapshot && !failed ? [{ snapshotAt: snapshot.at, startedAt }] : [],
   );
 }
 

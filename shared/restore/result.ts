@@ -1,5 +1,6 @@
 import type { Subject } from '../findings/finding.ts';
 import type { Instant } from '../time.ts';
+import { currentRestore, type Restore } from './restore.ts';
 
 export type Verdict = 'pass' | 'fail' | 'unknown';
 
@@ -40,6 +41,12 @@ export interface Result {
   /** When a check first reached it, which an acknowledgement is held against. */
   foundAt?: Instant;
   acknowledgedAt?: Instant;
+  /** Of a verdict on files: whether each of them has been accepted. */
+  isAccepted?: boolean;
+  /** Of a `no-evidence`: files may have been lost that nothing names. */
+  unaccounted?: true;
+  /** Of an `unknown`: it follows a failure of this feed, which has not been shown to be over. */
+  unmended?: true;
 }
 
 type ResultText = Omit<Result, 'subject' | 'verdict' | 'reason'>;
@@ -65,4 +72,17 @@ export function worstFirst(results: Result[]): Result[] {
 
 export function isOpenFailure({ verdict, acknowledgedAt }: Result): boolean {
   return verdict === 'fail' && acknowledgedAt === undefined;
+}
+
+/** Whether it is no verdict yet, and a later look will give one. */
+export function isPending({ reason, awaits }: Result): boolean {
+  return reason === 'catching-up' || awaits === 'sight';
+}
+
+/** Whether the latest restore's verdict speaks for the files that were undone, so that the job's findings need not. */
+export function restoreAnswersFor(memory: { restores?: Restore[] }, job: string): boolean {
+  const own = currentRestore(memory)?.results?.filter(
+    ({ subject }) => subject.kind === 'copy-job' && subject.name === job,
+  );
+  return own?.some((each) => isPending(each) || isOpenFailure(each)) ?? false;
 }

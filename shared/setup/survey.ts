@@ -1,5 +1,6 @@
 import type { WarehouseConfig } from '../config/schema.ts';
 import type { Settings } from '../config/settings.ts';
+import { accountOf } from '../files/account.ts';
 import type { Report } from '../findings/report.ts';
 import { present } from '../memory/dated.ts';
 import type { Memory } from '../memory/memory.ts';
@@ -46,7 +47,7 @@ export function footprintOf({ warehouse, settings, memory }: Survey): Footprint 
   const s3Integrations = integrations.filter((each) => each.source === 's3').length;
   const zeroEtlIntegrations = integrations.length - s3Integrations;
   const objectsPerJob = present(memory.jobs).map(({ name }) => {
-    const listing = memory.listings.find((each) => each.job === name);
+    const listing = accountOf(memory, name).current?.coverage.listing;
     return listing?.whole ? listing.objects : Infinity;
   });
   while (objectsPerJob.length < s3Integrations) objectsPerJob.push(Infinity);

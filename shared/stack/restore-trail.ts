@@ -15,7 +15,8 @@ export type TrailMarks = Record<string, { readAt?: Instant; failingSince?: Insta
 
 /** A call shows up late, and a check that is told of it may fail. Checks take a repeat for what it is. */
 const OVERLAP_MS = HOUR_MS;
-const LONGEST_LOOK_BACK_MS = 7 * DAY_MS;
+/** All that CloudTrail keeps: what a restore undid stays missing, however long the monitor was down. */
+const LONGEST_LOOK_BACK_MS = 90 * DAY_MS;
 /** A table restore is only noted, so it is asked for less often. */
 const TABLES_EVERY_MS = 30 * MINUTE_MS;
 /** The checks wait for this. */

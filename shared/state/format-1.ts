@@ -1,11 +1,12 @@
 import pMap from 'p-map';
 import { withAllowedEvidence } from '../aws-text/stored-texts.ts';
-import { migrateMemory } from '../memory/migrate.ts';
+import type { OldLedger } from '../files/format-1.ts';
+import { migrateMemory, type OldMemory } from '../memory/migrate.ts';
 import { type Warehouse, warehouseId } from '../warehouse.ts';
 import { digest } from './digest.ts';
 import { readChunks } from './parts.ts';
 import { fits } from './shape.ts';
-import type { Core, Ledger, View, WatchState } from './snapshot.ts';
+import type { View, WatchState } from './snapshot.ts';
 import { documentOf, type Item, type Key, type Table } from './table.ts';
 
 // Format 1 gave the core and each job's ledger a partition with two slots. It is read here, and never written.
@@ -18,7 +19,7 @@ interface Ref {
 }
 
 interface OldCore {
-  memory: Core['memory'];
+  memory: Omit<OldMemory, 'ledgers'>;
   ledgers: { job: string; ref: Ref }[];
   view?: View;
 }
@@ -58,7 +59,7 @@ export async function readFormat1(
   const core = await read<OldCore>(table, warehouse, 'core', ref);
   if (!core) return undefined;
   const parts = core.ledgers.map((each) => ({ part: `ledger/${digest(each.job)}`, ref: each.ref }));
-  const found = await pMap(parts, (each) => read<Ledger>(table, warehouse, each.part, each.ref), { concurrency: 8 });
+  const found = await pMap(parts, (each) => read<OldLedger>(table, warehouse, each.part, each.ref), { concurrency: 8 });
   const ledgers = found.filter((each) => each !== undefined);
   return {
     state: { memory: migrateMemory({ ...core.memory, ledgers }), view: migrateView(core.view) },

@@ -21,7 +21,7 @@ export const namePrefixAt = (time: Instant): string => Math.floor(time).toString
 const hashOf = (bytes: Uint8Array) => digest(bytes).slice(0, HASH_LENGTH);
 
 export function shardNames(ledgers: Ledger[]): Set<string> {
-  return new Set(ledgers.flatMap(({ shards = [] }) => shards.map(({ name }) => name)));
+  return new Set(ledgers.flatMap(({ shards }) => shards.map(({ name }) => name)));
 }
 
 export function shardReader(table: Table, warehouse: Warehouse, cache: ShardCache): ShardStore {

@@ -1,10 +1,12 @@
 import { whyNoSql } from '../cadence/situation.ts';
-import type { Fate } from '../files/ledger.ts';
-import { SURELY_KEPT_MS } from '../files/record.ts';
+import { SURELY_KEPT_MS } from '../files/coverage.ts';
+import { applyAcknowledgement } from '../files/decisions.ts';
 import { isFeedNamed } from '../findings/watched.ts';
+import { type Acknowledgement, acknowledgedThrough } from '../memory/decisions.ts';
 import type { Memory } from '../memory/memory.ts';
 import { isWhole } from '../reading.ts';
-import { isLoadedByHand, seesAllLoads } from '../restore/files.ts';
+import { backlogOf } from '../restore/backlog.ts';
+import { stillReverted } from '../restore/jobs.ts';
 import { judgeRestore } from '../restore/judge.ts';
 import {
   canBeJudged,
@@ -14,22 +16,14 @@ import {
   looksPerRestore,
   whyLookAtRestore,
   withDecisions,
+  withUnmended,
 } from '../restore/progress.ts';
-import { currentRestore, type Restore, rewindsOf, withRestore } from '../restore/restore.ts';
-import type { Reason, Result } from '../restore/result.ts';
-import { excuseUnrecorded, rollBack, settleUndone } from '../restore/rollback.ts';
+import { currentRestore, type Restore, withRestore } from '../restore/restore.ts';
+import { type Reason, type Result, worstFirst } from '../restore/result.ts';
 import type { Instant } from '../time.ts';
 import { readForRestore } from './read-for-restore.ts';
 import { sceneOf } from './scene.ts';
-import { jobsToCheck, type Task, withLedgers } from './task.ts';
-
-/** What the ordinary statements of this check's look gave. */
-interface LookTaken {
-  /** How far back the load history reaches. */
-  historyFrom?: Instant;
-}
-
-const FATES_OF: Partial<Record<Reason, Fate[]>> = { 'files-lost': ['lost'], 'not-caught-up': ['unseen', 'queued'] };
+import { ledgersInHand, type Task, withLedgers } from './task.ts';
 
 /** Debits a look from the restore's own budget, if one is worth taking now. */
 export function planRestoreLook({ probe, settings }: Task, memory: Memory) {
@@ -42,49 +36,41 @@ export function planRestoreLook({ probe, settings }: Task, memory: Memory) {
   return { reason, memory: { ...debited, cadence: { ...memory.cadence, lastAttemptAt: now } } };
 }
 
-/** Makes the ledgers say what the verdict says, for the jobs whose loads are all in sight. */
-function settleLedgers(task: Task, memory: Memory, restore: Restore, look: LookTaken | undefined): Memory {
-  const now = memory.sql?.asOf ?? task.probe.runtime.now();
-  const rewinds = rewindsOf(memory.restores);
-  const wiping = look && (look.historyFrom ?? Infinity) >= restore.startedAt ? rewinds.at(-1) : undefined;
-  const jobs = jobsToCheck(task, memory)
-    .filter(({ job }) => seesAllLoads({ memory, restore }, job.name))
-    .map((each) => {
-      const own = restore.results?.filter(({ subject }) => subject.name === each.job.name) ?? [];
-      const catchingUp = own.some(({ reason }) => reason === 'catching-up') || isLoadedByHand(restore, each.job.name);
-      const accepted = own.flatMap(({ reason, acknowledgedAt }) => (acknowledgedAt && FATES_OF[reason]) || []);
-      const acknowledgedThrough = warehouseAck(task)?.through;
-      const undone = rollBack(
-        wiping ? excuseUnrecorded(each.ledger, wiping, now) : each.ledger,
-        rewinds,
-        each.rules,
-        now,
-      );
-      return { ...each, ledger: settleUndone(undone, { catchingUp, accepted, acknowledgedThrough, now }) };
-    });
-  return withLedgers(memory, jobs);
+/** Accepts the files that a failed verdict named. Accepting a broken integration accepts no file. */
+function acceptFiles(
+  task: Task,
+  memory: Memory,
+  { results = [], startedAt }: Restore,
+  ack: Acknowledgement | undefined,
+): Memory {
+  const shown = results.filter(({ foundAt = Infinity }) => foundAt <= (ack?.through ?? 0));
+  if (!ack || shown.length === 0) return memory;
+  const accepted = ledgersInHand(task, memory).map((each) => {
+    const has = (reason: Reason) => shown.some((one) => one.reason === reason && one.subject.name === each.job.name);
+    const { lost, outstanding } = backlogOf(each.ledger.files, startedAt, each.rules, ack.through);
+    const named = new Set([...(has('files-lost') ? lost : []), ...(has('not-caught-up') ? outstanding : [])]);
+    return { ...each, ledger: applyAcknowledgement(each.ledger, each.rules, ack.through, (file) => named.has(file)) };
+  });
+  return withLedgers(memory, accepted);
 }
 
-function warehouseAck({ decisions }: Task) {
-  return decisions.acknowledgements.find((each) => each.subject.kind === 'warehouse');
+/** What may have been lost without trace is accepted job by job, like any other unverified file. */
+function acceptUnaccounted({ decisions }: Task, restore: Restore): Restore {
+  if (!restore.unaccounted) return restore;
+  const isAccepted = (name: string, at: Instant) =>
+    at <= (acknowledgedThrough(decisions, { kind: 'copy-job', name }) ?? 0);
+  const entries = Object.entries(restore.unaccounted).map(([job, at]) => [job, isAccepted(job, at) ? 0 : at]);
+  return { ...restore, unaccounted: Object.fromEntries(entries) };
 }
 
-/** A restore that is reported failed after it was judged has undone nothing after all. */
-function takeBackFailed(task: Task, memory: Memory): Memory {
-  if (!memory.restores?.some((each) => each.failed && each.results)) return memory;
-  const [rewinds, now] = [rewindsOf(memory.restores), task.probe.runtime.now()];
-  const jobs = jobsToCheck(task, memory).map((each) => ({
-    ...each,
-    ledger: rollBack(each.ledger, rewinds, each.rules, now),
-  }));
-  const restores = memory.restores.map((each) => (each.failed ? { ...each, results: undefined } : each));
-  return { ...withLedgers(memory, jobs), restores };
-}
-
-function noteHistory(memory: Memory, { historyFrom = Infinity }: LookTaken = {}): Memory {
-  const restore = currentRestore(memory);
-  const isNews = restore && !restore.historyKept && historyFrom < restore.startedAt;
-  return isNews ? withRestore(memory, restore, { historyKept: true }) : memory;
+/** It stands until a verdict on the job has evidence. */
+function unaccountedAfter({ unaccounted = {}, results = [] }: Restore, now: Instant): Restore['unaccounted'] {
+  const jobs = new Map(Object.entries(unaccounted));
+  for (const { subject, reason, unaccounted: isUnaccounted } of results) {
+    if (isUnaccounted) jobs.set(subject.name, jobs.get(subject.name) ?? now);
+    else if (reason === 'caught-up') jobs.delete(subject.name);
+  }
+  return jobs.size > 0 ? Object.fromEntries(jobs) : undefined;
 }
 
 /** Other feeds have not been read. */
@@ -95,9 +81,13 @@ function resultsInHand(task: Task, memory: Memory, restore: Restore): Result[] {
   );
 }
 
-/** Moves the latest restore's verdict on, with this check's look if it took one. */
-export async function followRestore(task: Task, before: Memory, taken?: LookTaken): Promise<Memory> {
-  let memory = noteHistory(takeBackFailed(task, before), taken);
+/** Moves the latest restore's verdict on. `looked` is whether this check ran SQL. */
+export async function followRestore(task: Task, before: Memory, looked: boolean): Promise<Memory> {
+  // A restore that is reported failed after it was judged has undone nothing after all.
+  const decided = before.restores?.map((each) =>
+    each.failed ? { ...each, results: undefined } : acceptUnaccounted(task, each),
+  );
+  let memory: Memory = { ...before, restores: decided };
   const stored = currentRestore(memory);
   const now = task.probe.runtime.now();
   // An audit starts afresh and does not wait, since it is asked how things stand now.
@@ -105,11 +95,12 @@ export async function followRestore(task: Task, before: Memory, taken?: LookTake
   if (!stored || !(isAudit || (canBeJudged(stored, now) && isFollowed(stored, now)))) return memory;
 
   const restore = { ...stored };
-  const look = memory.sql?.answered ? taken : undefined;
-  if (look) {
-    ({ memory, look: restore.look } = await readForRestore(task, memory, restore));
+  if (looked && memory.sql?.answered) {
+    restore.look = await readForRestore(task, memory, restore.startedAt);
     if (isWhole(memory.jobs.sight)) restore.jobsSeenAt ??= now;
   }
+  const ack = task.decisions.acknowledgements.find((each) => each.subject.kind === 'warehouse');
+  memory = acceptFiles(task, memory, stored, ack);
   const earlier = stored.results ?? [];
   const isRead = restore.look !== undefined && (memory.sql?.answered ?? false);
   const fresh = isRead || isAudit ? resultsInHand(task, memory, restore) : undefined;
@@ -117,12 +108,21 @@ export async function followRestore(task: Task, before: Memory, taken?: LookTake
 
   // Redshift's record has aged out by then, and the verdict reached in time is all that there is.
   const startsAfresh = isAudit && now - restore.startedAt < SURELY_KEPT_MS;
-  const results = fresh ? carryOver(startsAfresh ? [] : earlier, fresh) : earlier;
-  restore.results = withDecisions(results, earlier, warehouseAck(task), now);
+  const lastVerdict = memory.restores?.findLast((each) => each.results)?.results ?? [];
+  const own = fresh && carryOver(startsAfresh ? [] : earlier, fresh);
+  const inherited = stillReverted(sceneOf(task, memory), lastVerdict, own ?? [], restore.startedAt);
+  const results = withDecisions(
+    own ? worstFirst([...inherited, ...own]) : earlier,
+    [...inherited, ...earlier],
+    ack,
+    now,
+  );
+  restore.results = withUnmended(results, lastVerdict, memory, ack);
   restore.conclusion = conclusionOf(restore.results, stored.conclusion, now);
+  if (task.mode === 'scheduled') restore.unaccounted = unaccountedAfter(restore, now);
   // Only the latest verdict is ever read, and a verdict can be large.
   const restores = memory.restores?.map((each) =>
-    each === stored ? restore : { ...each, results: undefined, look: undefined },
+    each === stored ? restore : { ...each, results: undefined, look: undefined, watchedUntil: {} },
   );
-  return { ...settleLedgers(task, memory, restore, look), restores };
+  return { ...memory, restores };
 }

@@ -10,7 +10,8 @@ import { readFreeMetrics } from '../observe/metrics.ts';
 import { readWarehouseStatus } from '../observe/warehouse-status.ts';
 import { blindnessOf, known, type Reading } from '../reading.ts';
 import { listFiles } from './list-files.ts';
-import { jobsToCheck, type Task } from './task.ts';
+import { withLedgersAssigned } from './open-ledgers.ts';
+import type { Task } from './task.ts';
 
 export interface FreeSignals {
   memory: Memory;
@@ -35,8 +36,8 @@ export async function readFreeSignals(task: Task, before: Memory): Promise<FreeS
   const zeroEtlIds = present(memory.integrations).flatMap((each) => (each.source === 's3' ? [] : each.id));
   const from = { loads: loadsWindowStart(memory.answeredAt, now), compute: computeWindowStart(memory.cadence, now) };
   const [listed, metrics] = await Promise.all([
-    listFiles(task, memory, jobsToCheck(task, memory), now),
+    listFiles(task, withLedgersAssigned(task, memory), now),
     probe.place.kind === 'workgroup' ? readFreeMetrics(probe, zeroEtlIds, from) : undefined,
   ]);
-  return { memory: rememberGauges(listed.memory, known(metrics)), metrics };
+  return { memory: rememberGauges(listed, known(metrics)), metrics };
 }

@@ -1,80 +1,117 @@
+// Lists each ledger's prefix, as far as this check's calls reach.
 import pMap from 'p-map';
-import type { ListingProgress } from '../files/ledger.ts';
-import { applyListing, chooseAnchors } from '../files/listing.ts';
+import { isDormant } from '../files/account.ts';
+import { chooseAnchors } from '../files/anchors.ts';
+import { type Coverage, isSweepOwed, type ListingProgress } from '../files/coverage.ts';
+import { applyListing, type Listing, reachesRecord } from '../files/listing.ts';
 import type { Memory } from '../memory/memory.ts';
 import { listPrefix } from '../observe/listing.ts';
-import { sightOf } from '../reading.ts';
+import { type Seen, sightOf } from '../reading.ts';
 import type { Instant } from '../time.ts';
-import { type JobInHand, LIMITS, mergeByJob, type Task, withLedgers } from './task.ts';
+import { archive, findArchived } from './archive.ts';
+import { Room } from './room.ts';
+import { fileContext, type LedgerInHand, ledgersInHand, limitsOf, type Task, withLedgers } from './task.ts';
 
-const KEYS_PER_CALL = 1000;
 /** Each listing under way holds up to 50,000 objects in memory. */
 const JOBS_AT_ONCE = 3;
+const KEEP = { scheduled: 'data', 'on-demand': 'none', audit: 'all' } as const;
+const NOTHING_LISTED = { whole: false, objects: 0, deferred: 0, reachedRecord: false };
 
-async function listJob(
-  task: Task,
-  { ledger, rules }: JobInHand,
+/** The usual few calls, one more for each page of keys that Redshift has seen first, and all while a sweep is owed. */
+function callsFor(task: Task, coverage: Coverage): number {
+  const { mostListCalls, keysPerListCall } = limitsOf(task);
+  if (task.mode !== 'scheduled' || isSweepOwed(coverage)) return mostListCalls;
+  const behind = Math.floor((coverage.unlistedKeys ?? 0) / keysPerListCall);
+  return Math.min(mostListCalls, task.probe.runtime.config.listCalls + behind);
+}
+
+function afterListing(
   before: ListingProgress | undefined,
-  share: number,
-  now: Instant,
+  listing: Listing,
+  sight: Seen,
+  isResumed: boolean,
+  deferredNow: number,
 ) {
-  const { location, job } = ledger;
-  if (!location) return { ledger, progress: [] };
-  const limits = LIMITS[task.mode];
+  const goesOn = isResumed && !listing.whole;
+  const sweepStartedAt = goesOn ? before?.sweepStartedAt : sight.asOf;
+  const deferred = deferredNow + (goesOn ? (before?.deferred ?? 0) : 0);
+  const { whole, sweepAfter } = listing;
+  const sweptAsOf = sweepAfter === undefined && deferred === 0 ? sweepStartedAt : before?.sweptAsOf;
+  return {
+    sight: sightOf(sight),
+    whole,
+    objects: listing.objects.length,
+    deferred,
+    sweepAfter,
+    sweepStartedAt,
+    sweptAsOf,
+  };
+}
+
+async function listLedger(
+  task: Task,
+  memory: Memory,
+  each: LedgerInHand,
+  room: Room,
+  now: Instant,
+): Promise<LedgerInHand> {
+  const { ledger, coverage } = each;
+  const { location } = ledger;
+  if (!location || (task.mode === 'scheduled' && isDormant(ledger, coverage))) return each;
+  const before = coverage.listing;
+  const [maxCalls, keysPerCall] = [callsFor(task, coverage), limitsOf(task).keysPerListCall];
   const steady = task.mode === 'scheduled' && before !== undefined;
-  const maxCalls = steady ? task.probe.runtime.config.listCalls : limits.firstListCalls;
-  const small = Boolean(before?.whole) && (before?.objects ?? 0) < (maxCalls - 1) * KEYS_PER_CALL;
   const sweepAfter = (steady && before.sweepAfter) || '';
   const reading = await listPrefix(task.probe, {
     location,
     maxCalls,
-    small,
+    sweepCalls: steady && isSweepOwed(coverage) ? Math.floor(maxCalls / 2) : 1,
+    keysPerCall,
+    small: Boolean(before?.whole) && (before?.objects ?? 0) < (maxCalls - 1) * keysPerCall,
     sweepAfter,
     anchors: () => chooseAnchors(ledger, Math.floor(maxCalls / 2), !steady),
   });
   if (reading.state === 'blind') {
-    return { ledger, progress: [{ ...before, job, sight: reading, whole: false, objects: 0, untracked: 0 }] };
+    const listing = { ...NOTHING_LISTED, ...before, sight: reading, whole: false };
+    return { ...each, coverage: { ...coverage, listing } };
   }
 
-  const listing = reading.value;
-  const applied = applyListing(ledger, listing, rules, {
-    now,
-    previouslyListedAt: before?.sweptAsOf,
-    maxUnsettled: Math.max(KEYS_PER_CALL, Math.floor(limits.unsettledFiles * share)),
-    keepOutOfScope: task.mode === 'audit',
-    rememberElders:
-      task.mode === 'scheduled' && before?.sight.state !== 'seen' && ledger.forgottenThrough === undefined,
-  });
-  const sweepStartedAt = sweepAfter && !listing.whole ? before?.sweepStartedAt : reading.asOf;
-  const progress: ListingProgress = {
-    job,
-    sight: sightOf(reading),
-    whole: listing.whole,
-    objects: listing.objects.length,
-    untracked: applied.untracked,
-    sweepAfter: listing.sweepAfter,
-    sweepStartedAt,
-    sweptAsOf: listing.sweepAfter === undefined ? sweepStartedAt : before?.sweptAsOf,
+  const context = fileContext(memory, each, now);
+  const inHand = new Set(ledger.shards.length > 0 ? ledger.files.flatMap((file) => (file.listed ? file.key : [])) : []);
+  const keys = reading.value.objects.flatMap(({ key }) => (inHand.has(key) ? [] : key));
+  const archived = await findArchived(task, each, keys, context);
+  if ('damaged' in archived) return archived.damaged;
+  const intake = {
+    ...context,
+    archived,
+    sweptAsOf: before?.sweptAsOf,
+    room: room.leftFor(each),
+    keep: KEEP[task.mode],
   };
-  return { ledger: applied.ledger, progress: [progress] };
+  const applied = applyListing(ledger, reading.value, intake);
+  const listing = {
+    ...afterListing(before, reading.value, reading, sweepAfter !== '', applied.deferred),
+    reachedRecord: reading.value.whole || reachesRecord(applied.ledger),
+  };
+  const sweepOwedSince = applied.deferred > 0 ? reading.asOf + 1 : coverage.sweepOwedSince;
+  const listed = {
+    ...each,
+    ledger: applied.ledger,
+    coverage: { ...coverage, listing, sweepOwedSince, unlistedKeys: undefined },
+  };
+  // A first sweep brings in far more old objects than all ledgers together could hold.
+  return archive(task, room.note(listed), context, (file) => file.state === 'out-of-scope');
 }
 
-/** Lists the prefixes of the jobs that `isDue` picks, and gives all the jobs back with what was found. */
+/** Lists the prefixes of the ledgers that `isDue` picks. */
 export async function listFiles(
   task: Task,
   memory: Memory,
-  jobs: JobInHand[],
   now: Instant,
-  isDue: (job: JobInHand) => boolean = () => true,
-): Promise<{ memory: Memory; jobs: JobInHand[] }> {
-  const before = new Map(memory.listings.map((each) => [each.job, each]));
-  const progress: ListingProgress[] = [];
-  async function list(each: JobInHand): Promise<JobInHand> {
-    if (!isDue(each)) return each;
-    const result = await listJob(task, each, before.get(each.job.name), 1 / jobs.length, now);
-    progress.push(...result.progress);
-    return { ...each, ledger: result.ledger };
-  }
-  const listed = await pMap(jobs, list, { concurrency: JOBS_AT_ONCE });
-  return { memory: { ...withLedgers(memory, listed), listings: mergeByJob(memory.listings, progress) }, jobs: listed };
+  isDue: (each: LedgerInHand) => boolean = () => true,
+): Promise<Memory> {
+  const inHand = ledgersInHand(task, memory);
+  const room = new Room(inHand, limitsOf(task).openFiles);
+  const list = (each: LedgerInHand) => listLedger(task, memory, each, room, now);
+  return withLedgers(memory, await pMap(inHand.filter(isDue), list, { concurrency: JOBS_AT_ONCE }));
 }

@@ -1,4 +1,4 @@
-import { SURELY_KEPT_MS } from '../files/record.ts';
+import { SURELY_KEPT_MS } from '../files/coverage.ts';
 import type { Memory } from '../memory/memory.ts';
 import { readSnapshot } from '../observe/restore-snapshots.ts';
 import { LONGEST_RESTORE_MS, takeClusterStatus, takeSignals } from '../restore/record.ts';
@@ -54,7 +54,7 @@ export async function noticeRestores(task: Task, before: Memory, fresh: Memory, 
 
   const current = currentRestore(memory);
   const restores = memory.restores.map(async (each) => {
-    const matters = each === current || now - each.startedAt < SURELY_KEPT_MS;
+    const matters = each === current || task.mode !== 'on-demand' || now - each.startedAt < SURELY_KEPT_MS;
     return { ...each, ...noteEnd(task, memory, each), ...(matters && (await dateSnapshot(task, each))) };
   });
   return { ...memory, restores: await Promise.all(restores) };

@@ -12,32 +12,28 @@ export interface Prediction {
   results: Result[];
   /** The earliest later snapshot or recovery point that avoids all that any could. */
   alternative?: NamedSnapshot;
-  /** With the load history since the snapshot taken in. */
-  memory: Memory;
 }
 
 /** Every restore leaves a gap in history mode. */
 const isAvoidable = ({ verdict, reason }: Result) => verdict === 'fail' && reason !== 'history-gap';
 
-/** Judges a restore as if it began now. `seen` is what an audit of the warehouse has just found. */
+/** Judges a restore as if it began now. `memory` is what an audit of the warehouse has just found. */
 export async function predictRestore(
   task: Task,
-  seen: Memory,
+  memory: Memory,
   chosen: Pick<Restore, 'snapshot' | 'snapshotGap'>,
 ): Promise<Prediction> {
   const { probe } = task;
   const now = probe.runtime.now();
-  const planned = { ...openRestore(seen, now, now), ...chosen };
-  const { memory, look } = seen.sql?.answered
-    ? await readForRestore(task, seen, planned)
-    : { memory: seen, look: undefined };
+  const planned = { ...openRestore(memory, now, now), ...chosen };
+  const look = memory.sql?.answered ? await readForRestore(task, memory, now) : undefined;
   const scene = sceneOf(task, memory);
   const resultsFor = (snapshot: Restore['snapshot']) =>
     judgeRestore({ ...scene, restore: { ...planned, snapshot, look }, planned: true });
 
   const results = resultsFor(chosen.snapshot);
   const { namespaceName } = memory.warehouse ?? {};
-  if (!namespaceName || !results.some(isAvoidable)) return { results, memory };
+  if (!namespaceName || !results.some(isAvoidable)) return { results };
   const later = (await listSnapshots(probe, namespaceName)).filter(({ at }) => at > (chosen.snapshot?.at ?? now));
-  return { results, memory, alternative: later.find((each) => !resultsFor(each).some(isAvoidable)) };
+  return { results, alternative: later.find((each) => !resultsFor(each).some(isAvoidable)) };
 }

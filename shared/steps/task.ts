@@ -1,16 +1,19 @@
 import { jobSettings, type Settings } from '../config/settings.ts';
-import { parseLocation } from '../files/copy-text.ts';
-import type { FileRules, Ledger } from '../files/ledger.ts';
-import { ledgerFor } from '../files/reach.ts';
+import type { FileContext } from '../files/context.ts';
+import { type Coverage, NO_COVERAGE } from '../files/coverage.ts';
+import type { FileRules } from '../files/file.ts';
+import type { Ledger } from '../files/ledger.ts';
 import { fileRules } from '../files/rules.ts';
-import { applyDecisions } from '../files/settle.ts';
 import { isFeedNamed, watchedIn } from '../findings/watched.ts';
+import { LIMITS, type Limits } from '../limits.ts';
 import type { Dated } from '../memory/dated.ts';
 import type { Decisions } from '../memory/decisions.ts';
 import type { JobFacts } from '../memory/facts.ts';
 import type { Memory } from '../memory/memory.ts';
+import type { ShardStore } from '../memory/shard-store.ts';
 import type { Probe } from '../observe/probe.ts';
-import { type Instant, latest } from '../time.ts';
+import { rewindsOf } from '../restore/restore.ts';
+import type { Instant } from '../time.ts';
 
 /**
  * `scheduled` spends SQL only with a reason and lists little. `on-demand` always runs SQL and lists further.
@@ -26,52 +29,56 @@ export interface Task {
   decisions: Decisions;
   onlyFeed?: string;
   stage?: string;
+  /** Only with a stack's memory. */
+  shards?: ShardStore;
 }
 
-/** Bounds on the time and memory of one check. The counts of files are for all jobs together. */
-export const LIMITS = {
-  scheduled: { recordRows: 25_000, unsettledFiles: 100_000, firstListCalls: 50 },
-  'on-demand': { recordRows: 15_000, unsettledFiles: 100_000, firstListCalls: 50 },
-  audit: { recordRows: 500_000, unsettledFiles: 1_000_000, firstListCalls: 1000 },
-} satisfies Record<Mode, object>;
+/** An audit runs on somebody's own machine, and may take minutes. */
+const AUDIT_FACTOR = 10;
+const AUDIT_LIST_CALLS = 1000;
+const MOST_LIST_CALLS = 50;
 
-/** A job that this check looks at, with its ledger brought up to date with the configuration. */
-export interface JobInHand {
+export function limitsOf({ probe, mode }: Task): Limits & { mostListCalls: number } {
+  const limits = { ...LIMITS, ...probe.runtime.limits };
+  if (mode !== 'audit') return { ...limits, mostListCalls: MOST_LIST_CALLS };
+  const [rowsPerStatement, openFiles] = [limits.rowsPerStatement * AUDIT_FACTOR, limits.openFiles * AUDIT_FACTOR];
+  return { ...limits, rowsPerStatement, openFiles, mostListCalls: AUDIT_LIST_CALLS };
+}
+
+/** A ledger that this check follows, with the job that answers for it. That job may be gone. */
+export interface LedgerInHand {
   job: Dated<JobFacts>;
   rules: FileRules;
   ledger: Ledger;
-  acknowledgedThrough?: Instant;
+  coverage: Coverage;
 }
 
-export function jobsToCheck({ settings, decisions, onlyFeed }: Task, memory: Memory): JobInHand[] {
-  const ledgers = new Map(memory.ledgers.map((ledger) => [ledger.job, ledger]));
-  return watchedIn(memory, settings, decisions.retirements)
-    .jobs.filter((job) => job.goneAt === undefined)
-    .filter(({ name }) => onlyFeed === undefined || isFeedNamed({ kind: 'copy-job', name }, onlyFeed))
-    .map((job) => {
-      const own = jobSettings(settings, job.name);
-      const ledger = ledgerFor(job.name, ledgers.get(job.name), job.location ?? parseLocation(own.source ?? ''));
-      const rules = fileRules(own, ledger.location?.prefix);
-      const acknowledgedThrough = latest(
-        decisions.acknowledgements
-          .filter(({ subject }) => subject.kind === 'copy-job' && subject.name === job.name)
-          .map((each) => each.through),
-      );
-      return { job, rules, acknowledgedThrough, ledger: applyDecisions(ledger, rules, acknowledgedThrough) };
-    });
+export function ledgersInHand({ settings, decisions, onlyFeed }: Task, memory: Memory): LedgerInHand[] {
+  const watched = watchedIn(memory, settings, decisions.retirements).jobs;
+  const wanted = watched.filter(
+    ({ name }) => onlyFeed === undefined || isFeedNamed({ kind: 'copy-job', name }, onlyFeed),
+  );
+  const jobs = new Map(wanted.map((job) => [job.name, job]));
+  return memory.ledgers.flatMap((ledger) => {
+    const job = jobs.get(ledger.job);
+    if (!job) return [];
+    const rules = fileRules(jobSettings(settings, job.name), ledger.location?.prefix);
+    return { job, rules, ledger, coverage: memory.coverage[ledger.id] ?? NO_COVERAGE };
+  });
 }
 
-/** Replaces the entries of the same jobs, and keeps the rest. */
-export function mergeByJob<Entry extends { job: string }>(before: Entry[], fresh: Entry[]): Entry[] {
-  return [...new Map([...before, ...fresh].map((each) => [each.job, each])).values()];
-}
-
-export function withLedgers(memory: Memory, jobs: JobInHand[]): Memory {
+export function withLedgers(memory: Memory, inHand: LedgerInHand[]): Memory {
+  const changed = new Map(inHand.map(({ ledger }) => [ledger.id, ledger]));
   return {
     ...memory,
-    ledgers: mergeByJob(
-      memory.ledgers,
-      jobs.map((each) => each.ledger),
-    ),
+    ledgers: memory.ledgers.map((ledger) => changed.get(ledger.id) ?? ledger),
+    coverage: {
+      ...memory.coverage,
+      ...Object.fromEntries(inHand.map(({ ledger, coverage }) => [ledger.id, coverage])),
+    },
   };
+}
+
+export function fileContext(memory: Memory, { rules }: LedgerInHand, now: Instant): FileContext {
+  return { rules, rewinds: rewindsOf(memory.restores), now };
 }

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { REPORT_SQL } from '../../shared/doctor/report-statements.ts';
 import { everyStatement, postgresDatabases } from '../../shared/doctor/statements.ts';
+import * as completedLoadStatements from '../../shared/observe/sql/completed-load-statements.ts';
 import * as jobDefinitions from '../../shared/observe/sql/job-definitions.ts';
 import * as jobStatements from '../../shared/observe/sql/job-statements.ts';
 import * as loadStatements from '../../shared/observe/sql/load-statements.ts';
@@ -24,7 +25,7 @@ const TRAPS = {
 
 /** Anything else before a bracket, such as now, substr, string_agg, avg or FILTER, needs checking against Redshift. */
 const ALLOWED_CALLS = new Set(
-  'and cast coalesce count dense_rank from in left length lower max min or over replace row_number rtrim strpos sum trim upper where'.split(
+  'and cast coalesce count dense_rank from in left length lower max min or over replace row_number rtrim strpos sum to_char trim upper when where'.split(
     ' ',
   ),
 );
@@ -50,10 +51,13 @@ function trapsIn(sql) {
 }
 
 const HOSTILE = "x'; DROP TABLE orders; --";
+const SPANS = [{ from: 0, through: { at: 1, sortKey: HOSTILE } }];
 const ARGUMENTS = {
-  fileRecord: [{ since: 0, maxRows: 10, jobNames: [HOSTILE] }],
+  fileRecord: [{ spans: new Map([[HOSTILE, SPANS]]), others: { named: HOSTILE }, maxRows: 10 }],
   loadTotals: [0, 1],
-  loadProofs: [[{ first: HOSTILE, last: HOSTILE, since: 0 }], 10],
+  completedLoads: [[{ first: HOSTILE, last: HOSTILE, table: HOSTILE, spans: SPANS }], 10],
+  loadTargets: [['1', HOSTILE]],
+  skippedRows: [['1', HOSTILE]],
   tableGroups: [{ [HOSTILE]: { ignoreTables: [`${HOSTILE}.*`] } }],
 };
 
@@ -61,7 +65,14 @@ const OF_DOCTOR = Object.fromEntries([
   ...[...everyStatement({ replicas: {} }, 10 ** 12), postgresDatabases].map((each) => [`doctor: ${each.name}`, each]),
   ...Object.entries(REPORT_SQL).map(([name, sql]) => [`report: ${name}`, { sql }]),
 ]);
-const STATEMENTS = { ...jobDefinitions, ...jobStatements, ...loadStatements, ...replicaStatements, ...OF_DOCTOR };
+const STATEMENTS = {
+  ...jobDefinitions,
+  ...jobStatements,
+  ...loadStatements,
+  ...completedLoadStatements,
+  ...replicaStatements,
+  ...OF_DOCTOR,
+};
 
 describe.each(Object.entries(STATEMENTS))('%s', (name, exported) => {
   const { sql, parameters = {} } = typeof exported === 'function' ? exported(...ARGUMENTS[name]) : exported;

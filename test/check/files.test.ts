@@ -158,10 +158,7 @@ test('since: brings in objects that a job with no record should have loaded', as
   deliverUnseen(warehouse.addJob('prices_in', { source: 's3://acme-drop/prices/' }), 'first.csv');
   await sandbox.advance(hours(1));
   const unaided = await check(sandbox);
-  expect([unaided.exitCode, unaided.finding('partly-checked').nextStep]).toEqual([
-    0,
-    expect.stringContaining('since:'),
-  ]);
+  expect([unaided.exitCode, unaided.finding('cannot-see').nextStep]).toEqual([3, expect.stringContaining('since:')]);
   const config = configFor('jobs: { prices_in: { since: 2026-12-15 } }');
   expect((await check(sandbox, { config })).problems).toEqual(['job-stalled dev/prices_in']);
 });
@@ -214,15 +211,14 @@ describe('recover', () => {
     expect(exitCode).toBe(0);
     expect(keysIn('missed.manifest')).toEqual(['orders/rejected.csv', 'orders/unseen.csv']);
     expect(keysIn('overwritten.manifest')).toEqual(['orders/part-0000002.csv']);
-    expect(keysIn('unverified.manifest')).toEqual(['orders/fresh.csv']);
     expect(read('missed.sql')).toMatch(
       /^COPY public\.orders\nFROM 's3:\/\/acme-drop\/ingest-watch-manifests\/.+'\nIAM_ROLE '.+' FORMAT AS CSV\nMANIFEST;\n$/,
     );
-    expect(stdout).toMatch(/1 queued file.*\n1 gone file/);
+    expect(stdout).toMatch(/2 queued files, left out: .*fresh.csv.*\n1 gone file/);
     expect(warehouse.statements.every(({ sql }) => sql.startsWith('SELECT'))).toBe(true);
 
     const again = await cli(sandbox, ['recover', 'orders_in', '--out', out]);
-    expect([again.exitCode, readdirSync(out).length]).toEqual([2, 4]);
+    expect([again.exitCode, readdirSync(out).length]).toEqual([2, 3]);
   });
 
   test('loads each row once: after its COPY there is nothing left to recover', async () => {
@@ -243,16 +239,16 @@ describe('recover', () => {
       prices.bucket.seed(1, () => ({ key: `prices/${name}.csv`, at: sandbox.clock.now() - ageMs }));
     }
     prices.copyByHand(['prices/done.csv']);
-    const { json } = await cli(sandbox, [
-      'recover',
-      'prices_in',
-      '--since',
-      '2026-01-01',
-      '--json',
-      '--out',
-      await temporaryFile('out'),
-    ]);
-    expect(json).toMatchObject({ missed: ['prices/forgotten.csv'], unverified: ['prices/ancient.csv'] });
+    async function backfill(...more) {
+      const out = await temporaryFile('out');
+      return (await cli(sandbox, ['recover', 'prices_in', '--since', '2026-01-01', '--json', '--out', out, ...more]))
+        .json;
+    }
+    expect(await backfill()).toMatchObject({ missed: [], unverified: ['prices/ancient.csv', 'prices/forgotten.csv'] });
+    expect(await backfill('--unique-keys')).toMatchObject({
+      missed: ['prices/forgotten.csv'],
+      unverified: ['prices/ancient.csv'],
+    });
   });
 
   test('writes nothing while it cannot see who loaded what', async () => {

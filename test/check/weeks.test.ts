@@ -33,8 +33,8 @@ test('a rejected file stays open past its deletion and the seven days of history
   orders.deliver('good.csv');
   await sandbox.advance(days(9));
   expect(transcript()).toEqual([]);
-  expect((await cli(sandbox, 'check', { config })).exitCode).toBe(0);
-  expect((await cli(sandbox, 'check --stage prod', { config })).exitCode).toBe(1);
+  expect((await cli(sandbox, 'check --no-stage', { config })).exitCode).toBe(0);
+  expect((await cli(sandbox, 'check', { config })).exitCode).toBe(1);
 
   await cli(sandbox, ['ack', 'dev/orders_in', '--stage', 'prod', '--why', 'sent again as good.csv']);
   await sandbox.advance(days(2));
@@ -84,13 +84,13 @@ test('a key that is overwritten after Redshift has forgotten it is still known t
   ]);
 });
 
-test('after a wipe of the history, files loaded since the last look are unknown and not stalled', async () => {
+test('after a wipe of the history, files loaded since the last look are unverified and not stalled', async () => {
   const { sandbox, warehouse, orders, transcript } = await watch();
   orders.deliver('before-the-wipe.csv');
   await sandbox.advance(minutes(5));
   warehouse.wipeHistory();
   await sandbox.advance(days(2));
-  expect(transcript()).toEqual([]);
+  expect(untimed(transcript())).toEqual(['slack 🟡 Files unverified: dev/orders_in']);
   const { json } = await cli(sandbox, 'files orders_in --stage prod --json');
   expect(json.files.map(({ state }) => state)).toEqual(['unverified', 'loaded']);
 });
@@ -150,5 +150,7 @@ test('a missed file among random keys in a big prefix is found by the sweep, in 
     'slack 🔴 Job stalled: dev/orders_in',
     'ALARM analytics-wg/job/dev/orders_in (paged)',
   ]);
-  expect(Math.max(...listCalls.values())).toBe(6);
+  // The first sweep, and the one that a missed file starts, are hurried.
+  expect([...listCalls.values()].filter((calls) => calls > 6).length).toBeLessThanOrEqual(4);
+  expect(Math.max(...listCalls.values())).toBeLessThanOrEqual(50);
 });

@@ -110,7 +110,7 @@ it('keeps the ledgers, and goes on telling Slack, when only the head is gone', a
   const { sandbox, orders, until, lose, hideEvidence, status } = await startWithRejectedFile();
   hideEvidence();
   await lose('remove', 'head/');
-  expect(await until('08:31')).toEqual([`08:25 slack ${REBUILT}`]);
+  expect(await until('08:31')).toEqual([`08:25 slack 🟡 Files unverified: dev/orders_in; ${REBUILT}`]);
   const runtime = sandbox.runtime();
   const { memory } = await loadWatchState(runtime, 'prod', { kind: 'cluster', name: 'reporting', ...runtime.home });
   expect([memory.lostAt, await status()]).toEqual([undefined, 1]);

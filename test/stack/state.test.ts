@@ -14,7 +14,11 @@ import { WAREHOUSE } from './timeline.ts';
 /** Text that does not compress. */
 const noise = (seed: string, bytes: number) =>
   createHash('shake256', { outputLength: bytes }).update(seed).digest('base64');
-const ledger = (job: string, version: string, bytes = 100) => ({ job, filler: noise(job + version, bytes) });
+const ledger = (job: string, version: string, bytes = 100) => ({
+  job,
+  shards: [],
+  filler: noise(job + version, bytes),
+});
 const memoryOf = (...ledgers: object[]) => ({ ...emptyMemory(), ledgers }) as Memory;
 const archiveOf = (...names: string[]) => ({ memory: memoryOf({ shards: names.map((name) => ({ name })) }) });
 const bytesOf = (text: string) => new Uint8Array(Buffer.from(text));

@@ -1,8 +1,12 @@
 import { allowedJobMessage } from '../../aws-text/job-messages.ts';
+import type { LogSpan } from '../../files/coverage.ts';
 import type { RecordRow } from '../../files/record.ts';
+import { crcOfEtag } from '../../files/spelling.ts';
+import { groupBy } from '../../group-by.ts';
 import type { JobFacts } from '../../memory/facts.ts';
 import type { Instant } from '../../time.ts';
-import { type Statement, timestampParameter } from './statement.ts';
+import { inSpans, Parameters, sortKeyOf } from './log-spans.ts';
+import type { Statement } from './statement.ts';
 
 export const whoAmI: Statement<{ name: string; seesAll: boolean }> = {
   name: 'who-am-i',
@@ -31,54 +35,83 @@ export const jobChannels: Statement<ChannelRow> = {
   }),
 };
 
+/** Databases that a COPY JOB can be in. Shared and external ones cannot be written to. */
+export const localDatabases: Statement<string> = {
+  name: 'databases',
+  views: 'SVV_REDSHIFT_DATABASES',
+  sql: `SELECT database_name FROM svv_redshift_databases WHERE LOWER(TRIM(database_type)) = 'local'`,
+  read: (row) => row.text('database_name') ?? '',
+};
+
 export interface RecordQuery {
-  /** Ingested files queued before this are left out, apart from each job's newest. */
-  since: Instant;
+  /** What is asked of each job, by `database/job`. */
+  spans: Map<string, LogSpan[]>;
+  /** All is asked of any other job, or only of those with this bare name, or of none. */
+  others: 'all' | 'none' | { named: string };
   maxRows: number;
-  /** Bare names. Default: all jobs. */
-  jobNames?: string[];
+}
+
+function isAsked({ spans, others }: RecordQuery, parameters: Parameters): string {
+  const alike = groupBy(spans, ([, own]) => JSON.stringify(own));
+  const cases = [...alike.values()].map((group) => {
+    const names = group.map(([name]) => parameters.text(name)).join(', ');
+    return `WHEN job_path IN (${names}) THEN CASE WHEN ${inSpans(group[0][1], parameters)} THEN 1 ELSE 0 END`;
+  });
+  const rest =
+    typeof others === 'object' ? `RTRIM(job_name) = ${parameters.text(others.named)}` : `1 = ${+(others === 'all')}`;
+  return `CASE ${cases.join(' ')} WHEN ${rest} THEN 1 ELSE 0 END`;
 }
 
 /**
- * Redshift's record of files, newest first. Ordering by rank shares the limit fairly between jobs and statuses, so a
- * busy job cannot crowd out a quiet one, nor loaded files a rejected one.
+ * Redshift's record of files, newest first, and the newest row of each job's id whatever is asked. Ordering by rank
+ * shares the limit fairly, so a busy job cannot crowd out a quiet one.
  */
-export function fileRecord({ since, maxRows, jobNames = [] }: RecordQuery): Statement<RecordRow> {
-  const job = 'database_name, job_name, job_id';
-  const names = Object.fromEntries(jobNames.map((name, index) => [`job${index}`, name]));
-  const placeholders = Object.keys(names).map((name) => `:${name}`);
+export function fileRecord(query: RecordQuery): Statement<RecordRow> {
+  const parameters = new Parameters();
+  const loggedAt = 'COALESCE(enqueue_time, modification_time)';
   return {
     name: 'file-record',
     views: 'SYS_COPY_JOB_DETAIL',
     sql: `SELECT * FROM (
-        SELECT d.*,
-          ROW_NUMBER() OVER (PARTITION BY ${job}, UPPER(LEFT(TRIM(status), 1)) ORDER BY enqueue_time DESC) AS recency,
-          COUNT(*) OVER (PARTITION BY ${job}) AS job_rows,
-          MIN(modification_time) OVER (PARTITION BY ${job}) AS first_modified
-        FROM sys_copy_job_detail d
-        ${jobNames.length > 0 ? `WHERE TRIM(job_name) IN (${placeholders.join(', ')})` : ''}
+        SELECT marked.*,
+          SUM(asked) OVER (PARTITION BY job_path) AS asked_rows,
+          ROW_NUMBER() OVER (PARTITION BY job_path, asked ORDER BY sort_key DESC) AS recency,
+          ROW_NUMBER() OVER (PARTITION BY job_path, job_id ORDER BY sort_key DESC) AS recency_in_id,
+          MIN(modification_time) OVER (PARTITION BY job_path, job_id) AS first_modified,
+          MIN(logged_at) OVER (PARTITION BY job_path, job_id) AS first_queued
+        FROM (
+          SELECT keyed.*, ${isAsked(query, parameters)} AS asked
+          FROM (
+            SELECT d.*, RTRIM(database_name) || '/' || RTRIM(job_name) AS job_path, ${loggedAt} AS logged_at,
+              ${sortKeyOf(loggedAt, 'file_name')} AS sort_key
+            FROM sys_copy_job_detail d
+          ) keyed
+        ) marked
       ) ranked
-      WHERE recency = 1 OR enqueue_time >= CAST(:since AS timestamp) OR COALESCE(UPPER(LEFT(TRIM(status), 1)), '') <> 'I'
-      ORDER BY recency
-      LIMIT ${maxRows}`,
-    parameters: { ...names, since: timestampParameter(since) },
+      WHERE asked = 1 OR recency_in_id = 1
+      ORDER BY CASE WHEN recency_in_id = 1 THEN 0 ELSE recency END
+      LIMIT ${query.maxRows}`,
+    parameters: parameters.values,
     needs: ['file_name'],
     read(row) {
-      const modifiedAt = row.time('modification_time') ?? row.time('enqueue_time') ?? 0;
+      const queuedAt = row.time('logged_at') ?? 0;
+      const [modifiedAt = queuedAt, etag] = [row.time('modification_time'), row.text('file_etag')];
       return {
-        job: `${row.text('database_name')}/${row.text('job_name')}`,
-        jobId: row.text('job_id'),
+        job: row.text('job_path') ?? '',
+        jobId: row.text('job_id') ?? '',
         bucket: row.text('file_location'),
         key: row.text('file_name') ?? '',
         size: row.number('file_size'),
-        etag: row.text('file_etag')?.replaceAll('"', ''),
+        etagCrc: etag === undefined ? undefined : crcOfEtag(etag),
         modifiedAt,
-        queuedAt: row.time('enqueue_time') ?? modifiedAt,
+        queuedAt,
         // The manual lists letters and its sample shows words.
         status: row.text('status')?.trim()[0]?.toUpperCase() ?? 'U',
-        recency: row.number('recency') ?? 1,
-        jobRows: row.number('job_rows') ?? 1,
+        rank: row.flag('asked') ? row.number('recency') : undefined,
+        sortKey: row.text('sort_key') ?? '',
+        askedRows: row.number('asked_rows') ?? 0,
         firstModifiedAt: row.time('first_modified') ?? modifiedAt,
+        firstQueuedAt: row.time('first_queued') ?? queuedAt,
       };
     },
   };

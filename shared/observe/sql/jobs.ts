@@ -16,7 +16,7 @@ export interface JobReadings {
   record: Reading<RecordRow[]>;
 }
 
-function databaseOf(feed: string): string {
+export function databaseOf(feed: string): string {
   return feed.slice(0, Math.max(0, feed.lastIndexOf('/')));
 }
 
@@ -40,7 +40,7 @@ function placeJobs(rows: (JobRow & { database: string })[], channels: ChannelRow
     channels.find((each) => each.database === database && each.jobName === jobName);
   return [...groupBy(rows, (row) => `${row.id} ${row.jobName}`).values()].map((copies) => {
     const { jobName, ...job } =
-      copies.find((each) => recorded.get(each.id) === each.database) ??
+      copies.find((each) => recorded.get(each.id ?? '') === each.database) ??
       copies.find((each) => channelOf(each.database, each.jobName)) ??
       copies[0];
     return { ...job, name: `${job.database}/${jobName}`, channel: channelFacts(channelOf(job.database, jobName)) };
@@ -66,7 +66,8 @@ function assemble(definitions: Reading<JobFacts[]>, channels: ChannelRow[], asOf
 }
 
 /**
- * Reads the job views in the database signed in to, then in each other database that anything says has jobs. AWS does
+ * Reads the job views in the database signed in to, then in each other database that anything says has jobs, and in those
+ * that are `unasked`, since a job that has lost its integration and its history shows nowhere else. AWS does
  * not state the scope of these views, so one is asked again only where its first answer held nothing of that database.
  */
 export async function readJobs(
@@ -74,6 +75,7 @@ export async function readJobs(
   query: RecordQuery,
   expectedJobs: string[],
   loads: Promise<Reading<LoadRow[]>>,
+  unasked: Promise<string[]>,
 ): Promise<JobReadings> {
   const asOf = session.probe.runtime.now();
   const home = session.signIn.database;
@@ -89,7 +91,13 @@ export async function readJobs(
   const withChannels = new Set(known(homeChannels)?.map((row) => row.database ?? ''));
   const withRecord = new Set(known(homeRecord)?.map((row) => databaseOf(row.job)));
   const withLoads = known(loadRows)?.map((row) => row.database) ?? [];
-  const databases = new Set([...withChannels, ...withRecord, ...withLoads, ...expectedJobs.map(databaseOf)]);
+  const databases = new Set([
+    ...withChannels,
+    ...withRecord,
+    ...withLoads,
+    ...expectedJobs.map(databaseOf),
+    ...(await unasked),
+  ]);
 
   async function readElsewhere(database: string) {
     const none = seen([], asOf);

@@ -1,7 +1,8 @@
 import { allowedLoadError } from '../../aws-text/load-errors.ts';
 import type { ErrorRow, LoadRow } from '../../files/activity.ts';
-import type { LoadProof, ProofRange } from '../../files/proofs.ts';
-import type { Instant } from '../../time.ts';
+import type { HistoryExtent } from '../../files/history-breaks.ts';
+import type { RunningCopy } from '../../memory/memory.ts';
+import { type Instant, SECOND_MS } from '../../time.ts';
 import { type Statement, timestampParameter } from './statement.ts';
 
 const MAX_FAILURE_ROWS = 2000;
@@ -66,77 +67,54 @@ export const loadErrors: Statement<ErrorRow> = {
 };
 
 /** Until such a COPY ends, nothing shows which files it takes. */
-export const runningManualLoads: Statement<{ database?: string; table?: string; startedAt?: Instant }> = {
+export const runningManualLoads: Statement<RunningCopy> = {
   name: 'running-manual-loads',
   views: 'SYS_LOAD_HISTORY',
   sql: `SELECT database_name, table_name, MAX(start_time) AS latest_start FROM sys_load_history
     WHERE COALESCE(copy_job_id, 0) = 0 AND LOWER(TRIM(status)) = 'running'
     GROUP BY database_name, table_name`,
   read: (row) => ({
-    database: row.text('database_name'),
-    table: row.text('table_name'),
-    startedAt: row.time('latest_start'),
+    database: row.text('database_name') ?? '',
+    table: row.text('table_name') ?? '',
+    startedAt: row.time('latest_start') ?? 0,
   }),
 };
 
-export interface LoadTotals {
-  /** How far back the load history reaches. */
-  earliestAt?: Instant;
+export interface LoadTotals extends HistoryExtent {
   jobLoads: number;
   manualLoads: number;
 }
 
-/** Counts the loads completed in a span, to hold against AWS's query metrics. */
-export function loadTotals(from: Instant, until: Instant): Statement<LoadTotals> {
+/** Counts the loads completed in a span, to hold against AWS's query metrics, and shows how much history there is. */
+export function loadTotals(from: Instant, until: Instant, markAt: Instant = 0): Statement<LoadTotals> {
   const inSpan = `LOWER(TRIM(status)) = 'completed'
     AND end_time >= CAST(:span_from AS timestamp) AND end_time < CAST(:span_until AS timestamp)`;
+  const isAfterMark = 'start_time >= CAST(:after_mark AS timestamp)';
   return {
     name: 'load-totals',
     views: 'SYS_LOAD_HISTORY',
-    sql: `SELECT MIN(start_time) AS earliest_start,
+    sql: `SELECT MIN(start_time) AS earliest_start, MAX(start_time) AS latest_start,
+        SUM(CASE WHEN ${isAfterMark} THEN 0 WHEN start_time >= CAST(:mark AS timestamp) THEN 1 ELSE 0 END) AS marks,
+        MIN(CASE WHEN ${isAfterMark} THEN start_time END) AS next_start,
         SUM(CASE WHEN copy_job_id > 0 AND ${inSpan} THEN 1 ELSE 0 END) AS job_loads,
         SUM(CASE WHEN ${inSpan} THEN 1 ELSE 0 END) AS all_loads
       FROM sys_load_history`,
-    parameters: { span_from: timestampParameter(from), span_until: timestampParameter(until) },
+    parameters: {
+      span_from: timestampParameter(from),
+      span_until: timestampParameter(until),
+      mark: timestampParameter(markAt),
+      after_mark: timestampParameter(markAt + SECOND_MS),
+    },
     read(row) {
       const [byJobs = 0, all = 0] = [row.number('job_loads'), row.number('all_loads')];
-      return { earliestAt: row.time('earliest_start'), jobLoads: byJobs, manualLoads: all - byJobs };
+      return {
+        earliestAt: row.time('earliest_start'),
+        newestAt: row.time('latest_start'),
+        hasMark: Boolean(row.number('marks')),
+        firstAfterMarkAt: row.time('next_start'),
+        jobLoads: byJobs,
+        manualLoads: all - byJobs,
+      };
     },
-  };
-}
-
-/** Completed COPYs of files in the given ranges of names, manual ones first. Some samples show no `s3://`. */
-export function loadProofs(ranges: ProofRange[], maxRows: number): Statement<LoadProof> {
-  const parameters: Record<string, string> = {
-    since: timestampParameter(Math.min(...ranges.map((range) => range.since))),
-  };
-  const conditions = ranges.map(({ first, last, since }, index) => {
-    Object.assign(parameters, { [`first${index}`]: first, [`last${index}`]: last });
-    parameters[`since${index}`] = timestampParameter(since);
-    return `(file_path BETWEEN :first${index} AND :last${index} AND start_time >= CAST(:since${index} AS timestamp))`;
-  });
-  return {
-    name: 'load-proofs',
-    views: 'SYS_LOAD_DETAIL',
-    sql: `SELECT * FROM (
-        SELECT h.database_name, h.table_name, h.start_time, h.end_time, h.data_source, h.copy_job_id,
-          REPLACE(COALESCE(RTRIM(d.file_name), RTRIM(h.data_source)), 's3://', '') AS file_path
-        FROM sys_load_history h
-        LEFT JOIN sys_load_detail d ON d.query_id = h.query_id
-        WHERE LOWER(TRIM(h.status)) = 'completed' AND h.start_time >= CAST(:since AS timestamp)
-      ) loaded
-      WHERE ${conditions.join(' OR ')}
-      ORDER BY copy_job_id, file_path
-      LIMIT ${maxRows}`,
-    parameters,
-    read: (row) => ({
-      path: row.text('file_path') ?? '',
-      source: row.text('data_source')?.replace('s3://', ''),
-      database: row.text('database_name') ?? '',
-      table: row.text('table_name') ?? '',
-      startedAt: row.time('start_time') ?? 0,
-      endedAt: row.time('end_time'),
-      jobId: row.number('copy_job_id') ? row.text('copy_job_id') : undefined,
-    }),
   };
 }

@@ -1,0 +1,145 @@
+// Takes the completed COPYs of the load history, by jobs and by hand, into a ledger.
+import { groupBy } from '../group-by.ts';
+import { type Instant, latest } from '../time.ts';
+import type { FileContext } from './context.ts';
+import { change, type TrackedFile } from './file.ts';
+import { type Ledger, revise } from './ledger.ts';
+import { addCompletedLoad, applyLoads, wholeSecond } from './loads.ts';
+import { isCutFrom, mayBeCut, spellings } from './spelling.ts';
+
+/** One file of a completed COPY. Paths are `bucket/key`. */
+export interface CompletedLoad {
+  path: string;
+  /** What the COPY named as its source, which is not cut as `path` may be. */
+  source?: string;
+  /** Redshift does not say which files it took, so `path` is only its source. */
+  unitemised?: true;
+  database: string;
+  /** Without its schema. */
+  table: string;
+  queryId: string;
+  startedAt: Instant;
+  endedAt: Instant;
+  /** Missing for a COPY by hand. */
+  jobId?: string;
+  /** These three are of the whole COPY. */
+  files?: number;
+  loadedRows?: number;
+  errors: number;
+  /** These two are of this file. */
+  lines?: number;
+  skippedRows?: number;
+  /** Redshift does not say which of the COPY's files those rows were in. */
+  skippedInBatch?: true;
+  sortKey: string;
+}
+
+/** A load of a path under the ledger's prefix, and whether it is known to have gone into the ledger's table. */
+export type PlacedLoad = CompletedLoad & { byLoader: boolean; proven: boolean };
+
+/** Sorts after every character that a key is likely to hold, and is one that Redshift accepts. */
+const ABOVE_ANY_KEY = '\u{10fffd}';
+
+/** The start of a path that is the same in Redshift's views, whether or not they encode or cut it. */
+function surePart(path: string): string {
+  return /^[\w./-]{0,240}/.exec(path)?.[0] ?? '';
+}
+
+/** One range for all the paths that begin with any of these, so that a statement's size does not follow their number. */
+export function pathRange(paths: string[]): { first: string; last: string } | undefined {
+  const stems = paths.map(surePart);
+  const first = stems.toSorted()[0];
+  const last = stems
+    .map((stem) => stem + ABOVE_ANY_KEY)
+    .sort()
+    .at(-1);
+  return first && last ? { first, last } : undefined;
+}
+
+const isCutPath = (path: string) => mayBeCut(`s3://${path}`) || mayBeCut(path);
+const isUnder = (name: string, path: string) => isCutFrom(`s3://${name}`, `s3://${path}`) || isCutFrom(name, path);
+
+/** MAXERROR and NOLOAD let a COPY complete without loading a row of a file. */
+function loadedNothing({ loadedRows, lines, skippedRows = 0, skippedInBatch, byLoader, errors }: PlacedLoad): boolean {
+  // A job takes a file that has only a header once, like any other.
+  if (loadedRows === 0) return !byLoader || errors > 0;
+  return !skippedInBatch && skippedRows > 0 && skippedRows >= (lines ?? Infinity);
+}
+
+function withLoad(file: TrackedFile, load: PlacedLoad, { rewinds, now }: FileContext): TrackedFile {
+  if (!load.proven) return file.doubted || file.state === 'loaded' ? file : change(file, { doubted: true });
+  const { endedAt: at, startedAt: readAt, byLoader, skippedRows } = load;
+  const rows = load.files === 1 ? load.loadedRows : undefined;
+  const isNew = !file.loads?.some((each) => each.exact && each.at === at);
+  const added = addCompletedLoad(file, { at, exact: true, readAt, byHand: !byLoader || undefined, rows }, rewinds);
+  const loaded = applyLoads(added, rewinds, now);
+  return isNew && skippedRows
+    ? change(loaded, { skipped: { rows: skippedRows, inBatch: load.skippedInBatch, at, foundAt: now } })
+    : loaded;
+}
+
+/**
+ * A name that Redshift cut short may stand for several keys. It vouches for those that are owed only when a COPY by
+ * hand, which has not been credited to another file, loaded at least as many under it. Otherwise it puts them in doubt.
+ */
+function applyCutNames(files: Map<string, TrackedFile>, loads: PlacedLoad[], root: string, context: FileContext): void {
+  for (const [name, group] of groupBy(loads, (load) => load.path)) {
+    const sharing = [...files].filter(([, { key }]) => isUnder(name, root + key));
+    const spare = group.filter(
+      ({ endedAt }) => !sharing.some(([, file]) => file.loads?.some(({ at }) => at === endedAt)),
+    );
+    const owed = sharing.filter(([, { state }]) => state !== 'loaded' && state !== 'out-of-scope');
+    for (const [identity, file] of owed) {
+      const load = spare.findLast(
+        ({ source = '', startedAt }) =>
+          startedAt >= wholeSecond(file.arrivedAt) && (!isUnder(name, source) || (root + file.key).startsWith(source)),
+      );
+      const proven = Boolean(load?.proven) && spare.length >= owed.length;
+      if (load) files.set(identity, withLoad(file, { ...load, proven }, context));
+    }
+  }
+}
+
+/** `opaqueCopyAt` is the start of the latest COPY that may have loaded keys which cannot be named. */
+export function applyCompletedLoads(
+  ledger: Ledger,
+  loads: PlacedLoad[],
+  bucket: string,
+  context: FileContext,
+): { ledger: Ledger; opaqueCopyAt?: Instant } {
+  if (loads.length === 0) return { ledger };
+  const root = `${bucket}/`;
+  // Files that share a cut name have no key of their own yet, and no load can be told to be theirs.
+  const files = new Map(
+    ledger.files.map((file, at) => [file.listed || !mayBeCut(file.key) ? file.key : `\0${at}`, file]),
+  );
+  const keysOf = (path = '') =>
+    spellings(path).flatMap((each) => (each.startsWith(root) ? [each.slice(root.length)] : []));
+  const underCutNames: PlacedLoad[] = [];
+  const opaque: Instant[] = [];
+  for (const load of loads.toSorted((a, b) => a.endedAt - b.endedAt)) {
+    if (loadedNothing(load)) continue;
+    const isCut = isCutPath(load.path);
+    const isOneFile = load.files === 1 && (isCut || load.unitemised);
+    const named = isOneFile ? [...keysOf(load.path), ...keysOf(load.source)] : keysOf(load.path);
+    const key = named.find((each) => files.has(each));
+    const [file, [newKey]] = [files.get(key ?? '\0'), named];
+
+    if (key !== undefined && file) files.set(key, withLoad(file, load, context));
+    // A job's own record tells its loads apart.
+    else if (load.byLoader && (isCut || load.unitemised)) continue;
+    else if (isCut) underCutNames.push(load);
+    else if (load.unitemised || !load.proven) opaque.push(load.startedAt);
+    else if (newKey !== undefined && load.startedAt <= (ledger.closedAt ?? Infinity)) {
+      const unlisted: TrackedFile = {
+        key: newKey,
+        arrivedAt: load.startedAt,
+        state: 'pending',
+        stateAt: load.startedAt,
+      };
+      files.set(newKey, withLoad(unlisted, load, context));
+    }
+  }
+  applyCutNames(files, underCutNames, root, context);
+  return { ledger: revise(ledger, { files: [...files.values()] }), opaqueCopyAt: latest(opaque) };
+}

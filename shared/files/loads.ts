@@ -1,0 +1,82 @@
+// Which of a key's loads count. A file is `loaded` exactly when one that no restore undid took its newest content.
+import { type Instant, SECOND_MS } from '../time.ts';
+import { change, type Load, type TrackedFile, withState } from './file.ts';
+import { type Rewind, undoneBy } from './rewinds.ts';
+
+/** Of a key that is loaded again and again, the first load and the latest few say all that matters. */
+const LATEST_LOADS_KEPT = 5;
+
+/** S3 cuts its times to the second. */
+export function wholeSecond(time: Instant): Instant {
+  return Math.floor(time / SECOND_MS) * SECOND_MS;
+}
+
+export function tookNewestContent(load: Load, file: TrackedFile): boolean {
+  return load.readAt >= wholeSecond(file.arrivedAt) || (load.etagCrc !== undefined && load.etagCrc === file.etagCrc);
+}
+
+export function survivingLoads({ loads = [] }: TrackedFile, rewinds: Rewind[]): Load[] {
+  return rewinds.length === 0 ? loads : loads.filter((load) => !undoneBy(load.at, rewinds));
+}
+
+/** The load that put the key's newest content in the table. */
+export function presentLoad(file: TrackedFile, rewinds: Rewind[]): Load | undefined {
+  return survivingLoads(file, rewinds).find((load) => tookNewestContent(load, file));
+}
+
+/** Whether the table has, or may have, rows of what the key held before. */
+export function hasEarlierRows(file: TrackedFile, rewinds: Rewind[]): boolean {
+  return file.hadOtherContent || survivingLoads(file, rewinds).some((load) => !tookNewestContent(load, file));
+}
+
+/** When the key's newest content was loaded, if that was on top of a load of what it held before. */
+export function secondContentAt(file: TrackedFile, rewinds: Rewind[]): Instant | undefined {
+  const [first] = survivingLoads(file, rewinds);
+  const load = presentLoad(file, rewinds);
+  return load === first ? undefined : load?.at;
+}
+
+/** Brings the state into line with the loads, after those or the content have changed. */
+export function applyLoads(file: TrackedFile, rewinds: Rewind[], now: Instant): TrackedFile {
+  const load = presentLoad(file, rewinds);
+  if (load) {
+    if (file.state === 'loaded' && file.stateAt === load.at) return file;
+    const closed = { foundAt: undefined, was: undefined, acknowledged: undefined, failure: undefined };
+    return change(file, { ...closed, state: 'loaded', stateAt: load.at, doubted: undefined, beforeWatch: undefined });
+  }
+  const isMended = file.state === 'rejected' && survivingLoads(file, rewinds).some(({ at }) => at > file.stateAt);
+  return file.state === 'loaded' || isMended ? withState(file, 'pending', file.arrivedAt, now) : file;
+}
+
+function withLoad(file: TrackedFile, load: Load, replaced?: Load): TrackedFile {
+  const loads = [...(file.loads ?? []).filter((each) => each !== replaced), load].sort((a, b) => a.at - b.at);
+  loads.splice(1, Math.max(0, loads.length - 1 - LATEST_LOADS_KEPT));
+  return change(file, { loads });
+}
+
+/** After a restore a job loads a key again, so a load on the far side of one is another load. */
+function isSameEra(from: Instant, until: Instant, rewinds: Rewind[]): boolean {
+  return !rewinds.some(({ startedAt }) => from < startedAt && startedAt <= until);
+}
+
+/** Adds a load that the job's record shows, which gives its content but only the time when it was queued. */
+export function addRecordedLoad(file: TrackedFile, load: Load, rewinds: Rewind[]): TrackedFile {
+  const known = file.loads?.find(
+    ({ at, byHand, etagCrc = load.etagCrc }) =>
+      !byHand && at >= load.readAt && etagCrc === load.etagCrc && isSameEra(load.readAt, at, rewinds),
+  );
+  if (!known) return withLoad(file, load);
+  return known.etagCrc === load.etagCrc ? file : withLoad(file, { ...known, etagCrc: load.etagCrc }, known);
+}
+
+/** Adds a load that the load history shows, which gives its true times but not its content. */
+export function addCompletedLoad(file: TrackedFile, load: Load, rewinds: Rewind[]): TrackedFile {
+  const known = file.loads?.find(({ at, exact }) => exact && at === load.at);
+  if (known) return known.rows === load.rows ? file : withLoad(file, { ...known, rows: load.rows }, known);
+  const recorded = load.byHand
+    ? undefined
+    : file.loads?.findLast(
+        ({ exact, readAt }) => !exact && readAt <= load.readAt + SECOND_MS && isSameEra(readAt, load.readAt, rewinds),
+      );
+  return withLoad(file, recorded ? { ...load, etagCrc: recorded.etagCrc } : load, recorded);
+}

@@ -1,0 +1,28 @@
+import { latest } from '../time.ts';
+import type { Holding } from './account.ts';
+import type { FileContext } from './context.ts';
+import { startOver } from './coverage.ts';
+import { change, isOpen } from './file.ts';
+import { revise } from './ledger.ts';
+import { isKeyNew } from './recovery.ts';
+import type { Shard } from './shard.ts';
+
+type Kept = Pick<Holding, 'ledger' | 'coverage'>;
+
+/**
+ * Goes on without shards that are damaged. Their keys would look new, so the logs and the prefix are read again as if
+ * for the first time. What has been proven of the open files stands.
+ */
+export function withoutShards({ ledger, coverage }: Kept, damaged: Shard[], context: FileContext): Kept {
+  const { readAt } = coverage.history ?? {};
+  const files = ledger.files.map((file) => {
+    if (!isOpen(file, context.rules) || file.state === 'unverified' || file.state === 'queued') return file;
+    return change(file, {
+      unloadedAt: readAt,
+      doubted: file.doubted || !isKeyNew(file, { coverage }, context) || undefined,
+    });
+  });
+  const shards = ledger.shards.filter(({ name }) => !damaged.some((each) => each.name === name));
+  const forgottenThrough = latest([ledger.forgottenThrough, ...damaged.map((shard) => shard.newestAt)]);
+  return { ledger: revise(ledger, { files, shards, forgottenThrough }), coverage: startOver(coverage, readAt) };
+}

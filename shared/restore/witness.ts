@@ -1,0 +1,64 @@
+// Finds what shows which files were loaded between a snapshot and its restore. Without that, a lost one leaves no trace.
+import type { Holding } from '../files/account.ts';
+import { type Break, unknownSpans } from '../files/coverage.ts';
+import type { FileRules, TrackedFile } from '../files/file.ts';
+import type { Rewind } from '../files/rewinds.ts';
+import { MINUTE_MS, SECOND_MS } from '../time.ts';
+import type { Inquiry } from './inquiry.ts';
+import { rewindsOf } from './restore.ts';
+
+/** How long before the restore's start the last sight of a job's files may be. */
+const UNWATCHED_MS = 15 * MINUTE_MS;
+
+function isBroken({ memory }: Inquiry, breaks: Break[], { snapshotAt, startedAt }: Rewind): boolean {
+  return unknownSpans(breaks, rewindsOf(memory.restores)).some(
+    ({ from, until }) => from < startedAt && until > snapshotAt,
+  );
+}
+
+/** Listings have shown the files whose loads a wipe took away. */
+const butWipes = (breaks: Break[]) => breaks.filter(({ cause }) => cause !== 'wiped');
+
+function isRemembered(inquiry: Inquiry, { ledger, coverage }: Holding, rewind: Rewind): boolean {
+  const { restore, settings } = inquiry;
+  const unwatchedMs = rewind.startedAt - (restore.watchedUntil[ledger.id] ?? 0);
+  return (
+    (ledger.forgottenThrough ?? 0) <= rewind.snapshotAt &&
+    ledger.watchedFrom < rewind.startedAt + SECOND_MS &&
+    unwatchedMs <= Math.max(UNWATCHED_MS, 2 * settings.scheduleMs) &&
+    !isBroken(inquiry, butWipes(coverage.breaks), rewind)
+  );
+}
+
+/** Redshift's history may survive a restore, be wiped by it, or be rewound to the snapshot with the rest. */
+function isInHistory(
+  inquiry: Inquiry,
+  { ledger, files, coverage }: Holding,
+  rewind: Rewind,
+  rules: FileRules,
+): boolean {
+  const { snapshotAt, startedAt } = rewind;
+  if (isBroken(inquiry, coverage.breaks, rewind)) return false;
+  const loggedAt = ({ loads = [], failure }: TrackedFile) => [
+    ...loads.map(({ at }) => at),
+    ...(failure ? [failure.at] : []),
+  ];
+  const showsSpan = files.some((file) => loggedAt(file).some((at) => snapshotAt < at && at < startedAt));
+  const wasDue = (file: TrackedFile) =>
+    snapshotAt < file.arrivedAt && file.arrivedAt < startedAt - rules.stallMs && rules.isData(file);
+  return showsSpan || ((ledger.scopeFrom ?? Infinity) <= snapshotAt && !files.some(wasDue));
+}
+
+export function witnessOf(
+  inquiry: Inquiry,
+  holding: Holding,
+  rewind: Rewind,
+  rules: FileRules,
+): 'inventory' | 'load history' | undefined {
+  if (inquiry.planned) {
+    const isArchived = holding.ledger.shards.some(({ newestAt }) => newestAt > rewind.snapshotAt);
+    return isArchived || isBroken(inquiry, butWipes(holding.coverage.breaks), rewind) ? undefined : 'load history';
+  }
+  if (isRemembered(inquiry, holding, rewind)) return 'inventory';
+  return isInHistory(inquiry, holding, rewind, rules) ? 'load history' : undefined;
+}
