@@ -5,11 +5,11 @@ import { Random } from '../../sandbox/random.ts';
 import { Sandbox } from '../../sandbox/sandbox.ts';
 import { DAYS_PER_MONTH } from '../../shared/prices.ts';
 import { DAY_MS, HOUR_MS, type Instant, MINUTE_MS, SECOND_MS } from '../../shared/time.ts';
+import { skipSlowSql } from '../quick-sql/shortcut.ts';
 import { monthlyBill } from './bill.ts';
 import { planFaults } from './faults.ts';
 import { furnish, PROFILES, type Profile } from './feeds.ts';
 import { OnCall } from './on-call.ts';
-import { skipSlowSql } from './quick-sql.ts';
 
 export interface RunOptions {
   profile: Profile;
