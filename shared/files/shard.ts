@@ -2,6 +2,7 @@
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import { type Instant, SECOND_MS } from '../time.ts';
 import type { TrackedFile } from './file.ts';
+import { packKeys, unpackKeys } from './key-packing.ts';
 import { wholeSecond } from './loads.ts';
 
 /** What a ledger knows of a shard without reading it. */
@@ -29,8 +30,19 @@ export interface LoadsSinceRestore {
 /** Nearly all files are of a few plain kinds, and are stored as columns of numbers. Any other is stored as JSON. */
 const KIND = { other: 0, outOfScope: 1, beforeWatch: 2, loaded: 3, loadedInexactly: 4, loadedByHand: 5 };
 const UNLISTED = 8;
-const COLUMNS = ['kind', 'sharedLength', 'ownLength', 'secondsAfterPrevious', 'etagCrc', 'loadDelayMs'] as const;
+const COLUMNS = [
+  'kind',
+  'secondsAfterPrevious',
+  'etagCrc',
+  'loadDelayMs',
+  'sharedShape',
+  'ownShape',
+  'sharedDigits',
+] as const;
+type Columns = Record<(typeof COLUMNS)[number], Uint32Array>;
 const BYTES = Uint32Array.BYTES_PER_ELEMENT;
+/** Each call would otherwise take 16 KB outside the heap, where the garbage collector is slow to notice it. */
+const ZLIB = { chunkSize: 2048 };
 
 function kindOf(file: TrackedFile): number {
   const { state, loads = [], undoneAt, hadOtherContent, size, etagCrc } = file;
@@ -42,42 +54,43 @@ function kindOf(file: TrackedFile): number {
   return load.byHand ? KIND.loadedByHand : load.exact ? KIND.loaded : KIND.loadedInexactly;
 }
 
-function sharedLength(a: string, b: string): number {
-  let length = 0;
-  while (length < a.length && a.charCodeAt(length) === b.charCodeAt(length)) length++;
-  return length;
+/** Puts the first bytes of all values together, then the second bytes, and so on, which compresses far better. */
+function packColumn(values: Uint32Array): Uint8Array[] {
+  return Array.from({ length: BYTES }, (_, byte) => {
+    const plane = new Uint8Array(values.map((value) => value >>> (8 * byte)));
+    // Most of the upper bytes are zero.
+    return plane.some(Boolean) ? plane : new Uint8Array();
+  });
 }
 
-/** Puts the first bytes of all values together, then the second bytes, and so on, which compresses far better. */
-function packColumn(values: Uint32Array): Buffer[] {
-  return Array.from({ length: BYTES }, (_, byte) => Buffer.from(values.map((value) => (value >>> (8 * byte)) & 0xff)));
+function unpackColumn(planes: Buffer[], length: number): Uint32Array {
+  const values = new Uint32Array(length);
+  for (const [byte, plane] of planes.entries()) {
+    for (let at = 0; at < plane.length; at++) values[at] = (values[at] ?? 0) | ((plane[at] ?? 0) << (8 * byte));
+  }
+  return values;
 }
 
 /** `files` are in S3's order. A file's size, and whether it is still in S3, are left for a listing to tell. */
 export function encodeShard(files: TrackedFile[]): Uint8Array {
-  const columns = COLUMNS.map(() => new Uint32Array(files.length));
-  const others: TrackedFile[] = [];
-  let [keys, previousKey, previousSeconds] = ['', '', 0];
-  for (const [index, file] of files.entries()) {
-    const kind = kindOf(file);
-    if (kind === KIND.other) {
-      others.push(file);
-      continue;
-    }
-    const [shared, seconds] = [sharedLength(file.key, previousKey), Math.floor(file.arrivedAt / SECOND_MS)];
-    const delayMs = file.loads?.[0] ? file.loads[0].at - seconds * SECOND_MS : 0;
-    const row = [kind + (file.listed ? 0 : UNLISTED), shared, file.key.length - shared, seconds - previousSeconds];
-    for (const [column, value] of [...row, file.etagCrc ?? 0, delayMs].entries()) {
-      (columns[column] as Uint32Array)[index] = value;
-    }
-    keys += file.key.slice(shared);
-    [previousKey, previousSeconds] = [file.key, seconds];
-  }
+  const others = files.flatMap((file, index) => (kindOf(file) === KIND.other ? [[index, file]] : []));
+  const plain = files.filter((file) => kindOf(file) !== KIND.other);
+  const { shapes, digits, ...ofKeys } = packKeys(plain.map(({ key }) => key));
+  const secondsOf = (file?: TrackedFile) => Math.floor((file?.arrivedAt ?? 0) / SECOND_MS);
+  const columns: Columns = {
+    kind: Uint32Array.from(plain, (file) => kindOf(file) + (file.listed ? 0 : UNLISTED)),
+    secondsAfterPrevious: Uint32Array.from(plain, (file, index) => secondsOf(file) - secondsOf(plain[index - 1])),
+    etagCrc: Uint32Array.from(plain, (file) => file.etagCrc ?? 0),
+    loadDelayMs: Uint32Array.from(plain, ({ loads, arrivedAt }) =>
+      loads?.[0] ? loads[0].at - wholeSecond(arrivedAt) : 0,
+    ),
+    ...ofKeys,
+  };
   // Each section is compressed on its own, since they have nothing in common.
-  const sections = [Buffer.from(JSON.stringify([keys, others])), ...columns.flatMap(packColumn)];
+  const text = Buffer.from(JSON.stringify([plain.length, shapes, others]));
   return Buffer.concat(
-    sections.flatMap((section) => {
-      const [packed, length] = [deflateRawSync(section), Buffer.alloc(BYTES)];
+    [text, digits, ...COLUMNS.flatMap((name) => packColumn(columns[name]))].flatMap((section) => {
+      const [packed, length] = [section.length > 0 ? deflateRawSync(section, ZLIB) : section, Buffer.alloc(BYTES)];
       length.writeUInt32LE(packed.length);
       return [length, packed];
     }),
@@ -88,7 +101,8 @@ function sectionsOf(shard: Uint8Array): Buffer[] {
   const bytes = Buffer.from(shard.buffer, shard.byteOffset, shard.length);
   const sections: Buffer[] = [];
   for (let start = 0; start < bytes.length; start += BYTES + bytes.readUInt32LE(start)) {
-    sections.push(inflateRawSync(bytes.subarray(start + BYTES, start + BYTES + bytes.readUInt32LE(start))));
+    const packed = bytes.subarray(start + BYTES, start + BYTES + bytes.readUInt32LE(start));
+    sections.push(packed.length > 0 ? inflateRawSync(packed, ZLIB) : packed);
   }
   return sections;
 }
@@ -105,21 +119,15 @@ function plainFile(kind: number, key: string, arrivedAt: Instant, etagCrc: numbe
 }
 
 export function decodeShard(shard: Uint8Array): TrackedFile[] {
-  const [text, ...planes] = sectionsOf(shard);
-  const [keys, others]: [string, TrackedFile[]] = JSON.parse(String(text));
-  function valueAt(column: number, index: number): number {
-    let value = 0;
-    for (let byte = BYTES - 1; byte >= 0; byte--) value = value * 256 + (planes[column * BYTES + byte]?.[index] ?? 0);
-    return value;
-  }
-  let [key, keyStart, seconds, nextOther] = ['', 0, 0, 0];
-  return Array.from({ length: planes[0]?.length ?? 0 }, (_, index) => {
-    const kind = valueAt(0, index);
-    if (kind === KIND.other) return others[nextOther++] as TrackedFile;
-    const keyEnd = keyStart + valueAt(2, index);
-    key = key.slice(0, valueAt(1, index)) + keys.slice(keyStart, keyEnd);
-    keyStart = keyEnd;
-    seconds = (seconds + valueAt(3, index)) % 2 ** 32;
-    return plainFile(kind, key, seconds * SECOND_MS, valueAt(4, index), valueAt(5, index));
+  const [text, digits = Buffer.alloc(0), ...planes] = sectionsOf(shard);
+  const [length, shapes, others]: [number, string, [index: number, file: TrackedFile][]] = JSON.parse(String(text));
+  const unpacked = COLUMNS.map((name, at) => [name, unpackColumn(planes.slice(at * BYTES, (at + 1) * BYTES), length)]);
+  const { kind, secondsAfterPrevious, etagCrc, loadDelayMs, ...ofKeys } = Object.fromEntries(unpacked) as Columns;
+  let seconds = 0;
+  const files = unpackKeys({ shapes, digits, ...ofKeys }).map((key, at) => {
+    seconds = (seconds + (secondsAfterPrevious[at] ?? 0)) % 2 ** 32;
+    return plainFile(kind[at] ?? 0, key, seconds * SECOND_MS, etagCrc[at] ?? 0, loadDelayMs[at] ?? 0);
   });
+  for (const [index, file] of others) files.splice(index, 0, file);
+  return files;
 }
