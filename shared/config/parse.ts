@@ -1,7 +1,9 @@
 import type * as z from 'zod';
 import { UsageError } from '../errors.ts';
 import { shorten } from '../text.ts';
+import { impossibleCrons } from './impossible-crons.ts';
 import { type Config, configSchema } from './schema.ts';
+import { CRON_FORMS } from './values.ts';
 import { type Path, readYaml, withoutAddresses } from './yaml.ts';
 
 type Problem = { path: Path; message: string };
@@ -74,11 +76,13 @@ function describePath(path: Path): string {
 export function parseConfig(text: string, fileName = 'ingest-watch.yml'): Config {
   const { values, placeOf } = readYaml(text, fileName);
   const { data, error } = configSchema.safeParse(values, { error: wordIssue, reportInput: true });
-  const problems = data ? repeatedWarehouses(data) : problemsOf(error.issues);
+  const crons = impossibleCrons(values, MAX_PROBLEMS_SHOWN + 1).map((path) => ({ path, message: CRON_FORMS }));
+  const problems = [...(data ? repeatedWarehouses(data) : problemsOf(error.issues)), ...crons];
   if (data && problems.length === 0) return data;
   const lines = problems
     .slice(0, MAX_PROBLEMS_SHOWN)
     .map(({ path, message }) => `${placeOf(path)}: ${describePath(path)}: ${message}`);
-  if (problems.length > lines.length) lines.push(`${fileName}: and ${problems.length - lines.length} more`);
+  const atLeast = crons.length > MAX_PROBLEMS_SHOWN ? 'at least ' : '';
+  if (problems.length > lines.length) lines.push(`${fileName}: and ${atLeast}${problems.length - lines.length} more`);
   throw new UsageError(lines.join('\n'));
 }

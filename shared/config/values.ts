@@ -4,7 +4,8 @@ import { DAY_MS, HOUR_MS, MINUTE_MS } from '../time.ts';
 
 const DURATION = /^(?=\d)(?:(\d{1,4})d ?)?(?:(\d{1,5})h ?)?(?:(\d{1,6})m)?$/;
 const DURATION_FORMS = 'expected a duration such as 15m, 4h, 1h30m or 7d';
-const CRON_FORMS = 'expected five cron fields (minute hour day month weekday) that can occur, such as "0 6 * * 1-5"';
+export const CRON_FORMS =
+  'expected five cron fields (minute hour day month weekday) that can occur, such as "0 6 * * 1-5"';
 const MOMENT = /^\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)? ?(?:Z|[+-]\d\d:\d\d))?$/;
 const MOMENT_FORMS = 'expected a date such as 2026-12-15, or a time with its zone such as 2026-12-15T09:00Z';
 
@@ -36,11 +37,11 @@ function succeeds(attempt: () => unknown): boolean {
   }
 }
 
-/** Five fields exactly: the library would read AWS's six as seconds first. */
+/** Five fields exactly: the library would read AWS's six as seconds first. Whether it can occur is asked apart. */
 export const cron = z
   .string({ error: CRON_FORMS })
   .regex(/^\s*\S+(\s+\S+){4}\s*$/, { error: CRON_FORMS, abort: true })
-  .refine((text) => succeeds(() => new Cron(text).nextRun()), { error: CRON_FORMS });
+  .refine((text) => succeeds(() => new Cron(text)), { error: CRON_FORMS });
 
 export const timezone = z
   .string()
