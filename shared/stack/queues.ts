@@ -42,7 +42,11 @@ export function enqueueCheck(runtime: Runtime, message: CheckMessage, promptId: 
   return enqueue(runtime, 'CHECK_QUEUE_URL', warehouseId(message.warehouse), promptId, message);
 }
 
+/**
+ * SQS drops a message whose identity it saw in the last five minutes, even if that one has been handled. Sequence
+ * numbers start again when a table is emptied, so the time keeps each prompt apart. A surplus one finds nothing owed.
+ */
 export function enqueueNotify(runtime: Runtime, message: NotifyMessage, sequence: number): Promise<void> {
-  const identity = `${warehouseId(message.warehouse)} ${sequence}`;
+  const identity = `${warehouseId(message.warehouse)} ${sequence} ${runtime.now()}`;
   return enqueue(runtime, 'NOTIFY_QUEUE_URL', digest(message.destination), identity, message);
 }

@@ -1,6 +1,10 @@
+import { SendMessageCommand, SQSClient } from '@aws-sdk/client-sqs';
 import { describe, expect, it } from 'vitest';
+import { Queue } from '../../sandbox/services/sqs.ts';
+import { enqueueNotify } from '../../shared/stack/queues.ts';
 import { cli } from '../support/cli.ts';
 import { deployStack } from '../support/scenario.ts';
+import { WAREHOUSE } from './timeline.ts';
 import { startScene, startWatching } from './watching.ts';
 
 describe('delivery to Slack', () => {
@@ -33,6 +37,31 @@ describe('delivery to Slack', () => {
       '09:11 slack ✅ ingest-watch alarm ended: Slack messages cannot be delivered',
       '09:11 OK monitor/slack',
     ]);
+  });
+
+  it("tries again within SQS's deduplication window", async () => {
+    const { sandbox, shop, until } = await startWatching({ replica: true });
+    sandbox.slack().state = 'down';
+    shop.integration.setStatus('failed');
+    expect(await until('08:14')).toEqual(['08:12 ALARM reporting/integration/shop-db (paged)']);
+    sandbox.slack().state = 'up';
+    expect(await until('08:16')).toEqual(['08:15 slack 🔴 Integration failed: shop-db']);
+  });
+
+  it('loses no prompt whose sequence number has been used, though the queue drops repeats for five minutes', async () => {
+    const { sandbox } = await startScene();
+    const queue = new Queue(sandbox.home, 'notify.fifo');
+    const runtime = sandbox.runtime({ env: { NOTIFY_QUEUE_URL: queue.url } });
+    const repeat = { QueueUrl: queue.url, MessageBody: 'repeat', MessageDeduplicationId: 'same' };
+    const received: string[][] = [];
+    for (const time of ['08:00', '08:04', '08:06']) {
+      await sandbox.advanceTo(time);
+      await runtime.client(SQSClient).send(new SendMessageCommand({ ...repeat, MessageGroupId: time }));
+      await enqueueNotify(runtime, { warehouse: WAREHOUSE, destination: '/main' }, 1);
+      received.push(queue.messages.map(({ body }) => (body === 'repeat' ? body : 'prompt')));
+      queue.purge();
+    }
+    expect(received).toEqual([['repeat', 'prompt'], ['prompt'], ['repeat', 'prompt']]);
   });
 
   it('honours Retry-After, however long', async () => {
