@@ -5,6 +5,7 @@ import { UsageError } from '../shared/errors.ts';
 import { type Account, accountOf, filesSight, isLoadedByHand, logsSight } from '../shared/files/account.ts';
 import { SURELY_KEPT_MS } from '../shared/files/coverage.ts';
 import type { FeedReport, Report } from '../shared/findings/report.ts';
+import { isJobNamed, preferFullName } from '../shared/job-name.ts';
 import { type Dated, newestVersions } from '../shared/memory/dated.ts';
 import type { JobFacts } from '../shared/memory/facts.ts';
 import type { Memory } from '../shared/memory/memory.ts';
@@ -39,7 +40,7 @@ export function withAuditOptions(command: Command): Command {
 }
 
 function backdated(settings: Settings, name: string, since: Instant | undefined): Settings {
-  const keys = since ? [name, ...Object.keys(settings.jobs).filter((key) => key.endsWith(`/${name}`))] : [];
+  const keys = since ? [name, ...Object.keys(settings.jobs).filter((key) => isJobNamed(key, name))] : [];
   const jobs = keys.map((key) => [key, { ...jobSettings(settings, key), since }]);
   return { ...settings, jobs: { ...settings.jobs, ...Object.fromEntries(jobs) } };
 }
@@ -98,7 +99,8 @@ export async function auditJob(context: Context, name: string, options: AuditOpt
     settings,
   });
 
-  const [feed, other] = report.feeds.filter((each) => each.kind === 'copy-job');
+  const jobs = report.feeds.filter((each) => each.kind === 'copy-job');
+  const [feed, other] = preferFullName(jobs, (each) => each.name, name);
   if (feed && other) {
     throw new UsageError(`There is a job of that name in several databases: ${feed.name}, ${other.name}.`);
   }

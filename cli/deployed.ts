@@ -1,10 +1,11 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import pMap from 'p-map';
 import { parseConfig } from '../shared/config/parse.ts';
-import { bareJobName } from '../shared/config/settings.ts';
 import { UsageError } from '../shared/errors.ts';
 import { type Subject, subjectKey } from '../shared/findings/finding.ts';
+import { isFeedNamed } from '../shared/findings/watched.ts';
 import { isOpen } from '../shared/incidents/incident.ts';
+import { preferFullName } from '../shared/job-name.ts';
 import type { Signed } from '../shared/memory/decisions.ts';
 import { describeWarehouse } from '../shared/stack/describe.ts';
 import { DEFAULT_STAGE } from '../shared/stack/names.ts';
@@ -120,9 +121,8 @@ export function describeChosen({ warehouse, subject }: Chosen): string {
 /** The one candidate of that name. A job may be named without its database. */
 export function choose(candidates: Chosen[], name: string, { kind, stage }: DecisionOptions): Chosen {
   const ofKind = candidates.filter(({ subject }) => (kind ?? subject.kind) === subject.kind);
-  const fitting = ofKind.filter(
-    ({ subject }) => subject.name === name || (subject.kind === 'copy-job' && bareJobName(subject.name) === name),
-  );
+  const named = ofKind.filter(({ subject }) => isFeedNamed(subject, name));
+  const fitting = preferFullName(named, ({ subject }) => subject.name, name);
   const [first, second] = fitting;
   if (!first) throw new UsageError(`Stage ${stage} knows nothing named ${name}. \`ingest-watch status\` lists names.`);
   if (!second) return first;

@@ -1,3 +1,4 @@
+import { bareJobName } from '../job-name.ts';
 import { HOUR_MS, MINUTE_MS } from '../time.ts';
 import { type Warehouse, warehouseId } from '../warehouse.ts';
 import type { Config, JobConfig, ReplicaConfig, WarehouseConfig } from './schema.ts';
@@ -46,10 +47,6 @@ export function settingsFor(config: Config, home: Home, warehouse: Warehouse): S
 
 function entryOf<Value>(record: Record<string, Value>, key: string): Value | undefined {
   return Object.hasOwn(record, key) ? record[key] : undefined;
-}
-
-export function bareJobName(feed: string): string {
-  return feed.slice(feed.lastIndexOf('/') + 1);
 }
 
 /** A job is configured as `database/job`, or as `job` for that name in any database. */

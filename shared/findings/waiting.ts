@@ -1,7 +1,7 @@
-import { bareJobName } from '../config/settings.ts';
 import type { TrackedFile } from '../files/file.ts';
 import { filesIn } from '../files/ledger.ts';
 import { isForVerdict } from '../files/undo.ts';
+import { bareJobName } from '../job-name.ts';
 import { blindnessOf } from '../reading.ts';
 import { count, quoteIdentifier } from '../text.ts';
 import { describeSpan, HOUR_MS, type Instant, SECOND_MS } from '../time.ts';

@@ -1,4 +1,5 @@
-import { bareJobName, type Settings } from '../config/settings.ts';
+import type { Settings } from '../config/settings.ts';
+import { isJobNamed } from '../job-name.ts';
 import { newestVersions } from '../memory/dated.ts';
 import type { Retirement } from '../memory/decisions.ts';
 import type { Memory } from '../memory/memory.ts';
@@ -27,7 +28,7 @@ export function watchedIn(memory: Memory, settings: Settings, retirements: Retir
 
   const expected: Subject[] = [];
   for (const key of Object.keys(settings.jobs)) {
-    if (allJobs.some(({ name }) => name === key || bareJobName(name) === key)) continue;
+    if (allJobs.some(({ name }) => isJobNamed(name, key))) continue;
     const database = settings.database ?? memory.warehouse?.firstDatabase ?? 'dev';
     expected.push({ kind: 'copy-job', name: key.includes('/') ? key : `${database}/${key}` });
   }
@@ -49,5 +50,5 @@ export function watchedIn(memory: Memory, settings: Settings, retirements: Retir
 
 /** Whether `--feed` names this feed. A job may be named without its database. */
 export function isFeedNamed(feed: Subject, wanted: string): boolean {
-  return feed.name === wanted || (feed.kind === 'copy-job' && bareJobName(feed.name) === wanted);
+  return feed.kind === 'copy-job' ? isJobNamed(feed.name, wanted) : feed.name === wanted;
 }

@@ -1,8 +1,8 @@
 import picomatch from 'picomatch';
 import type { Config } from '../config/schema.ts';
-import { bareJobName } from '../config/settings.ts';
 import { SEVERITY_RANK } from '../findings/catalogue.ts';
 import type { Report } from '../findings/report.ts';
+import { bareJobName, databaseOf } from '../job-name.ts';
 import type { Incident } from './incident.ts';
 
 /** A destination is the name of the SSM parameter that holds its webhook. */
@@ -18,7 +18,9 @@ function namesAffected({ finding: { subject }, integration }: Incident, report: 
   );
   const named = subject.kind === 'warehouse' ? [...feeds, ...report.integrations] : [subject, ...feeds];
   const names = [...named.map(({ name }) => name), ...(integration ? [integration] : [])];
-  return [...names, ...names.map(bareJobName)];
+  // To a glob a slash parts folders, and `*` would stop at one in a job's own name.
+  const flat = (name: string) => bareJobName(name).replaceAll('/', '∕');
+  return names.flatMap((name) => [name, bareJobName(name), flat(name), `${databaseOf(name)}/${flat(name)}`]);
 }
 
 function fits(globs: string[], names: string[]): boolean {

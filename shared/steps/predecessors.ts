@@ -1,11 +1,12 @@
 // Finds the dropped jobs that Redshift's record still shows on a ledger's prefix and table.
+
 import type { LoadRow } from '../files/activity.ts';
 import { revise } from '../files/ledger.ts';
 import type { RecordRow } from '../files/record.ts';
 import { spellings } from '../files/spelling.ts';
 import { mayBeNamed, wentInto } from '../files/target.ts';
+import { databaseOf } from '../job-name.ts';
 import type { Memory } from '../memory/memory.ts';
-import { databaseOf } from '../observe/sql/jobs.ts';
 import type { SqlSession } from '../observe/sql/session.ts';
 import { isWhole, known } from '../reading.ts';
 import { readTargets } from './read-targets.ts';

@@ -1,6 +1,6 @@
 // Reads on in Redshift's record of files, and takes it into the ledgers.
+
 import pMap from 'p-map';
-import { bareJobName } from '../config/settings.ts';
 import type { LoadRow } from '../files/activity.ts';
 import { advance, type LogRequest, type LogSpan, nextRequest, SURELY_KEPT_MS, withAgedOut } from '../files/coverage.ts';
 import { type Ledger, revise } from '../files/ledger.ts';
@@ -8,9 +8,9 @@ import { wholeSecond } from '../files/loads.ts';
 import { applyRecord, cutOfRecord, type RecordRow } from '../files/record.ts';
 import { isRecordHidden } from '../findings/cross-checks.ts';
 import { groupBy } from '../group-by.ts';
+import { databaseOf, isJobNamed } from '../job-name.ts';
 import type { Memory, SqlMemory } from '../memory/memory.ts';
 import { fileRecord, type RecordQuery } from '../observe/sql/job-statements.ts';
-import { databaseOf } from '../observe/sql/jobs.ts';
 import type { SqlSession } from '../observe/sql/session.ts';
 import { isWhole, known, type Reading } from '../reading.ts';
 import { earliest, type Instant } from '../time.ts';
@@ -69,13 +69,13 @@ export function recordQuery(task: Task, memory: Memory, asOf: Instant): RecordQu
     ...unfollowed.map((name): [string, LogSpan[]] => [name, []]),
     ...spansByName(ledgersInHand(task, memory), asOf),
   ]);
-  const others = onlyFeed === undefined ? 'all' : { named: bareJobName(onlyFeed) };
+  const others = onlyFeed === undefined ? 'all' : { named: onlyFeed };
   // Each job's newest row comes on top, and one row more than that lets every look get further.
   return { spans, others, maxRows: limitsOf(task).rowsPerStatement + 2 * spans.size };
 }
 
 function wasAsked({ spans, others }: RecordQuery, name: string, wanted: LogSpan[], firstQueuedAt: Instant): boolean {
-  const isOther = others === 'all' || (others !== 'none' && others.named === bareJobName(name));
+  const isOther = others === 'all' || (others !== 'none' && isJobNamed(name, others.named));
   const asked = spans.get(name) ?? (isOther ? [{ from: 0 }] : []);
   return wanted.every(({ from, through }) =>
     asked.some((each) => each.from <= Math.max(from, firstQueuedAt) && (!each.through || each.through === through)),

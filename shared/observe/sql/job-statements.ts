@@ -46,7 +46,7 @@ export const localDatabases: Statement<string> = {
 export interface RecordQuery {
   /** What is asked of each job, by `database/job`. */
   spans: Map<string, LogSpan[]>;
-  /** All is asked of any other job, or only of those with this bare name, or of none. */
+  /** All is asked of any other job, or only of those with this name, bare or full, or of none. */
   others: 'all' | 'none' | { named: string };
   maxRows: number;
 }
@@ -58,7 +58,9 @@ function isAsked({ spans, others }: RecordQuery, parameters: Parameters): string
     return `WHEN job_path IN (${names}) THEN CASE WHEN ${inSpans(group[0][1], parameters)} THEN 1 ELSE 0 END`;
   });
   const rest =
-    typeof others === 'object' ? `RTRIM(job_name) = ${parameters.text(others.named)}` : `1 = ${+(others === 'all')}`;
+    typeof others === 'object'
+      ? `RTRIM(job_name) = ${parameters.text(others.named)} OR job_path = ${parameters.text(others.named)}`
+      : `1 = ${+(others === 'all')}`;
   return `CASE ${cases.join(' ')} WHEN ${rest} THEN 1 ELSE 0 END`;
 }
 

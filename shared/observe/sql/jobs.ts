@@ -3,6 +3,7 @@ import type { LoadRow } from '../../files/activity.ts';
 import type { RecordRow } from '../../files/record.ts';
 import { needsGrant } from '../../findings/grant.ts';
 import { groupBy } from '../../group-by.ts';
+import { databaseOf } from '../../job-name.ts';
 import type { JobFacts } from '../../memory/facts.ts';
 import { type Blindness, blindnessOf, known, type Reading, seen } from '../../reading.ts';
 import { nameFirst } from '../../text.ts';
@@ -14,10 +15,6 @@ export interface JobReadings {
   jobs: Reading<JobFacts[]>;
   channels: Reading<ChannelRow[]>;
   record: Reading<RecordRow[]>;
-}
-
-export function databaseOf(feed: string): string {
-  return feed.slice(0, Math.max(0, feed.lastIndexOf('/')));
 }
 
 /** Joins the readings of several databases. Whatever one of them could not show is a gap in the whole. */
