@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { jobSettings, type Settings } from '../shared/config/settings.ts';
 import { moment } from '../shared/config/values.ts';
-import { UsageError } from '../shared/errors.ts';
+import { errorOfLines, UsageError } from '../shared/errors.ts';
 import { type Account, accountOf, filesSight, isLoadedByHand, logsSight } from '../shared/files/account.ts';
 import { SURELY_KEPT_MS } from '../shared/files/coverage.ts';
 import type { FeedReport, Report } from '../shared/findings/report.ts';
@@ -109,6 +109,6 @@ export async function auditJob(context: Context, name: string, options: AuditOpt
   const gaps = gapsOf(report, memory, account);
   const shortfalls = gaps.length > 0 ? [] : shortfallsOf(memory, account, report.checkedAt);
   if (feed && job && account.holdings[0]) return { job, account, settings, feed, report, memory, gaps, shortfalls };
-  if (gaps.length > 0) throw new Error(gaps.join('\n'));
+  if (gaps.length > 0) throw errorOfLines(gaps);
   throw new UsageError(`${warehouse.name} has no job named ${name}. \`ingest-watch check\` lists the jobs.`);
 }

@@ -19,5 +19,5 @@ export function printDecided(
   outcome: { decision: object; lines: string[] },
 ): void {
   if (json) printJson(terminal, { warehouse, subject, ...decisionJson(outcome.decision) });
-  else terminal.out(printable(outcome.lines.join('\n')));
+  else terminal.out(outcome.lines.map(printable).join('\n'));
 }

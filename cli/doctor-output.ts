@@ -35,9 +35,9 @@ function printSection({ out, paint, columns }: Terminal, { title, trials }: Sect
   }
   const others = trials.filter(({ verdict }) => verdict !== 'pass');
   for (const group of groupBy(others, ({ cure, commands }) => JSON.stringify([cure, commands])).values()) {
-    for (const trial of group) out(`${label(trial)}\n${wrap(printable(trial.detail ?? ''), columns, INDENT)}`);
+    for (const trial of group) out(`${label(trial)}\n${wrap(trial.detail ?? '', columns, INDENT)}`);
     const { cure, commands = [] } = group[0];
-    if (cure) out(wrap(printable(`Cure: ${cure}`), columns, INDENT));
+    if (cure) out(wrap(`Cure: ${cure}`, columns, INDENT));
     for (const command of commands) out(`${INDENT}  ${paint('cyan', command)}`);
   }
   out('');

@@ -62,7 +62,7 @@ function printState(terminal: Terminal, state: State, files: TrackedFile[], limi
       file.goneAt && 'not in S3',
       file.acknowledged && 'acknowledged',
     ];
-    const line = [describeTime(file.arrivedAt), file.key.replaceAll('\n', '\\n'), ...notes.filter(Boolean)];
+    const line = [describeTime(file.arrivedAt), file.key, ...notes.filter(Boolean)];
     terminal.out(printable(`  ${line.join('  ')}`));
   }
   if (files.length > limit) terminal.out(`  and ${files.length - limit} older: --state ${state} shows all`);

@@ -2,7 +2,7 @@ import type { estimateMonthlyBill } from '../shared/prices.ts';
 import type { Policy } from '../shared/setup/caller.ts';
 import { describeWarehouse } from '../shared/stack/describe.ts';
 import { DEFAULT_STAGE } from '../shared/stack/names.ts';
-import { count, nameFirst, printable, quoteForShell } from '../shared/text.ts';
+import { count, nameFirst, printable, printableLines, quoteForShell } from '../shared/text.ts';
 import type { Warehouse } from '../shared/warehouse.ts';
 import { alignColumns, wrap } from './table.ts';
 import type { Terminal } from './terminal.ts';
@@ -26,7 +26,7 @@ export function policyText({ Version, Statement }: Policy): string {
     const keys = Object.entries(statement).map(([key, value]) => `"${key}": ${JSON.stringify(value)}`);
     return `    { ${keys.join(',\n      ').replaceAll('","', '", "')} }`;
   });
-  return printable(`{ "Version": "${Version}",\n  "Statement": [\n${statements.join(',\n')}\n  ] }`);
+  return printableLines(`{ "Version": "${Version}",\n  "Statement": [\n${statements.join(',\n')}\n  ] }`);
 }
 
 function billText({ lines, totalUsd }: Proposal['bill']): string {
@@ -45,7 +45,7 @@ function nextSteps({ file, stage, written }: Proposal): string {
     `npm run deploy${options && ` --${options}`}`,
     `ingest-watch doctor --stage ${stage}${configOption} --send-test`,
   ];
-  return printable(steps.map((step, index) => `  ${index + 1}. ${step}`).join('\n'));
+  return steps.map((step, index) => printable(`  ${index + 1}. ${step}`)).join('\n');
 }
 
 export function printProposal({ out, paint, columns }: Terminal, proposal: Proposal): void {
@@ -61,7 +61,7 @@ export function printProposal({ out, paint, columns }: Terminal, proposal: Propo
   }
   if (unseen.length > 0) {
     heading('Not seen yet');
-    for (const each of unseen) out(wrap(printable(each), columns, '  '));
+    for (const each of unseen) out(wrap(each, columns, '  '));
     out('  Until then, the bill counts one feed for each integration.');
   }
 

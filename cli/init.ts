@@ -6,7 +6,7 @@ import { type Command, Option } from 'commander';
 import { configJsonSchema } from '../shared/config/json-schema.ts';
 import { CONFIG_FILE, findConfigFile } from '../shared/config/load.ts';
 import { parseConfig } from '../shared/config/parse.ts';
-import { messageOf, UsageError } from '../shared/errors.ts';
+import { errorOfLines, messageOf, UsageError } from '../shared/errors.ts';
 import { estimateMonthlyBill } from '../shared/prices.ts';
 import { callerPolicy, policyOf } from '../shared/setup/caller.ts';
 import { configText, SCHEMA_FILE } from '../shared/setup/config-text.ts';
@@ -40,7 +40,7 @@ It changes nothing in AWS. It runs SQL once, which bills an idle Serverless work
 async function surveyAll({ runtime, warehouses, gaps }: Target, terminal: Terminal, database?: string) {
   if (warehouses.length === 0) {
     const found = `No warehouse with an integration was found in ${runtime.home.region}.`;
-    throw new Error([found, ...gaps, 'Check AWS_REGION, or name one with --workgroup or --cluster.'].join('\n'));
+    throw errorOfLines([found, ...gaps, 'Check AWS_REGION, or name one with --workgroup or --cluster.']);
   }
   const surveys: Survey[] = [];
   for (const warehouse of warehouses) {

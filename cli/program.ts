@@ -1,7 +1,7 @@
 import { Command, CommanderError } from 'commander';
 import manifest from '../package.json' with { type: 'json' };
-import { messageOf, UsageError } from '../shared/errors.ts';
-import { printable } from '../shared/text.ts';
+import { linesOf, UsageError } from '../shared/errors.ts';
+import { printable, printableLines } from '../shared/text.ts';
 import { addAckCommand } from './ack.ts';
 import { addBacktestCommand } from './backtest.ts';
 import { addCheckCommand } from './check.ts';
@@ -51,7 +51,16 @@ export async function runCli(args: string[], surroundings: Surroundings): Promis
     .exitOverride()
     .configureOutput({
       writeOut: (text) => terminal.out(text.trimEnd()),
-      writeErr: (text) => terminal.err(printable(text.trimEnd())),
+      writeErr: (text) => terminal.err(printableLines(text.trimEnd())),
+      // Commander repeats what was typed, and may add a line of its own.
+      outputError: (text, write) =>
+        write(
+          text
+            .trimEnd()
+            .split(/\n(?=\(Did you mean )/)
+            .map(printable)
+            .join('\n'),
+        ),
     });
   for (const addCommand of COMMANDS) addCommand(program, context);
 
@@ -60,7 +69,7 @@ export async function runCli(args: string[], surroundings: Surroundings): Promis
     return context.exitCode;
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : EXIT.usage;
-    terminal.err(printable(messageOf(error)));
+    terminal.err(linesOf(error).map(printable).join('\n'));
     // A gate must not take the monitor's own failure for a known problem, or for health.
     return error instanceof UsageError ? EXIT.usage : EXIT.unknown;
   }

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { Command } from 'commander';
-import { UsageError } from '../shared/errors.ts';
+import { errorOfLines, UsageError } from '../shared/errors.ts';
 import type { TrackedFile } from '../shared/files/file.ts';
 import type { RecoveryPlan } from '../shared/files/recovery.ts';
 import { nameFiles } from '../shared/findings/files.ts';
@@ -62,11 +62,18 @@ export function printRecovery(terminal: Terminal, recovery: Recovery, { folder, 
         `A restore undid ${count(undone, 'file')}. Make sure that it did not fail, which would have left the rows in place.`,
       rejected > 0 &&
         `Mend the ${count(rejected, 'rejected file')} in S3 and run this again, or the COPY fails as a whole.`,
-      `Put the manifest where the job's role can read it:\n     aws s3 cp ${quoteForShell(load.manifest)} ${quoteForShell(load.manifestUri)}`,
+      [
+        "Put the manifest where the job's role can read it:",
+        `aws s3 cp ${quoteForShell(load.manifest.replace(/^-/, './-'))} ${quoteForShell(load.manifestUri)}`,
+      ],
       !load.complete && `Fill in the gaps in ${load.copy}: Redshift does not show the job's COPY whole.`,
       `Run ${load.copy} once, in the database ${job.database}. A second run would duplicate the rows.`,
     ];
-    for (const [index, step] of steps.filter(Boolean).entries()) say(`  ${index + 1}. ${step}`);
+    for (const [index, step] of steps.filter(Boolean).entries()) {
+      const [words, command] = [step].flat();
+      say(`  ${index + 1}. ${words}`);
+      if (command) say(`     ${command}`);
+    }
   }
   printKeptApart(say, recovery, folder);
 }
@@ -82,8 +89,7 @@ async function recover(context: Context, name: string, options: RecoverOptions):
   }
   const { terminal } = context;
   const { job, feed, report, memory, settings, gaps, shortfalls } = await auditJob(context, name, options);
-  if (gaps.length > 0)
-    throw new Error(['No file can be called missed while something cannot be seen.', ...gaps].join('\n'));
+  if (gaps.length > 0) throw errorOfLines(['No file can be called missed while something cannot be seen.', ...gaps]);
   const recoveries = recoveriesOf(memory, job, { settings, now: report.checkedAt, uniqueKeys: options.uniqueKeys });
   if (recoveries.length === 0)
     throw new UsageError(`Redshift does not show the prefix of ${job.name}. Set \`source:\` for it.`);
@@ -97,7 +103,7 @@ async function recover(context: Context, name: string, options: RecoverOptions):
   }
   for (const [index, [recovery, written]] of all.entries()) {
     if (index > 0)
-      terminal.out(printable(`\nFrom an earlier definition, into ${recovery.copy.target ?? recovery.table}:`));
+      terminal.out(`\n${printable(`From an earlier definition, into ${recovery.copy.target ?? recovery.table}:`)}`);
     printRecovery(terminal, recovery, written);
   }
   terminal.out(terminal.paint('dim', `Coverage: ${feed.coverage}.`));

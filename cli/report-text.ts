@@ -41,8 +41,8 @@ function printFinding(terminal: Terminal, finding: Finding): void {
   const { severity, code, subject, since, summary, nextStep, commands = [] } = finding;
   const heading = [paint(STYLES[severity], `${severity} ${code}`), paint('bold', subject.name)];
   terminal.out(`\n${heading.join('  ')}  ${paint('dim', `since ${describeTime(since)}`)}`);
-  terminal.out(wrap(printable(summary), columns, '  '));
-  terminal.out(wrap(printable(`Next: ${nextStep}`), columns, '  '));
+  terminal.out(wrap(summary, columns, '  '));
+  terminal.out(wrap(`Next: ${nextStep}`, columns, '  '));
   for (const command of commands) terminal.out(`    ${paint('cyan', command)}`);
 }
 
@@ -75,6 +75,6 @@ export function printReport(terminal: Terminal, report: Report, now: Instant): v
     ...(pinnable.length > 0 ? ['A learned rhythm warns but does not page. To pin one, put this under jobs:'] : []),
     ...pinnable.map((feed) => `  ${JSON.stringify(feed.name)}: { expect: ${feed.rhythm?.pin} }`),
   ];
-  if (footnotes.length > 0) terminal.out(`\n${paint('dim', footnotes.join('\n'))}`);
+  if (footnotes.length > 0) terminal.out(`\n${footnotes.map((line) => paint('dim', line)).join('\n')}`);
   terminal.out('');
 }

@@ -1,4 +1,5 @@
 import Table from 'cli-table3';
+import { printable } from '../shared/text.ts';
 
 const BORDERS = [
   ...['top', 'top-mid', 'top-left', 'top-right', 'bottom', 'bottom-mid', 'bottom-left', 'bottom-right'],
@@ -11,13 +12,13 @@ export function alignColumns(rows: string[][]): string {
     chars: Object.fromEntries(BORDERS.map((name) => [name, ''])),
     style: { 'padding-left': 2, 'padding-right': 0, head: [], border: [] },
   });
-  table.push(...rows.map((row) => row.map((cell) => cell.replaceAll('\n', '\\n'))));
+  table.push(...rows);
   return table.toString().replace(/ +$/gm, '');
 }
 
-/** Breaks text at spaces. A word longer than a line, such as a key, is left whole so that it can be copied. */
+/** Makes text printable, and breaks it at spaces. A word longer than a line, such as a key, is left whole so that it can be copied. */
 export function wrap(text: string, columns: number, indent: string): string {
   const width = Math.max(40, Math.min(columns, 120) - indent.length);
-  const lines = text.replaceAll('\n', '\\n').match(new RegExp(`\\S.{0,${width - 1}}(?= |$)|\\S+`, 'gs')) ?? [];
+  const lines = printable(text).match(new RegExp(`\\S.{0,${width - 1}}(?= |$)|\\S+`, 'gs')) ?? [];
   return lines.map((line) => indent + line).join('\n');
 }

@@ -1,5 +1,5 @@
 import { styleText } from 'node:util';
-import { printable } from '../shared/text.ts';
+import { printable, printableLines } from '../shared/text.ts';
 
 export type Style = Parameters<typeof styleText>[0];
 
@@ -36,5 +36,5 @@ export function processTerminal(): Terminal {
 
 export function printJson(terminal: Terminal, value: unknown): void {
   // The escapes that `printable` writes are JSON's own, so the value is unchanged.
-  terminal.out(printable(JSON.stringify(value, null, 2)));
+  terminal.out(printableLines(JSON.stringify(value, null, 2)));
 }

@@ -12,7 +12,7 @@ import { errorName, messageOf, UsageError } from '../shared/errors.ts';
 import { allDestinations } from '../shared/incidents/routes.ts';
 import type { Runtime } from '../shared/runtime.ts';
 import { checkedStage, DEFAULT_STAGE, functionName, stackName } from '../shared/stack/names.ts';
-import { printable } from '../shared/text.ts';
+import { printableLines } from '../shared/text.ts';
 import { inServiceFolder, OSLS, packageStack, type Service } from './packaging.ts';
 
 const OUTPUT = '.serverless';
@@ -117,6 +117,6 @@ for (const [name, action] of Object.entries({ package: packageOffline, deploy })
 program.command('remove').addOption(stage().makeOptionMandatory()).addOption(region()).action(remove);
 
 await program.parseAsync().catch((error: unknown) => {
-  console.error(printable(messageOf(error)));
+  console.error(printableLines(messageOf(error)));
   process.exitCode = error instanceof UsageError ? EXIT.usage : EXIT.fail;
 });

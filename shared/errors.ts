@@ -10,3 +10,16 @@ export function messageOf(error: unknown): string {
 export function errorName(error: unknown): string {
   return error instanceof Error ? error.name : '';
 }
+
+const LINES = new WeakMap<Error, string[]>();
+
+/** An error that is shown on several lines. In any other, a line end came from outside, and is shown as an escape. */
+export function errorOfLines(lines: string[], Kind: new (message: string) => Error = Error): Error {
+  const error = new Kind(lines.join('\n'));
+  LINES.set(error, lines);
+  return error;
+}
+
+export function linesOf(error: unknown): string[] {
+  return (error instanceof Error && LINES.get(error)) || [messageOf(error)];
+}

@@ -14,12 +14,18 @@ export function shorten(text: string, maxLength: number): string {
   return text.length <= maxLength ? text : `${text.slice(0, maxLength - 1).replace(/[\ud800-\udbff]$/, '')}…`;
 }
 
-/** Shows control and direction-changing characters as escapes, so that a name cannot drive a terminal. */
+const UNPRINTABLE = /[\p{Cc}\u2028-\u202e\u2066-\u2069]/gu;
+
+/** One line. Control and direction-changing characters become escapes, so that a name cannot drive a terminal. */
 export function printable(text: string): string {
-  return text.replace(
-    /(?!\n)[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  return text.replace(UNPRINTABLE, (character) =>
+    character === '\n' ? '\\n' : `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
   );
+}
+
+/** Only for text whose line ends are all our own, such as JSON. */
+export function printableLines(text: string): string {
+  return text.split('\n').map(printable).join('\n');
 }
 
 export function quoteIdentifier(name: string): string {
@@ -31,6 +37,19 @@ export function quoteLiteral(text: string): string {
   return `'${text.replaceAll('\\', '\\\\').replaceAll("'", "''")}'`;
 }
 
+const inQuotes = (text: string) => `'${text.replaceAll("'", `'\\''`)}'`;
+
+function octalEscapes(character: string): string {
+  return [...new TextEncoder().encode(character)].map((byte) => `\\0${byte.toString(8).padStart(3, '0')}`).join('');
+}
+
+/** One word for a POSIX shell. What cannot be shown, or would end Slack's code block, is left for `printf` to make. */
 export function quoteForShell(word: string): string {
-  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+  if (/^[\w@%+=:,./-]+$/.test(word)) return word;
+  if (printable(word) === word && !word.includes('```')) return inQuotes(word);
+  // A command's output loses its last line ends.
+  let end = word.length;
+  while (word[end - 1] === '\n') end--;
+  const escaped = word.slice(0, end).replace(/[\\`]/g, octalEscapes).replace(UNPRINTABLE, octalEscapes);
+  return `"$(printf %b ${inQuotes(escaped)})"${`$'\\n'`.repeat(word.length - end)}`;
 }

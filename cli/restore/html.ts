@@ -1,4 +1,4 @@
-import { printable } from '../../shared/text.ts';
+import { printableLines } from '../../shared/text.ts';
 
 class Markup {
   readonly text: string;
@@ -15,7 +15,7 @@ function render(part: Part): string {
   if (part instanceof Markup) return part.text;
   if (Array.isArray(part)) return part.map(render).join('');
   if (part === undefined || part === false) return '';
-  return printable(String(part)).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
+  return printableLines(String(part)).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 }
 
 /** A template in which every value is text, unless it came from such a template itself. */

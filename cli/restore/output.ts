@@ -24,9 +24,9 @@ export function resultJson(result: Result): object {
 }
 
 export function printResults(terminal: Terminal, results: Result[]): void {
-  const say = (text: string) => terminal.out(printable(wrap(text, terminal.columns, '    ')));
+  const say = (text: string) => terminal.out(wrap(text, terminal.columns, '    '));
   for (const { subject, verdict, reason, summary, nextStep, commands = [], acknowledgedAt } of results) {
-    const name = terminal.paint('bold', subject.name.replaceAll('\n', '\\n'));
+    const name = terminal.paint('bold', subject.name);
     const accepted = acknowledgedAt === undefined ? '' : ' (acknowledged)';
     terminal.out(`\n  ${terminal.paint(COLOURS[verdict], verdict)}  ${name}  ${reason}${accepted}`);
     say(summary);

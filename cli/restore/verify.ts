@@ -55,8 +55,10 @@ function restoreJson({ call, snapshot, startedAt, endedAt }: Restore): object {
 
 function describeRestore(name: string, { call, snapshot, startedAt }: Restore): string {
   const taken = snapshot ? `, taken ${describeTime(snapshot.at)}` : '';
-  const by = call?.by ? `\nStarted by ${call.by}` : '';
-  return `Restore of ${name} on ${describeTime(startedAt)}, from ${describeSource(call?.source)}${taken}${by}`;
+  const by = call?.by ? `\n${printable(`Started by ${call.by}`)}` : '';
+  return (
+    printable(`Restore of ${name} on ${describeTime(startedAt)}, from ${describeSource(call?.source)}${taken}`) + by
+  );
 }
 
 export async function verifyRestore(context: Context, options: VerifyOptions): Promise<void> {
@@ -100,7 +102,7 @@ export async function verifyRestore(context: Context, options: VerifyOptions): P
       report: options.report,
     });
   }
-  if (restore) terminal.out(printable(describeRestore(warehouse.name, restore)));
+  if (restore) terminal.out(describeRestore(warehouse.name, restore));
   printResults(terminal, results);
   for (const { recovery, written } of handed) {
     terminal.out('');

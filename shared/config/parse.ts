@@ -1,6 +1,6 @@
 import type * as z from 'zod';
-import { UsageError } from '../errors.ts';
-import { shorten } from '../text.ts';
+import { errorOfLines, UsageError } from '../errors.ts';
+import { printable, shorten } from '../text.ts';
 import { impossibleCrons } from './impossible-crons.ts';
 import { type Config, configSchema } from './schema.ts';
 import { CRON_FORMS } from './values.ts';
@@ -67,7 +67,7 @@ function repeatedWarehouses({ warehouses }: Config): Problem[] {
 }
 
 function describePath(path: Path): string {
-  const describeKey = (key: PropertyKey) => `.${shorten(withoutAddresses(String(key)), 140)}`;
+  const describeKey = (key: PropertyKey) => `.${shorten(printable(withoutAddresses(String(key))), 140)}`;
   const steps = path.map((step) => (typeof step === 'number' ? `[${step}]` : describeKey(step)));
   return steps.join('').slice(1) || 'the file';
 }
@@ -84,5 +84,5 @@ export function parseConfig(text: string, fileName = 'ingest-watch.yml'): Config
     .map(({ path, message }) => `${placeOf(path)}: ${describePath(path)}: ${message}`);
   const atLeast = crons.length > MAX_PROBLEMS_SHOWN ? 'at least ' : '';
   if (problems.length > lines.length) lines.push(`${fileName}: and ${atLeast}${problems.length - lines.length} more`);
-  throw new UsageError(lines.join('\n'));
+  throw errorOfLines(lines, UsageError);
 }

@@ -29,7 +29,7 @@ const caller = (call: RestoreCall | undefined) => call?.by?.replace(/^arn:.*?:(a
 function tell(results: Result[]): string {
   const told = results.slice(0, RESULTS_TOLD).map((each) => `${each.subject.name} (${each.reason}): ${each.summary}`);
   const rest = results.slice(RESULTS_TOLD).map((each) => each.subject.name);
-  return [...told, ...(rest.length > 0 ? [`Also ${nameFirst(rest)}.`] : [])].join('\n');
+  return [...told, ...(rest.length > 0 ? [`Also ${nameFirst(rest)}.`] : [])].join(' ');
 }
 
 function started(scene: Scene, subject: Subject, restore: Restore): Assessment[] {
@@ -54,7 +54,7 @@ function started(scene: Scene, subject: Subject, restore: Restore): Assessment[]
 export function restoreUnproven(subject: Subject, results: Result[], since: Instant): Finding {
   const open = results.filter((each) => each.verdict !== 'pass');
   const evidence = { feeds: results.length, caughtUp: results.length - open.length };
-  const summary = `${evidence.caughtUp} of ${count(results.length, 'feed')} caught up, and none has failed.\n${tell(open)}`;
+  const summary = `${evidence.caughtUp} of ${count(results.length, 'feed')} caught up, and none has failed. ${tell(open)}`;
   const { nextStep = '', commands } = open[0] ?? {};
   return { code: 'restore-unproven', severity: 'info', subject, since, summary, evidence, nextStep, commands };
 }
@@ -77,7 +77,7 @@ function concluded(scene: Scene, subject: Subject, restore: Restore): Assessment
   return [
     firing('restore-verified', subject, {
       since: conclusion.at,
-      summary: `${count(passed.length, 'feed')} caught up within ${took} of the restore's start.\n${tell(passed)}`,
+      summary: `${count(passed.length, 'feed')} caught up within ${took} of the restore's start. ${tell(passed)}`,
       evidence: { feeds: results.length, caughtUp: passed.length },
       nextStep: '',
     }),
@@ -94,7 +94,7 @@ function incomplete(scene: Scene, subject: Subject, restore: Restore, concerns: 
   return firing('restore-incomplete', subject, {
     severity: failures.every((each) => hasAlerted(each, restore)) ? 'warning' : 'critical',
     since: earliest(failures.map((each) => each.foundAt)) ?? scene.now,
-    summary: `The restore of ${describeTime(restore.startedAt)} has left ingestion incomplete.\n${tell(failures)}`,
+    summary: `The restore of ${describeTime(restore.startedAt)} has left ingestion incomplete. ${tell(failures)}`,
     evidence: { failures: failures.map((each) => ({ subject: each.subject.name, reason: each.reason })) },
     nextStep: scene.stage ? `${first.nextStep} To accept it as it is, \`ack\` the warehouse.` : first.nextStep,
     commands: [...(first.commands ?? []), commandFor(scene, 'restore verify')],

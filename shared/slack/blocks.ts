@@ -18,14 +18,18 @@ function escapeText(text: string): string {
   return printable(text).replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
 }
 
-/** Text that can mention nobody and link nowhere, within a length. */
+function cut(escaped: string, maxLength: number): string {
+  return shorten(escaped, maxLength).replace(/&[a-z]*…$/, '…');
+}
+
+/** One line that can mention nobody and link nowhere, within a length. */
 export function safe(text: string, maxLength: number): string {
-  return shorten(escapeText(text), maxLength).replace(/&[a-z]*…$/, '…');
+  return cut(escapeText(text), maxLength);
 }
 
 /** A name inside `markup`. A code span is the one place where Slack leaves `*` and `_` alone. */
 export function code(name: string): string {
-  return `\`${safe(name.replaceAll('`', 'ˋ').replaceAll('\n', ' '), 160)}\``;
+  return `\`${safe(name.replaceAll('`', 'ˋ'), 160)}\``;
 }
 
 export function link(url: string, label: string): string {
@@ -47,19 +51,20 @@ export function footnote(parts: (string | false | undefined)[]): KnownBlock {
 }
 
 /** For prose that holds names from outside. */
-export function prose(text: string, maxLength = 1000): KnownBlock {
-  return { type: 'section', text: { type: 'plain_text', text: safe(text, maxLength), emoji: false } };
+export function prose(lines: string | string[], maxLength = 1000): KnownBlock {
+  const text = cut([lines].flat().map(escapeText).join('\n'), maxLength);
+  return { type: 'section', text: { type: 'plain_text', text, emoji: false } };
 }
 
 /** Whole commands only, since half a statement is not safe to paste. */
 export function pasteable(commands: string[], whereElse: string): KnownBlock[] {
   const shown: string[] = [];
   for (const command of commands) {
-    if (command.includes('```') || escapeText([...shown, command].join('\n')).length > MAX_COMMANDS_LENGTH) break;
+    if (command.includes('```') || [...shown, command].map(escapeText).join('\n').length > MAX_COMMANDS_LENGTH) break;
     shown.push(command);
   }
   return [
-    ...(shown.length > 0 ? [markup(`\`\`\`${escapeText(shown.join('\n'))}\`\`\``)] : []),
+    ...(shown.length > 0 ? [markup(`\`\`\`${shown.map(escapeText).join('\n')}\`\`\``)] : []),
     ...(shown.length < commands.length ? [footnote([`More to paste in ${code(whereElse)}`])] : []),
   ];
 }

@@ -114,7 +114,7 @@ function detailBlocks(item: Item, scene: Scene): KnownBlock[] {
       ? [`Still open here: ${nameFirst(others.map((each) => CATALOGUE[each.finding.code].title))}.`]
       : []),
   ];
-  return [title, prose(sentences.join('\n'), 1500)];
+  return [title, prose(sentences, 1500)];
 }
 
 /** One line for each kind of problem, however many feeds have it. */
