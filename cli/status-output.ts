@@ -20,7 +20,7 @@ const STYLES: Record<string, Style> = {
   warning: 'yellow',
 };
 
-function incidentJson({ finding, openedAt, latest, whyOpen, silenced = false }: Incident): object {
+function incidentJson({ finding, openedAt, latest, whyOpen, pageHold, silenced = false }: Incident): object {
   return {
     ...finding,
     members: undefined,
@@ -29,6 +29,7 @@ function incidentJson({ finding, openedAt, latest, whyOpen, silenced = false }: 
     openedAt: isoTime(openedAt),
     latest,
     whyOpen,
+    pagesAt: pageHold && isoTime(pageHold.until),
     silenced,
   };
 }

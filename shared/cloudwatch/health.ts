@@ -1,11 +1,11 @@
 import { type Assessment, type Subject, subjectKey } from '../findings/finding.ts';
 import type { Judgement, Status } from '../findings/report.ts';
 import { groupBy } from '../group-by.ts';
-import { type Incident, isCritical } from '../incidents/incident.ts';
+import { type Incident, isCritical, isPaging } from '../incidents/incident.ts';
 import type { Instant } from '../time.ts';
 import { type AlarmKey, codeOfKey, keyOfFeed, keyOfIncident, keyOfSubject, UNAVAILABLE_KEY } from './keys.ts';
 
-/** For each alarm that should exist, its open critical problems, or nothing where the alarm is to keep its state. */
+/** For each alarm that should exist, its open problems that page, or nothing where the alarm is to keep its state. */
 export type Health = Map<AlarmKey, number | undefined>;
 
 type Watched = Subject & { status: Status; key: AlarmKey };
@@ -59,8 +59,11 @@ export function healthOf({ report, assessments }: Judgement, incidents: Incident
   function problemsOf(key: AlarmKey): number | undefined {
     const own = incidentsByKey.get(key) ?? [];
     const critical = own.filter(isCritical);
+    const paging = critical.filter(isPaging);
     // A silence publishes nothing: the alarm neither pages nor claims a recovery, and pages when it ends.
-    if (critical.length > 0) return critical.filter((each) => !each.silenced).length || undefined;
+    if (paging.length > 0) return paging.filter((each) => !each.silenced).length || undefined;
+    // An alarm left firing by an earlier problem could not page when this one has lasted.
+    if (critical.length > 0) return 0;
     const seenWell =
       watchedByKey.get(key)?.every(isSeenWell) ??
       aboutWarehouse.some((each) => each.code === codeOfKey(key) && each.state !== 'firing' && isAnswered(each));

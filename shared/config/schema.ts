@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { CODES } from '../findings/catalogue.ts';
 import { MINUTE_MS } from '../time.ts';
-import { cron, date, duration, moment, orEmpty, shaped, timezone } from './values.ts';
+import { cron, date, duration, durationOrZero, moment, orEmpty, shaped, timezone } from './values.ts';
 
 const section = <Shape extends z.ZodRawShape>(shape: Shape) => orEmpty(z.strictObject(shape), {} as never);
 const list = <Item extends z.ZodType>(item: Item) => orEmpty(z.array(item), []);
@@ -28,8 +28,16 @@ const budget = section({
   usdPerRpuHour: z.number().positive().optional().describe("The Region's price. Default 0.375."),
 });
 
+const pageAfter = z
+  .union([durationOrZero, z.partialRecord(z.enum(CODES), durationOrZero)], {
+    error: 'expected a duration such as 30m or 2h, or one for each finding code',
+  })
+  .optional()
+  .describe('How long a critical problem must last before it pages, for all or by code. Slack is told at once.');
+
 const feedKeys = {
   thresholds,
+  pageAfter,
   severity: z
     .union([severity, z.partialRecord(z.enum(CODES), severity)], {
       error: 'expected critical, warning or info, or one of those for each finding code',
@@ -91,6 +99,7 @@ const warehouse = z
       .describe('Narrows IAM permissions to these buckets. An empty list allows none.'),
     budget,
     thresholds,
+    pageAfter,
     maintenance: list(z.strictObject({ cron, timezone, for: duration })).describe('Recurring windows that mute it.'),
     jobs: byName(job),
     replicas: byName(replica),
@@ -118,6 +127,7 @@ export const configSchema = section({
   listCalls: z.int().min(2).max(50).default(6).describe('S3 list calls for one job in one scheduled check.'),
   budget,
   thresholds,
+  pageAfter,
   slack: section({
     webhookParameter: parameterName.optional().describe('Gets whatever no route takes.'),
     routes: list(route),

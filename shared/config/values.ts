@@ -10,14 +10,17 @@ const MOMENT = /^\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)? ?(?:Z|[+-]\
 const MOMENT_FORMS = 'expected a date such as 2026-12-15, or a time with its zone such as 2026-12-15T09:00Z';
 
 /** In milliseconds. A bare number is refused, since its unit would be a guess. */
-export const duration = z
+export const durationOrZero = z
   .string({ error: DURATION_FORMS })
   .regex(DURATION, { error: DURATION_FORMS })
   .transform((text) => {
     const [, days = 0, hours = 0, minutes = 0] = DURATION.exec(text) ?? [];
     return Number(days) * DAY_MS + Number(hours) * HOUR_MS + Number(minutes) * MINUTE_MS;
-  })
-  .refine((durationMs) => durationMs > 0, { error: 'expected a duration of at least 1m' });
+  });
+
+export const duration = durationOrZero.refine((durationMs) => durationMs > 0, {
+  error: 'expected a duration of at least 1m',
+});
 
 export const date = z.iso.date({ error: 'expected a date such as 2026-12-25' });
 

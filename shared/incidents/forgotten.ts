@@ -8,7 +8,7 @@ import { EMPTY_LOG, extentOf, type Incident, type IncidentLog, isOpen, questionK
 /** The least that must be known of an incident to keep it open. */
 export interface OpenProblem
   extends Pick<Finding, 'code' | 'subject' | 'severity' | 'since'>,
-    Pick<Incident, 'integration' | 'suspicionAlarm' | 'alarm'> {
+    Pick<Incident, 'integration' | 'suspicionAlarm' | 'alarm' | 'pageHold'> {
   extent: number;
 }
 
@@ -27,7 +27,7 @@ export interface Loss {
 export function openProblems(incidents: Incident[]): OpenProblem[] {
   return incidents
     .filter((each) => isOpen(each) && !each.suspected && each.finding.code !== 'cannot-see')
-    .map(({ finding, integration, suspicionAlarm, alarm, forgotten }) => {
+    .map(({ finding, integration, suspicionAlarm, alarm, pageHold, forgotten }) => {
       const { code, subject, severity, since } = finding;
       return {
         code,
@@ -37,6 +37,7 @@ export function openProblems(incidents: Incident[]): OpenProblem[] {
         integration,
         suspicionAlarm,
         alarm,
+        pageHold,
         extent: forgotten?.extent ?? extentOf(finding),
       };
     })
@@ -70,7 +71,7 @@ export function lossNotice({ at, what }: Loss, warehouse: Subject): Assessment {
 }
 
 function reopen(
-  { extent, integration, suspicionAlarm, alarm, ...problem }: OpenProblem,
+  { extent, integration, suspicionAlarm, alarm, pageHold, ...problem }: OpenProblem,
   at: Instant,
   sequence: number,
 ): Incident {
@@ -85,6 +86,7 @@ function reopen(
     integration,
     suspicionAlarm,
     alarm,
+    pageHold,
     forgotten: { at, extent },
     openedAt: at,
     lastFiringAt: at,

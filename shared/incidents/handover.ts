@@ -11,8 +11,9 @@ function firstFreeAlarm({ finding }: Incident, before: Incident[]): number {
 
 /** The first new problem that a suspicion has just been traced to, provided that the suspicion was paging. */
 function heirOf({ incident, news }: Step, opened: Incident[]): Incident | undefined {
-  const { ending, finding, silenced } = incident;
-  if (news !== 'ended' || ending?.how !== 'traced' || silenced || finding.severity !== 'critical') return undefined;
+  const { ending, finding, silenced, pageHold } = incident;
+  if (news !== 'ended' || ending?.how !== 'traced' || silenced || pageHold || finding.severity !== 'critical')
+    return undefined;
   return opened.find(
     (each) => isCritical(each) && each.finding.code === finding.code && ending.to.includes(each.finding.subject.name),
   );

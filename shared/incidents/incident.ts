@@ -38,6 +38,8 @@ export interface Incident {
   openedAt: Instant;
   lastFiringAt: Instant;
   lastCriticalAt?: Instant;
+  /** It is critical, and has not yet lasted for its `pageAfter`. */
+  pageHold?: { since?: Instant; until: Instant };
   /** The latest check that found it true but muted. */
   lastMutedAt?: Instant;
   /** What the latest check made of it. `clear` is for one that flaps and has not stayed away long enough. */
@@ -104,6 +106,10 @@ export function isOpen(incident: Incident): boolean {
 
 export function isCritical(incident: Incident): boolean {
   return isOpen(incident) && incident.finding.severity === 'critical';
+}
+
+export function isPaging(incident: Incident): boolean {
+  return isCritical(incident) && !incident.pageHold;
 }
 
 /** Only a reading from after this can end it. */

@@ -1,5 +1,8 @@
+import { pageAfterMs } from '../config/page-after.ts';
 import type { Config } from '../config/schema.ts';
+import type { Settings } from '../config/settings.ts';
 import { SEVERITY_RANK } from '../findings/catalogue.ts';
+import type { Finding } from '../findings/finding.ts';
 import type { Judgement, Report } from '../findings/report.ts';
 import type { Decisions } from '../memory/decisions.ts';
 import { DAY_MS, type Instant } from '../time.ts';
@@ -20,6 +23,7 @@ import {
   type Step,
   sameSubject,
 } from './incident.ts';
+import { withPageHolds } from './page-hold.ts';
 import { allDestinations, destinationsOf } from './routes.ts';
 
 /** Bounds the backlog of a webhook that stays dead. A message names only the first few anyway. */
@@ -29,6 +33,8 @@ const NOTICE_KEPT_MS = 8 * DAY_MS;
 
 export interface Circumstances {
   config: Config;
+  /** The warehouse's. Without them, whatever is critical pages at once. */
+  settings?: Settings;
   decisions: Decisions;
   silences: Silence[];
   receipts: Receipts;
@@ -96,12 +102,13 @@ function forget(incidents: Incident[], { config, receipts }: Circumstances, now:
 /** The incidents of a warehouse after a check, with all news numbered and addressed. */
 export function updateIncidents(log: IncidentLog, judgement: Judgement, circumstances: Circumstances): IncidentLog {
   const { report } = judgement;
-  const { config, decisions, silences } = circumstances;
+  const { config, settings, decisions, silences } = circumstances;
   const now = report.checkedAt;
   const sequence = log.sequence + 1;
   const followed = followIncidents(log, judgement, decisions);
   const moved = settleForgotten(withSuspicionAlarms(followed.steps, log.incidents), report, decisions);
-  const steps = moved.map((step) => applySilence(step, report, silences));
+  const delayMsOf = (finding: Finding) => (settings ? pageAfterMs(finding, report, config, settings) : 0);
+  const steps = withPageHolds(moved, log.incidents, delayMsOf, now).map((step) => applySilence(step, report, silences));
   const audible = steps.map((step) => step.incident).filter((each) => isOpen(each) && !each.silenced);
 
   const incidents = withReminders(steps, config.slack.remindEvery, now).map(({ incident, news }): Incident => {

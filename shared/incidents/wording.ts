@@ -43,13 +43,14 @@ export function describeEnding({ finding }: Incident, ending: Ending): string {
 
 /** What a reader should know about an open incident beyond its finding. */
 export function caveatsOf(incident: Incident): string[] {
-  const { latest, whyOpen, lastFiringAt, explainsIntegration, integration } = incident;
+  const { latest, whyOpen, lastFiringAt, explainsIntegration, integration, pageHold, silenced } = incident;
   const lastSeen = describeTime(lastFiringAt);
   return [
     explainsIntegration && `This is why integration ${integration} needs attention.`,
     isFlapping(incident) && `It keeps coming back, so it stays open until it is clear for ${describeSpan(SETTLE_MS)}.`,
     latest === 'clear' && `It was last seen at ${lastSeen}.`,
     latest === 'unknown' && `It was last seen at ${lastSeen}, and is not known to have ended. ${whyOpen ?? ''}`.trim(),
+    pageHold && latest === 'firing' && !silenced && `It pages if it lasts until ${describeTime(pageHold.until)}.`,
     latest === 'muted' && `Since ${lastSeen} it is muted by a cause, maintenance or a restore.`,
   ].filter((each) => typeof each === 'string');
 }

@@ -14,8 +14,8 @@ const EVERYTHING = { what: 'all that it remembered', ledgers: true };
 
 /** The alarms through which the problems that the state knows of page, or lately did. */
 export function knownAlarms({ view, loss }: Pick<WatchState, 'view' | 'loss'>): Set<string> {
-  const incidents = view?.log.incidents.filter((each) => each.lastCriticalAt !== undefined) ?? [];
-  const problems = loss?.open?.filter((each) => each.severity === 'critical') ?? [];
+  const incidents = view?.log.incidents.filter((each) => each.lastCriticalAt !== undefined && !each.pageHold) ?? [];
+  const problems = loss?.open?.filter((each) => each.severity === 'critical' && !each.pageHold) ?? [];
   return new Set([...incidents, ...problems.map((each) => ({ ...each, finding: each }))].map(keyOfIncident));
 }
 

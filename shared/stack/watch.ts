@@ -6,10 +6,11 @@ import { keyOfSubject } from '../cloudwatch/keys.ts';
 import { pointsOf } from '../cloudwatch/points.ts';
 import { monitorPoint, publish } from '../cloudwatch/publish.ts';
 import { NO_ALARMS, reconcileAlarms } from '../cloudwatch/reconcile.ts';
+import { settingsFor } from '../config/settings.ts';
 import { messageOf } from '../errors.ts';
 import type { Judgement } from '../findings/report.ts';
 import { logToContinue, lossNotice } from '../incidents/forgotten.ts';
-import { type IncidentLog, isCritical } from '../incidents/incident.ts';
+import { type IncidentLog, isPaging, questionKey } from '../incidents/incident.ts';
 import { withOpenIncidents } from '../incidents/status.ts';
 import { destinationsOwed, updateIncidents } from '../incidents/update.ts';
 import { isNews } from '../restore/record.ts';
@@ -48,7 +49,19 @@ interface Watch {
 function nextLog({ runtime, assignment, state, notes }: Watch, judgement: Judgement): IncidentLog {
   const notices = state.loss ? [lossNotice(state.loss, { kind: 'warehouse', name: assignment.warehouse.name })] : [];
   const assessments = [...judgement.assessments, ...notices];
-  return updateIncidents(logToContinue(state), { ...judgement, assessments }, { ...notes, config: runtime.config });
+  const { config, home } = runtime;
+  const settings = settingsFor(config, home, assignment.warehouse);
+  return updateIncidents(logToContinue(state), { ...judgement, assessments }, { ...notes, config, settings });
+}
+
+/** Whether an alarm is about to be relied on: a critical problem has news, or has now lasted long enough to page. */
+function isAboutToPage({ incidents, sequence }: IncidentLog, before: IncidentLog | undefined): boolean {
+  const held = new Set(
+    before?.incidents.flatMap((each) => (each.pageHold && !each.ending ? questionKey(each.finding) : [])),
+  );
+  return incidents.some(
+    (each) => isPaging(each) && (each.news.sequence === sequence || held.has(questionKey(each.finding))),
+  );
 }
 
 function restoreNewsOf({ assignment: { restoreNews }, notes }: Watch): RestoreNews | undefined {
@@ -112,7 +125,7 @@ async function checkAndAlert(watch: Watch): Promise<void> {
     warehouse,
     health,
     retired: retired.map(keyOfSubject),
-    audit: log.incidents.some((each) => isCritical(each) && each.news.sequence === log.sequence),
+    audit: isAboutToPage(log, state.view?.log),
     fleetSize,
     deadline: endsAt - AFTER_ALARMS_MS,
   });

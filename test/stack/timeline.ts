@@ -1,6 +1,7 @@
 import { healthOf } from '../../shared/cloudwatch/health.ts';
 import { pointsOf } from '../../shared/cloudwatch/points.ts';
 import { parseConfig } from '../../shared/config/parse.ts';
+import { settingsFor } from '../../shared/config/settings.ts';
 import type { Code } from '../../shared/findings/catalogue.ts';
 import { type Assessment, clear, type FindingText, firing, type Subject } from '../../shared/findings/finding.ts';
 import type { Judgement, Report, Status } from '../../shared/findings/report.ts';
@@ -48,6 +49,7 @@ function statusOf(assessments: Assessment[]): Status {
 /** One warehouse's incidents through checks five minutes apart, with a notifier that is up unless told otherwise. */
 export function timeline(yaml = 'slack: { webhookParameter: /main }') {
   const config = parseConfig(yaml);
+  const settings = settingsFor(config, HOME, WAREHOUSE);
   const receipts: Receipts = {};
   const self = {
     now: START - 5 * MINUTE_MS,
@@ -80,7 +82,7 @@ export function timeline(yaml = 'slack: { webhookParameter: /main }') {
         sql: { looked: self.sqlLooked, reason: 'a test', paidLooks: 0, paidUsd: 0 },
       };
       const judgement: Judgement = { report, assessments, retired };
-      const log = updateIncidents(self.log, judgement, { ...self, config, receipts });
+      const log = updateIncidents(self.log, judgement, { ...self, config, settings, receipts });
       self.log = JSON.parse(JSON.stringify(log));
       const points = pointsOf(judgement, healthOf(judgement, log.incidents, config.schedule), config);
       self.metrics = Object.fromEntries(points.map((each) => [each.dimensions?.[1]?.Value ?? each.name, each.value]));

@@ -1,0 +1,46 @@
+import { keyOfIncident } from '../cloudwatch/keys.ts';
+import type { Finding } from '../findings/finding.ts';
+import type { Instant } from '../time.ts';
+import { type Incident, isCritical, isPaging, questionKey, type Step } from './incident.ts';
+
+/** The suspicion that has just been traced to this incident. */
+function suspicionBehind({ finding }: Incident, steps: Step[]): Incident | undefined {
+  return steps.find(
+    ({ incident: { ending, finding: suspected }, news }) =>
+      news === 'ended' &&
+      ending?.how === 'traced' &&
+      suspected.code === finding.code &&
+      ending.to.includes(finding.subject.name),
+  )?.incident;
+}
+
+/**
+ * Holds back the page of each critical incident until it has been critical for its delay. A page that has begun is never
+ * taken back, since the alarm would then claim a recovery.
+ */
+export function withPageHolds(
+  steps: Step[],
+  before: Incident[],
+  delayMsOf: (finding: Finding) => number,
+  now: Instant,
+): Step[] {
+  const paging = before.filter(isPaging);
+  const wasPaging = new Set(paging.map(({ finding }) => questionKey(finding)));
+  const foundFiring = new Set(paging.map(({ alarm }) => alarm));
+
+  return steps.map((step): Step => {
+    if (step.incident.ending) return step;
+    const { pageHold, ...incident } = step.incident;
+    const isHeir = step.news === 'opened' && !incident.suspected && incident.suspicionAlarm !== undefined;
+    const hasPaged = isHeir || wasPaging.has(questionKey(incident.finding)) || foundFiring.has(keyOfIncident(incident));
+    const delayMs = isCritical(incident) && !hasPaged ? delayMsOf(incident.finding) : 0;
+    if (delayMs === 0) return { ...step, incident };
+
+    const hold = step.news === 'opened' ? suspicionBehind(incident, steps)?.pageHold : pageHold;
+    // One that flaps stays open while it is clear, and its time starts when it is back.
+    const since = incident.latest === 'clear' ? undefined : (hold?.since ?? now);
+    const until = (since ?? now) + delayMs;
+    const isDue = now >= until && incident.latest !== 'muted';
+    return { ...step, incident: isDue ? incident : { ...incident, pageHold: { since, until } } };
+  });
+}
