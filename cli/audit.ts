@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { commandFor } from '../shared/command-line.ts';
 import { jobSettings, type Settings } from '../shared/config/settings.ts';
 import { moment } from '../shared/config/values.ts';
 import { errorOfLines, UsageError } from '../shared/errors.ts';
@@ -10,6 +11,7 @@ import { type Dated, newestVersions } from '../shared/memory/dated.ts';
 import type { JobFacts } from '../shared/memory/facts.ts';
 import type { Memory } from '../shared/memory/memory.ts';
 import { blindnessOf, isWhole } from '../shared/reading.ts';
+import { originOf } from '../shared/steps/origin.ts';
 import { printable } from '../shared/text.ts';
 import { describeTime, type Instant } from '../shared/time.ts';
 import type { Context } from './context.ts';
@@ -110,5 +112,6 @@ export async function auditJob(context: Context, name: string, options: AuditOpt
   const shortfalls = gaps.length > 0 ? [] : shortfallsOf(memory, account, report.checkedAt);
   if (feed && job && account.holdings[0]) return { job, account, settings, feed, report, memory, gaps, shortfalls };
   if (gaps.length > 0) throw errorOfLines(gaps);
-  throw new UsageError(`${warehouse.name} has no job named ${name}. \`ingest-watch check\` lists the jobs.`);
+  const check = commandFor({ warehouse, origin: originOf(target.runtime, warehouse, options) }, 'check');
+  throw new UsageError(`${warehouse.name} has no job named ${name}. \`${check}\` lists the jobs.`);
 }

@@ -27,7 +27,7 @@ function withFeed(reports: Report[], feed: string): Report[] {
   const having = reports.filter((report) => report.feeds.length > 0);
   const unseen = reports.filter((report) => report.status !== 'healthy');
   if (having.length + unseen.length > 0 || reports.length === 0) return having.length > 0 ? having : unseen;
-  throw new UsageError(`No feed is named ${feed}. \`ingest-watch check\` lists the feeds.`);
+  throw new UsageError(`No feed is named ${feed}. Without --feed, this lists the feeds.`);
 }
 
 async function check(context: Context, options: LookOptions & { feed?: string }): Promise<void> {

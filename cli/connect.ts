@@ -14,8 +14,8 @@ async function findRegion(config: Config): Promise<string> {
 }
 
 /** Signs in with the SDK's usual settings, and fails early and plainly when they do not work. */
-export async function connectToAws(config: Config): Promise<CallerRuntime> {
-  const region = await findRegion(config);
+export async function connectToAws(config: Config, chosenRegion?: string): Promise<CallerRuntime> {
+  const region = chosenRegion ?? (await findRegion(config));
   const client = createClientFactory(region, Date.now);
   const { Account: account = '', Arn: caller = '' } = await client(STSClient)
     .send(new GetCallerIdentityCommand())

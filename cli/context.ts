@@ -7,12 +7,15 @@ export const EXIT = { healthy: 0, pass: 0, unhealthy: 1, fail: 1, usage: 2, unkn
 export interface CallerRuntime extends Runtime {
   /** The ARN of whoever runs the command. */
   caller: string;
+  /** Their account, only where it is not `home`, the stack's. */
+  visitingFrom?: string;
 }
 
 /** What the command line takes from its surroundings: the real ones, or a sandbox's. */
 export interface Surroundings {
   terminal: Terminal;
-  connect(config: Config): Promise<CallerRuntime>;
+  /** `region` overrides the SDK's setting. */
+  connect(config: Config, region?: string): Promise<CallerRuntime>;
 }
 
 export interface Context extends Surroundings {

@@ -16,15 +16,14 @@ import { openTable, type Table } from '../shared/state/table.ts';
 import { nameFirst } from '../shared/text.ts';
 import type { Warehouse } from '../shared/warehouse.ts';
 import type { CallerRuntime, Context } from './context.ts';
+import { connectAtStack, describeStackElsewhere, isInPlace, type PlaceOptions, withPlaceOptions } from './places.ts';
 
 const MAX_WHY_LENGTH = 500;
 
-export interface StackOptions {
+export interface StackOptions extends PlaceOptions {
   stage: string;
   workgroup?: string;
   cluster?: string;
-  account?: string;
-  warehouseRegion?: string;
   json?: boolean;
 }
 
@@ -51,13 +50,12 @@ export interface Chosen {
 
 /** The options of the commands that talk to a deployed stack and to no warehouse. */
 export function withStackOptions(command: Command): Command {
-  return command
+  command
     .option('--stage <name>', 'the deployed stack', DEFAULT_STAGE)
     .addOption(new Option('--workgroup <name>', 'only this Serverless workgroup').conflicts('cluster'))
     .option('--cluster <name>', 'only this provisioned cluster')
-    .option('--account <id>', 'only warehouses in this account')
-    .option('--warehouse-region <name>', 'only warehouses in this Region')
     .option('--json', 'print one JSON document');
+  return withPlaceOptions(command);
 }
 
 function parseWhy(text: string): string {
@@ -76,18 +74,16 @@ export function withDecisionOptions(command: Command): Command {
   );
 }
 
-function isSelected({ kind, name, account, region }: Warehouse, options: StackOptions): boolean {
+function isSelected(warehouse: Warehouse, options: StackOptions): boolean {
   const named = options.workgroup ?? options.cluster;
-  return (
-    (named === undefined || options[kind] === name) &&
-    (options.account ?? account) === account &&
-    (options.warehouseRegion ?? region) === region
-  );
+  return (named === undefined || options[warehouse.kind] === warehouse.name) && isInPlace(warehouse, options);
 }
 
 /** Reads no configuration file: the stack has its own, and a broken one must not stop whoever is on call. */
 export async function openDeployed(context: Context, options: StackOptions): Promise<Deployed> {
-  const runtime = await context.connect(parseConfig(''));
+  const runtime = await connectAtStack(context, parseConfig(''), options);
+  if (runtime.visitingFrom)
+    throw new UsageError(`${describeStackElsewhere(runtime)}. Run this with credentials of the stack's account.`);
   const table = openTable(runtime, options.stage);
   const { members, tick } = await readFleet(table);
   const selected = members.filter(({ warehouse }) => isSelected(warehouse, options));
@@ -124,7 +120,8 @@ export function choose(candidates: Chosen[], name: string, { kind, stage }: Deci
   const named = ofKind.filter(({ subject }) => isFeedNamed(subject, name));
   const fitting = preferFullName(named, ({ subject }) => subject.name, name);
   const [first, second] = fitting;
-  if (!first) throw new UsageError(`Stage ${stage} knows nothing named ${name}. \`ingest-watch status\` lists names.`);
+  if (!first)
+    throw new UsageError(`Stage ${stage} knows nothing named ${name}. \`status\`, with the same stage, lists names.`);
   if (!second) return first;
   throw new UsageError(
     `${name} fits ${nameFirst(fitting.map(describeChosen))}. ` +

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import manifest from '../package.json' with { type: 'json' };
+import { type CommandTarget, withDoctorFor } from '../shared/command-line.ts';
 import { examineWarehouse, STATUS_TRIAL } from '../shared/doctor/examine.ts';
 import { NOT_ANSWERED, reportOn } from '../shared/doctor/report.ts';
 import { tryTrail } from '../shared/doctor/trail.ts';
@@ -8,14 +9,16 @@ import { tryWebhooks } from '../shared/doctor/webhook.ts';
 import { UsageError } from '../shared/errors.ts';
 import { allDestinations } from '../shared/incidents/routes.ts';
 import { blindnessOf } from '../shared/reading.ts';
-import { callerPolicy } from '../shared/setup/caller.ts';
+import { callerPolicy, type Policy } from '../shared/setup/caller.ts';
 import { describeWarehouse } from '../shared/stack/describe.ts';
+import { originOf } from '../shared/steps/origin.ts';
 import { MINUTE_MS } from '../shared/time.ts';
 import type { Warehouse } from '../shared/warehouse.ts';
 import { type CallerRuntime, type Context, EXIT } from './context.ts';
 import { printDiagnosis, type Section } from './doctor-output.ts';
 import { examineInStack, examineStack, openStack } from './doctor-stack.ts';
 import { settingsFrom } from './look.ts';
+import { describeStackElsewhere } from './places.ts';
 import { resolveTarget, type Target, type TargetOptions, withTargetOptions } from './target.ts';
 import { printJson } from './terminal.ts';
 
@@ -54,6 +57,11 @@ async function examineAsCaller(runtime: CallerRuntime, warehouse: Warehouse, opt
   };
 }
 
+function madeOutFor(about: CommandTarget, section: Section): Section {
+  const trials = section.trials.map((each) => ({ ...each, cure: each.cure && withDoctorFor(about, each.cure) }));
+  return { ...section, trials };
+}
+
 function discoveryTrials({ runtime, warehouses, gaps }: Target): Trial[] {
   const name = 'find the warehouses';
   const trials = gaps.map((detail): Trial => ({ name, verdict: 'fail', detail }));
@@ -73,16 +81,17 @@ async function examineAll({ terminal }: Context, target: Target, options: Doctor
   const sections: Section[] = [{ title: 'Discovery', as: 'caller', trials: discoveryTrials(target) }];
   for (const warehouse of warehouses) {
     terminal.progress(`Examining ${warehouse.name}…`);
-    sections.push(await examineAsCaller(runtime, warehouse, options));
+    const about = { warehouse, origin: originOf(runtime, warehouse, options) };
+    sections.push(madeOutFor(about, await examineAsCaller(runtime, warehouse, options)));
     // Straight after, while a Serverless workgroup is awake.
-    if (stack) sections.push(await examineInStack(stack, warehouse));
+    if (stack) sections.push(madeOutFor(about, await examineInStack(stack, warehouse)));
   }
 
   terminal.progress('Trying the alerts…');
   if (stack) {
     const wholeFleet = (options.workgroup ?? options.cluster) === undefined;
     sections.push(...(await examineStack(stack, warehouses, { sendTest, wholeFleet })));
-  } else {
+  } else if (!runtime.visitingFrom) {
     const trials = Object.values(await tryWebhooks(runtime, sendTest, 'caller'));
     sections.push({ title: 'Alerts', as: 'caller', trials });
   }
@@ -102,9 +111,23 @@ function anonymous(sections: Section[]): object {
   };
 }
 
-async function doctor(context: Context, options: DoctorOptions): Promise<void> {
-  const target = await resolveTarget(context, options);
+/** A visitor signs in to the warehouses of their own account directly. */
+function policyFor(runtime: CallerRuntime, stage: string | undefined): Policy {
+  const { home, config, visitingFrom: account } = runtime;
+  if (!account) return callerPolicy(runtime, config.warehouses, stage);
+  const own = config.warehouses.filter(({ roleArn }) => roleArn?.split(':')[4] === account);
+  return callerPolicy(
+    { ...runtime, home: { ...home, account } },
+    own.map(({ roleArn: _, ...each }) => each),
+  );
+}
+
+async function doctor(context: Context, typed: DoctorOptions): Promise<void> {
+  const target = await resolveTarget(context, typed);
   const { runtime } = target;
+  if (runtime.visitingFrom)
+    context.terminal.err(`${describeStackElsewhere(runtime)}, so it and its alerts are not tested.`);
+  const options = runtime.visitingFrom ? { ...typed, stage: undefined } : typed;
   const sections = await examineAll(context, target, options);
   const worst = worstVerdict(sections.flatMap(({ trials }) => trials));
   const verdict = worst === 'warn' ? 'pass' : worst;
@@ -113,7 +136,7 @@ async function doctor(context: Context, options: DoctorOptions): Promise<void> {
 
   const callersTrials = sections.flatMap(({ as, trials }) => (as === 'caller' ? trials : []));
   const refused = callersTrials.some(({ detail, cure }) => /Allow \w[\w-]*:\w|who has \w+:/.test(`${detail} ${cure}`));
-  const policy = refused ? callerPolicy(runtime, runtime.config.warehouses, options.stage) : undefined;
+  const policy = refused ? policyFor(runtime, options.stage) : undefined;
   const diagnosis = { verdict, stage: options.stage, sections, policy };
   if (options.json) printJson(context.terminal, diagnosis);
   else printDiagnosis(context.terminal, diagnosis);

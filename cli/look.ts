@@ -27,6 +27,7 @@ export async function lookNow(
     ...nothingRemembered(),
     warehouse,
     mode,
+    typed: options,
     settings: settingsFrom(runtime, warehouse, options),
     deadline: runtime.now() + TIME_LIMITS_MS[mode],
     ...request,

@@ -16,8 +16,8 @@ const statements = new RunningStatements();
 
 process.exitCode = await runCli(process.argv.slice(2), {
   terminal: processTerminal(),
-  async connect(config) {
-    const runtime = await connectToAws(config);
+  async connect(config, region) {
+    const runtime = await connectToAws(config, region);
     return { ...runtime, client: statements.watch(runtime.client) };
   },
 });

@@ -9,10 +9,12 @@ import { DEFAULT_STAGE } from '../shared/stack/names.ts';
 import { loadWatchState } from '../shared/state/watch-state.ts';
 import { printable } from '../shared/text.ts';
 import type { Warehouse } from '../shared/warehouse.ts';
+import type { CallerRuntime } from './context.ts';
+import { describeStackElsewhere } from './places.ts';
 import { type TargetOptions, withTargetOptions } from './target.ts';
 import type { Terminal } from './terminal.ts';
 
-export type LookOptions = TargetOptions & { stage?: string | false };
+export type LookOptions = TargetOptions;
 
 export interface Remembered {
   memory: Memory;
@@ -36,11 +38,17 @@ export function withLookOptions(command: Command): Command {
 /** A stage that was asked for by name must be there. The default need not be, nor need it watch this warehouse. */
 export async function recall(
   terminal: Terminal,
-  runtime: Runtime,
+  runtime: Runtime & Pick<CallerRuntime, 'visitingFrom'>,
   warehouse: Warehouse,
   { stage }: LookOptions,
 ): Promise<Remembered> {
   if (stage === false) return nothingRemembered();
+  if (runtime.visitingFrom) {
+    terminal.err(
+      `${describeStackElsewhere(runtime)}, so this goes by Redshift's seven days alone, as --no-stage does.`,
+    );
+    return nothingRemembered();
+  }
   if (stage !== undefined) return { ...(await loadWatchState(runtime, stage, warehouse)), stage };
   try {
     const state = await loadWatchState(runtime, DEFAULT_STAGE, warehouse);

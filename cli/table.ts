@@ -16,9 +16,11 @@ export function alignColumns(rows: string[][]): string {
   return table.toString().replace(/ +$/gm, '');
 }
 
-/** Makes text printable, and breaks it at spaces. A word longer than a line, such as a key, is left whole so that it can be copied. */
+/** Makes text printable, and breaks it at spaces. A command, or a long word such as a key, is left whole to be copied. */
 export function wrap(text: string, columns: number, indent: string): string {
   const width = Math.max(40, Math.min(columns, 120) - indent.length);
-  const lines = printable(text).match(new RegExp(`\\S.{0,${width - 1}}(?= |$)|\\S+`, 'gs')) ?? [];
-  return lines.map((line) => indent + line).join('\n');
+  // Printable text has no tab, so one can stand for each space that must not end a line.
+  const glued = printable(text).replace(/`ingest-watch [^`]*`/g, (command) => command.replaceAll(' ', '\t'));
+  const lines = glued.match(new RegExp(`[^ ].{0,${width - 1}}(?= |$)|[^ ]+`, 'gs')) ?? [];
+  return lines.map((line) => indent + line.replaceAll('\t', ' ')).join('\n');
 }

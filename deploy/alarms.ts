@@ -1,4 +1,5 @@
 import { MONITOR_ALARMS, type MonitorAlarm, type MonitorMetric } from '../shared/cloudwatch/monitor-alarms.ts';
+import { withStage } from '../shared/command-line.ts';
 import type { Config } from '../shared/config/schema.ts';
 import { dashboardUrl, describeRunbook } from '../shared/stack/links.ts';
 import { alarmPrefix, metricNamespace } from '../shared/stack/names.ts';
@@ -54,7 +55,7 @@ export function monitorAlarms(config: Config, stage: string, partition: string):
       ...(name === 'heartbeat' && { DependsOn: 'Cleanup' }),
       Properties: {
         AlarmName: `${alarmPrefix(stage, 'monitor')}${name}`,
-        AlarmDescription: `${title}. ${advice} ${describeRunbook(dashboard, `monitor-${name}`)}`,
+        AlarmDescription: `${title}. ${withStage(advice, stage)} ${describeRunbook(dashboard, `monitor-${name}`)}`,
         Statistic: 'Maximum',
         ComparisonOperator: 'GreaterThanOrEqualToThreshold',
         Threshold: 1,

@@ -23,9 +23,8 @@ const trust = (statement: object) => ({
 function watchRole(roleArn: string, warehouses: WarehouseConfig[], stage: string, homeRegion: string): Resource {
   const path = roleArn.slice(roleArn.indexOf('/'), roleArn.lastIndexOf('/') + 1);
   const monitor = `arn:${HERE.partition}:iam::${MONITOR_ACCOUNT}`;
-  const callers = (['check', 'schedule'] as const).map(
-    (name) => `${monitor}:role/${roleName(stage, homeRegion, name)}`,
-  );
+  const ofStack = (['check', 'schedule'] as const).map((name) => roleName(stage, homeRegion, name));
+  const callers = [...ofStack, placeholder('AlsoTrust')].map((name) => `${monitor}:role/${name}`);
   const statements = warehouses.flatMap((each) => warehouseStatements({ ...HERE, region: homeRegion }, each));
   return {
     Type: 'AWS::IAM::Role',
@@ -39,6 +38,16 @@ function watchRole(roleArn: string, warehouses: WarehouseConfig[], stage: string
       }),
       Policies: inlinePolicies(roleArn, mergeStatements([...statements, READ_TRAIL])),
     },
+  };
+}
+
+/** The default is trusted anyway, which spares the template a condition. */
+function alsoTrust(stage: string, homeRegion: string): object {
+  return {
+    Type: 'String',
+    Default: roleName(stage, homeRegion, 'check'),
+    AllowedPattern: '[\\w+=,.@/-]+',
+    Description: "A role in the monitor's account, with its path, whose people may run commands on the warehouses here",
   };
 }
 
@@ -73,6 +82,7 @@ export function memberTemplates(
   homeRegion: string,
   homeAccount?: string,
 ): Record<string, Template> {
+  const MonitorAccount = { Type: 'String', AllowedPattern: '\\d{12}', Description: 'The account of the monitor' };
   const templates: Record<string, Template> = {};
   for (const [index, warehouse] of config.warehouses.entries()) {
     const { roleArn, region = homeRegion } = warehouse;
@@ -84,12 +94,11 @@ export function memberTemplates(
     templates[name] ??= {
       AWSTemplateFormatVersion: '2010-09-09',
       Description: `Lets ${stackName(stage)} in ${homeRegion} watch the warehouses here`,
-      Parameters: {
-        MonitorAccount: { Type: 'String', AllowedPattern: '\\d{12}', Description: 'The account of the monitor' },
-      },
+      Parameters: { MonitorAccount },
       Resources: forwards ? forwarding(homeRegion) : {},
     };
     if (!makesRole) continue;
+    templates[name].Parameters = { MonitorAccount, AlsoTrust: alsoTrust(stage, homeRegion) };
     const sharing = config.warehouses.filter((each) => each.roleArn === roleArn);
     templates[name].Resources[`WatchRole${digest(roleArn)}`] = watchRole(roleArn, sharing, stage, homeRegion);
   }

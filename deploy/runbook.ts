@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { withStage } from '../shared/command-line.ts';
 import { DEFAULT_STAGE } from '../shared/stack/names.ts';
 
 /** The path holds from this folder and from dist/. */
@@ -21,5 +22,7 @@ function withPlainLinks(markdown: string): string {
 /** The sections as Markdown, with their commands made out for this stage. */
 export function runbookSections(stage: string): string[] {
   const defaultStage = new RegExp(`(?<=--stage |ingest-watch-)(${DEFAULT_STAGE}\\b|<stage>)`, 'g');
-  return PAGES.flatMap(sectionsOf).map((section) => withPlainLinks(section).replace(defaultStage, stage).trim());
+  return PAGES.flatMap(sectionsOf).map((section) =>
+    withStage(withPlainLinks(section).replace(defaultStage, stage), stage).trim(),
+  );
 }

@@ -25,6 +25,8 @@ export interface DeployOptions {
   handlers?: Record<string, CreateHandler>;
   /** False leaves other accounts and Regions without their role and their event forwarding. */
   members?: boolean;
+  /** For the member stacks, when they are created. */
+  memberParameters?: Record<string, string>;
 }
 
 const DEFAULT_CONFIG = 'slack: { webhookParameter: /ingest-watch/slack }';
@@ -102,7 +104,7 @@ export class Deployment {
     await this.#stack.apply(template, loadCode);
     if (options.members === false) return;
     for (const [place, member] of Object.entries(memberTemplates(config, stage, sandbox.home.name))) {
-      await this.#memberStack(place).apply(member, loadCode);
+      await this.#memberStack(place, options.memberParameters).apply(member, loadCode);
     }
   }
 
@@ -110,12 +112,12 @@ export class Deployment {
     for (const stack of [this.#stack, ...this.#members.values()]) await stack.remove();
   }
 
-  #memberStack(place: string): Provisioner {
+  #memberStack(place: string, parameters?: Record<string, string>): Provisioner {
     const { home, server } = this.sandbox;
     const [, account, name] = /^(?:home|(\d+))-(.+)$/.exec(place) ?? [];
     const region = this.sandbox.region({ account, region: name });
     const site = { region, server, stackName: `${stackName(this.stage)}-member` };
-    const stack = this.#members.get(place) ?? new Provisioner(site, { MonitorAccount: home.account });
+    const stack = this.#members.get(place) ?? new Provisioner(site, { MonitorAccount: home.account, ...parameters });
     this.#members.set(place, stack);
     return stack;
   }

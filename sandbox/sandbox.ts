@@ -31,6 +31,8 @@ export interface RuntimeOptions {
   /** As YAML, or parsed. */
   config?: string | Config;
   env?: Record<string, string>;
+  /** Default: that of the sandbox's home. */
+  region?: string;
   /** Default: an engineer who may do anything. */
   role?: Role;
   /** What hooks and logs call it. */
@@ -158,6 +160,7 @@ export class Sandbox {
   runtime(options: RuntimeOptions = {}): CallerRuntime {
     const { world, clock, gateway, home } = this;
     const { role = this.#engineer, caller = 'test', actor = new Actor(clock, { drivesClock: true }) } = options;
+    const { region = home.name } = options;
     const session = openSession(world, role, { actor, caller }, caller);
     const link = { transport: this.#transport, url: this.server.url, gateway, random: world.random };
     const logAt = (level: LogLine['level']) => (message: string, details: LogLine['details']) => {
@@ -169,10 +172,10 @@ export class Sandbox {
       after: (durationMs, action) => clock.after(durationMs, () => actor.dead || action()),
       fetch: (...request) => actor.call(() => fetchWhole(...request)),
       config: toConfig(options.config),
-      home: { account: session.account, region: home.name, partition: home.partition },
+      home: { account: session.account, region, partition: home.partition },
       env: options.env ?? {},
       log: { info: logAt('info'), warn: logAt('warn'), error: logAt('error') },
-      client: createClientFactory(home.name, clock.now, clientConstructor(link, session)),
+      client: createClientFactory(region, clock.now, clientConstructor(link, session)),
       caller: session.arn,
     };
   }

@@ -1,4 +1,5 @@
 import { noteTroubles } from './cadence/outcome.ts';
+import type { TypedOptions } from './command-line.ts';
 import { type Settings, settingsFor } from './config/settings.ts';
 import { sqlBlindSpots } from './findings/blindness.ts';
 import { judge } from './findings/judge.ts';
@@ -32,6 +33,8 @@ export interface CheckRequest {
   decisions: Decisions;
   /** The deployed stage that those two come from. */
   stage?: string;
+  /** For the commands that findings offer. */
+  typed?: TypedOptions;
   mode: Mode;
   /** Statements still running by this time are cancelled, and what they would have told is unknown. */
   deadline: Instant;
@@ -87,9 +90,9 @@ async function check(task: Task, request: CheckRequest): Promise<CheckResult> {
 
 /** One check of one warehouse, for the CLI and the Lambda alike. What AWS refuses or fails to answer becomes a finding. */
 export function runCheck(runtime: Runtime, request: CheckRequest): Promise<CheckResult> {
-  const { warehouse, deadline, mode, decisions, onlyFeed, stage, shards } = request;
+  const { warehouse, deadline, mode, decisions, onlyFeed, stage, typed, shards } = request;
   const settings = request.settings ?? settingsFor(runtime.config, runtime.home, warehouse);
   return withProbe(runtime, warehouse, deadline, (probe) =>
-    check({ probe, mode, settings, decisions, onlyFeed, stage, shards }, request),
+    check({ probe, mode, settings, decisions, onlyFeed, stage, typed, shards }, request),
   );
 }

@@ -49,6 +49,10 @@ export class Provisioner {
 
   async apply(template: Template, loadCode: LoadCode): Promise<void> {
     onlyKeys(template, SECTIONS, 'a template');
+    for (const [name, declared] of Object.entries(template.Parameters ?? {})) {
+      const { Default } = declared as { Default?: string };
+      if (Default !== undefined) this.#parameters[name] ??= Default;
+    }
     const { region, stackName } = this.#site;
     const before = this.#resources;
     this.#resources = new Map();

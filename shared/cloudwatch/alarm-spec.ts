@@ -1,4 +1,5 @@
 import type { MetricAlarm, PutMetricAlarmInput } from '@aws-sdk/client-cloudwatch';
+import { statusCommand } from '../command-line.ts';
 import { allDestinations } from '../incidents/routes.ts';
 import type { Runtime } from '../runtime.ts';
 import { describeWarehouse } from '../stack/describe.ts';
@@ -27,8 +28,8 @@ export function alarmSpec(
   const stage = stageOf(runtime);
   const topic = [variable(runtime.env, 'ALARM_TOPIC_ARN')];
   const describe = (what: string, section?: string) =>
-    `${what} in ${describeWarehouse(warehouse)}. For the details and the next step, run: ` +
-    `ingest-watch status --stage ${stage}. ${describeRunbook(runbookLink(runtime, stage, section), section)}`;
+    `${what} in ${describeWarehouse(warehouse)}. For the details and the next step, run ` +
+    `\`${statusCommand(stage, runtime.home, warehouse)}\`. ${describeRunbook(runbookLink(runtime, stage, section), section)}`;
   const common = {
     AlarmName: `${warehouseAlarmPrefix(runtime, warehouse)}${key}`,
     Namespace: metricNamespace(stage),

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { CODES } from '../findings/catalogue.ts';
 import { MINUTE_MS } from '../time.ts';
-import { cron, date, duration, durationOrZero, moment, orEmpty, shaped, timezone } from './values.ts';
+import { cron, date, duration, durationOrZero, moment, orEmpty, REGION, shaped, timezone } from './values.ts';
 
 const section = <Shape extends z.ZodRawShape>(shape: Shape) => orEmpty(z.strictObject(shape), {} as never);
 const list = <Item extends z.ZodType>(item: Item) => orEmpty(z.array(item), []);
@@ -84,7 +84,7 @@ const warehouse = z
     workgroupId: shaped(/^[0-9a-f-]{36}$/, "the UUID that ends the workgroup's ARN")
       .optional()
       .describe('Narrows IAM permissions to this workgroup.'),
-    region: shaped(/^[a-z]{2,4}(-[a-z]+)+-\d+$/, 'a Region such as eu-west-1').optional(),
+    region: shaped(REGION, 'a Region such as eu-west-1').optional(),
     roleArn: shaped(/^arn:[\w-]+:iam::\d{12}:role\/[\w+=,.@/-]+$/, 'arn:aws:iam::ACCOUNT:role/NAME')
       .optional()
       .describe("The role to assume in the warehouse's account."),

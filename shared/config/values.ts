@@ -2,6 +2,7 @@ import { Cron } from 'croner';
 import * as z from 'zod';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../time.ts';
 
+export const REGION = /^[a-z]{2,4}(-[a-z]+)+-\d+$/;
 const DURATION = /^(?=\d)(?:(\d{1,4})d ?)?(?:(\d{1,5})h ?)?(?:(\d{1,6})m)?$/;
 const DURATION_FORMS = 'expected a duration such as 15m, 4h, 1h30m or 7d';
 export const CRON_FORMS =

@@ -1,16 +1,17 @@
 import { blindnessOf } from '../reading.ts';
 import { describeSpan, HOUR_MS, type Instant } from '../time.ts';
+import type { Warehouse } from '../warehouse.ts';
 import { type Assessment, clear, firing, inconclusive, type Subject, unknown } from './finding.ts';
 import type { Scene } from './scene.ts';
 
 /** Patches, reboots and elastic resizes are over well within this. */
 const LONGEST_CHANGE_MS = HOUR_MS;
 
-function nextStepFor(status: string, name: string): { nextStep: string; commands?: string[] } {
+function nextStepFor(status: string, { name, region }: Warehouse): { nextStep: string; commands?: string[] } {
   if (status.startsWith('paus')) {
     return {
       nextStep: 'Resume the cluster. If it is paused on a schedule, describe that under `maintenance:`.',
-      commands: [`aws redshift resume-cluster --cluster-identifier ${name}`],
+      commands: [`aws redshift resume-cluster --cluster-identifier ${name} --region ${region}`],
     };
   }
   if (status === 'storage-full') return { nextStep: 'Free some storage, or resize the cluster.' };
@@ -28,12 +29,12 @@ export function warehouseUnavailable(scene: Scene, subject: Subject, maintenance
   if (facts.condition === 'changing' && forMs <= LONGEST_CHANGE_MS) {
     return inconclusive('warehouse-unavailable', subject, `It is ${facts.status}.`, statusSight);
   }
-  const { kind, name } = scene.warehouse;
+  const { kind } = scene.warehouse;
   const overrun = maintenanceEnd > facts.conditionSince ? `, ${describeSpan(forMs)} after its maintenance window` : '';
   return firing('warehouse-unavailable', subject, {
     since: facts.conditionSince,
     summary: `The ${kind} is ${facts.status}${overrun}, so nothing is ingested.`,
     evidence: { status: facts.status },
-    ...nextStepFor(facts.status, name),
+    ...nextStepFor(facts.status, scene.warehouse),
   });
 }

@@ -1,3 +1,4 @@
+import { withDoctorFor } from '../command-line.ts';
 import { present } from '../memory/dated.ts';
 import type { Memory } from '../memory/memory.ts';
 import { type Blindness, blindnessOf, isWhole, type Sight, seenAt } from '../reading.ts';
@@ -42,7 +43,7 @@ export function cannotSee(scene: Scene, subject: Subject, blindness: Blindness[]
     since: scene.now,
     summary: causes.slice(0, 2).join(' ') + more,
     evidence: { causes },
-    nextStep: cures.slice(0, 3).join(' '),
+    nextStep: withDoctorFor(scene, cures.slice(0, 3).join(' ')),
     ...(blindness.some((each) => each.unreachable) && { unreachable: true }),
     ...(cures.includes(GRANT_CURE) && { commands: grantStatements(scene.databaseUser, blindness) }),
   });

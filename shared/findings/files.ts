@@ -1,4 +1,5 @@
 import { explainLoadError } from '../aws-text/load-errors.ts';
+import { commandFor } from '../command-line.ts';
 import type { TrackedFile } from '../files/file.ts';
 import { filesIn } from '../files/ledger.ts';
 import { secondContentAt } from '../files/loads.ts';
@@ -8,7 +9,7 @@ import { count, nameFirst } from '../text.ts';
 import { DAY_MS, describeSpan, describeTime, earliest, isoTime } from '../time.ts';
 import { type Assessment, clear, type FindingText, firing, notApplicable, type Subject } from './finding.ts';
 import { clearOnceSettled, type JobScene } from './job-scene.ts';
-import { commandFor, type Scene } from './scene.ts';
+import type { Scene } from './scene.ts';
 
 const FILES_NAMED = 10;
 const SAME_KEY = 'Uploading the same key again loads nothing';

@@ -1,3 +1,4 @@
+import { commandFor } from '../command-line.ts';
 import { filesIn, type Ledger } from '../files/ledger.ts';
 import { type Dated, present, sightOfOne } from '../memory/dated.ts';
 import type { JobFacts } from '../memory/facts.ts';
@@ -10,7 +11,7 @@ import { type Assessment, clear, firing, type Subject, unknown } from './finding
 import { needsGrant } from './grant.ts';
 import { SET_UP_MS } from './integrations.ts';
 import type { JobScene } from './job-scene.ts';
-import { commandFor, type Scene } from './scene.ts';
+import type { Scene } from './scene.ts';
 import { sourceSilent } from './silence.ts';
 import { filesUnverified, partlyChecked, unjudgedFiles } from './unverified.ts';
 import { jobPaused, jobStalled } from './waiting.ts';

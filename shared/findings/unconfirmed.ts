@@ -1,7 +1,8 @@
+import { commandFor } from '../command-line.ts';
 import type { Memory } from '../memory/memory.ts';
 import { describeTime } from '../time.ts';
 import { type Assessment, clear, type Evidence, firing, type Subject, subjectKey } from './finding.ts';
-import { commandFor, type Scene } from './scene.ts';
+import type { Scene } from './scene.ts';
 
 const FEARED = ['load-failed', 'job-stalled', 'table-failed', 'replication-error'] as const;
 

@@ -1,4 +1,5 @@
 // Says where the evidence about a job's files ends.
+import { commandFor } from '../command-line.ts';
 import { filesIn } from '../files/ledger.ts';
 import { EARLY_SPAN_MS, MAX_EARLY_ARRIVALS } from '../files/listing.ts';
 import { type Blindness, isWhole } from '../reading.ts';
@@ -7,7 +8,7 @@ import { describeTime, earliest, type Instant, isoTime } from '../time.ts';
 import { fileEvidence, nameFiles } from './files.ts';
 import { type Assessment, firing, notApplicable } from './finding.ts';
 import { clearOnceSettled, type JobScene } from './job-scene.ts';
-import { commandFor, type Scene } from './scene.ts';
+import type { Scene } from './scene.ts';
 
 const SET_SINCE = 'If the job should have loaded them, set `since:` to when it was created.';
 const LOOK_FOR_ROWS = 'Look in the table for their rows, and load only the files that are missing.';

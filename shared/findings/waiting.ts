@@ -1,3 +1,4 @@
+import { commandFor } from '../command-line.ts';
 import type { TrackedFile } from '../files/file.ts';
 import { filesIn } from '../files/ledger.ts';
 import { isForVerdict } from '../files/undo.ts';
@@ -8,7 +9,7 @@ import { describeSpan, HOUR_MS, type Instant, SECOND_MS } from '../time.ts';
 import { fileEvidence, nameFiles } from './files.ts';
 import { type Assessment, clear, firing, inconclusive, notApplicable, unknown } from './finding.ts';
 import { clearOnceSettled, type JobScene } from './job-scene.ts';
-import { commandFor, type Scene } from './scene.ts';
+import type { Scene } from './scene.ts';
 
 /** A COPY that has run for longer than this is itself the stall. */
 const LONGEST_LOAD_MS = 6 * HOUR_MS;

@@ -1,4 +1,5 @@
 // What a restore has done to the files of one job.
+import { commandFor } from '../command-line.ts';
 import { jobSettings } from '../config/settings.ts';
 import { type Account, accountOf, filesSight, isLoadedByHand, logsReadAt, logsSight } from '../files/account.ts';
 import { SURELY_KEPT_MS } from '../files/coverage.ts';
@@ -8,7 +9,6 @@ import { fileRules } from '../files/rules.ts';
 import type { LoadsSinceRestore } from '../files/shard.ts';
 import { nameFiles, putBackAdvice } from '../findings/files.ts';
 import type { Subject } from '../findings/finding.ts';
-import { commandFor } from '../findings/scene.ts';
 import { type Blindness, blindnessOf, isWhole, known } from '../reading.ts';
 import { count } from '../text.ts';
 import { describeSpan, describeTime, earliest, HOUR_MS, type Instant, isoTime, latest } from '../time.ts';

@@ -1,3 +1,4 @@
+import { commandFor } from '../command-line.ts';
 import {
   type Assessment,
   clear,
@@ -9,7 +10,7 @@ import {
   unknown,
 } from '../findings/finding.ts';
 import type { Status } from '../findings/report.ts';
-import { commandFor, type Scene } from '../findings/scene.ts';
+import type { Scene } from '../findings/scene.ts';
 import type { Memory } from '../memory/memory.ts';
 import { seenAt } from '../reading.ts';
 import { count, nameFirst } from '../text.ts';
@@ -107,8 +108,10 @@ function failed(scene: Scene, subject: Subject, last: Restore): Assessment {
     since: last.endedAt ?? last.startedAt,
     summary: `AWS reports that the restore from ${describeSource(last.call?.source)} has failed.`,
     evidence: {},
-    nextStep: "See the warehouse's events in the console. Then restore again, or `ack` the warehouse.",
-    commands: [`${commandFor(scene, 'ack', subject.name)} --why 'not restoring again'`],
+    nextStep: `See the warehouse's events in the console. Then restore again${scene.stage ? ', or `ack` the warehouse' : ''}.`,
+    commands: scene.stage
+      ? [commandFor(scene, 'ack', subject.name, { kind: 'warehouse', why: 'not restoring again' })]
+      : [],
   });
 }
 

@@ -1,3 +1,4 @@
+import { withDoctorFor } from '../command-line.ts';
 import type { Subject } from '../findings/finding.ts';
 import { GRANT_CURE, grantStatement } from '../findings/grant.ts';
 import type { Scene } from '../findings/scene.ts';
@@ -26,7 +27,7 @@ export function outOfSight(inquiry: Inquiry, subject: Subject, ...sights: (Sight
   const { cause, cure } = sights.map(blindnessOf).find(Boolean) ?? NOT_READ;
   const needsGrant = cure === GRANT_CURE;
   const hint = needsGrant && !inquiry.planned ? 'The restore may have rolled back the grant. ' : '';
-  return noEvidence(subject, cause, hint + cure, {
+  return noEvidence(subject, cause, hint + withDoctorFor(inquiry, cure), {
     awaits: 'sight',
     commands: needsGrant ? [grantStatement(inquiry.databaseUser)] : undefined,
   });

@@ -1,5 +1,5 @@
+import { commandFor } from '../command-line.ts';
 import type { Subject } from '../findings/finding.ts';
-import { commandFor } from '../findings/scene.ts';
 import type { Dated } from '../memory/dated.ts';
 import type { KnownIntegration } from '../memory/memory.ts';
 import { describeTime, isoTime } from '../time.ts';

@@ -37,10 +37,13 @@ export function grantScript(warehouse: Warehouse, settings: Settings, memory: Me
     return createAndGrant(dbUser ?? databaseUserOf(roleArn ?? grantees.caller));
   }
 
-  if (oneUser) return ['-- The stack and the command line sign in as one user.', ...forCaller()];
+  // Someone in the role's own account who may not assume it has signed in as themselves.
+  const ofRole = roleArn && !dbUser && !secretArn ? databaseUserOf(roleArn) : undefined;
+  const wentWithoutRole = ofRole && signedIn && signedIn.name.toLowerCase() !== ofRole.toLowerCase();
+  if (oneUser && !wentWithoutRole) return ['-- The stack and the command line sign in as one user.', ...forCaller()];
   return [
     '-- For the stack.',
-    ...createAndGrant(`IAMR:${grantees.checkRole}`),
+    ...createAndGrant(ofRole ?? `IAMR:${grantees.checkRole}`),
     '-- For you, to run `check` and `doctor`.',
     ...forCaller(),
   ];

@@ -1,4 +1,5 @@
 import { MONITOR_ALARMS, type MonitorAlarm } from '../cloudwatch/monitor-alarms.ts';
+import { withStage } from '../command-line.ts';
 import { dashboardUrl } from '../stack/links.ts';
 import { describeTime, type Instant } from '../time.ts';
 import { footnote, link, markup, runbookNote, type Sender, type SlackMessage } from './blocks.ts';
@@ -20,7 +21,7 @@ export function alarmMessage({ alarm, firing, at }: AlarmChange, { home, stage }
     text: `${mark} ${lead}: ${title}, in ${where}`,
     blocks: [
       markup(`${mark} *${lead}: ${title}*`),
-      ...(firing ? [markup(advice)] : []),
+      ...(firing ? [markup(withStage(advice, stage))] : []),
       footnote([where, describeTime(at), firing ? runbook : dashboard && link(dashboard, 'Dashboard')]),
     ],
   };

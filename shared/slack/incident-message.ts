@@ -1,4 +1,5 @@
 import type { KnownBlock } from '@slack/types';
+import { statusCommand } from '../command-line.ts';
 import { CATALOGUE, SEVERITY_RANK } from '../findings/catalogue.ts';
 import type { Report } from '../findings/report.ts';
 import { groupBy } from '../group-by.ts';
@@ -60,7 +61,7 @@ interface Scene extends Sender {
   log: IncidentLog;
 }
 
-const statusCommand = ({ stage }: Scene) => `ingest-watch status --stage ${stage}`;
+const statusOf = ({ stage, home, report }: Scene) => statusCommand(stage, home, report.warehouse);
 
 function toItem(incident: Incident, heard: boolean): Item {
   const { finding, ending, news, suspected } = incident;
@@ -90,7 +91,7 @@ function problemBlocks({ incident }: Item, scene: Scene): KnownBlock[] {
   return [
     prose([summary, ...caveatsOf(incident), ...(ofAccount ? [WHOLE_ACCOUNT] : [])].join(' ')),
     ...(nextStep ? [prose(`Next: ${nextStep}`)] : []),
-    ...pasteable(commands, statusCommand(scene)),
+    ...pasteable(commands, statusOf(scene)),
     footnote([
       isOpen(incident) ? `Since ${describeTime(since)}${age}` : describeTime(since),
       runbookNote(runbookLink(scene, scene.stage, section), section),
@@ -127,7 +128,7 @@ function listBlocks(items: Item[], scene: Scene): KnownBlock[] {
     return `${heading}: ${nameFirst(names, group.length, shown)}`;
   });
   const unlisted = groups.slice(MAX_LIST_LINES).flatMap(([, group]) => group).length;
-  const rest = footnote([unlisted > 0 && `And ${unlisted} more`, `All that is open: ${code(statusCommand(scene))}`]);
+  const rest = footnote([unlisted > 0 && `And ${unlisted} more`, `All that is open: ${code(statusOf(scene))}`]);
   return [{ type: 'divider' }, markup(lines.join('\n')), rest];
 }
 

@@ -1,3 +1,4 @@
+import type { TypedOptions } from '../command-line.ts';
 import { jobSettings, type Settings } from '../config/settings.ts';
 import type { FileContext } from '../files/context.ts';
 import { type Coverage, NO_COVERAGE } from '../files/coverage.ts';
@@ -29,6 +30,7 @@ export interface Task {
   decisions: Decisions;
   onlyFeed?: string;
   stage?: string;
+  typed?: TypedOptions;
   /** Only with a stack's memory. */
   shards?: ShardStore;
 }

@@ -22,6 +22,8 @@ export interface CliOptions {
   /** YAML, which is saved to a file and passed as `--config`. */
   config?: string;
   role?: Role;
+  /** As AWS_REGION. */
+  region?: string;
   columns?: number;
 }
 
@@ -47,7 +49,8 @@ export async function cli(sandbox: Sandbox, line: string | string[], options: Cl
       paint: (_style, text) => printable(text),
       columns: options.columns ?? 120,
     },
-    connect: async (config) => sandbox.runtime({ config, role: options.role, caller: 'cli', actor }),
+    connect: async (config, region = options.region) =>
+      sandbox.runtime({ config, region, role: options.role, caller: 'cli', actor }),
   };
   const exitCode = await actor.run(() => runCli(args, surroundings));
   sandbox.clock.throwDefect();
