@@ -32,7 +32,9 @@ async function tryWebhook(runtime: Runtime, destination: string, sendTest: boole
   const detail = `${destination}: ${failure.cause}.`;
   if (failure.denied) return { name, detail, ...IF_REFUSED[as] };
   if (!failure.permanent) return { name, verdict: 'unknown', detail, cure: 'Try again.' };
-  const command = `aws ssm put-parameter --name ${destination} --type SecureString --overwrite --value file://webhook.txt`;
+  const command =
+    `aws ssm put-parameter --name ${destination} --type SecureString --overwrite --value file://webhook.txt ` +
+    `--region ${runtime.home.region}`;
   return { name, verdict: 'fail', detail, cure: 'Put a working incoming webhook in it.', commands: [command] };
 }
 
