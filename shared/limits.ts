@@ -2,6 +2,8 @@
 export interface Limits {
   /** Rows of Redshift's record of files, or of its completed loads, in one statement. */
   rowsPerStatement: number;
+  /** At most this many in a scheduled check, which holds the rows of both logs at once, and reads on at the next. */
+  rowsPerScheduledStatement: number;
   /** Files that await an answer or a COPY, for all jobs together. */
   openFiles: number;
   keysPerListCall: number;
@@ -12,7 +14,8 @@ export interface Limits {
 
 export const LIMITS: Limits = {
   rowsPerStatement: 60_000,
-  openFiles: 60_000,
+  rowsPerScheduledStatement: 20_000,
+  openFiles: 30_000,
   keysPerListCall: 1000,
   keysPerShard: 1000,
   recentFiles: 300,

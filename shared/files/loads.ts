@@ -50,8 +50,8 @@ export function applyLoads(file: TrackedFile, rewinds: Rewind[], now: Instant): 
 
 function withLoad(file: TrackedFile, load: Load, replaced?: Load): TrackedFile {
   const loads = [...(file.loads ?? []).filter((each) => each !== replaced), load].sort((a, b) => a.at - b.at);
-  loads.splice(1, Math.max(0, loads.length - 1 - LATEST_LOADS_KEPT));
-  return change(file, { loads });
+  // This gives an array of just its length. One that has grown keeps room for 16 more.
+  return change(file, { loads: loads.toSpliced(1, Math.max(0, loads.length - 1 - LATEST_LOADS_KEPT)) });
 }
 
 /** After a restore a job loads a key again, so a load on the far side of one is another load. */
@@ -78,5 +78,5 @@ export function addCompletedLoad(file: TrackedFile, load: Load, rewinds: Rewind[
     : file.loads?.findLast(
         ({ exact, readAt }) => !exact && readAt <= load.readAt + SECOND_MS && isSameEra(readAt, load.readAt, rewinds),
       );
-  return withLoad(file, recorded ? { ...load, etagCrc: recorded.etagCrc } : load, recorded);
+  return withLoad(file, recorded ? Object.assign({}, load, { etagCrc: recorded.etagCrc }) : load, recorded);
 }

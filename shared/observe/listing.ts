@@ -1,4 +1,3 @@
-import { setFlagsFromString } from 'node:v8';
 import { type _Object, ListObjectsV2Command, S3Client } from '@aws-sdk/client-s3';
 import { errorName } from '../errors.ts';
 import type { Anchor } from '../files/anchors.ts';
@@ -8,6 +7,7 @@ import { crcOfEtag } from '../files/spelling.ts';
 import type { S3Location } from '../memory/facts.ts';
 import { blind, type Reading, seen } from '../reading.ts';
 import { SECOND_MS } from '../time.ts';
+import { collectGarbageSooner, MANY_PAGES } from './heap.ts';
 import { failedCall, isRefusal, type Probe } from './probe.ts';
 
 export interface ListingPlan {
@@ -29,13 +29,6 @@ const RESERVE_MS = 15 * SECOND_MS;
 
 /** An object in one of these is listed, and cannot be read until it is restored. */
 const COLD_CLASSES = ['GLACIER', 'DEEP_ARCHIVE'];
-
-const LONG_LISTING_CALLS = 8;
-
-/** Left alone, V8 lets the heap grow to four times what is in use, and a long listing leaves that much behind. */
-function collectGarbageSooner(): void {
-  setFlagsFromString('--heap-growing-percent=20');
-}
 
 /** Keys come URL-encoded, since XML cannot carry every character that a key can. */
 function decodeKey(key: string): string {
@@ -75,7 +68,7 @@ export async function listPrefix(probe: Probe, plan: ListingPlan): Promise<Readi
   let calls = 0;
 
   async function listPage(after: string): Promise<S3Object[]> {
-    if (++calls === LONG_LISTING_CALLS) collectGarbageSooner();
+    if (++calls === MANY_PAGES) collectGarbageSooner();
     const from = { Bucket: bucket, Prefix: prefix, StartAfter: after || undefined };
     const command = new ListObjectsV2Command({
       ...from,

@@ -2,6 +2,7 @@ import { gunzipSync, gzipSync } from 'node:zlib';
 import { groupBy } from '../group-by.ts';
 import { type Warehouse, warehouseId } from '../warehouse.ts';
 import { digest } from './digest.ts';
+import { jsonPieces } from './json-pieces.ts';
 import { type Condition, type Item, type Key, numberValue, type Table } from './table.ts';
 
 // A part is a JSON value of any size, gzipped and cut into chunks. It is written over a slot that is out of use,
@@ -43,9 +44,14 @@ export function untouchedSince(base: number): Condition {
 }
 
 export function pack(value: object): Packed {
-  const json = JSON.stringify(value);
-  const gzipped = gzipSync(json, { level: 1 });
-  return { gzipped, hash: digest(gzipped), bytes: gzipped.length, jsonLength: json.length };
+  let jsonLength = 0;
+  // Gzipped pieces in a row unzip as one.
+  const members = Array.from(jsonPieces(value), (json) => {
+    jsonLength += json.length;
+    return gzipSync(json, { level: 1 });
+  });
+  const gzipped = Buffer.concat(members);
+  return { gzipped, hash: digest(gzipped), bytes: gzipped.length, jsonLength };
 }
 
 /** Writes into the first slot that no other save has taken, which may be one that crashed. */

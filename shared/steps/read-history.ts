@@ -52,7 +52,7 @@ function loadsOf(each: Recorded, loads: CompletedLoad[]): (CompletedLoad & { byL
     const byLoader = load.jobId !== undefined && ids.has(load.jobId) && load.database === job.database;
     const isOpaque = load.unitemised && load.jobId === undefined;
     return (isOpaque || isUnder(load.path)) && (byLoader || mayBeNamed(ledger.table, load.table))
-      ? { ...load, byLoader }
+      ? Object.assign({}, load, { byLoader })
       : [];
   });
 }

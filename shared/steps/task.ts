@@ -42,6 +42,8 @@ const MOST_LIST_CALLS = 50;
 
 export function limitsOf({ probe, mode }: Task): Limits & { mostListCalls: number } {
   const limits = { ...LIMITS, ...probe.runtime.limits };
+  if (mode === 'scheduled')
+    limits.rowsPerStatement = Math.min(limits.rowsPerStatement, limits.rowsPerScheduledStatement);
   if (mode !== 'audit') return { ...limits, mostListCalls: MOST_LIST_CALLS };
   const [rowsPerStatement, openFiles] = [limits.rowsPerStatement * AUDIT_FACTOR, limits.openFiles * AUDIT_FACTOR];
   return { ...limits, rowsPerStatement, openFiles, mostListCalls: AUDIT_LIST_CALLS };

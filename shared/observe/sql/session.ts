@@ -9,6 +9,7 @@ import type { Settings } from '../../config/settings.ts';
 import { errorName, messageOf } from '../../errors.ts';
 import { type Blind, blind, type Reading, seen } from '../../reading.ts';
 import { type Instant, SECOND_MS } from '../../time.ts';
+import { collectGarbageSooner, MANY_PAGES } from '../heap.ts';
 import { failedCall, isRefusal, type Probe, withProbe } from '../probe.ts';
 import { explainSqlError, explainWarehouseError, isWorthRetrying, missingColumns } from './cures.ts';
 import { Row, type Statement } from './statement.ts';
@@ -136,7 +137,9 @@ export class SqlSession {
   async #fetch<Item>(Id: string, statement: Statement<Item>): Promise<Item[] | Blind> {
     const items: Item[] = [];
     let columns: Map<string, number> | undefined;
+    let pages = 0;
     for await (const page of paginateGetStatementResult({ client: this.#client }, { Id }, this.probe.options)) {
+      if (++pages === MANY_PAGES) collectGarbageSooner();
       // One of AWS's pages prints a column's name with a space.
       columns ??= new Map(page.ColumnMetadata?.map(({ name = '' }, at) => [name.toLowerCase().replace(' ', '_'), at]));
       const missing = statement.needs?.filter((column) => !columns?.has(column)) ?? [];
