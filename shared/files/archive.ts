@@ -45,7 +45,7 @@ export function filesToArchive(
   sweptAsOf: Instant,
   isWanted: (file: TrackedFile) => boolean,
 ): Map<number, TrackedFile[]> {
-  const mayWait = Math.max(recentFiles, 2 * shards.length);
+  const mayWait = Math.max(recentFiles, shards.length);
   const moving = new Map<number, TrackedFile[]>();
   if (files.length <= recentFiles + mayWait) return moving;
   const settled = files

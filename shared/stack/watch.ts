@@ -93,6 +93,7 @@ async function checkAndAlert(watch: Watch): Promise<void> {
   const { warehouse, fleetSize, endsAt } = assignment;
   await store.tidy();
   const startedAt = runtime.now();
+  const { ledgers, coverage } = state.memory;
   const { memory, ...judgement } = await runCheck(runtime, {
     warehouse,
     memory: state.memory,
@@ -102,7 +103,8 @@ async function checkAndAlert(watch: Watch): Promise<void> {
     mode: 'scheduled',
     restoreNews: restoreNewsOf(watch),
     deadline: endsAt - AFTER_CHECK_MS,
-    checkpoint: (debited) => store.save({ ...state, memory: debited }),
+    // The ledgers are large, and are about to be saved anyway. After a crash the next check lists again.
+    checkpoint: (debited) => store.save({ ...state, memory: { ...debited, ledgers, coverage } }),
   });
   const log = nextLog(watch, judgement);
   const report = withOpenIncidents(judgement.report, log.incidents);
