@@ -22,6 +22,8 @@ export const USD = {
 
 export const DAYS_PER_MONTH = 30;
 const KEYS_PER_LIST_CALL = 1000;
+/** Such a job gets files between any two checks, so each rewrites its ledger. docs/performance.md has the units. */
+const LARGE_JOB = { objects: 10_000, readUnits: 30, writeUnits: 100 };
 
 /** What the bill depends on, of one warehouse. */
 export interface Footprint {
@@ -64,9 +66,13 @@ function metrics(warehouse: Footprint, detailed: boolean): number {
 }
 
 /** Lambda, DynamoDB, SQS and PutMetricData. The seconds and units are allowances, which the rest dwarfs. */
-function usdPerCheck({ objectsPerJob: { length: jobs } }: Footprint): number {
+function usdPerCheck({ objectsPerJob }: Footprint): number {
+  const jobs = objectsPerJob.length;
+  const largeJobs = objectsPerJob.filter((objects) => objects > LARGE_JOB.objects).length;
   const lambda = USD.lambdaInvocation + 0.5 * (3 + jobs / 10) * USD.lambdaGbSecond;
-  const dynamodb = 10 * USD.dynamoReadUnit + (8 + 2 * jobs) * USD.dynamoWriteUnit;
+  const dynamodb =
+    (10 + largeJobs * LARGE_JOB.readUnits) * USD.dynamoReadUnit +
+    (8 + 2 * jobs + largeJobs * LARGE_JOB.writeUnits) * USD.dynamoWriteUnit;
   return lambda + dynamodb + 3 * USD.sqsFifoCall + 2 * USD.cloudwatchCall;
 }
 
