@@ -6,6 +6,7 @@ import { inWorkshop, ROOT } from './jobs.ts';
 import { benchBudgets } from './month/chart.ts';
 import { PROFILES } from './month/feeds.ts';
 import { benchCalibration, benchMonth, type MonthOptions } from './month/report.ts';
+import { benchLedger } from './scale/big-job-report.ts';
 import { benchBundles, benchMemory, benchPrefixes, benchSpeed } from './scale/report.ts';
 
 const PARTS = {
@@ -13,6 +14,7 @@ const PARTS = {
   calibration: benchCalibration,
   memory: benchMemory,
   prefixes: benchPrefixes,
+  ledger: benchLedger,
   speed: benchSpeed,
   bundles: benchBundles,
   budgets: benchBudgets,

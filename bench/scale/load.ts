@@ -1,13 +1,13 @@
-import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Template } from '../../deploy/cloudformation.ts';
 import { deploy } from '../../sandbox/deploy.ts';
 import type { Warehouse } from '../../sandbox/model/warehouse.ts';
-import { Sandbox, toConfig } from '../../sandbox/sandbox.ts';
+import { Sandbox } from '../../sandbox/sandbox.ts';
 import { runQuery } from '../../sandbox/sql/engine.ts';
 import { VIEW_NAMES } from '../../sandbox/sql/views.ts';
 import { DAY_MS, MINUTE_MS } from '../../shared/time.ts';
 import { runNode } from '../jobs.ts';
+import { functionEnvironment, RELAY } from './apart.ts';
 
 export interface Load {
   jobs: number;
@@ -34,10 +34,6 @@ export interface Usage {
 
 /** A first check, and one that has the first's state to read. */
 const CHECKS = 2;
-
-/** On Linux a child's peak memory starts from its parent's, so a small process stands between. */
-const RELAY = `const options = { stdio: 'inherit' };
-  process.exitCode = child_process.spawnSync(process.execPath, process.argv.slice(1), options).status ?? 1;`;
 
 export function fill(warehouse: Warehouse, load: Load): void {
   const { filesPerJob, oldObjectsPerJob = 0, integrations, tables, loadRows } = load;
@@ -71,14 +67,9 @@ export async function measureLoad(
   await runQuery(connection, { sql: 'SELECT 1', parameters: {}, views });
   sandbox.onEvent(() => []);
   const stack = await deploy(sandbox, { packaged, config: '' });
-  await mkdir(join(folder, 'generated'), { recursive: true });
-  await writeFile(join(folder, 'generated/config.json'), JSON.stringify(toConfig()));
+  const env = await functionEnvironment(sandbox, stack, folder);
+  const { account, name: region } = sandbox.home;
 
-  const { account, name: region, partition } = sandbox.home;
-  const env = {
-    ...sandbox.childEnvironment(),
-    ...{ STAGE: stack.stage, ACCOUNT: account, PARTITION: partition, ALARM_TOPIC_ARN: stack.outputs.AlarmTopicArn },
-  };
   async function probe(checks: number, ...args: string[]): Promise<Usage> {
     const before = warehouse.statements.length;
     const output = await runNode(['--eval', RELAY, join(folder, 'probe.mjs'), ...args], env);
