@@ -1,7 +1,8 @@
 import type { Attempt, Fault as CallFault } from '../../sandbox/gateway.ts';
 import { type Instant, MINUTE_MS, SECOND_MS } from '../../shared/time.ts';
 import type { Dice } from './dice.ts';
-import type { Fault, Target, Verdict } from './truth.ts';
+import type { Fault, Invariant, Target } from './truth.ts';
+import type { Verdict } from './verdict.ts';
 import { MEMBER_ACCOUNT, type World } from './world.ts';
 
 export interface Span {
@@ -39,9 +40,9 @@ export class Chaos {
   #world: World;
   #dice: Dice;
   #storm: Span;
-  #verdict: Verdict;
+  #verdict: Verdict<Invariant>;
 
-  constructor(world: World, dice: Dice, storm: Span, verdict: Verdict) {
+  constructor(world: World, dice: Dice, storm: Span, verdict: Verdict<Invariant>) {
     this.#world = world;
     this.#dice = dice;
     this.#storm = storm;

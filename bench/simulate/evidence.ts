@@ -1,7 +1,8 @@
 import type { AlarmChange } from '../../sandbox/services/cloudwatch-alarms.ts';
 import type { Instant } from '../../shared/time.ts';
 import type { Chaos } from './chaos.ts';
-import { type Claim, type Fault, holdsAt, type Target, type Verdict } from './truth.ts';
+import { type Claim, type Fault, holdsAt, type Invariant, type Target } from './truth.ts';
+import type { Verdict } from './verdict.ts';
 import type { Check, Witness } from './witness.ts';
 import type { World } from './world.ts';
 
@@ -13,11 +14,11 @@ export interface Evidence {
   faults: Fault[];
   chaos: Chaos;
   witness: Witness;
-  verdict: Verdict;
+  verdict: Verdict<Invariant>;
 }
 
 /** Without the stage and the warehouse: `job/dev/orders_in`, or `monitor/slack`. */
-function alarmKey(name: string): string {
+export function alarmKey(name: string): string {
   return name.replace(/^ingest-watch\/prod\/(watch(\/[^/]+){4}\/)?/, '');
 }
 

@@ -11,20 +11,12 @@ import { awaitAnnouncements, awaitEndings } from './judge-delivery.ts';
 import { judgeSight } from './judge-sight.ts';
 import { readMessage } from './messages.ts';
 import { Story } from './story.ts';
-import { type Counts, Verdict } from './truth.ts';
+import { INVARIANTS } from './truth.ts';
+import { type Run, Verdict } from './verdict.ts';
 import { Witness } from './witness.ts';
 import { createWorld } from './world.ts';
 
 const STORM_TICKS = 16;
-
-export interface Run {
-  seed: number;
-  summary: string;
-  counts: Counts;
-  violations: string[];
-  /** All that was done to the world and all that the monitor said, in order. */
-  timeline: string[];
-}
 
 const stamp = (at: Instant, text: string) => `${isoTime(at)} ${text}`;
 
@@ -70,7 +62,7 @@ async function playCalm(evidence: Evidence, story: Story, tick: () => Promise<vo
 async function play(sandbox: Sandbox, dice: Dice, packaged: Template | undefined): Promise<Evidence> {
   const world = createWorld(sandbox, dice);
   const { tickMs } = world;
-  const verdict = new Verdict();
+  const verdict = new Verdict(INVARIANTS);
   const witness = new Witness(world);
   await deploy(sandbox, { config: world.config, packaged, handlers: { check: witness.checkHandler } });
 

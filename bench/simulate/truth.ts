@@ -57,23 +57,3 @@ export const INVARIANTS = {
 };
 
 export type Invariant = keyof typeof INVARIANTS;
-
-export type Counts = Record<string, number>;
-
-/** What one run exercised, and what it found wrong. */
-export class Verdict {
-  /** By `section: what`. */
-  readonly counts: Counts = {};
-  readonly violations: { invariant: Invariant; at: Instant; what: string }[] = [];
-
-  count(section: string, what: string, times = 1): void {
-    const key = `${section}: ${what}`;
-    this.counts[key] = (this.counts[key] ?? 0) + times;
-  }
-
-  /** Counts one occasion on which the invariant was put to the test. */
-  require(invariant: Invariant, occasion: string, holds: boolean, at: Instant, detail: string): void {
-    this.count(INVARIANTS[invariant], occasion);
-    if (!holds) this.violations.push({ invariant, at, what: `${occasion}: ${detail}` });
-  }
-}

@@ -1,10 +1,20 @@
-// Runs each seed that its parent sends. A process has one PostgreSQL, so runs go side by side only in several.
-import { type Run, simulate } from './run.ts';
+// Runs each story that its parent sends. A process has one PostgreSQL, so runs go side by side only in several.
+import type { MishapName } from './files/mishaps.ts';
+import { simulateFiles } from './files/run.ts';
+import { simulate } from './run.ts';
+import type { Run } from './verdict.ts';
 
-process.on('message', async (seed: number) => {
+export interface Order {
+  story: 'storm' | 'files';
+  seed: number;
+  mishaps?: MishapName[];
+}
+
+process.on('message', async ({ story, seed, mishaps }: Order) => {
   const broken = (error: Error): Run => {
     return { seed, summary: 'did not finish', counts: {}, violations: [`${error.stack}`], timeline: [] };
   };
-  process.send?.(await simulate(seed).catch(broken));
+  const run = story === 'storm' ? simulate(seed) : simulateFiles(seed, { mishaps });
+  process.send?.(await run.catch(broken));
 });
 process.send?.('ready');

@@ -1,0 +1,97 @@
+import type { Instant } from '../../../shared/time.ts';
+import type { Statement } from '../messages.ts';
+import type { Incident, Status } from './commands.ts';
+import { overdueGaps, owedGaps } from './delay.ts';
+import { RESTORE_MS } from './mishaps-warehouse.ts';
+import type { Story } from './story.ts';
+import { describeGaps, type Gap, isInS3, isOpenAt, isRetired } from './truth.ts';
+import { feedNamed } from './world.ts';
+
+const WAITS = ['job-stalled', 'job-paused', 'files-unverified'];
+const FILE_CODES = [...WAITS, 'load-failed', 'file-lost', 'file-overwritten'];
+const RECOVERIES = ['Resolved', 'Came and went'];
+
+/** The missing files that an incident or an alarm has been about, and when each was last seen to be so. */
+type About = Map<Gap, Instant>;
+
+/** Holds each announced recovery against the files that its incident was about. */
+export class EndingJudge {
+  #story: Story;
+  #about = new Map<string, About>();
+
+  constructor(story: Story) {
+    this.#story = story;
+  }
+
+  /** Call it after judging what was said before this reading. */
+  noteOpen({ incidents }: Status): void {
+    for (const incident of incidents) {
+      const { code, subject, severity } = incident;
+      const alarm = feedNamed(this.#story, subject) ? `job/${subject}` : `warehouse/${code}`;
+      const gaps = this.#gapsOf(incident);
+      for (const name of [`${code} ${subject}`, ...(severity === 'critical' ? [alarm] : [])]) {
+        const about: About = this.#about.get(name) ?? new Map();
+        for (const gap of gaps) about.set(gap, this.#story.sandbox.now());
+        this.#about.set(name, about);
+      }
+    }
+  }
+
+  /** `after` is the first reading of `status` since. */
+  judgeStatement({ code, subject, label = '', ends }: Statement, at: Instant, after: Status): void {
+    const { verdict } = this.#story;
+    if (code === 'restore-verified') {
+      const undone = owedGaps(this.#story).filter((gap) => gap.undone && gap.from + RESTORE_MS < at);
+      verdict.require('resolved', '"Restore verified"', undone.length === 0, at, describeGaps(undone));
+    }
+    if (!ends) return;
+    const named = this.#take(`${code} ${subject}`, at);
+    if (!RECOVERIES.includes(label) || ![...FILE_CODES, 'restore-incomplete'].includes(code)) return;
+    const isOpen = (other: string) => after.incidents.some((each) => each.code === other && each.subject === subject);
+    // A pause does end when its backlog becomes a stall, and a wait ends when the job rejects the file.
+    if (code === 'job-paused' && isOpen('job-stalled')) return;
+    const mayBeRejected = WAITS.includes(code) && isOpen('load-failed');
+    const left = named.filter(({ file }) => !(mayBeRejected && (file.object.bad || !isInS3(file))));
+    const missing = [...new Set([...left, ...this.#unnamed(subject, at, after)])];
+    verdict.require('resolved', '"Resolved"', missing.length === 0, at, `${code} ${subject}: ${describeGaps(missing)}`);
+  }
+
+  judgeAlarmOk(alarm: string, at: Instant): void {
+    const missing = this.#take(alarm, at);
+    this.#story.verdict.require(
+      'resolved',
+      'an alarm OK',
+      missing.length === 0,
+      at,
+      `${alarm}: ${describeGaps(missing)}`,
+    );
+  }
+
+  #gapsOf({ code, subject, evidence }: Incident): Gap[] {
+    const story = this.#story;
+    const feed = feedNamed(story, subject);
+    if (feed) {
+      const named = FILE_CODES.includes(code) ? (evidence.firstFiles ?? []) : [];
+      return story.truth.missing(feed).filter(({ file }) => named.includes(file.key));
+    }
+    const failures = evidence.failures?.filter(({ reason }) => ['files-lost', 'not-caught-up'].includes(reason)) ?? [];
+    const feeds = new Set(failures.flatMap((each) => feedNamed(story, each.subject) ?? []));
+    return [...feeds].flatMap((each) => owedGaps(story, each)).filter(({ undone }) => undone);
+  }
+
+  /** A finding names only its first files. When a job's last finding ends, it was about all that are long missing. */
+  #unnamed(subject: string, at: Instant, { incidents, status }: Status): Gap[] {
+    const feed = feedNamed(this.#story, subject);
+    const isLast = feed && !incidents.some((each) => (feedNamed(this.#story, each.subject) ?? feed) === feed);
+    return isLast && status !== 'unknown' ? overdueGaps(this.#story, [feed]).filter((gap) => isOpenAt(gap, at)) : [];
+  }
+
+  #take(name: string, at: Instant): Gap[] {
+    const { lossAcceptedAt } = this.#story.truth;
+    const about = [...(this.#about.get(name) ?? [])];
+    this.#about.delete(name);
+    // Whoever accepts that state was lost accepts that what was open then is forgotten.
+    const remembered = about.filter(([, seenAt]) => seenAt > lossAcceptedAt || lossAcceptedAt > at);
+    return remembered.map(([gap]) => gap).filter((gap) => isOpenAt(gap, at) && !isRetired(gap.file));
+  }
+}
