@@ -1,4 +1,5 @@
 import { setMaxListeners } from 'node:events';
+import { allowedApiError } from '../aws-text/api-errors.ts';
 import { errorName, messageOf } from '../errors.ts';
 import { type Blind, blind } from '../reading.ts';
 import type { Runtime } from '../runtime.ts';
@@ -46,12 +47,12 @@ export function failedCall(action: string, error: unknown, { roleArn }: Place): 
   }
   if (isRefusal(error)) {
     return blind({
-      cause: `${action} was refused: ${message}`,
+      cause: `${action} was refused: ${allowedApiError(error)}`,
       cure: `Allow ${action}. \`ingest-watch doctor\` tries each permission and prints the policy.`,
     });
   }
   return blind({
-    cause: `${action} failed: ${errorName(error) === 'AbortError' ? 'no answer in time' : message}`,
+    cause: `${action} failed: ${errorName(error) === 'AbortError' ? 'no answer in time' : allowedApiError(error)}`,
     cure: 'It is tried again on the next check. If it lasts, see the AWS Health Dashboard.',
     transient: true,
   });

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { allowedApiError } from '../../shared/aws-text/api-errors.ts';
 import { check, withOrders } from './setup.ts';
 
 /** The statements on this view fail with the error, this many times. */
@@ -43,4 +44,13 @@ test('a missing SVV view is put down to Multi-AZ only on a cluster that has it',
   expect(await summary()).not.toContain('Multi-AZ');
   cluster.multiAz = true;
   expect(await summary()).toContain('Multi-AZ');
+});
+
+test("a failed call gives its code and IAM's own sentence, and nothing else of its message", () => {
+  const failure = (name, message) => Object.assign(new Error(message), { name, $fault: 'client' });
+  const refusal =
+    'User: arn:aws:sts::123456789012:assumed-role/reader/me is not authorized to perform: s3:ListBucket ' +
+    'on resource: arn:aws:s3:::acme-drop because no identity-based policy allows the s3:ListBucket action';
+  expect(allowedApiError(failure('AccessDenied', `${refusal}. hush`))).toBe(`AccessDenied: ${refusal}`);
+  expect(allowedApiError(failure('ValidationException', 'Value "hush" is invalid'))).toBe('ValidationException');
 });
