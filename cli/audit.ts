@@ -70,7 +70,11 @@ function gapsOf({ findings }: Report, memory: Memory, account: Account): string[
 
 function shortfallsOf(memory: Memory, account: Account, now: Instant): string[] {
   const undated = memory.restores?.filter(
-    ({ snapshot, failed, startedAt }) => !snapshot && !failed && now - startedAt < SURELY_KEPT_MS,
+    ({ snapshot, failed, startedAt, unaccounted }) =>
+      !snapshot &&
+      !failed &&
+      now - startedAt < SURELY_KEPT_MS &&
+      unaccounted?.[account.holdings[0]?.ledger.job ?? ''] !== 0,
   );
   const unlisted = blindnessOf(filesSight(memory, account));
   return [

@@ -1,3 +1,5 @@
+import { RESERVED_WORDS } from './reserved-words.ts';
+
 /** `1 file`, `3 files`. */
 export function count(total: number, noun: string, plural = `${noun}s`): string {
   return `${total} ${total === 1 ? noun : plural}`;
@@ -30,6 +32,10 @@ export function printableLines(text: string): string {
 
 export function quoteIdentifier(name: string): string {
   return `"${name.replaceAll('"', '""')}"`;
+}
+
+export function quoteIdentifierIfNeeded(name: string): string {
+  return /^[a-z_][a-z0-9_]*$/.test(name) && !RESERVED_WORDS.has(name) ? name : quoteIdentifier(name);
 }
 
 /** Redshift reads a backslash in a string literal as an escape. */

@@ -127,14 +127,16 @@ describe('restore verify', () => {
 
   it.each(['kept', 'wiped'] as const)('agrees with files and recover when the history is %s', async (history) => {
     const { sandbox, orders, second, run, reasons, restore } = await drill();
-    const recover = async () => (await run(`recover orders_in --out ${await temporaryFile('out')}`)).json.missed;
+    // With no history from before the snapshot, the key may be an older one that was written again.
+    const list = history === 'kept' ? 'missed' : 'unverified';
+    const recover = async () => (await run(`recover orders_in --out ${await temporaryFile('out')}`)).json[list];
     await restore({ history, catchUpMs: Infinity });
     expect([await reasons('verify'), await recover()]).toEqual([['catching-up dev/orders_in'], []]);
 
     await sandbox.advance(HOUR_MS);
     const [handed] = (await run('restore verify')).json.recoveries;
     onTestFinished(() => rm(handed.folder, { recursive: true }));
-    expect(JSON.parse(await readFile(handed.load.manifest, 'utf8')).entries).toMatchObject([
+    expect(JSON.parse(await readFile(`${handed.folder}/${list}.manifest`, 'utf8')).entries).toMatchObject([
       { url: `s3://acme-drop/${second}` },
     ]);
     expect(await recover()).toEqual([second]);

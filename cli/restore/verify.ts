@@ -40,7 +40,9 @@ function recoveriesAfter({ memory, restore, results, checkedAt }: Verification, 
     .filter(({ name }) => hasFailed(name))
     .flatMap((job) => recoveriesOf(memory, job, { settings, now: checkedAt }))
     .filter(({ plan }) =>
-      plan.missed.some((file) => isUndone(file) || file.arrivedAt >= (restore?.startedAt ?? Infinity)),
+      [...plan.missed, ...plan.unverified].some(
+        (file) => isUndone(file) || file.arrivedAt >= (restore?.startedAt ?? Infinity),
+      ),
     );
 }
 

@@ -31,11 +31,24 @@ function awaitsUnreadRows({ arrivedAt, absentAt = 0, loads = [] }: TrackedFile, 
   return unreadUntil(coverage.record) >= firstKnownAt || unreadUntil(coverage.history) >= absentAt;
 }
 
-function asUnverified(file: TrackedFile, { ledger, now }: Classifying): TrackedFile {
+/** It may be a loaded key that was written again, and whose entry was lost. */
+function mayBeForgotten(
+  { absentAt, unloadedAt, undoneAt, loads, hadOtherContent }: TrackedFile,
+  { ledger }: Classifying,
+): boolean {
+  return (
+    ledger.forgottenThrough !== undefined &&
+    (absentAt ?? unloadedAt ?? undoneAt ?? loads ?? hadOtherContent) === undefined
+  );
+}
+
+function asUnverified(file: TrackedFile, context: Classifying): TrackedFile {
+  const { ledger, now } = context;
   if (file.state === 'unverified') return file;
   const wasNeverOwed = file.state === 'pending' && !file.was && file.undoneAt === undefined;
   const unverified = withState(file, 'unverified', file.state === 'pending' ? file.stateAt : now, now);
-  return wasNeverOwed && file.arrivedAt <= Math.max(ledger.watchedFrom - SURELY_KEPT_MS, ledger.forgottenThrough ?? 0)
+  const forgottenThrough = isCovered(file, context) ? 0 : (ledger.forgottenThrough ?? 0);
+  return wasNeverOwed && file.arrivedAt <= Math.max(ledger.watchedFrom - SURELY_KEPT_MS, forgottenThrough)
     ? change(unverified, { beforeWatch: true })
     : unverified;
 }
@@ -47,6 +60,7 @@ function classifyWaiting(file: TrackedFile, context: Classifying): TrackedFile {
   const isOverdue = now - Math.max(file.stateAt, resumedAt) > rules.stallMs;
   if (file.state === 'pending' && (!(isOverdue || isBeyondHelp) || awaitsUnreadRows(file, context))) return file;
   if (!isCovered(file, context)) return asUnverified(file, context);
+  if (mayBeForgotten(file, context)) return asUnverified(file, context);
   if (file.state === 'unverified' && (file.doubted || file.acknowledged || file.beforeWatch)) return file;
 
   if (file.failure) return change(withState(file, 'rejected', file.failure.at, now), { failure: file.failure });

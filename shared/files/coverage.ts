@@ -1,6 +1,7 @@
 // How much of S3 and of Redshift's two logs has been read for one ledger. Only this makes a file's absence mean anything.
 import type { Sight } from '../reading.ts';
 import { DAY_MS, HOUR_MS, type Instant, MINUTE_MS, SECOND_MS } from '../time.ts';
+import { wholeSecond } from './loads.ts';
 import { lastSurviving, type Rewind } from './rewinds.ts';
 
 /** Redshift keeps seven days. A row younger than this that has disappeared did not age out. */
@@ -9,6 +10,7 @@ export const SURELY_KEPT_MS = 6.5 * DAY_MS;
 const OVERLAP_MS = HOUR_MS;
 const LEAST_OVERLAP_MS = MINUTE_MS;
 const BREAKS_KEPT = 20;
+const UNREAD_SPANS_KEPT = 8;
 
 /** A place in a log, which is read newest first. `sortKey` orders the rows of one second. */
 export interface LogPosition {
@@ -28,8 +30,8 @@ export interface LogSpan {
 export interface LogCursor {
   /** All rows up to this time have been read, apart from `unread` and those that a break hides. */
   readAt: Instant;
-  /** What a limit has deferred. */
-  unread?: Required<LogSpan>;
+  /** What limits have deferred, the newest first. Never empty. */
+  unread?: Required<LogSpan>[];
 }
 
 /** A span whose loads will never be known. */
@@ -74,18 +76,18 @@ export const NO_COVERAGE: Coverage = { breaks: [] };
 
 export interface LogRequest {
   spans: LogSpan[];
-  /** Rows from before this are read again only in case they have changed, so a limit that cuts them defers nothing. */
-  neededFrom: Instant;
+  /** The other rows are read again only in case they have changed, so a limit that cuts them defers nothing. */
+  needed: LogSpan[];
 }
 
 /** What to ask of a log next. `mayHaveChangedFrom` is the oldest row that is waited on. */
 export function nextRequest(cursor: LogCursor | undefined, mayHaveChangedFrom = Infinity): LogRequest {
-  if (!cursor) return { spans: [{ from: 0 }], neededFrom: 0 };
+  if (!cursor) return { spans: [{ from: 0 }], needed: [{ from: 0 }] };
   const { readAt, unread } = cursor;
   // What was deferred comes first, or reading the same rows again could use up the limit each time.
-  if (unread) return { spans: [{ from: readAt - LEAST_OVERLAP_MS }, unread], neededFrom: unread.from };
-  const neededFrom = Math.min(readAt - LEAST_OVERLAP_MS, mayHaveChangedFrom);
-  return { spans: [{ from: Math.min(neededFrom, readAt - OVERLAP_MS) }], neededFrom };
+  const from = Math.min(readAt - LEAST_OVERLAP_MS, unread ? Infinity : mayHaveChangedFrom);
+  const needed = [{ from }, ...(unread ?? [])];
+  return { spans: unread ? needed : [{ from: Math.min(from, readAt - OVERLAP_MS) }], needed };
 }
 
 /** The cursor after an answer. `cutAt` is the oldest row that was taken in, if there were more. */
@@ -95,21 +97,23 @@ export function advance(
   asOf: Instant,
   keptFrom: Instant,
 ): LogCursor {
-  const from = Math.max(request.neededFrom, keptFrom);
-  const [fresh, deferred] = request.spans;
-  // A limit that all jobs share can fall between this one's two spans.
-  const through =
-    cutAt && deferred?.through && cutAt.at < (fresh?.from ?? 0) - SECOND_MS ? older(cutAt, deferred.through) : cutAt;
-  return through && through.at >= from - SECOND_MS ? { readAt: asOf, unread: { from, through } } : { readAt: asOf };
-}
-
-function older(a: LogPosition, b: LogPosition): LogPosition {
-  return a.at <= b.at ? a : b;
+  if (!cutAt) return { readAt: asOf };
+  const unread: Required<LogSpan>[] = [];
+  for (const span of request.needed) {
+    const from = Math.max(span.from, keptFrom);
+    const through = span.through && wholeSecond(span.through.at) < wholeSecond(cutAt.at) ? span.through : cutAt;
+    if (through.at < from - SECOND_MS) continue;
+    const newer = unread.at(-1);
+    const joins = newer && (through.at >= newer.from || unread.length === UNREAD_SPANS_KEPT);
+    if (joins) newer.from = Math.min(newer.from, from);
+    else unread.push({ from, through });
+  }
+  return unread.length > 0 ? { readAt: asOf, unread } : { readAt: asOf };
 }
 
 /** The time before which a log has rows that are still to be read. */
 export function unreadUntil(cursor: LogCursor | undefined): Instant {
-  return cursor ? (cursor.unread?.through.at ?? -Infinity) : Infinity;
+  return cursor ? (cursor.unread?.[0]?.through.at ?? -Infinity) : Infinity;
 }
 
 export function addBreak(breaks: Break[], added: Break): Break[] {
@@ -126,11 +130,12 @@ export function addBreak(breaks: Break[], added: Break): Break[] {
 
 /** Adds the span that has aged out of Redshift's history before it was read. */
 export function withAgedOut(breaks: Break[], cursor: LogCursor | undefined, keptFrom: Instant): Break[] {
-  const { readAt = 0, unread } = cursor ?? {};
-  const aged = addBreak(breaks, { from: readAt, until: keptFrom, cause: 'aged' });
-  return unread
-    ? addBreak(aged, { from: unread.from, until: Math.min(unread.through.at, keptFrom), cause: 'aged' })
-    : aged;
+  const { readAt = 0, unread = [] } = cursor ?? {};
+  const spans = unread.map(({ from, through }) => ({ from, until: Math.min(through.at, keptFrom) })).toReversed();
+  return [...spans, { from: readAt, until: keptFrom }].reduce(
+    (all, span) => addBreak(all, { ...span, cause: 'aged' }),
+    breaks,
+  );
 }
 
 /**
@@ -157,7 +162,7 @@ export function unbrokenSince(breaks: Break[], rewinds: Rewind[], emptyUntil = 0
 
 /** Has both logs read again from their start and the prefix swept again, as when some of what was known is lost. */
 export function startOver({ breaks, opaqueCopyAt }: Coverage, readAt: Instant | undefined): Coverage {
-  const cursor = readAt === undefined ? undefined : { readAt, unread: { from: 0, through: END_OF_LOG } };
+  const cursor = readAt === undefined ? undefined : { readAt, unread: [{ from: 0, through: END_OF_LOG }] };
   return { record: cursor, history: cursor, breaks, opaqueCopyAt };
 }
 

@@ -1,4 +1,4 @@
-// One key under a job's prefix, and what became of it. docs/architecture.md has the diagram of its states.
+// One key under a job's prefix, and what became of it. docs/architecture.md says how its state changes.
 import type { LoadFailure } from '../memory/facts.ts';
 import type { Instant } from '../time.ts';
 

@@ -73,6 +73,11 @@ function loadsOf({ loaded, rolledBack, fate, arrivedAt, etag }: OldFile): Load[]
   return loads.length > 0 ? loads : undefined;
 }
 
+function statesLeft({ fate, arrivedAt }: OldFile, watchedFrom: Instant): FileState[] | undefined {
+  if (fate === 'lost') return ['unseen'];
+  return fate === 'unknown' && watchedFrom - arrivedAt < SURELY_KEPT_MS ? ['unverified'] : undefined;
+}
+
 function migrateFile(old: OldFile, knewAllKeys: boolean, watchedFrom: Instant, recordAsOf?: Instant): TrackedFile {
   const { key, arrivedAt, size, foundAt, listed, goneAt, acknowledged, failure, fate, fateAt, rolledBack } = old;
   const state = STATES[fate] ?? (fate as FileState);
@@ -84,7 +89,7 @@ function migrateFile(old: OldFile, knewAllKeys: boolean, watchedFrom: Instant, r
     stateAt: fateAt,
     etagCrc: crcOf(old.etag),
     loads: loadsOf(old),
-    was: fate === 'unknown' && watchedFrom - arrivedAt < SURELY_KEPT_MS ? ['unverified'] : undefined,
+    was: acknowledged ? undefined : statesLeft(old, watchedFrom),
     absentAt: knewAllKeys && state === 'pending' ? arrivedAt : undefined,
     unloadedAt: isOpen ? recordAsOf : undefined,
     undoneAt: rolledBack?.at,

@@ -56,6 +56,6 @@ export function breaksAfter(
   const mayBeWiped = !isVouchedFor && restoreStarts.some((at) => cursor.readAt < at && at <= earliestAt);
   const until = mayBeWiped ? earliestAt : (mark.wipedBy ?? 0);
   return until > cursor.readAt
-    ? addBreak(aged, { from: cursor.unread?.from ?? cursor.readAt, until, cause: 'wiped' })
+    ? addBreak(aged, { from: cursor.unread?.at(-1)?.from ?? cursor.readAt, until, cause: 'wiped' })
     : aged;
 }

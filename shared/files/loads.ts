@@ -29,11 +29,16 @@ export function hasEarlierRows(file: TrackedFile, rewinds: Rewind[]): boolean {
   return file.hadOtherContent || survivingLoads(file, rewinds).some((load) => !tookNewestContent(load, file));
 }
 
-/** When the key's newest content was loaded, if that was on top of a load of what it held before. */
-export function secondContentAt(file: TrackedFile, rewinds: Rewind[]): Instant | undefined {
-  const [first] = survivingLoads(file, rewinds);
+/**
+ * When the key was loaded on top of an earlier load. A person who loads the same content again knows of it, and a job
+ * does so only across one of `freshStarts`, when it is made again or restored.
+ */
+export function loadedAgainAt(file: TrackedFile, rewinds: Rewind[], freshStarts: Instant[]): Instant | undefined {
+  const [first, ...later] = survivingLoads(file, rewinds);
   const load = presentLoad(file, rewinds);
-  return load === first ? undefined : load?.at;
+  if (!first || load !== first) return load?.at;
+  return later.findLast(({ at, byHand }) => !byHand && freshStarts.some((start) => first.at < start && start <= at))
+    ?.at;
 }
 
 /** Brings the state into line with the loads, after those or the content have changed. */

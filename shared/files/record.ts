@@ -86,6 +86,11 @@ function applyRow(known: TrackedFile | undefined, row: RecordRow, context: Recor
   if (isNewerContent(row, file) || (file.etagCrc === undefined && etagCrc !== undefined)) {
     file = applyLoads(change(file, { arrivedAt, size, etagCrc }), context.rewinds, context.now);
   }
+  // A listing that came first has dated these bytes from when they were sent again.
+  const isResent =
+    file.state === 'pending' && !file.loads && etagCrc === file.etagCrc && arrivedAt < file.arrivedAt - SECOND_MS;
+  if (isResent && etagCrc !== undefined)
+    file = change(file, { arrivedAt, writtenAt: file.writtenAt ?? file.arrivedAt });
   return row.status === 'I' ? withIngested(file, row, context) : withNotIngested(file, row, context);
 }
 

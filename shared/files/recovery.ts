@@ -31,16 +31,19 @@ export interface RecoveryContext extends FileContext {
  */
 export function isKeyNew(
   file: TrackedFile,
-  { coverage }: Pick<Holding, 'coverage'>,
+  { ledger, coverage }: Pick<Holding, 'ledger' | 'coverage'>,
   { rewinds }: FileContext,
 ): boolean {
   const { absentAt = 0, unloadedAt = 0, arrivedAt, undoneAt } = file;
   if (Math.max(absentAt, unloadedAt) >= Math.max(1, unbrokenSince(coverage.breaks, rewinds))) return true;
   if (undoneAt === undefined) return false;
-  const isUnrecorded = unknownSpans(coverage.breaks, rewinds).some(
-    ({ from, until }) => from <= arrivedAt && arrivedAt <= until,
+  if (file.loads?.some((load) => tookNewestContent(load, file))) return true;
+  // Without a sight of the prefix from before the restore, it may be a key of the snapshot's that was written again.
+  const wasWatched = ledger.watchedFrom < undoneAt && arrivedAt > (ledger.forgottenThrough ?? 0);
+  return (
+    wasWatched &&
+    unknownSpans(coverage.breaks, rewinds).some(({ from, until }) => from <= arrivedAt && arrivedAt <= until)
   );
-  return isUnrecorded || Boolean(file.loads?.some((load) => tookNewestContent(load, file)));
 }
 
 function isMissed(file: TrackedFile, holding: Holding, context: RecoveryContext): boolean {

@@ -4,6 +4,8 @@ import type { Instant } from '../time.ts';
 export interface Rewind {
   snapshotAt: Instant;
   startedAt: Instant;
+  /** It may have failed, and then it undid nothing. */
+  unconfirmed?: true;
 }
 
 /**

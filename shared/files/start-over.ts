@@ -19,7 +19,7 @@ export function withoutShards({ ledger, coverage }: Kept, damaged: Shard[], cont
     if (!isOpen(file, context.rules) || file.state === 'unverified' || file.state === 'queued') return file;
     return change(file, {
       unloadedAt: readAt,
-      doubted: file.doubted || !isKeyNew(file, { coverage }, context) || undefined,
+      doubted: file.doubted || !isKeyNew(file, { ledger, coverage }, context) || undefined,
     });
   });
   const shards = ledger.shards.filter(({ name }) => !damaged.some((each) => each.name === name));

@@ -110,3 +110,22 @@ export function assignLedgers(ledgers: Ledger[], jobs: PlacedJob[], now: Instant
   });
   return [...kept, ...opened];
 }
+
+/**
+ * A job that is made again on its prefix, for another table, is noticed only at the next look. Its first record shows
+ * from when on the files are the new table's.
+ */
+export function closeAtSuccessor(ledger: Ledger, all: Ledger[]): Ledger {
+  const { closedAt, location, job } = ledger;
+  if (closedAt === undefined || !location) return ledger;
+  const next = all.find(
+    (each) =>
+      each.job === job && each.watchedFrom === closedAt && each.location && isSamePlace(each.location, location),
+  );
+  const from = next?.lastRecordAt === undefined ? undefined : next.scopeFrom;
+  if (from === undefined || from > closedAt) return ledger;
+  const files = ledger.files.filter(
+    ({ state, arrivedAt, was, loads }) => state !== 'pending' || arrivedAt < from || was || loads,
+  );
+  return revise(ledger, { files, closedAt: from - 1 });
+}

@@ -50,10 +50,14 @@ export function rewindFile(before: TrackedFile, ledger: Ledger, context: FileCon
   const file = applyLoads(before, rewinds, now);
   if (file.state === 'loaded') return file;
 
-  const undoneAt = blamedRestore(file, ledger, context)?.startedAt;
+  const { startedAt: undoneAt, unconfirmed } = blamedRestore(file, ledger, context) ?? {};
   if (before.state !== 'loaded' && undoneAt === file.undoneAt) return file;
   // The restore turned out to have failed.
   if (undoneAt === undefined) return change(file, { undoneAt });
+  // If the restore failed, the table still has whatever is not known to have been missing before.
+  if (unconfirmed && (isUndone(before) || ['loaded', 'out-of-scope', 'pending', 'unverified'].includes(before.state))) {
+    return change(withState(file, 'unverified', undoneAt, now), { undoneAt, doubted: true, acknowledged: undefined });
+  }
   const isTakenUpAgain = ['queued', 'rejected'].includes(file.state) && file.stateAt >= undoneAt;
   const staysAccepted = file.acknowledged && file.state !== 'unverified';
   const owed = isTakenUpAgain || staysAccepted ? file : withState(file, 'pending', undoneAt, now);

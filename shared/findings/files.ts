@@ -2,7 +2,7 @@ import { explainLoadError } from '../aws-text/load-errors.ts';
 import { commandFor } from '../command-line.ts';
 import type { TrackedFile } from '../files/file.ts';
 import { filesIn } from '../files/ledger.ts';
-import { secondContentAt } from '../files/loads.ts';
+import { loadedAgainAt } from '../files/loads.ts';
 import type { LoadFailure } from '../memory/facts.ts';
 import { rewindsOf } from '../restore/restore.ts';
 import { count, nameFirst } from '../text.ts';
@@ -138,13 +138,18 @@ export function rowsSkipped(scene: Scene, job: JobScene): Assessment {
 
 export function fileReloaded({ now, memory }: Scene, { subject, account }: JobScene): Assessment {
   const rewinds = rewindsOf(memory.restores);
-  const reloadedAt = (file: TrackedFile) => (file.loads?.[1] ? secondContentAt(file, rewinds) : undefined);
+  const loaders = account.holdings.flatMap(({ ledger }) => ledger.loaders);
+  const freshStarts = [
+    ...rewinds.map((each) => each.startedAt),
+    ...loaders.flatMap((each) => each.firstQueuedAt ?? []),
+  ];
+  const reloadedAt = (file: TrackedFile) => (file.loads?.[1] ? loadedAgainAt(file, rewinds, freshStarts) : undefined);
   const files = account.files.filter((file) => now - (reloadedAt(file) ?? 0) < DAY_MS);
   if (!files[0]) return notApplicable('file-reloaded', subject, 'There is nothing to tell.');
   return firing('file-reloaded', subject, {
     since: earliest(files.map(reloadedAt)) ?? now,
-    summary: `${count(files.length, 'overwritten key')} loaded again, so rows may be duplicated: ${nameFiles(files)}.`,
+    summary: `${count(files.length, 'key was', 'keys were')} loaded again, so rows may be duplicated: ${nameFiles(files)}.`,
     evidence: fileEvidence(files),
-    nextStep: "Check the job's table for duplicate rows from the key's earlier content.",
+    nextStep: "Check the job's table for duplicate rows from the earlier load.",
   });
 }

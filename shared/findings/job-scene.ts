@@ -56,6 +56,6 @@ export function clearOnceSettled(code: Code, job: JobScene, states: FileState[],
     !file.acknowledged &&
     [...(file.was ?? []), ...(shown.has(file) ? [] : [file.state])].some((each) => states.includes(each));
   return job.unsettled.some(isOwed)
-    ? inconclusive(code, job.subject, 'A file that it was about has still not been loaded.', ...evidence)
+    ? inconclusive(code, job.subject, 'A file that it was about is not known to have been loaded.', ...evidence)
     : clear(code, job.subject, ...evidence);
 }

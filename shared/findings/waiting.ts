@@ -4,7 +4,9 @@ import { filesIn } from '../files/ledger.ts';
 import { isForVerdict } from '../files/undo.ts';
 import { bareJobName } from '../job-name.ts';
 import { blindnessOf } from '../reading.ts';
-import { count, quoteIdentifier } from '../text.ts';
+import { currentRestore } from '../restore/restore.ts';
+import { restoreAnswersFor } from '../restore/result.ts';
+import { count, quoteIdentifierIfNeeded } from '../text.ts';
 import { describeSpan, HOUR_MS, type Instant, SECOND_MS } from '../time.ts';
 import { fileEvidence, nameFiles } from './files.ts';
 import { type Assessment, clear, firing, inconclusive, notApplicable, unknown } from './finding.ts';
@@ -69,9 +71,12 @@ function adviceOnUnseen({ memory }: Scene, { job, account, ledger }: JobScene, f
   return `${reasons.join(' ')} Load them with the COPY that \`recover\` writes.`;
 }
 
-const ADVICE_ON_QUEUED =
+/** It is not known whether COPY JOB takes a quoted name. */
+const jobInSql = ({ subject }: JobScene) => quoteIdentifierIfNeeded(bareJobName(subject.name));
+
+const adviceOnQueued = (database: string) =>
   "Look in SYS_COPY_JOB_INFO for a problem with the job's role, and for a lock on its table. " +
-  'COPY JOB RUN may start it again. Do not load queued files by hand: the job will load them too.';
+  `COPY JOB RUN, in the database ${database}, may start it again. Do not load queued files by hand: the job will load them too.`;
 
 function notStalled(job: JobScene): Assessment {
   const { subject, unsettled, files, allFiles } = job;
@@ -108,9 +113,9 @@ export function jobStalled(scene: Scene, job: JobScene): Assessment {
       queued,
       lastMessage: activity?.lastMessage?.text,
     },
-    nextStep: stage === 'queued' ? ADVICE_ON_QUEUED : adviceOnUnseen(scene, job, unseen),
+    nextStep: stage === 'queued' ? adviceOnQueued(job.job.database) : adviceOnUnseen(scene, job, unseen),
     commands: [
-      ...(queued > 0 ? [`COPY JOB RUN ${quoteIdentifier(bareJobName(subject.name))};`] : []),
+      ...(queued > 0 ? [`COPY JOB RUN ${jobInSql(job)};`] : []),
       ...(unseen.length > 0 ? [commandFor(scene, 'recover', subject.name)] : []),
     ],
   });
@@ -123,6 +128,12 @@ function backlogOfPause(scene: Scene, job: JobScene, onSince: Instant): Assessme
   const wasOff = jobs.versions.some((each) => each.name === subject.name && each.goneAt === onSince && !each.auto);
   const lately = job.readAt - onSince <= settings.thresholds.stall;
   const files = wasOff && lately ? overdueFiles(job) : [];
+  // A stall would take over from here, but a restore's verdict keeps that from being told.
+  const isRestoring = currentRestore(scene.memory) && !currentRestore(scene.memory)?.results;
+  const isHeld = wasOff && (isRestoring || restoreAnswersFor(scene.memory, subject.name));
+  if (isHeld && filesIn(job.unsettled, 'pending', 'unseen', 'queued').some(({ arrivedAt }) => arrivedAt < onSince)) {
+    return inconclusive('job-paused', subject, 'The job is AUTO ON again, and files are still waiting.', jobs.sight);
+  }
   if (!files[0]) return clear('job-paused', subject, jobs.sight);
   return firing('job-paused', subject, {
     since: files[0].stateAt,
@@ -151,8 +162,8 @@ export function jobPaused(scene: Scene, job: JobScene): Assessment {
     summary: `The job is AUTO OFF, and ${waiting}.`,
     evidence: fileEvidence(files),
     nextStep:
-      'Turn it on, then see with `files` whether the waiting files load, which AWS does not promise. ' +
+      `Turn it on, in the database ${job.job.database}. Then see with \`files\` whether the waiting files load, which AWS does not promise. ` +
       'If the job is run by hand, set `mode: manual`.',
-    commands: [`COPY JOB ALTER ${quoteIdentifier(bareJobName(subject.name))} AUTO ON;`],
+    commands: [`COPY JOB ALTER ${jobInSql(job)} AUTO ON;`],
   });
 }

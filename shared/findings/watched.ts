@@ -1,8 +1,11 @@
 import type { Settings } from '../config/settings.ts';
+import { undoneBy } from '../files/rewinds.ts';
 import { isJobNamed } from '../job-name.ts';
-import { newestVersions } from '../memory/dated.ts';
+import { type Dated, newestVersions } from '../memory/dated.ts';
 import type { Retirement } from '../memory/decisions.ts';
+import type { JobFacts } from '../memory/facts.ts';
 import type { Memory } from '../memory/memory.ts';
+import { rewindsOf } from '../restore/restore.ts';
 import type { Instant } from '../time.ts';
 import type { Subject } from './finding.ts';
 import type { Watched } from './scene.ts';
@@ -16,6 +19,13 @@ export function watchedIn(memory: Memory, settings: Settings, retirements: Retir
     const isRetired = alsoRetired || retirements.some(matches);
     if (isRetired) retired.push(subject);
     return !isRetired;
+  }
+
+  // AUTO OFF before the DROP makes a new version of a job, but not a new job. A restore can undo a DROP that no look saw.
+  function watchedAnewAt({ name, bornAt, firstSeenAt, lastSeenAt }: Dated<JobFacts>): Instant {
+    const retiredAt = retirements.find(({ subject }) => subject.kind === 'copy-job' && subject.name === name)?.at;
+    const restoredAt = retiredAt && undoneBy(retiredAt, rewindsOf(memory.restores))?.startedAt;
+    return restoredAt && restoredAt < lastSeenAt ? restoredAt : (bornAt ?? firstSeenAt);
   }
 
   const allIntegrations = newestVersions(memory.integrations);
@@ -38,8 +48,7 @@ export function watchedIn(memory: Memory, settings: Settings, retirements: Retir
 
   return {
     integrations,
-    // AUTO OFF before the DROP makes a new version of a job, but not a new job.
-    jobs: allJobs.filter((each) => keep({ kind: 'copy-job', name: each.name }, each.bornAt ?? each.firstSeenAt)),
+    jobs: allJobs.filter((each) => keep({ kind: 'copy-job', name: each.name }, watchedAnewAt(each))),
     replicas: allReplicas.filter((each) =>
       keep({ kind: 'zero-etl', name: each.name }, each.firstSeenAt, retiredIds.includes(each.integrationId)),
     ),

@@ -107,7 +107,9 @@ export function stillReverted({ watched }: Scene, before: Result[], fresh: Resul
   const isRevert = (each: Result) => each.reason === 'job-reverted' && isOpenFailure(each);
   return before.filter(isRevert).filter(({ subject, foundAt = Infinity }) => {
     const job = watched.jobs.find(({ name }) => name === subject.name);
+    const isRetired = watched.retired.some(({ name }) => name === subject.name);
     const isJudgedAnew = fresh.some((each) => isRevert(each) && each.subject.name === subject.name);
-    return job && foundAt < startedAt && (job.goneAt ?? job.firstSeenAt) <= foundAt && !isJudgedAnew;
+    // One that only Redshift's record knew of does not come back by ageing out of it.
+    return !isJudgedAnew && (!job || (foundAt < startedAt && (job.goneAt ?? job.firstSeenAt) <= foundAt)) && !isRetired;
   });
 }

@@ -61,6 +61,8 @@ export interface Restore {
   endedAt?: Instant;
   seenOverAt?: Instant;
   failed?: true;
+  /** The stack was not listening when it ended, so an event that said it failed may have been lost. */
+  unheard?: true;
   /** Somebody has accepted that it failed. */
   acknowledged?: true;
   /** Until when the files of each ledger had been watched, by the time it was noticed. */
@@ -92,8 +94,8 @@ export function withRestore<Memory extends { restores?: Restore[] }>(
 }
 
 export function rewindsOf(restores: Restore[] = []): Rewind[] {
-  return restores.flatMap(({ snapshot, startedAt, failed }) =>
-    snapshot && !failed ? [{ snapshotAt: snapshot.at, startedAt }] : [],
+  return restores.flatMap(({ snapshot, startedAt, failed, unheard, endedAt }) =>
+    snapshot && !failed ? [{ snapshotAt: snapshot.at, startedAt, unconfirmed: endedAt ? undefined : unheard }] : [],
   );
 }
 

@@ -1,4 +1,5 @@
 import pMap from 'p-map';
+import { SURELY_KEPT_MS } from '../files/coverage.ts';
 import { groupBy } from '../group-by.ts';
 import type { Memory } from '../memory/memory.ts';
 import { withProbe } from '../observe/probe.ts';
@@ -38,7 +39,7 @@ async function readPlace(
     ...RESTORE_CALLS[kind].whole,
     ...(withTables ? RESTORE_CALLS[kind].table : []),
   ]);
-  const since = Math.max(readAt - OVERLAP_MS, now - LONGEST_LOOK_BACK_MS);
+  const since = Math.max(Math.min(readAt - OVERLAP_MS, now - SURELY_KEPT_MS), now - LONGEST_LOOK_BACK_MS);
   const reading = await withProbe(runtime, warehouses[0], deadline, (probe) => readRestoreCalls(probe, names, since));
 
   const blindness = blindnessOf(reading);
@@ -48,13 +49,18 @@ async function readPlace(
   const lasts = failingSince !== undefined && now - failingSince >= TOLERATED_FAILURE_MS && !blindness?.unreachable;
   const gap: Memory['trailGap'] = lasts && blindness ? { ...blindness, since: failingSince } : undefined;
   const news = warehouses.map((warehouse): [string, RestoreNews] => {
-    const signals = (known(reading) ?? []).filter((each) => isAbout(each, warehouse)).map((each) => each.signal);
+    const signals = (known(reading) ?? [])
+      .flatMap((each) => (isAbout(each, warehouse) ? each.signal : []))
+      .filter((each) => !(each.kind === 'call' && each.table) || each.at >= readAt - OVERLAP_MS);
     return [warehouseId(warehouse), { signals, trail: { gap } }];
   });
   return { news, mark: { readAt: reading.state === 'seen' ? now : mark.readAt, failingSince, failure: blindness } };
 }
 
-/** Reads CloudTrail's history once for each account and Region, and gives what it says by warehouse id. */
+/**
+ * Reads CloudTrail's history once for each account and Region, and gives what it says by warehouse id. It always goes
+ * back as far as Redshift's history, since a warehouse may be new to the stack or have lost its state.
+ */
 export async function readTrails(
   runtime: Runtime,
   warehouses: Warehouse[],

@@ -2,10 +2,11 @@
 import pMap from 'p-map';
 import { activityOf, type ErrorRow, failuresOf, type LoadRow, unexplainedFailure } from '../files/activity.ts';
 import { classify } from '../files/classify.ts';
-import { unknownSpans } from '../files/coverage.ts';
+import { SURELY_KEPT_MS, unknownSpans } from '../files/coverage.ts';
 import { applyFailures, type FileFailure, splitUri } from '../files/failures.ts';
 import { compareWithMark, type HistoryExtent, keptFrom } from '../files/history-breaks.ts';
 import { revise } from '../files/ledger.ts';
+import { closeAtSuccessor } from '../files/succession.ts';
 import { rewindLedger } from '../files/undo.ts';
 import { needsGrant } from '../findings/grant.ts';
 import { groupBy } from '../group-by.ts';
@@ -85,7 +86,8 @@ function withBeginning(each: LedgerInHand, before: Memory, memory: Memory): Ledg
   const isRestored = memory.restores?.some(({ startedAt }) => startedAt > answeredAt);
   const isNew =
     (jobs.knownSince ?? Infinity) < job.firstSeenAt && job.firstSeenAt > answeredAt && ledger.loaders.length <= 1;
-  if (isNew && !isRestored) return { ...each, ledger: revise(ledger, { knownFrom: 0, bornAfter: answeredAt }) };
+  if (isNew && !isRestored && (coverage.record?.readAt ?? 0) - answeredAt < SURELY_KEPT_MS)
+    return { ...each, ledger: revise(ledger, { knownFrom: 0, bornAfter: answeredAt }) };
   const { rewinds } = fileContext(memory, each, 0);
   const knownFrom = latest(unknownSpans(coverage.breaks, rewinds).map(({ until }) => until)) ?? 0;
   return { ...each, ledger: revise(ledger, { knownFrom }) };
@@ -117,6 +119,7 @@ export async function accountForFiles(
   const recordAnswers = { ...answers, loads: jobLoads, keptFrom: keptFrom({ asOf, earliestAt: extent?.earliestAt }) };
   const recorded = await readRecord(task, session, opened, recordAnswers);
   let memory = withLedgers(opened, recorded);
+  memory = { ...memory, ledgers: memory.ledgers.map((ledger, _, all) => closeAtSuccessor(ledger, all)) };
 
   // A scheduled check has listed already, but for the ledgers that this look has only now opened, or taken up again.
   const unscoped = new Set(opened.ledgers.flatMap(({ id, scopeFrom }) => (scopeFrom === undefined ? id : [])));

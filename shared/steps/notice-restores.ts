@@ -3,7 +3,7 @@ import type { Memory } from '../memory/memory.ts';
 import { readSnapshot } from '../observe/restore-snapshots.ts';
 import { LONGEST_RESTORE_MS, takeClusterStatus, takeSignals } from '../restore/record.ts';
 import { currentRestore, describeSource, type Restore, type RestoreSignal } from '../restore/restore.ts';
-import { DAY_MS, MINUTE_MS } from '../time.ts';
+import { HOUR_MS, MINUTE_MS } from '../time.ts';
 import type { Task } from './task.ts';
 
 /** What others have learned of a warehouse's restores since its last check. */
@@ -31,21 +31,34 @@ async function dateSnapshot({ probe, mode }: Task, restore: Restore): Promise<Pa
   return { snapshotGap: { cause, cure: "Compare the table with the producer's own list." } };
 }
 
-function noteEnd({ probe, decisions }: Task, { warehouse, statusSight }: Memory, restore: Restore): Partial<Restore> {
+/** Only an event says that a Serverless restore failed, so silence means success only if the stack was there to hear. */
+function wasUnheard({ probe, settings, stage }: Task, before: Memory, { startedAt, noticedAt }: Restore): boolean {
+  if (!stage || probe.place.kind !== 'workgroup') return false;
+  const checkedAt = Math.max(startedAt, before.statusSight?.state === 'seen' ? before.statusSight.asOf : 0);
+  const absentMs = Math.max(noticedAt - startedAt, probe.runtime.now() - checkedAt);
+  return (before.lostAt ?? 0) > startedAt || absentMs > Math.max(HOUR_MS, 2 * settings.scheduleMs);
+}
+
+function noteEnd(task: Task, before: Memory, { warehouse, statusSight }: Memory, restore: Restore): Partial<Restore> {
+  const { probe, decisions } = task;
   const now = probe.runtime.now();
   const { startedAt, seenOverAt, endedAt, failed, noticedAt } = restore;
   const isBack = statusSight?.state === 'seen' && warehouse?.condition === 'available';
   const isOver = (isBack && now - startedAt >= STATUS_DELAY_MS) || now - startedAt > LONGEST_RESTORE_MS;
   const ack = decisions.acknowledgements.find((each) => each.subject.kind === 'warehouse');
   const accepted = failed && (ack?.through ?? 0) >= Math.max(noticedAt, endedAt ?? 0);
-  return { seenOverAt: seenOverAt ?? (isOver ? now : undefined), ...(accepted && { acknowledged: true }) };
+  return {
+    seenOverAt: seenOverAt ?? (isOver ? now : undefined),
+    ...(seenOverAt === undefined && wasUnheard(task, before, restore) && { unheard: true }),
+    ...(accepted && { acknowledged: true }),
+  };
 }
 
 /** Brings the record of restores up to date, without SQL. `before` is the memory as the last check left it. */
 export async function noticeRestores(task: Task, before: Memory, fresh: Memory, news?: RestoreNews): Promise<Memory> {
   const now = task.probe.runtime.now();
   const told = takeSignals(fresh, before, news?.signals ?? [], now);
-  const notBefore = { scheduled: now - DAY_MS, 'on-demand': Infinity, audit: 0 }[task.mode];
+  const notBefore = { scheduled: now - SURELY_KEPT_MS, 'on-demand': Infinity, audit: 0 }[task.mode];
   const memory = {
     ...takeClusterStatus(told, before, notBefore, now),
     ...(news?.trail && { trailGap: news.trail.gap }),
@@ -55,7 +68,7 @@ export async function noticeRestores(task: Task, before: Memory, fresh: Memory, 
   const current = currentRestore(memory);
   const restores = memory.restores.map(async (each) => {
     const matters = each === current || task.mode !== 'on-demand' || now - each.startedAt < SURELY_KEPT_MS;
-    return { ...each, ...noteEnd(task, memory, each), ...(matters && (await dateSnapshot(task, each))) };
+    return { ...each, ...noteEnd(task, before, memory, each), ...(matters && (await dateSnapshot(task, each))) };
   });
   return { ...memory, restores: await Promise.all(restores) };
 }

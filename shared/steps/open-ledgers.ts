@@ -4,6 +4,7 @@ import { jobSettings } from '../config/settings.ts';
 import { parseLocation } from '../files/copy-text.ts';
 import { applyAcknowledgement, applyRules } from '../files/decisions.ts';
 import type { TrackedFile } from '../files/file.ts';
+import type { Ledger } from '../files/ledger.ts';
 import { assignLedgers, type PlacedJob } from '../files/succession.ts';
 import { isForVerdict, rewindLedger } from '../files/undo.ts';
 import { watchedIn } from '../findings/watched.ts';
@@ -36,7 +37,11 @@ export function withLedgersAssigned(task: Task, memory: Memory, now = task.probe
   const kept = new Set(
     jobs.flatMap((job) => (job.isWatched || now - (job.goneAt ?? now) < KEEP_RETIRED_MS ? job.name : [])),
   );
-  const ledgers = assignLedgers(memory.ledgers, jobs, now).filter((ledger) => kept.has(ledger.job));
+  const { lostAt = 0, answeredAt = 0 } = memory;
+  const isRebuilt = (ledger: Ledger) => lostAt > answeredAt && !memory.ledgers.some(({ id }) => id === ledger.id);
+  const ledgers = assignLedgers(memory.ledgers, jobs, now)
+    .filter((ledger) => kept.has(ledger.job))
+    .map((ledger) => (isRebuilt(ledger) ? { ...ledger, forgottenThrough: lostAt } : ledger));
   const coverage = ledgers.flatMap(({ id }) => (memory.coverage[id] ? [[id, memory.coverage[id]]] : []));
   const assigned = { ...memory, ledgers, coverage: Object.fromEntries(coverage) };
   const decided = ledgersInHand(task, assigned).map((each) => {

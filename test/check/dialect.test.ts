@@ -6,7 +6,7 @@ import * as jobDefinitions from '../../shared/observe/sql/job-definitions.ts';
 import * as jobStatements from '../../shared/observe/sql/job-statements.ts';
 import * as loadStatements from '../../shared/observe/sql/load-statements.ts';
 import * as replicaStatements from '../../shared/observe/sql/replica-statements.ts';
-import { RESERVED_WORDS } from './reserved-words.ts';
+import { RESERVED_WORDS } from '../../shared/reserved-words.ts';
 
 /** The tests run on PostgreSQL, which accepts all of these. Redshift does not. */
 const TRAPS = {

@@ -127,7 +127,7 @@ describe('a waiting file', () => {
     await sandbox.advance(hours(2));
     const waiting = await check(sandbox, { config: every });
     expect(waiting.problems).toEqual(['job-paused dev/orders_in']);
-    expect(waiting.finding('job-paused').commands).toEqual(['COPY JOB ALTER "orders_in" AUTO ON;']);
+    expect(waiting.finding('job-paused').commands).toEqual(['COPY JOB ALTER orders_in AUTO ON;']);
     const manual = configFor('jobs: { orders_in: { mode: manual, expect: { every: 1h } } }');
     expect((await check(sandbox, { config: manual })).exitCode).toBe(0);
   });

@@ -28,7 +28,7 @@ const holding = (known) => ledgerOf(known ? [known] : []);
 const statesOf = ({ files }) => files.map(({ state }) => state).join();
 const aged = (from: number, until: number) => ({ from: at(from), until: at(until), cause: 'aged' });
 const BROKEN = { coverage: { ...ALL_READ, breaks: [aged(0, 30)] } };
-const UNREAD = { readAt: NOW, unread: { from: 0, through: { at: at(20), sortKey: '2026' } } };
+const UNREAD = { readAt: NOW, unread: [{ from: 0, through: { at: at(20), sortKey: '2026' } }] };
 const MANUAL = { rules: { ...RULES, manual: true } };
 const EARLIER_CONTENT = { loads: [load(2, { etagCrc: 9 })] };
 

@@ -45,6 +45,7 @@ test('format 1 keeps each kind of open file, with its acknowledgement, and none 
   expect(known.map(({ code, evidence }) => `${code} ${evidence.firstFiles}`).sort()).toEqual([
     'file-lost lost/open.csv',
     'file-overwritten overwritten/open.csv',
+    'job-stalled lost/open.csv',
     'job-stalled queued/open.csv',
     'job-stalled unseen/open.csv',
     'load-failed rejected/open.csv',

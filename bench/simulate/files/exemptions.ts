@@ -10,6 +10,7 @@ export const EXEMPTIONS = {
   traceless: 'it came and went unlisted, or before state was lost, and Redshift has no record of it',
   beforeRecord: "it is from before its job's earliest record",
   forgotten: 'state was lost while no job had its prefix',
+  neverMet: 'its job came and went between two looks',
   movedAway: 'it is on a prefix that its job was seen to have left',
 };
 
@@ -30,9 +31,12 @@ export class Exemptions {
   }
 
   reasonFor({ file, leftOut }: Gap): string | undefined {
-    const isForgotten =
-      this.#unmet.get(file.feed) === 0 && !presentJobs(file.feed).some(({ prefix }) => file.key.startsWith(prefix));
-    if (isForgotten) return leftOut ?? EXEMPTIONS.forgotten;
+    const { feed, key } = file;
+    const hasNoJob = !presentJobs(feed).some(({ prefix }) => key.startsWith(prefix));
+    if (hasNoJob && this.#unmet.get(feed) === 0) return leftOut ?? EXEMPTIONS.forgotten;
+    const isOnNewPrefix = this.#unmet.has(feed) && !key.startsWith(feed.jobs[0]?.prefix ?? '');
+    const isOnRecord = () => this.#surviving().some((row) => row.job_name === feed.plan.name);
+    if (hasNoJob && isOnNewPrefix && !isOnRecord()) return leftOut ?? EXEMPTIONS.neverMet;
     if (leftOut || file.listed || isInS3(file)) return leftOut;
     const recorded = this.#surviving().some((row) => row.file_name === file.key && row.file_etag === file.object.etag);
     return recorded ? undefined : EXEMPTIONS.traceless;

@@ -20,8 +20,10 @@ export function judgeHealth(story: Story, { status }: Status): void {
 }
 
 /** The keys that `files` calls unsettled, for the feed's jobs. Gives nothing if it answers for none of them. */
-async function namedKeys(story: Story, feed: Feed, { incidents }: Status): Promise<Set<string> | undefined> {
-  const troubled = incidents.map(({ subject }) => subject).filter((subject) => feedNamed(story, subject) === feed);
+async function namedKeys(story: Story, feed: Feed, { feeds }: Status): Promise<Set<string> | undefined> {
+  const troubled = feeds.flatMap(({ name, status }) =>
+    status !== 'healthy' && feedNamed(story, name) === feed ? name : [],
+  );
   let named: Set<string> | undefined;
   for (const job of new Set([...presentJobs(feed).map(({ definition }) => feedName(definition)), ...troubled])) {
     const unsettled = (await readFiles(story, job))?.filter(({ state }) => !SETTLED.includes(state));

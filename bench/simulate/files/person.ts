@@ -46,6 +46,10 @@ export class Person {
   async respond(status: Status): Promise<void> {
     const { sandbox, warehouse } = this.#story;
     if (this.#postponed) return this.#resume(this.#postponed, status);
+    // The monitor's own alarm says that it finds no warehouse, as when its state and the integrations are both gone.
+    if (status.feeds.length + status.incidents.length === 0 && !warehouse.restoring) {
+      await this.#remakeJobs(this.#story.feeds, status);
+    }
     for (const incident of status.incidents) {
       if (this.busy || warehouse.restoring) return;
       const { code, subject, severity, silenced, evidence } = incident;
@@ -88,7 +92,7 @@ export class Person {
   async #aboutJob(feed: Feed, { code, subject, commands = [], evidence }: Incident, status: Status): Promise<void> {
     const story = this.#story;
     if (code === 'job-missing' && subject !== feedName(feed.plan)) return retire(story, feed, subject);
-    if (code === 'job-missing' || code === 'job-orphaned') return this.#remakeJobs([feed], status);
+    if (['job-missing', 'job-orphaned', 'source-silent'].includes(code)) return this.#remakeJobs([feed], status);
     for (const command of commands.filter((each) => each.startsWith('COPY JOB'))) this.#runSql(feed, command);
     if (evidence.unseen && !feed.job.bucket.notifies) {
       feed.job.bucket.notifies = true;
@@ -98,7 +102,7 @@ export class Person {
     const printed = commands.find((each) => each.startsWith('ingest-watch recover '))?.split(' ');
     const usual = MENDED_BY_RECOVER.includes(code) ? commandAbout(story, 'recover', subject) : undefined;
     const args = printed?.slice(1) ?? usual;
-    if (args) await this.#recover(feed, args, status, code === 'files-unverified');
+    if (args) await this.#recover(feed, args, status, code === 'files-unverified' || code === 'file-overwritten');
   }
 
   async #afterRestore({ evidence: { failures = [] }, subject: warehouse }: Incident, status: Status): Promise<void> {
@@ -154,7 +158,7 @@ export class Person {
       const leftOver = advice.map((each) => follow(story, feed, each)).includes(true);
       const isUnverified = ({ code, subject }: Incident) => code === 'files-unverified' && subject === args[1];
       const asked = latest.incidents.some(isUnverified);
-      if (asked && (leftOver || (endsByAck && keys.length === 0))) await acknowledge(story, args[1] ?? '', latest);
+      if ((asked && leftOver) || (endsByAck && keys.length === 0)) await acknowledge(story, args[1] ?? '', latest);
     };
     if (keys.length === 0 || !dice.chance(this.habits.late)) return run(status);
     for (const key of keys) reserved.add(key);

@@ -1,7 +1,7 @@
 import type { Content } from '../../../sandbox/model/bucket.ts';
 import { DAY_MS, HOUR_MS, type Instant, isoTime, MINUTE_MS } from '../../../shared/time.ts';
 import type { DataFile, Truth } from './truth.ts';
-import type { Feed, World } from './world.ts';
+import { type Feed, presentJobs, type World } from './world.ts';
 
 const MONTH_OLD_FILES = 8;
 
@@ -13,7 +13,10 @@ function newName({ dice, truth }: Producing, feed: Feed, at: Instant, index = tr
 }
 
 export function deliver(world: Producing, feed: Feed, content?: Content, prefix = feed.plan.prefix): DataFile {
-  return world.truth.write(feed, prefix + newName(world, feed, world.sandbox.now()), content);
+  const file = world.truth.write(feed, prefix + newName(world, feed, world.sandbox.now()), content);
+  // A restore may have put back a job that fills another table, which is a finding of its own.
+  for (const job of presentJobs(feed)) if (job.prefix === prefix) world.truth.allowTable(file, job.definition.table);
+  return file;
 }
 
 /** Gives the feed files that were loaded a month ago, and then one every few hours, whatever becomes of its job. */

@@ -42,7 +42,7 @@ export async function runRecover(story: Story, feed: Feed, args: string[]): Prom
   const folder = await mkdtemp(join(tmpdir(), 'ingest-watch-simulation-'));
   try {
     const { exitCode, json, error } = await runCommand<Part & { earlier?: Part[] }>(story, [...args, '--out', folder]);
-    const parts = exitCode === 0 && json ? [json, ...(json.earlier ?? [])] : undefined;
+    const parts = json ? [json, ...(json.earlier ?? [])] : undefined;
     const said = parts?.map(describe).join(' | earlier: ') ?? error.replaceAll(folder, 'OUT');
     story.diary.note('runs', `recover ${args[1]}: exit ${exitCode}, ${said}`);
     const table = presentJobs(feed).find(({ definition }) => args[1]?.endsWith(definition.name))?.definition.table;

@@ -1,5 +1,5 @@
 /** Redshift's reserved words. PostgreSQL takes many of them as names. */
-export const RESERVED_WORDS = new Set(
+export const RESERVED_WORDS: ReadonlySet<string> = new Set(
   `aes128 aes256 all allowoverwrite analyse analyze and any array as asc authorization az64 backup between binary
   blanksasnull both bytedict bzip2 case cast check collate column constraint create credentials cross current_date
   current_time current_timestamp current_user current_user_id default deferrable deflate defrag delta delta32k desc
