@@ -18,8 +18,8 @@ const SDK_IMPORT = /^import (\{[^}]+\}) from '(@aws-sdk\/client-[\w-]+)';/gm;
 /** The options with which serverless.yml has the functions bundled. */
 async function lambdaOptions(): Promise<BuildOptions> {
   const service = parse(await readFile(join(ROOT, 'serverless.yml'), 'utf8'), { logLevel: 'error' });
-  const { format, target, minify, mainFields, banner } = service.custom.esbuild;
-  return { format, target, minify, mainFields, banner, bundle: true, platform: 'node', absWorkingDir: ROOT };
+  const { format, target, minify, mainFields, banner, exclude: external } = service.custom.esbuild;
+  return { format, target, minify, mainFields, banner, external, bundle: true, platform: 'node', absWorkingDir: ROOT };
 }
 
 /** Bundles a function to where its zip has it, and gives the source files that went in. */
