@@ -74,7 +74,7 @@ function shortfallsOf(memory: Memory, account: Account, now: Instant): string[] 
       !snapshot &&
       !failed &&
       now - startedAt < SURELY_KEPT_MS &&
-      unaccounted?.[account.holdings[0]?.ledger.job ?? ''] !== 0,
+      unaccounted?.[account.holdings[0]?.ledger.job ?? ''] !== 'accepted',
   );
   const unlisted = blindnessOf(filesSight(memory, account));
   return [

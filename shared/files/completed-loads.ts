@@ -72,7 +72,12 @@ function withLoad(file: TrackedFile, load: PlacedLoad, { rewinds, now }: FileCon
   const rows = load.files === 1 ? load.loadedRows : undefined;
   const isNew = !file.loads?.some((each) => each.exact && each.at === at);
   const added = addCompletedLoad(file, { at, exact: true, readAt, byHand: !byLoader || undefined, rows }, rewinds);
-  const loaded = applyLoads(added, rewinds, now);
+  // Somebody wanted it after all, so it is news again if a restore has undone that.
+  const wanted =
+    isNew && file.acknowledged && at > (file.foundAt ?? 0)
+      ? change(added, { acknowledged: undefined, foundAt: now })
+      : added;
+  const loaded = applyLoads(wanted, rewinds, now);
   return isNew && skippedRows
     ? change(loaded, { skipped: { rows: skippedRows, inBatch: load.skippedInBatch, at, foundAt: now } })
     : loaded;

@@ -17,7 +17,7 @@ const LOOK_FOR_ROWS = 'Look in the table for their rows, and load only the files
 function unaccountedRestores({ memory }: Scene, { subject }: JobScene) {
   return (memory.restores ?? []).flatMap(({ startedAt, failed, unaccounted }) => {
     const foundAt = unaccounted?.[subject.name];
-    return foundAt && !failed ? { startedAt, foundAt } : [];
+    return typeof foundAt === 'number' && !failed ? { startedAt, foundAt } : [];
   });
 }
 

@@ -17,7 +17,7 @@ import { type Inquiry, outOfSight, snapshotUnknown } from './inquiry.ts';
 import { listed, predictFiles } from './predict-files.ts';
 import { isOver, NO_PROGRESS_MS } from './restore.ts';
 import { noEvidence, type Result, result } from './result.ts';
-import { witnessOf } from './witness.ts';
+import { witnessesOf } from './witness.ts';
 
 const LONGEST_LOAD_MS = 6 * HOUR_MS;
 const OWN_LIST = "Compare the table with the producer's own list.";
@@ -110,8 +110,7 @@ function conclude(job: JobCase): Result {
     const summary = "Redshift's record of the days after the restore has aged out.";
     return noEvidence(subject, summary, OWN_LIST, { unaccounted: true });
   }
-  const relevant = account.holdings.filter(({ ledger }) => (ledger.closedAt ?? Infinity) > rewind.snapshotAt);
-  const witnesses = relevant.map((holding) => witnessOf(inquiry, holding, rewind, rules));
+  const witnesses = witnessesOf(inquiry, account, rewind, rules);
   if (witnesses.includes(undefined)) {
     const summary = 'No record shows all that was loaded after the snapshot, so a lost file would leave no trace.';
     const nextStep = `${OWN_LIST} Before the next restore, run \`restore plan --save\`.`;
@@ -169,5 +168,7 @@ export function fileResults(inquiry: Inquiry, subject: Subject): Result[] {
   ];
   if (found.length === 0) return [conclude(job)];
   // To accept the files that were named is not to accept those that a limit has so far kept from being named.
-  return job.gap && found.every((each) => each.isAccepted) ? [...found, stillComparing(job, job.gap)] : found;
+  if (job.gap && found.every((each) => each.isAccepted)) found.push(stillComparing(job, job.gap));
+  const isUnwitnessed = witnessesOf(inquiry, account, rewind, rules).includes(undefined);
+  return isUnwitnessed ? found.map((each) => ({ ...each, unaccounted: true })) : found;
 }

@@ -10,7 +10,7 @@ import { count } from '../text.ts';
 import type { Inquiry } from './inquiry.ts';
 import { rewindsOf } from './restore.ts';
 import { noEvidence, type Result, result } from './result.ts';
-import { witnessOf } from './witness.ts';
+import { witnessesOf } from './witness.ts';
 
 /** A verdict is stored and shown whole. `files` lists the rest. */
 const FILES_LISTED = 100;
@@ -58,8 +58,7 @@ export function predictFiles(
     return noEvidence(subject, summary, 'Set `source: s3://bucket/prefix/` for this job.');
   }
   if (gap) return noEvidence(subject, gap.cause, 'Make sure that the files since the snapshot are still in S3.');
-  const relevant = account.holdings.filter(({ ledger }) => (ledger.closedAt ?? Infinity) > rewind.snapshotAt);
-  if (undone.some((file) => file.goneAt) || !relevant.every((holding) => witnessOf(inquiry, holding, rewind, rules))) {
+  if (undone.some((file) => file.goneAt) || witnessesOf(inquiry, account, rewind, rules).includes(undefined)) {
     const summary = 'No record shows all that was loaded after the snapshot, so a lost file would leave no trace.';
     return noEvidence(
       subject,

@@ -102,8 +102,12 @@ export function withUnmended(
     (each) => (isOpenFailure(each) || each.unmended) && (each.foundAt ?? 0) > (ack?.through ?? 0),
   );
   const failed = new Set(unended.map((each) => subjectKey(each.subject)));
-  const isOwed = ({ subject }: Result) =>
-    accountOf(memory, subject.name).files.some((file) => isUndone(file) && !file.acknowledged);
+  function isOwed({ subject, unaccounted }: Result): boolean {
+    const { files, holdings } = accountOf(memory, subject.name);
+    // The files that the failure named may be among those that lost state has forgotten.
+    const mayBeForgotten = unaccounted && holdings.some(({ ledger }) => ledger.forgottenThrough !== undefined);
+    return mayBeForgotten || files.some((file) => isUndone(file) && !file.acknowledged);
+  }
   return results.map((each) => {
     const isUnmended =
       each.verdict === 'unknown' && failed.has(subjectKey(each.subject)) && (isPending(each) || isOwed(each));

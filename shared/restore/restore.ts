@@ -3,6 +3,7 @@ import type { TableGroup } from '../memory/facts.ts';
 import type { Blindness, Reading } from '../reading.ts';
 import { HOUR_MS, type Instant } from '../time.ts';
 import type { Result, Verdict } from './result.ts';
+import type { Unaccounted } from './unaccounted.ts';
 
 /** How long a job gets to load anything again after a restore. */
 export const NO_PROGRESS_MS = HOUR_MS;
@@ -72,8 +73,8 @@ export interface Restore {
   paidLooks: Instant[];
   /** The first look after it that showed all jobs. */
   jobsSeenAt?: Instant;
-  /** The jobs that it may have lost files of without trace, and when that was found. Zero once it has been accepted. */
-  unaccounted?: Record<string, Instant>;
+  /** By the name of each job that it may have lost files of without trace. */
+  unaccounted?: Record<string, Unaccounted>;
   look?: RestoreLook;
   results?: Result[];
   /** Set once nothing is catching up any more, or something has failed. */

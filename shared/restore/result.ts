@@ -43,7 +43,7 @@ export interface Result {
   acknowledgedAt?: Instant;
   /** Of a verdict on files: whether each of them has been accepted. */
   isAccepted?: boolean;
-  /** Of a `no-evidence`: files may have been lost that nothing names. */
+  /** Files may have been lost that nothing names. */
   unaccounted?: true;
   /** Of an `unknown`: it follows a failure of this feed, which has not been shown to be over. */
   unmended?: true;

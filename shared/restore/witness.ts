@@ -1,5 +1,5 @@
 // Finds what shows which files were loaded between a snapshot and its restore. Without that, a lost one leaves no trace.
-import type { Holding } from '../files/account.ts';
+import type { Account, Holding } from '../files/account.ts';
 import { type Break, unknownSpans } from '../files/coverage.ts';
 import type { FileRules, TrackedFile } from '../files/file.ts';
 import type { Rewind } from '../files/rewinds.ts';
@@ -9,6 +9,8 @@ import { rewindsOf } from './restore.ts';
 
 /** How long before the restore's start the last sight of a job's files may be. */
 const UNWATCHED_MS = 15 * MINUTE_MS;
+
+type Witness = 'inventory' | 'load history' | undefined;
 
 function isBroken({ memory }: Inquiry, breaks: Break[], { snapshotAt, startedAt }: Rewind): boolean {
   return unknownSpans(breaks, rewindsOf(memory.restores)).some(
@@ -49,16 +51,18 @@ function isInHistory(
   return showsSpan || ((ledger.scopeFrom ?? Infinity) <= snapshotAt && !files.some(wasDue));
 }
 
-export function witnessOf(
-  inquiry: Inquiry,
-  holding: Holding,
-  rewind: Rewind,
-  rules: FileRules,
-): 'inventory' | 'load history' | undefined {
+function witnessOf(inquiry: Inquiry, holding: Holding, rewind: Rewind, rules: FileRules): Witness {
   if (inquiry.planned) {
     const isArchived = holding.ledger.shards.some(({ newestAt }) => newestAt > rewind.snapshotAt);
     return isArchived || isBroken(inquiry, butWipes(holding.coverage.breaks), rewind) ? undefined : 'load history';
   }
   if (isRemembered(inquiry, holding, rewind)) return 'inventory';
   return isInHistory(inquiry, holding, rewind, rules) ? 'load history' : undefined;
+}
+
+/** One for each of the job's ledgers that was open after the snapshot. */
+export function witnessesOf(inquiry: Inquiry, { holdings }: Account, rewind: Rewind, rules: FileRules): Witness[] {
+  return holdings
+    .filter(({ ledger }) => (ledger.closedAt ?? Infinity) > rewind.snapshotAt)
+    .map((holding) => witnessOf(inquiry, holding, rewind, rules));
 }

@@ -2,7 +2,7 @@ import { whyNoSql } from '../cadence/situation.ts';
 import { SURELY_KEPT_MS } from '../files/coverage.ts';
 import { applyAcknowledgement } from '../files/decisions.ts';
 import { isFeedNamed } from '../findings/watched.ts';
-import { type Acknowledgement, acknowledgedThrough } from '../memory/decisions.ts';
+import type { Acknowledgement } from '../memory/decisions.ts';
 import type { Memory } from '../memory/memory.ts';
 import { isWhole } from '../reading.ts';
 import { backlogOf } from '../restore/backlog.ts';
@@ -20,7 +20,7 @@ import {
 } from '../restore/progress.ts';
 import { currentRestore, type Restore, withRestore } from '../restore/restore.ts';
 import { type Reason, type Result, worstFirst } from '../restore/result.ts';
-import type { Instant } from '../time.ts';
+import { followUnaccounted, unaccountedAfter } from '../restore/unaccounted.ts';
 import { readForRestore } from './read-for-restore.ts';
 import { sceneOf } from './scene.ts';
 import { ledgersInHand, type Task, withLedgers } from './task.ts';
@@ -54,25 +54,6 @@ function acceptFiles(
   return withLedgers(memory, accepted);
 }
 
-/** What may have been lost without trace is accepted job by job, like any other unverified file. */
-function acceptUnaccounted({ decisions }: Task, restore: Restore): Restore {
-  if (!restore.unaccounted) return restore;
-  const isAccepted = (name: string, at: Instant) =>
-    at <= (acknowledgedThrough(decisions, { kind: 'copy-job', name }) ?? 0);
-  const entries = Object.entries(restore.unaccounted).map(([job, at]) => [job, isAccepted(job, at) ? 0 : at]);
-  return { ...restore, unaccounted: Object.fromEntries(entries) };
-}
-
-/** It stands until a verdict on the job has evidence. */
-function unaccountedAfter({ unaccounted = {}, results = [] }: Restore, now: Instant): Restore['unaccounted'] {
-  const jobs = new Map(Object.entries(unaccounted));
-  for (const { subject, reason, unaccounted: isUnaccounted } of results) {
-    if (isUnaccounted) jobs.set(subject.name, jobs.get(subject.name) ?? now);
-    else if (reason === 'caught-up') jobs.delete(subject.name);
-  }
-  return jobs.size > 0 ? Object.fromEntries(jobs) : undefined;
-}
-
 /** Other feeds have not been read. */
 function resultsInHand(task: Task, memory: Memory, restore: Restore): Result[] {
   const { onlyFeed } = task;
@@ -81,13 +62,12 @@ function resultsInHand(task: Task, memory: Memory, restore: Restore): Result[] {
   );
 }
 
-/** Moves the latest restore's verdict on. `looked` is whether this check ran SQL. */
-export async function followRestore(task: Task, before: Memory, looked: boolean): Promise<Memory> {
+async function moveVerdictOn(task: Task, before: Memory, looked: boolean): Promise<Memory> {
   // A restore that is reported failed after it was judged has undone nothing after all.
-  const decided = before.restores?.map((each) =>
-    each.failed ? { ...each, results: undefined } : acceptUnaccounted(task, each),
-  );
-  let memory: Memory = { ...before, restores: decided };
+  let memory: Memory = {
+    ...before,
+    restores: before.restores?.map((each) => (each.failed ? { ...each, results: undefined } : each)),
+  };
   const stored = currentRestore(memory);
   const now = task.probe.runtime.now();
   // An audit starts afresh and does not wait, since it is asked how things stand now.
@@ -119,10 +99,15 @@ export async function followRestore(task: Task, before: Memory, looked: boolean)
   );
   restore.results = withUnmended(results, lastVerdict, memory, ack);
   restore.conclusion = conclusionOf(restore.results, stored.conclusion, now);
-  if (task.mode === 'scheduled') restore.unaccounted = unaccountedAfter(restore, now);
+  if (task.mode === 'scheduled') restore.unaccounted = unaccountedAfter(restore);
   // Only the latest verdict is ever read, and a verdict can be large.
   const restores = memory.restores?.map((each) =>
     each === stored ? restore : { ...each, results: undefined, look: undefined, watchedUntil: {} },
   );
   return { ...memory, restores };
+}
+
+/** Moves the latest restore's verdict on. `looked` is whether this check ran SQL. */
+export async function followRestore(task: Task, memory: Memory, looked: boolean): Promise<Memory> {
+  return followUnaccounted(await moveVerdictOn(task, memory, looked), task.decisions, task.probe.runtime.now());
 }

@@ -76,10 +76,13 @@ async function offeredBy(story: Story, subject: string, { incidents }: Status): 
   const unaccepted = (feed: Feed) => story.truth.missing(feed).filter(({ acceptedAt }) => acceptedAt === undefined);
   const own = feedNamed(story, subject);
   if (own) return shownAmong(story, subject, unaccepted(own));
-  if (!incidents.some(({ code }) => code === 'restore-incomplete')) return [];
+  const failures = incidents.find(({ code }) => code === 'restore-incomplete')?.evidence.failures;
+  if (!failures) return [];
   const offered: Gap[] = [];
   for (const feed of story.feeds) {
-    const before = unaccepted(feed).filter(({ undone, from }) => undone || from <= story.truth.restoredAt);
+    // A verdict that a job has not caught up also counts the deliveries since the restore.
+    const isBehind = failures.some(({ subject, reason }) => reason === 'not-caught-up' && subject.includes(feed.stem));
+    const before = unaccepted(feed).filter(({ undone, from }) => undone || isBehind || from <= story.truth.restoredAt);
     offered.push(...(await shownAmong(story, feedName(presentJobs(feed)[0]?.definition ?? feed.plan), before)));
   }
   return offered;

@@ -51,7 +51,9 @@ export class EndingJudge {
     // A pause does end when its backlog becomes a stall, and a wait ends when the job rejects the file.
     if (code === 'job-paused' && isOpen('job-stalled')) return;
     const mayBeRejected = WAITS.includes(code) && isOpen('load-failed');
-    const left = named.filter(({ file }) => !(mayBeRejected && (file.object.bad || !isInS3(file))));
+    const left = named.filter(
+      ({ file }) => !(mayBeRejected && (file.object.bad || !isInS3(file) || file.advisedAt !== undefined)),
+    );
     const missing = [...new Set([...left, ...this.#unnamed(subject, at, after)])];
     verdict.require('resolved', '"Resolved"', missing.length === 0, at, `${code} ${subject}: ${describeGaps(missing)}`);
   }

@@ -158,6 +158,9 @@ export class Person {
       const leftOver = advice.map((each) => follow(story, feed, each)).includes(true);
       const isUnverified = ({ code, subject }: Incident) => code === 'files-unverified' && subject === args[1];
       const asked = latest.incidents.some(isUnverified);
+      // What a verdict still names is in the table, as they have just seen.
+      const isVerdict = !asked && latest.incidents.some(({ code }) => code === 'restore-incomplete');
+      if (isVerdict && leftOver && owedGaps(story).length === 0) await acknowledge(story, story.warehouse.name, latest);
       if ((asked && leftOver) || (endsByAck && keys.length === 0)) await acknowledge(story, args[1] ?? '', latest);
     };
     if (keys.length === 0 || !dice.chance(this.habits.late)) return run(status);
