@@ -29,6 +29,8 @@ export interface Ledger {
   bornAfter?: Instant;
   /** Keys that were settled up to this time may not be remembered, since stored state was lost. */
   forgottenThrough?: Instant;
+  /** When a shard was lost whose files a restore may have undone. */
+  undoneLostAt?: Instant;
   /** The times of the newest objects from before the scope. */
   earlyArrivals?: Instant[];
   /** The newest row seen in Redshift's record. */

@@ -23,6 +23,10 @@ export function withoutShards({ ledger, coverage }: Kept, damaged: Shard[], cont
     });
   });
   const shards = ledger.shards.filter(({ name }) => !damaged.some((each) => each.name === name));
+  const undoneLostAt = damaged.some((shard) => shard.stale) ? context.now : ledger.undoneLostAt;
   const forgottenThrough = latest([ledger.forgottenThrough, ...damaged.map((shard) => shard.newestAt)]);
-  return { ledger: revise(ledger, { files, shards, forgottenThrough }), coverage: startOver(coverage, readAt) };
+  return {
+    ledger: revise(ledger, { files, shards, forgottenThrough, undoneLostAt }),
+    coverage: startOver(coverage, readAt),
+  };
 }

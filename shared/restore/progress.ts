@@ -8,7 +8,7 @@ import type { Acknowledgement } from '../memory/decisions.ts';
 import type { Memory } from '../memory/memory.ts';
 import { type Instant, latest, MINUTE_MS } from '../time.ts';
 import { CALL_DELAY_MS } from './inquiry.ts';
-import { isOver, type Restore } from './restore.ts';
+import { currentRestore, isOver, type Restore } from './restore.ts';
 import { isOpenFailure, isPending, type Result, worstFirst, worstVerdict } from './result.ts';
 
 /** The first look, and one each for when the time for files and for tables runs out. */
@@ -106,7 +106,8 @@ export function withUnmended(
     const { files, holdings } = accountOf(memory, subject.name);
     // The files that the failure named may be among those that lost state has forgotten.
     const mayBeForgotten = unaccounted && holdings.some(({ ledger }) => ledger.forgottenThrough !== undefined);
-    return mayBeForgotten || files.some((file) => isUndone(file) && !file.acknowledged);
+    const isAccepted = currentRestore(memory)?.unaccounted?.[subject.name] === 'accepted';
+    return (mayBeForgotten && !isAccepted) || files.some((file) => isUndone(file) && !file.acknowledged);
   }
   return results.map((each) => {
     const isUnmended =

@@ -56,6 +56,7 @@ function witnessOf(inquiry: Inquiry, holding: Holding, rewind: Rewind, rules: Fi
     const isArchived = holding.ledger.shards.some(({ newestAt }) => newestAt > rewind.snapshotAt);
     return isArchived || isBroken(inquiry, butWipes(holding.coverage.breaks), rewind) ? undefined : 'load history';
   }
+  if ((holding.ledger.undoneLostAt ?? 0) >= rewind.startedAt) return undefined;
   if (isRemembered(inquiry, holding, rewind)) return 'inventory';
   return isInHistory(inquiry, holding, rewind, rules) ? 'load history' : undefined;
 }

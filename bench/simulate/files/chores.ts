@@ -75,7 +75,12 @@ async function shownAmong(story: Story, job: string, gaps: Gap[]): Promise<Gap[]
 async function offeredBy(story: Story, subject: string, { incidents }: Status): Promise<Gap[]> {
   const unaccepted = (feed: Feed) => story.truth.missing(feed).filter(({ acceptedAt }) => acceptedAt === undefined);
   const own = feedNamed(story, subject);
-  if (own) return shownAmong(story, subject, unaccepted(own));
+  if (own) {
+    // This finding says that nothing shows which files a restore undid.
+    const isBlanket = incidents.some((each) => each.subject === subject && each.evidence.restores);
+    const traceless = unaccepted(own).filter((gap) => isBlanket && gap.undone && story.exemptions.reasonFor(gap));
+    return [...new Set([...traceless, ...(await shownAmong(story, subject, unaccepted(own)))])];
+  }
   const failures = incidents.find(({ code }) => code === 'restore-incomplete')?.evidence.failures;
   if (!failures) return [];
   const offered: Gap[] = [];

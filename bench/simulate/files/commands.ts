@@ -17,6 +17,7 @@ export interface Incident {
     files?: number;
     firstFiles?: string[];
     unseen?: number;
+    restores?: string[];
     failures?: { subject: string; reason: string }[];
   };
 }

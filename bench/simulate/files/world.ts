@@ -17,7 +17,7 @@ export const CONFIG = JSON.stringify({
   slack: { webhookParameter: '/ingest-watch/slack' },
 });
 
-const SMALL_LIMITS: Limits = {
+const SMALL_LIMITS: Partial<Limits> = {
   rowsPerStatement: 40,
   openFiles: 50,
   keysPerListCall: 12,
