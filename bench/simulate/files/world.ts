@@ -57,7 +57,7 @@ export interface World {
   warehouse: Warehouse;
   feeds: Feed[];
   /** Absent where the product's own hold. */
-  limits?: Limits;
+  limits?: Partial<Limits>;
   dice: Dice;
   diary: Diary;
   verdict: Verdict<Guarantee>;
