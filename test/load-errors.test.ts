@@ -37,6 +37,18 @@ test.each([
     'Unmatched number of columns between table and file. Table columns: 20, Data columns: 16',
   ],
   [15007, `${SCAN}: File not found. Mandatory file not found: s3://drop/a`, /was not in S3/, 'File not found'],
+  [
+    15007,
+    `${SCAN}: File not found. Mandatory file not found: s3://drop/an invalid date`,
+    /was not in S3/,
+    'File not found',
+  ],
+  [
+    15007,
+    `${SCAN}. File '${FILE} 2' has an incompatible Parquet schema`,
+    /another type/,
+    'incompatible Parquet schema',
+  ],
   [1207, "Invalid digit, Value 'Delimiter not found', Pos 0, Type: Integer", /other than digits/, 'Invalid digit'],
   [1207, 'Overflow, 3000000000 (Integer valid range -2147483648 to 2147483647)', /too large/, 'Overflow'],
 ])('error %i, "%s", is explained by its message', (code, message, meaning, kept) => {

@@ -15,7 +15,9 @@ const NOT_A_NAME =
   'an?|and|at|cannot|contains?|count|data|does|exceed(?:s|ed)|for|ha[sd]|in|is|length|must|names?|of|size|that|the|to|types?|uses?|values?|was|with';
 const NAMED = new RegExp(
   [
-    String.raw`\b(?:table|column|schema|database|bucket|relation|user) ${QUOTED}(?:\.${QUOTED})*`,
+    String.raw`\b(?:table|column|schema|database|bucket|relation) ${QUOTED}(?:\.${QUOTED})*`,
+    // Only the database user of a sign-in: any other may be a person in a row.
+    String.raw`(?<=authentication failed for )user ${QUOTED}|\buser ${QUOTED}(?= does not exist)`,
     String.raw`\btable ${PLAIN}(?:\.${PLAIN})+(?![\w@])`,
     String.raw`\bcolumn (?!(?:${NOT_A_NAME})\b)${PLAIN}(?![\p{L}\p{N}_$@=-]|\.\S)`,
     String.raw`\barn:[\w-]+:iam::\d{12}:role/[\w+=,.@/-]*\w`,
@@ -24,9 +26,11 @@ const NAMED = new RegExp(
 );
 
 /** Quotes that hold a file's address or, after "encountered", a further message of Redshift's. */
-const HARMLESS_QUOTES = /\bfile '[^' ]*'|(?<=\bencountered )'|(?<=\bencountered '[^'"`]*)'/gi;
-/** An apostrophe inside a word opens nothing. */
-const START_OF_DATA = /(?<![\p{L}\p{N}])['"`]|[={[]/u;
+const HARMLESS_QUOTES =
+  /\bfile '(?:(?:s3|https):\/\/[^']*|[^' ]*)'|(?<=\bencountered )'|(?<=\bencountered '[^'"`]*)'/gi;
+/** An apostrophe inside a word opens nothing. A key may hold spaces, so an address without quotes has no known end. */
+const START_OF_DATA =
+  /(?<![\p{L}\p{N}])['"`]|[={[]|(?<=\b(?:value|row|record|contains) ?)[:(]|(?<=\b(?:s3|https)):\/\//iu;
 /** The narrowest column that holds a message. A cut one may end inside a value. */
 const MAY_BE_CUT = 250;
 const MAX_READ = 2000;

@@ -60,7 +60,7 @@ export const LOAD_ERROR_SHAPES: Record<string, LoadErrorShape> = {
   ),
   tooLong: shape(
     [
-      /String length exceeds DDL length/,
+      /(?:String|Char) length exceeds DDL length/,
       /is longer than the length defined in the table(?:\. Table: \d{1,9}, Data: \d{1,9})?/,
       /value too long for (?:character )?type/,
     ],

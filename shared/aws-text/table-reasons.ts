@@ -87,8 +87,14 @@ export function withoutOwnName(reason: string, schema: string, table: string): s
   return ['Table', 'table'].reduce((text, word) => text.replaceAll(`${word} ${table} `, `${word} * `), withoutName);
 }
 
-/** A `Synced` table shows duplicates only in its reason, whose wording is not published. So any mention counts. */
+const NO_DUPLICATES =
+  /\b(?:no duplicates?|duplicate[sd]?(?: rows?| records?| keys?)? (?:(?:was|were|has been|have been) (?:\w+ly )?)?(?:resolved|remediated|removed))\b/gi;
+
+/**
+ * A `Synced` table shows duplicates only in its reason, whose wording is not published. So any mention counts, but
+ * for one that plainly says that they are gone.
+ */
 export function tellsOfDuplicates(reason: string): boolean {
-  const isOver = /\b(?:no duplicates?|(?<!\bbe |\bnot )(?:resolved|remediated|removed))\b/i.test(reason);
-  return !isOver && /(?<![\w'"`.])duplicate[sd]?\b/i.test(reason);
+  const isMended = /\b(?:and|was|were|has been|have been) (?:\w+ly )?(?:resolved|remediated|removed)\W*$/i.test(reason);
+  return !isMended && /(?<![\w'"`.])duplicate[sd]?\b/i.test(reason.replace(NO_DUPLICATES, ''));
 }

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { allowedReason } from '../../shared/aws-text/table-reasons.ts';
+import { allowedReason, tellsOfDuplicates } from '../../shared/aws-text/table-reasons.ts';
 import { cli } from '../support/cli.ts';
 import { startSandbox } from '../support/sandbox.ts';
 import { check, configFor, days, hours, minutes } from './setup.ts';
@@ -34,6 +34,8 @@ test.each([
   ["Cannot convert 'no primary key hush'", undefined],
   [`Value too long for column "note": hush 4111`, 'Value too long … column "note"'],
   ['Column geo has an unsupported data type (POINT(4111 hush))', 'Column geo … unsupported data type'],
+  ["Value too long for user 'hush'", 'Value too long'],
+  ['Duplicate key. Failing row contains (7, table hush.hush, column hush)', 'Duplicate key'],
   ['Duplicate key (email)=(column hush)', 'Duplicate key'],
 ])('of "%s", a table, an integration and a job pass on only %s', async (message, kept) => {
   const { sandbox, warehouse, shop } = await withShop();
@@ -53,6 +55,18 @@ test.each([
   expect(integration.summary).toContain('DATA_ERROR');
   const showsIt = [/^SELECT .*reason/.test(table.commands[0]), /^aws redshift describe-/.test(integration.commands)];
   expect(showsIt).toEqual([!kept, !kept]);
+});
+
+test.each([
+  ['Duplicate rows detected, not yet resolved', true],
+  ['Duplicate rows were detected and will be automatically remediated', true],
+  ['Duplicate rows have not been removed', true],
+  ['Table holds duplicate rows. Refresh it to get them removed.', true],
+  ['Duplicate rows were removed by a refresh', false],
+  ['Duplicate rows were detected and have been automatically remediated.', false],
+  ['No duplicates', false],
+])('"%s" tells of duplicates: %s', (reason, tells) => {
+  expect(tellsOfDuplicates(reason)).toBe(tells);
 });
 
 test('an error that blames a snapshot still says so', () => {
