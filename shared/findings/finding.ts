@@ -29,6 +29,8 @@ export interface Finding {
   commands?: string[];
   /** Free signals point to it, and no SQL could be spent to make sure. */
   unconfirmed?: true;
+  /** Of `integration-needs-attention`: an error names a cause other than failed tables. */
+  beyondTables?: true;
   /** Of `cannot-see`: the role in the warehouse's account cannot be assumed. */
   unreachable?: true;
 }

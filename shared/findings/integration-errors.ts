@@ -2,15 +2,20 @@ import { namesIn } from '../aws-text/allow-list.ts';
 import { causeOf } from '../aws-text/table-reasons.ts';
 import { replicaSettings } from '../config/settings.ts';
 import { present } from '../memory/dated.ts';
-import type { IntegrationFacts, TableGroup } from '../memory/facts.ts';
+import type { FailedTables, IntegrationFacts, ReplicaFacts } from '../memory/facts.ts';
+import type { KnownIntegration } from '../memory/memory.ts';
 import { isWhole, known } from '../reading.ts';
 import { quoteForShell } from '../text.ts';
+import { MINUTE_MS } from '../time.ts';
 import { SEVERITY_RANK, type Severity } from './catalogue.ts';
 import type { Scene } from './scene.ts';
 import { tableCause } from './table-causes.ts';
-import { isFailed } from './table-groups.ts';
+import { isFailed, totalOf } from './table-groups.ts';
 
 type IntegrationError = IntegrationFacts['errors'][number];
+
+/** How long a status may outlast the failed tables that caused it. */
+const STATUS_LAG_MS = 30 * MINUTE_MS;
 
 export function describeError({ code, message }: IntegrationError): string {
   const cause = causeOf(message, code);
@@ -36,7 +41,27 @@ export function showErrors({ arn, source, errors }: IntegrationFacts): string[] 
   ];
 }
 
-function explains(failed: TableGroup[], { code, message }: IntegrationError): boolean {
+/** Whether an error names a cause that stops more than single tables. */
+export function hasWiderCause({ errors }: IntegrationFacts): boolean {
+  return errors.some(({ code, message }) => {
+    const cause = causeOf(message, code);
+    return cause !== undefined && !tableCause(cause).ofTables;
+  });
+}
+
+/**
+ * The failed tables of a database. Where none is seen now, those of an earlier look stand in while the status that they
+ * caused may last, so that neither mending them nor one look without the view pages.
+ */
+function failedTablesOf({ memory, now }: Scene, replica: ReplicaFacts, statusSince: number): FailedTables[] {
+  const failed = known(memory.sql?.tables)?.filter((each) => each.database === replica.name && isFailed(each)) ?? [];
+  if (failed.length > 0 || !replica.lastFailures) return failed;
+  const { groups, endedAt = now } = replica.lastFailures;
+  const stillCount = endedAt >= statusSince && now - endedAt < STATUS_LAG_MS && replica.failedTables <= totalOf(groups);
+  return stillCount ? groups : [];
+}
+
+function explains(failed: FailedTables[], { code, message }: IntegrationError): boolean {
   const cause = causeOf(message, code);
   const named = namesIn(message ?? '', 'table');
   return failed.some((group) =>
@@ -49,10 +74,11 @@ function explains(failed: TableGroup[], { code, message }: IntegrationError): bo
  * has them all, else what is configured for `table-failed`.
  */
 export function severityOfTables(
-  { memory, settings }: Scene,
-  { id, errors }: IntegrationFacts,
+  scene: Scene,
+  { id, errors, statusSince }: KnownIntegration,
 ): Severity | 'ignored' | undefined {
-  const databases = present(memory.replicas).flatMap((each) => (each.integrationId === id ? each.name : []));
+  const { memory, settings } = scene;
+  const replicas = present(memory.replicas).filter((each) => each.integrationId === id);
   function worstOf(names: string[]): Severity | undefined {
     const severities = names.map((name) => {
       const { severity } = replicaSettings(settings, name);
@@ -61,13 +87,13 @@ export function severityOfTables(
     return severities.sort((a, b) => SEVERITY_RANK[b] - SEVERITY_RANK[a])[0];
   }
 
-  const failed = (known(memory.sql?.tables) ?? []).filter(
-    (each) => databases.includes(each.database) && isFailed(each),
-  );
-  if (isWhole(memory.sql?.tables) && failed.length > 0 && errors.every((error) => explains(failed, error))) {
+  const byDatabase = replicas.map((replica) => ({ replica, failed: failedTablesOf(scene, replica, statusSince) }));
+  const failed = byDatabase.flatMap((each) => each.failed);
+  const isAll = byDatabase.every((each) => each.replica.failedTables <= totalOf(each.failed));
+  if ((isWhole(memory.sql?.tables) || isAll) && failed.length > 0 && errors.every((error) => explains(failed, error))) {
     return worstOf(failed.flatMap((group) => (group.ignored ? [] : group.database))) ?? 'ignored';
   }
   // The status may run ahead of the last look, or outlast the failure. Its errors still say that tables are the cause.
   const isOfTables = ({ code, message }: IntegrationError) => tableCause(causeOf(message, code) ?? '').ofTables;
-  return errors.length > 0 && errors.every(isOfTables) ? worstOf(databases) : undefined;
+  return errors.length > 0 && errors.every(isOfTables) ? worstOf(replicas.map((each) => each.name)) : undefined;
 }

@@ -22,6 +22,10 @@ export function isUnderWay(state: number | undefined): boolean {
   return STATES[state ?? -1]?.isUnderWay === true;
 }
 
+export function isReplicating({ state }: { state: string }): boolean {
+  return stateNumber(state) === REPLICATING;
+}
+
 /** The metric's value for a state of SVV_INTEGRATION. */
 export function stateNumber(inSql: string): number | undefined {
   const [number] = Object.entries(STATES).find(([, state]) => state.inSql === inSql) ?? [];

@@ -5,12 +5,14 @@ import { quoteIdentifier, quoteLiteral } from '../text.ts';
 import { describeSpan, HOUR_MS } from '../time.ts';
 import { cannotSee } from './blindness.ts';
 import { type Assessment, clear, type FindingText, firing, inconclusive, type Subject, unknown } from './finding.ts';
-import { describeError, fixOf, severityOfTables, showErrors } from './integration-errors.ts';
+import { describeError, fixOf, hasWiderCause, severityOfTables, showErrors } from './integration-errors.ts';
+import { isUnderWay, stateNumber } from './integration-states.ts';
 import type { Scene } from './scene.ts';
 
 /** How long an integration may take to be created and to get its database. */
 export const SET_UP_MS = HOUR_MS;
 
+const MAY_BE_LARGE = 'A large source can take this long. If the count of tables is not moving, ask AWS Support.';
 const KNOWN_STATUSES = ['creating', 'active', 'modifying', 'failed', 'deleting', 'syncing', 'needs_attention'];
 
 function reported(
@@ -42,7 +44,8 @@ function needsAttention(scene: Scene, subject: Subject, integration: Dated<Known
     fixOf(integration) ??
     "Read AWS's message in the console, and mend what it describes. After a restore of a snapshot older than the " +
       'integration, restore a later one, or delete the integration and create it again.';
-  return firing('integration-needs-attention', subject, { ...text, severity, nextStep });
+  const beyondTables = (severity === undefined && hasWiderCause(integration)) || undefined;
+  return firing('integration-needs-attention', subject, { ...text, severity, nextStep, beyondTables });
 }
 
 function failed(scene: Scene, subject: Subject, integration: Dated<KnownIntegration>): Assessment {
@@ -76,11 +79,7 @@ function stuck(scene: Scene, subject: Subject, integration: Dated<KnownIntegrati
   }
   if (status === 'syncing' || status === 'modifying' || status === 'deleting') {
     if (now - Math.max(statusSince, resumedAt) > settings.thresholds.resync) {
-      return fire(
-        statusSince,
-        status,
-        'A large source can take this long. If the count of tables is not moving, ask AWS Support.',
-      );
+      return fire(statusSince, status, MAY_BE_LARGE);
     }
     if (now - statusSince > settings.thresholds.resync)
       return unknown('integration-stuck', subject, `It is still ${status}, and the warehouse has only just resumed.`);
@@ -96,6 +95,18 @@ function stuck(scene: Scene, subject: Subject, integration: Dated<KnownIntegrati
     const nextStep =
       'Nothing replicates until it has one. For a PostgreSQL or Oracle source, add DATABASE and its name.';
     return fire(createdAt, 'without a destination database', nextStep, [create]);
+  }
+  // The status may read `active` all the while.
+  for (const { integrationId, name, state, stateSince, lastSeenAt } of present(memory.replicas)) {
+    if (integrationId !== id || stateSince === undefined || !isUnderWay(stateNumber(state))) continue;
+    if (lastSeenAt - stateSince <= settings.thresholds.resync) continue;
+    return lastSeenAt - resumedAt > settings.thresholds.resync
+      ? fire(stateSince, `creating the schema of ${name}`, MAY_BE_LARGE)
+      : unknown(
+          'integration-stuck',
+          subject,
+          'It is still creating its schema, and the warehouse has only just resumed.',
+        );
   }
   const hasDatabase = present(memory.replicas).some((each) => each.integrationId === id);
   return clear('integration-stuck', subject, sight, ...(hasDatabase ? [] : [memory.replicas.sight]));

@@ -5,8 +5,8 @@ import { type Blindness, known, seenAt } from '../reading.ts';
 import { nameFirst } from '../text.ts';
 import { describeSpan, HOUR_MS, type Instant, MINUTE_MS, SECOND_MS } from '../time.ts';
 import { cannotSee } from './blindness.ts';
-import { type Assessment, clear, firing, type Subject, unknown } from './finding.ts';
-import { stateNumber } from './integration-states.ts';
+import { type Assessment, clear, firing, inconclusive, type Subject, unknown } from './finding.ts';
+import { isReplicating, stateNumber } from './integration-states.ts';
 import { integrationMissing } from './integrations.ts';
 import { replicationError } from './replication-error.ts';
 import type { Scene } from './scene.ts';
@@ -43,7 +43,12 @@ function replicationLag(scene: Scene, subject: Subject, replica: Dated<ReplicaFa
   const allowedMs = allowedLagMs(replica, integration, replicaSettings(scene.settings, replica.name).thresholds.lag);
   // An idle source may have no lag at all.
   const { lagMs = 0, asOf } = lagOf(scene, replica);
-  if (lagMs <= allowedMs) return clear('replication-lag', subject, seenAt(asOf));
+  if (lagMs <= allowedMs) {
+    // So may a database that has stopped.
+    return isReplicating(replica)
+      ? clear('replication-lag', subject, seenAt(asOf))
+      : inconclusive('replication-lag', subject, 'It is not replicating.', seenAt(asOf));
+  }
   if (asOf - (scene.resumedAt ?? 0) <= allowedMs)
     return unknown('replication-lag', subject, 'It is behind, and the warehouse has only just resumed.');
   return firing('replication-lag', subject, {

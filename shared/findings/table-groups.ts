@@ -20,7 +20,7 @@ export function hasUnknownState(group: TableGroup): boolean {
   return !isResyncing(group) && !isAtRest(group);
 }
 
-export function totalOf(groups: TableGroup[]): number {
+export function totalOf(groups: Pick<TableGroup, 'total'>[]): number {
   return groups.reduce((sum, group) => sum + group.total, 0);
 }
 

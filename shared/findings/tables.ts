@@ -4,7 +4,8 @@ import type { ReplicaFacts, TableGroup } from '../memory/facts.ts';
 import { seenAt } from '../reading.ts';
 import { count, nameFirst, quoteLiteral } from '../text.ts';
 import { describeSpan, earliest, type Instant } from '../time.ts';
-import { type Assessment, clear, firing, inconclusive, type Subject, unknown } from './finding.ts';
+import { type Assessment, clear, firing, inconclusive, notApplicable, type Subject, unknown } from './finding.ts';
+import { isReplicating } from './integration-states.ts';
 import { alterIntegration, refreshFailed } from './refresh.ts';
 import type { Scene } from './scene.ts';
 import { tableCause } from './table-causes.ts';
@@ -40,8 +41,8 @@ export function tableFailed(
     const shown = groups ? groups.some((group) => group.state !== 'Synced') : settings.ignoreTables.length > 0;
     if (replica.failedTables === 0 || shown) {
       if (!groups) return unknown('table-failed', subject, 'The tables were not read.');
-      // A failed table that is being tried again may fail again.
-      return groups.some((group) => !group.ignored && !isAtRest(group))
+      // A failed table that is being tried again may fail again, and a database that starts over lists none.
+      return !isReplicating(replica) || groups.some((group) => !group.ignored && !isAtRest(group))
         ? inconclusive('table-failed', subject, 'Not all tables are synced yet.', seenAt(asOf))
         : clear('table-failed', subject, seenAt(asOf));
     }
@@ -92,7 +93,12 @@ export function resyncStuck(
   const since = earliest(stuck.map((group) => group.resync?.since));
   if (since === undefined) {
     const undated = resyncing.filter((group) => isOverdue(group.resync?.notBefore ?? group.oldestUpdateAt));
-    if (undated.length === 0) return clear(code, subject, seenAt(asOf));
+    if (undated.length === 0) {
+      // A resync that ends in failure is over, but is no recovery.
+      return groups.some((group) => group.state === 'Failed' && !group.ignored)
+        ? notApplicable(code, subject, 'No resync is overdue now, but tables have failed.')
+        : clear(code, subject, seenAt(asOf));
+    }
     const names = nameFirst(tableNames(undated), totalOf(undated));
     return unknown(
       code,

@@ -93,7 +93,19 @@ export interface ReplicaFacts {
   failedTables: number;
   historyMode: boolean;
   createdAt?: Instant;
+  /** The first look that saw it in this state. */
+  stateSince?: Instant;
   resyncs?: Resyncs;
+  lastFailures?: LastFailures;
+}
+
+export type FailedTables = Pick<TableGroup, 'database' | 'cause' | 'ignored' | 'total' | 'examples'>;
+
+/** The failed tables of a database, at the last look that saw any. */
+export interface LastFailures {
+  groups: FailedTables[];
+  /** The first look since then at which every table was at rest. */
+  endedAt?: Instant;
 }
 
 /** A resync had begun by `since`, and as far as is known not before `notBefore`. */

@@ -31,6 +31,12 @@ describe('pageAfter in the stack', () => {
     expect(await until('09:01')).toEqual(['08:35 slack ✅ Resolved: Warehouse unavailable: reporting']);
   });
 
+  it('of failed tables does not hold back an integration that was refused access', async () => {
+    const { shop, until } = await startWatching({ replica: true, settings: 'pageAfter: { table-failed: 4h }' });
+    shop.integration.setStatus('needs_attention', { code: 'X', message: 'Authorization failed' });
+    expect((await until('08:16')).at(-1)).toBe('08:12 ALARM reporting/integration/shop-db (paged)');
+  });
+
   it.each([
     ['its core', 'core'],
     ['everything', ''],

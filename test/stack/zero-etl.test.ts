@@ -93,3 +93,36 @@ test('an integration that recovers from a restart costs no look, and one that st
   shop.setState('CdcRefreshState', 4);
   expect(untimed(await until('10:31'))).toEqual([expect.stringMatching(/^🔴 .*: shop$/)]);
 });
+
+test('what gets worse is not resolved', async () => {
+  const { shop, until } = await startWatching({ replica: true, settings: 'thresholds: { resync: 10m }' });
+  shop.setTable('public.orders', 'ResyncInitiated');
+  shop.setLag(HOUR_MS);
+  expect(inSlack(await until('08:31'))).toHaveLength(2);
+  shop.setTable('public.orders', 'Failed', NO_KEY);
+  expect(untimed(await until('08:41'))).toEqual([expect.stringMatching(/^🔴 Tables failed: shop; ⚪ .*resync stuck/)]);
+  shop.forgetTables();
+  shop.setLag(0);
+  shop.setState('SchemaDiscoveryState');
+  expect(await until('08:51')).toEqual([]);
+  expect(await until('09:06')).toEqual(['09:00 slack 🟡 Integration stuck: shop-db']);
+});
+
+test.each([undefined, { code: 'X', message: NO_KEY }])(
+  'an ignored table pages neither unseen nor as it is mended, unless the status with %o lasts',
+  async (error) => {
+    const settings = 'replicas: { shop: { ignoreTables: [sales.log] } }';
+    const { warehouse, shop, until } = await startWatching({ replica: true, settings });
+    shop.setTable('sales.log', 'Failed', NO_KEY);
+    shop.integration.setStatus('needs_attention', error);
+    expect(await until('08:16')).toEqual([]);
+    warehouse.viewFaults.svv_integration_table_state = 'denied';
+    expect(await until('08:21')).toEqual([]);
+    warehouse.viewFaults.svv_integration_table_state = undefined;
+    shop.setTable('sales.log', 'ResyncInitiated');
+    expect(await until('08:31')).toEqual([]);
+    shop.setTable('sales.log', 'Synced');
+    expect(await until('09:01')).toEqual([]);
+    expect(untimed(await until('09:16'))).toEqual(['🔴 Integration needs attention: shop-db']);
+  },
+);

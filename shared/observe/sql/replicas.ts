@@ -3,10 +3,12 @@ import { needsGrant } from '../../findings/grant.ts';
 import { isResyncing } from '../../findings/table-groups.ts';
 import { present } from '../../memory/dated.ts';
 import type { ReplicaFacts, TableGroup } from '../../memory/facts.ts';
+import { trackFailures } from '../../memory/failed-tables.ts';
 import type { Memory } from '../../memory/memory.ts';
 import { dateResyncs } from '../../memory/resyncs.ts';
 import { isWhole, known, type Reading, seen } from '../../reading.ts';
 import { nameFirst } from '../../text.ts';
+import type { Instant } from '../../time.ts';
 import { replicaStates, resyncStarts, tableGroups } from './replica-statements.ts';
 import type { SqlSession } from './session.ts';
 import { mergeExamples, type TableRow, tableId } from './table-rows.ts';
@@ -52,6 +54,24 @@ async function withResyncsDated(
   return { replicas, tables: tables.state === 'blind' ? tables : { ...tables, value } };
 }
 
+/** Adds what only earlier looks can tell. */
+function withPast(
+  replica: ReplicaFacts,
+  before: ReplicaFacts[],
+  tables: Reading<TableGroup[]>,
+  asOf: Instant,
+): ReplicaFacts {
+  const old = before.find(
+    ({ name, integrationId }) => name === replica.name && integrationId === replica.integrationId,
+  );
+  const groups = known(tables)?.filter((group) => group.database === replica.name) ?? [];
+  return {
+    ...replica,
+    stateSince: old?.state === replica.state ? (old.stateSince ?? asOf) : asOf,
+    lastFailures: groups.length > 0 ? trackFailures(groups, old?.lastFailures, asOf) : old?.lastFailures,
+  };
+}
+
 /** Whether AWS's own listing shows that there is no zero-ETL, and nothing else says that there is. */
 export function hasNoZeroEtl({ integrations, replicas }: Memory, settings: Settings): boolean {
   const onlyS3 = isWhole(integrations.sight) && present(integrations).every((each) => each.source === 's3');
@@ -72,7 +92,10 @@ export async function readReplicas(session: SqlSession, settings: Settings, memo
   const s3Ids = new Set(integrations.filter((each) => each.source === 's3').map((each) => each.id));
   const rows = (known(states) ?? []).filter((row) => !row.fromS3 && !s3Ids.has(row.integrationId));
   const found = rows.filter((row) => row.name).map(({ fromS3: _, ...replica }) => replica);
-  const { replicas, tables } = await withResyncsDated(session, tableRows, found, present(memory.replicas));
+  const before = present(memory.replicas);
+  const dated = await withResyncsDated(session, tableRows, found, before);
+  const tables = checkTables(dated.tables, found);
+  const replicas = dated.replicas.map((each) => withPast(each, before, tables, asOf));
 
   const shown = new Set(rows.map((row) => row.integrationId));
   const hidden = integrations.filter(
@@ -83,6 +106,6 @@ export async function readReplicas(session: SqlSession, settings: Settings, memo
   return {
     replicas: states.state === 'blind' ? states : seen(replicas, states.asOf, gap),
     awaitingDatabase: [...shown].filter((id) => !replicas.some((each) => each.integrationId === id)),
-    tables: checkTables(tables, replicas),
+    tables,
   };
 }
