@@ -8,7 +8,7 @@ import { cannotSee } from './blindness.ts';
 import { type Assessment, clear, firing, inconclusive, type Subject, unknown } from './finding.ts';
 import { isReplicating, stateNumber } from './integration-states.ts';
 import { integrationMissing } from './integrations.ts';
-import { replicationError } from './replication-error.ts';
+import { errorByMetric, replicationError } from './replication-error.ts';
 import type { Scene } from './scene.ts';
 import { hasUnknownState, tableNames, totalOf } from './table-groups.ts';
 import { resyncStuck, tableFailed } from './tables.ts';
@@ -82,7 +82,7 @@ export function assessReplica(scene: Scene, replica: Dated<ReplicaFacts>): Asses
     tableFailed(subject, counts, groups, settings, asOf),
     resyncStuck(scene, subject, groups, settings, asOf),
   ];
-  if (!isCurrent) return ofTables;
+  if (!isCurrent) return [...errorByMetric(scene, subject, replica), ...ofTables];
   return [
     clear('integration-missing', subject, seenAt(replica.lastSeenAt)),
     replicationError(scene, subject, replica),

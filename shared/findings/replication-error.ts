@@ -31,6 +31,24 @@ function advice(
   };
 }
 
+/** For a database that SQL no longer shows. The metric can open the incident, but only SQL can end it. */
+export function errorByMetric({ memory }: Scene, subject: Subject, replica: Dated<ReplicaFacts>): Assessment[] {
+  const { integrationId, lastSeenAt } = replica;
+  const metric = memory.gauges?.find((each) => each.id === integrationId)?.state;
+  if (metric?.value !== IN_ERROR && metric?.value !== STOPPED) return [];
+  if (metric.at - Math.max(metric.since, lastSeenAt) < METRIC_GRACE_MS) return [];
+  const source = memory.integrations.versions.find((each) => each.id === integrationId)?.source;
+  const shown = `${describeState(metric.value)} for ${describeSpan(metric.at - metric.since)}`;
+  return [
+    firing(CODE, subject, {
+      since: metric.since,
+      summary: `AWS's metric has shown the integration as ${shown}, and SQL does not show the database.`,
+      evidence: { integrationId, integrationState: metric.value },
+      ...advice(replica, source),
+    }),
+  ];
+}
+
 /** The metric gives the best state among an integration's databases, so a bad one holds for them all. */
 export function replicationError({ memory }: Scene, subject: Subject, replica: Dated<ReplicaFacts>): Assessment {
   const { integrationId, lastSeenAt } = replica;

@@ -126,3 +126,14 @@ test.each([undefined, { code: 'X', message: NO_KEY }])(
     expect(untimed(await until('09:16'))).toEqual(['🔴 Integration needs attention: shop-db']);
   },
 );
+
+test('a database in error pages by its metric while the grant is lost, and is resolved by SQL alone', async () => {
+  const { warehouse, shop, until } = await startIdle();
+  warehouse.grant('none');
+  shop.setState('ErrorState');
+  expect(await until('09:11')).toContainEqual(expect.stringMatching(/ALARM .*shop-db \(paged\)/));
+  shop.setState('CdcRefreshState');
+  expect(inSlack(await until('09:31'))).toEqual([]);
+  warehouse.grant('monitor');
+  expect(inSlack(await until('12:11')).join()).toContain('Resolved: Replication error: shop');
+});
