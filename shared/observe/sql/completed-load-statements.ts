@@ -1,5 +1,6 @@
 import type { CompletedLoad } from '../../files/completed-loads.ts';
 import type { LogSpan } from '../../files/coverage.ts';
+import { compareKeys } from '../../files/key-ranges.ts';
 import type { LoadTarget } from '../../files/target.ts';
 import { inSpans, Parameters, sortKeyOf } from './log-spans.ts';
 import type { Statement } from './statement.ts';
@@ -21,6 +22,15 @@ function matches({ first, last, spans, table, onlyWithErrors }: LoadSearch, para
   return `(${wanted} AND ${inSpans(spans, parameters)}${onlyWithErrors ? ' AND error_count > 0' : ''})`;
 }
 
+/** Follows from any match. It spares a load that concerns no job from being held against every search. */
+function mayMatch(searches: LoadSearch[], parameters: Parameters): string {
+  const ends = searches.flatMap(({ first, last }) => [first, last]).sort(compareKeys);
+  const [lowest = '', highest = ''] = [ends[0], ends.at(-1)];
+  const inRange = `(file_path >= ${parameters.text(lowest)} AND file_path <= ${parameters.text(highest)})`;
+  const tables = new Set(searches.flatMap(({ table }) => (table ? parameters.text(table) : [])));
+  return tables.size > 0 ? `(${inRange} OR LOWER(RTRIM(table_name)) IN (${[...tables].join(', ')}))` : inRange;
+}
+
 /** Each file of each completed COPY, newest first. Some samples show no `s3://`. */
 export function completedLoads(searches: LoadSearch[], maxRows: number): Statement<CompletedLoad> {
   const parameters = new Parameters();
@@ -38,7 +48,8 @@ export function completedLoads(searches: LoadSearch[], maxRows: number): Stateme
         LEFT JOIN sys_load_detail d ON d.query_id = h.query_id
         WHERE LOWER(TRIM(h.status)) = 'completed' AND ${endedAt} >= ${parameters.time(since)}
       ) loaded
-      WHERE ${searches.map((search) => matches(search, parameters)).join(' OR ')}
+      WHERE ${mayMatch(searches, parameters)}
+        AND (${searches.map((search) => matches(search, parameters)).join(' OR ')})
       ORDER BY sort_key DESC
       LIMIT ${maxRows}`,
     parameters: parameters.values,
