@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { inWorkshop, ROOT } from './jobs.ts';
 import { benchBudgets } from './month/chart.ts';
-import { PROFILES } from './month/feeds.ts';
+import { PROFILES, type Profile } from './month/feeds.ts';
 import { benchCalibration, benchMonth, type MonthOptions } from './month/report.ts';
 import { benchLedger } from './scale/big-job-report.ts';
 import { benchBundles, benchMemory, benchPrefixes, benchSpeed } from './scale/report.ts';
@@ -23,6 +23,7 @@ type Part = keyof typeof PARTS;
 
 /** These fit ten minutes on two processors. The budgets also rewrite the chart in docs/. */
 const USUAL_PARTS: Part[] = ['month', 'memory', 'speed', 'bundles'];
+const USUAL_PROFILES: Profile[] = ['mostly idle'];
 
 function wholeNumber(text: string): number {
   if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('Expected a whole number from 1.');
@@ -32,7 +33,7 @@ function wholeNumber(text: string): number {
 const options = new Command('npm run bench --')
   .description('Measures cost, time to alert, memory and speed in the sandbox. See docs/performance.md.')
   .addOption(new Option('--only <part...>', 'the parts to run').choices(Object.keys(PARTS)).default(USUAL_PARTS))
-  .addOption(new Option('--profiles <name...>', "the month's warehouses").choices(PROFILES).default(PROFILES))
+  .addOption(new Option('--profiles <name...>', "the month's warehouses").choices(PROFILES).default(USUAL_PROFILES))
   .option('--days <n>', 'the length of the month', wholeNumber, 30)
   .option('--seed <n>', 'picks the arrivals and the faults', wholeNumber, 1)
   .option('--processes <n>', 'how many measurements run at once', wholeNumber, Math.min(6, availableParallelism()))

@@ -34,7 +34,7 @@ export function runAll({ measure }: Workshop, runs: RunOptions[]): Promise<RunRe
   return Promise.all(runs.map(run));
 }
 
-/** The six runs beside their pollers, with the figures that the targets are set on. */
+/** The runs beside their pollers, with the figures that the targets are set on. */
 export async function benchMonth(workshop: Workshop, { seed, days, profiles }: MonthOptions) {
   // The longest first, so that the processes end together.
   const runs = [OURS, ['poller'] as const].flatMap((monitors) =>
