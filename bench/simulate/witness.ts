@@ -105,7 +105,11 @@ export class Witness {
     const { messages } = sandbox.slack(destination);
     if (attempt.caller === 'relay') {
       // The relay goes on without the table, so any of its receipts that it cannot reach is in doubt.
-      for (const message of messages.filter(isAboutMonitor)) this.inDoubt.add(message);
+      // A crash also takes the receipts of the other destinations with it.
+      const spoiled = fault.startsWith('crash')
+        ? destinations.flatMap((each) => sandbox.slack(each).messages)
+        : messages;
+      for (const message of spoiled.filter(isAboutMonitor)) this.inDoubt.add(message);
       return;
     }
     const unwritten = attempt.action === 'dynamodb:PutItem' && !TAKES_EFFECT.includes(fault);

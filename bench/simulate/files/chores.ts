@@ -96,6 +96,14 @@ async function offeredBy(story: Story, subject: string, { incidents }: Status): 
 export async function acknowledge(story: Story, subject: string, status: Status): Promise<void> {
   const { sandbox, truth, diary, verdict, warehouse } = story;
   const offered = await offeredBy(story, subject, status);
+  const feed = feedNamed(story, subject);
+  const isAsked = status.incidents.some((each) => each.code === 'files-unverified' && each.subject === subject);
+  if (feed && isAsked) {
+    // The monitor has yet to see those that were loaded a moment ago.
+    const lookedAt = story.witness.lastLook()?.from ?? 0;
+    for (const file of truth.filesOf(feed))
+      if ((file.advisedAt ?? 0) > lookedAt) file.acceptedUnverifiedAt = sandbox.now();
+  }
   const { exitCode, error } = await runCommand(story, [...commandAbout(story, 'ack', subject), '--why', 'seen to']);
   const accepted = exitCode === 0 ? `accepts as missing ${nameKeys(offered.map(({ file }) => file.key))}` : error;
   diary.note('runs', `ack ${subject}: exit ${exitCode}, ${accepted}`);
@@ -104,6 +112,9 @@ export async function acknowledge(story: Story, subject: string, status: Status)
   for (const gap of offered) gap.acceptedAt = sandbox.now();
   const isLoss =
     subject === warehouse.name ||
-    status.incidents.some((each) => each.code === 'state-lost' && each.subject === subject);
+    status.incidents.some(
+      (each) =>
+        each.subject === subject && (each.code === 'state-lost' || Date.parse(each.openedAt) < truth.stateLostAt),
+    );
   if (isLoss && truth.stateLostAt > truth.lossAcceptedAt) truth.lossAcceptedAt = sandbox.now();
 }

@@ -18,6 +18,7 @@ export const EXEMPTIONS = {
 export class Exemptions {
   /** For each feed that the monitor has yet to meet as it now is, the time from which its files are strange to it. */
   #unmet = new Map<Feed, Instant>();
+  #jobsMet = new Set<string>();
   #record = new Set<Row>();
   #world: World;
   #truth: Truth;
@@ -34,9 +35,11 @@ export class Exemptions {
     const { feed, key } = file;
     const hasNoJob = !presentJobs(feed).some(({ prefix }) => key.startsWith(prefix));
     if (hasNoJob && this.#unmet.get(feed) === 0) return leftOut ?? EXEMPTIONS.forgotten;
+    if (file.strayed && (hasNoJob || !isInS3(file))) return leftOut ?? EXEMPTIONS.movedAway;
     const isOnNewPrefix = this.#unmet.has(feed) && !key.startsWith(feed.jobs[0]?.prefix ?? '');
     const isOnRecord = () => this.#surviving().some((row) => row.job_name === feed.plan.name);
-    if (hasNoJob && isOnNewPrefix && !isOnRecord()) return leftOut ?? EXEMPTIONS.neverMet;
+    const isUnwatched = isOnNewPrefix || (feed.hasRetired && !this.#jobsMet.has(feed.plan.name));
+    if (hasNoJob && isUnwatched && !isOnRecord()) return leftOut ?? EXEMPTIONS.neverMet;
     if (leftOut || file.listed || isInS3(file)) return leftOut;
     const recorded = this.#surviving().some((row) => row.file_name === file.key && row.file_etag === file.object.etag);
     return recorded ? undefined : EXEMPTIONS.traceless;
@@ -57,10 +60,11 @@ export class Exemptions {
       if (file?.object.etag === object.etag) file.listed = true;
     }
     if (!check.looked) return;
+    for (const job of this.#world.feeds.flatMap(presentJobs)) this.#jobsMet.add(job.definition.name);
     for (const [feed, from] of this.#unmet) {
       const job = presentJobs(feed).find(({ prefix }) => prefix === feed.plan.prefix);
-      if (!job?.integration?.exists || feed.remaking) continue;
-      this.#unmet.delete(feed);
+      if (!job || feed.remaking) continue;
+      if (job.integration?.exists) this.#unmet.delete(feed);
       const strange = this.#truth.missing(feed).filter(({ file }) => file.object.modifiedAt >= from);
       const scopeFrom = Math.min(check.from, ...this.#recordOf(job).map((row) => Number(row.modification_time)));
       for (const gap of strange) {

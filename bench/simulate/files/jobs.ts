@@ -39,6 +39,7 @@ export async function retire(story: Story, feed: Feed, name: string): Promise<vo
   const { exitCode, error } = await runCommand(story, args);
   story.diary.note('runs', `retire ${name}: exit ${exitCode} ${error}`);
   if (exitCode !== 0) return;
+  feed.hasRetired = true;
   const others = presentJobs(feed).filter(({ definition }) => feedName(definition) !== name);
   const table = feed.jobs.findLast(({ definition }) => feedName(definition) === name)?.definition.table;
   if (table && !others.some(({ definition }) => definition.table === table)) feed.givenUp.add(table);

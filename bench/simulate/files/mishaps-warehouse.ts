@@ -42,6 +42,11 @@ function restore(story: Story): string | undefined {
   noteJobsAfterRestore(story, snapshot);
   const before = new Set(truth.missing());
   for (const file of truth.files) truth.recount(file, { undone: true });
+  // The monitor knows these only as accepted, since the load by hand is wiped before it could look.
+  const lookedAt = story.witness.lastLook()?.from ?? 0;
+  for (const gap of history === 'wiped' || warehouse.kind === 'cluster' ? truth.missing() : []) {
+    if ((gap.file.acceptedUnverifiedAt ?? 0) > lookedAt) gap.acceptedAt ??= sandbox.now();
+  }
   const undone = truth.missing().flatMap((gap) => (before.has(gap) ? [] : gap.file.key));
   // A restore that can revert no job is a trouble only through the files that it undoes.
   const mayRevert = warehouse.kind === 'cluster' || feeds.some(({ jobs, wasOff }) => jobs.length > 1 || wasOff);

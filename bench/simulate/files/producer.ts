@@ -16,6 +16,12 @@ export function deliver(world: Producing, feed: Feed, content?: Content, prefix 
   const file = world.truth.write(feed, prefix + newName(world, feed, world.sandbox.now()), content);
   // A restore may have put back a job that fills another table, which is a finding of its own.
   for (const job of presentJobs(feed)) if (job.prefix === prefix) world.truth.allowTable(file, job.definition.table);
+  if (
+    !presentJobs(feed).some((job) => job.prefix === prefix) &&
+    presentJobs(feed).length > 0 &&
+    prefix === feed.plan.prefix
+  )
+    file.strayed = true;
   return file;
 }
 

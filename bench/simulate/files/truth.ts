@@ -25,6 +25,10 @@ export interface DataFile {
   tables: string[];
   /** Whether a check has listed this content since the monitor last lost state. */
   listed: boolean;
+  /** When a person accepted it as unverified, though it was in its table. */
+  acceptedUnverifiedAt?: Instant;
+  /** It came while a restore had its job on another prefix. */
+  strayed?: true;
   /** When a person last loaded it or put it back because they were told to. */
   advisedAt?: Instant;
   gap?: Gap;

@@ -48,6 +48,7 @@ export interface Feed {
   wasOff?: boolean;
   /** The tables whose job was retired, and which no other has taken over. */
   givenUp: Set<string>;
+  hasRetired?: true;
   /** When a job last took over such a table. */
   inheritedAt?: Instant;
 }
