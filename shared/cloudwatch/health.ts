@@ -18,10 +18,13 @@ const isAnswered = (each: Assessment) =>
 /** A retired feed's alarm is deleted, but one that it had from a suspicion is the warehouse's. */
 const takesAlarmAlong = (each: Incident) => each.ending?.how === 'retired' && !each.suspicionAlarm;
 
-/** The alarm must reset even if other questions are open, or it could not page for the next problem. */
+/**
+ * The alarm must reset even if other questions are open, or it could not page for the next problem. That takes a whole
+ * period of zeros, since CloudWatch fills a gap from the last period with data, and would page again.
+ */
 function hasJustSubsided(incident: Incident, now: Instant, scheduleMs: number): boolean {
   if (incident.lastCriticalAt === undefined) return false;
-  return incident.ending ? now - incident.news.at < scheduleMs : incident.latest === 'firing';
+  return incident.ending ? now - incident.news.at < 2 * scheduleMs : incident.latest === 'firing';
 }
 
 export function healthOf({ report, assessments }: Judgement, incidents: Incident[], scheduleMs: number): Health {
