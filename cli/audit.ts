@@ -116,6 +116,13 @@ export async function auditJob(context: Context, name: string, options: AuditOpt
   const shortfalls = gaps.length > 0 ? [] : shortfallsOf(memory, account, report.checkedAt);
   if (feed && job && account.holdings[0]) return { job, account, settings, feed, report, memory, gaps, shortfalls };
   if (gaps.length > 0) throw errorOfLines(gaps);
+  const heir = memory.ledgers.find(
+    (each) => each.job !== feed?.name && each.loaders.some((one) => one.name === feed?.name),
+  );
+  if (heir) {
+    context.terminal.err(printable(`${heir.job} has taken over the files of ${feed?.name}.`));
+    return auditJob(context, heir.job, options);
+  }
   const check = commandFor({ warehouse, origin: originOf(target.runtime, warehouse, options) }, 'check');
   throw new UsageError(`${warehouse.name} has no job named ${name}. \`${check}\` lists the jobs.`);
 }

@@ -3,7 +3,7 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf, UsageError } from '../shared/errors.ts';
 import { copyStatement, isCompleteCopy } from '../shared/files/copy-statement.ts';
-import { copyManifest } from '../shared/files/recovery.ts';
+import { copyManifest, MANIFEST_FOLDER } from '../shared/files/recovery.ts';
 import type { S3Location } from '../shared/memory/facts.ts';
 import { isoTime } from '../shared/time.ts';
 import type { Recovery } from './recoveries.ts';
@@ -32,8 +32,8 @@ export async function writeRecovery(
   const folder = join(options.out ?? `recover-${name}`, earlier ? `earlier-${earlier}` : '');
   const isLoadedAsData = (uri: string) => watched.some((location) => isUnder(uri, location));
   const [usual, elsewhere] = [
-    `s3://${bucket}/ingest-watch-manifests/${name}.manifest`,
-    `s3://ANOTHER-BUCKET/${name}.manifest`,
+    `s3://${bucket}/${MANIFEST_FOLDER}${name}.manifest`,
+    `s3://ANOTHER-BUCKET/${MANIFEST_FOLDER}${name}.manifest`,
   ];
   const manifestUri =
     (options.manifestUri ?? (isLoadedAsData(usual) ? elsewhere : usual)) + (earlier ? `.${earlier}` : '');

@@ -1,6 +1,7 @@
 import type { Settings } from '../config/settings.ts';
 import { sqlBlindSpots } from '../findings/blindness.ts';
 import type { Watched } from '../findings/scene.ts';
+import type { Retirement } from '../memory/decisions.ts';
 import type { FreeMetrics } from '../memory/facts.ts';
 import type { Memory } from '../memory/memory.ts';
 import { blindnessOf } from '../reading.ts';
@@ -20,6 +21,7 @@ export interface Signals {
   settings: Settings;
   memory: Memory;
   watched: Watched;
+  retirements: Retirement[];
   metrics?: FreeMetrics;
 }
 
@@ -38,6 +40,17 @@ function whyNotNow({ memory, inMaintenance }: Signals): string | undefined {
 
 function afterLoss({ lostAt = 0, answeredAt = 0 }: Memory): Suspicion[] {
   return lostAt > answeredAt ? [{ topic: 'stored state', since: lostAt, why: 'stored state was lost' }] : [];
+}
+
+/** A retired job's open files pass to its successor, which only a look can find. */
+function afterRetirement({ memory, retirements }: Signals): Suspicion[] {
+  return retirements
+    .filter(({ subject, at }) => subject.kind === 'copy-job' && at > (memory.answeredAt ?? Infinity))
+    .map(({ subject, at }) => ({
+      topic: `retirement of ${subject.name}`,
+      since: at,
+      why: `${subject.name} may have a successor`,
+    }));
 }
 
 /** Turns the free signals into what the decision on SQL needs to know. */
@@ -61,7 +74,13 @@ export function situationOf(signals: Signals): Situation {
     busy: isBusy(metrics?.computeSeconds ?? [], baseRpu ?? Infinity, now),
     looksPerDay: looksPerDay(settings.budget, baseRpu),
     answeredAt,
-    suspicions: [...(loads?.suspicions ?? []), ...status.suspicions, ...files.suspicions, ...afterLoss(memory)],
+    suspicions: [
+      ...(loads?.suspicions ?? []),
+      ...status.suspicions,
+      ...files.suspicions,
+      ...afterLoss(memory),
+      ...afterRetirement(signals),
+    ],
     loadsCounted: metrics !== undefined && cadence.loadsCounted === 'yes',
     unverifiedSince: earliest([files.unverifiedSince, status.unwatched ? answeredAt : undefined]),
     verifiable: files.verifiable,

@@ -127,6 +127,10 @@ export function statusSignals(
     if (differs && differs.why !== before.get(id)?.disagreement) suspect(`metrics of ${name}`, differs);
     else if (listed !== before.get(id)?.listed)
       suspect(`status of ${name}`, { why: `${name} is now ${status}`, minor });
+    // The count is of each interval, so it may be of another table than those that SQL has shown.
+    if (!differs && gauges?.duplicatesFound?.some(({ at, value }) => at + MINUTE_MS > answeredAt && value > 0)) {
+      suspect(`duplicates in ${name}`, { why: `more tables of ${name} may hold duplicates`, minor: true });
+    }
     before.delete(id);
   }
   if (before.size > 0) suspect('integrations', { why: 'an integration is gone' });

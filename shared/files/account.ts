@@ -101,8 +101,8 @@ function unlisted({ ledger, coverage }: Holding): Blindness | undefined {
   return listing.reachedRecord ? undefined : gap("The listing did not reach all the keys in Redshift's record.");
 }
 
-function unrewound({ ledger }: Holding): Blindness | undefined {
-  const cause = 'A restore undid more files than one check can follow at once.';
+function unrecalled({ ledger }: Holding): Blindness | undefined {
+  const cause = 'More files are open than one check can follow at once.';
   return ledger.shards.some((shard) => shard.stale) ? { cause, cure: READ_ON } : undefined;
 }
 
@@ -118,6 +118,6 @@ export function logsSight({ sql }: Memory, account: Account): Sight | undefined 
 export function filesSight(memory: Memory, account: Account): Sight | undefined {
   const logs = logsSight(memory, account);
   if (logs?.state !== 'seen' || logs.gap) return logs;
-  const gap = account.holdings.map((each) => unlisted(each) ?? unrewound(each)).find(Boolean);
+  const gap = account.holdings.map((each) => unlisted(each) ?? unrecalled(each)).find(Boolean);
   return gap ? { ...logs, gap } : logs;
 }

@@ -26,8 +26,12 @@ function isSurelyQueued({ state, unloadedAt = 0 }: TrackedFile, { now, coverage 
 }
 
 /** Whether a row about it may be among those that a limit has deferred. */
-function awaitsUnreadRows({ arrivedAt, absentAt = 0, loads = [] }: TrackedFile, { coverage }: Classifying): boolean {
+function awaitsUnreadRows(
+  { state, arrivedAt, absentAt = 0, loads = [] }: TrackedFile,
+  { coverage }: Classifying,
+): boolean {
   const firstKnownAt = Math.min(arrivedAt, loads[0]?.readAt ?? arrivedAt);
+  if (state === 'queued' && (coverage.record?.unread || coverage.history?.unread)) return true;
   return unreadUntil(coverage.record) >= firstKnownAt || unreadUntil(coverage.history) >= absentAt;
 }
 
@@ -40,6 +44,12 @@ function mayBeForgotten(
     ledger.forgottenThrough !== undefined &&
     (absentAt ?? unloadedAt ?? undoneAt ?? loads ?? hadOtherContent) === undefined
   );
+}
+
+/** Leaving S3 and being put back does not take a file out of the queue. A new job or a restore does. */
+function isStillInQueue({ was = [], unloadedAt = 0 }: TrackedFile, { ledger, rewinds }: Classifying): boolean {
+  const queueBeganAt = Math.max(ledger.loaders.at(-1)?.firstQueuedAt ?? Infinity, rewinds.at(-1)?.startedAt ?? 0);
+  return was.includes('queued') && was.includes('lost') && unloadedAt >= queueBeganAt;
 }
 
 function asUnverified(file: TrackedFile, context: Classifying): TrackedFile {
@@ -64,6 +74,7 @@ function classifyWaiting(file: TrackedFile, context: Classifying): TrackedFile {
   if (file.state === 'unverified' && (file.doubted || file.acknowledged || file.beforeWatch)) return file;
 
   if (file.failure) return change(withState(file, 'rejected', file.failure.at, now), { failure: file.failure });
+  if (isStillInQueue(file, context)) return withState(file, 'queued', file.stateAt, now);
   if (hasEarlierRows(file, rewinds) && !isBeyondHelp) return withState(file, 'overwritten', file.arrivedAt, now);
   return withState(file, 'unseen', file.stateAt, now);
 }

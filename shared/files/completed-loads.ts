@@ -5,6 +5,7 @@ import type { FileContext } from './context.ts';
 import { change, type TrackedFile } from './file.ts';
 import { type Ledger, revise } from './ledger.ts';
 import { addCompletedLoad, applyLoads, wholeSecond } from './loads.ts';
+import { MANIFEST_FOLDER } from './recovery.ts';
 import { isCutFrom, mayBeCut, spellings } from './spelling.ts';
 
 /** One file of a completed COPY. Paths are `bucket/key`. */
@@ -61,8 +62,9 @@ const isUnder = (name: string, path: string) => isCutFrom(`s3://${name}`, `s3://
 
 /** MAXERROR and NOLOAD let a COPY complete without loading a row of a file. */
 function loadedNothing({ loadedRows, lines, skippedRows = 0, skippedInBatch, byLoader, errors }: PlacedLoad): boolean {
-  // A job takes a file that has only a header once, like any other.
-  if (loadedRows === 0) return !byLoader || errors > 0;
+  // A job never tries again, so the rows that it left out are told as skipped. Its record speaks for an empty file.
+  if (byLoader) return (loadedRows === 0 || lines === 0) && errors === 0;
+  if (loadedRows === 0) return true;
   return !skippedInBatch && skippedRows > 0 && skippedRows >= (lines ?? Infinity);
 }
 
@@ -84,8 +86,9 @@ function withLoad(file: TrackedFile, load: PlacedLoad, { rewinds, now }: FileCon
 }
 
 /**
- * A name that Redshift cut short may stand for several keys. It vouches for those that are owed only when a COPY by
- * hand, which has not been credited to another file, loaded at least as many under it. Otherwise it puts them in doubt.
+ * A name that Redshift cut short may stand for several keys. A COPY by hand vouches for those that are owed only if it
+ * loaded as many under that name, and can have taken no others: there are none, or `recover` wrote its manifest.
+ * Otherwise it puts them in doubt.
  */
 function applyCutNames(files: Map<string, TrackedFile>, loads: PlacedLoad[], root: string, context: FileContext): void {
   for (const [name, group] of groupBy(loads, (load) => load.path)) {
@@ -93,13 +96,15 @@ function applyCutNames(files: Map<string, TrackedFile>, loads: PlacedLoad[], roo
     const spare = group.filter(
       ({ endedAt }) => !sharing.some(([, file]) => file.loads?.some(({ at }) => at === endedAt)),
     );
-    const owed = sharing.filter(([, { state }]) => state !== 'loaded' && state !== 'out-of-scope');
+    const unloaded = sharing.filter(([, { state }]) => state !== 'loaded' && state !== 'out-of-scope');
+    const owed = spare.length >= unloaded.length ? unloaded : unloaded.filter(([, file]) => !file.acknowledged);
     for (const [identity, file] of owed) {
       const load = spare.findLast(
         ({ source = '', startedAt }) =>
           startedAt >= wholeSecond(file.arrivedAt) && (!isUnder(name, source) || (root + file.key).startsWith(source)),
       );
-      const proven = Boolean(load?.proven) && spare.length >= owed.length;
+      const isSingledOut = owed.length === sharing.length || load?.source?.includes(MANIFEST_FOLDER);
+      const proven = Boolean(load?.proven && isSingledOut) && spare.length >= owed.length;
       if (load) files.set(identity, withLoad(file, { ...load, proven }, context));
     }
   }
@@ -120,6 +125,11 @@ export function applyCompletedLoads(
   );
   const keysOf = (path = '') =>
     spellings(path).flatMap((each) => (each.startsWith(root) ? [each.slice(root.length)] : []));
+  // The statement drops the spaces at the end of a path, and every `s3://` in it.
+  const asShown = (key: string) => key.trimEnd().replaceAll('s3://', '');
+  const altered = new Map(
+    ledger.files.flatMap(({ key }) => (asShown(key) === key ? [] : [[asShown(key), key] as const])),
+  );
   const underCutNames: PlacedLoad[] = [];
   const opaque: Instant[] = [];
   for (const load of loads.toSorted((a, b) => a.endedAt - b.endedAt)) {
@@ -127,7 +137,7 @@ export function applyCompletedLoads(
     const isCut = isCutPath(load.path);
     const isOneFile = load.files === 1 && (isCut || load.unitemised);
     const named = isOneFile ? [...keysOf(load.path), ...keysOf(load.source)] : keysOf(load.path);
-    const key = named.find((each) => files.has(each));
+    const key = named.map((each) => (files.has(each) ? each : altered.get(each))).find((each) => each !== undefined);
     const [file, [newKey]] = [files.get(key ?? '\0'), named];
 
     if (key !== undefined && file) files.set(key, withLoad(file, load, context));
@@ -135,7 +145,7 @@ export function applyCompletedLoads(
     else if (load.byLoader && (isCut || load.unitemised)) continue;
     else if (isCut) underCutNames.push(load);
     else if (load.unitemised || !load.proven) opaque.push(load.startedAt);
-    else if (newKey !== undefined && load.startedAt <= (ledger.closedAt ?? Infinity)) {
+    else if (newKey !== undefined && (!load.jobId || load.startedAt <= (ledger.closedAt ?? Infinity))) {
       const unlisted: TrackedFile = {
         key: newKey,
         arrivedAt: load.startedAt,

@@ -22,15 +22,17 @@ export function applyAcknowledgement(
   return revise(ledger, { files: ledger.files.map((file) => (covers(file) ? accept(file, rules, through) : file)) });
 }
 
-/** A listing takes a file in again when the rules change back. */
-export function applyRules(ledger: Ledger, rules: FileRules): Ledger {
+/** Takes the files that the rules exclude out of scope, and brings back those that they no longer do. */
+export function applyRules(ledger: Ledger, rules: FileRules, now: Instant): Ledger {
   const from = scopeStart(ledger, rules) ?? 0;
   const files = ledger.files.map((file) => {
-    if (file.state === 'loaded' || file.state === 'out-of-scope') return file;
+    const { state, excluded } = file;
+    if (state === 'loaded' || (state === 'out-of-scope' && !excluded)) return file;
     const isOnRecord = file.undoneAt !== undefined || file.unloadedAt !== undefined || file.loads !== undefined;
-    if (rules.isData(file) && (isOnRecord || file.arrivedAt >= from)) return file;
-    const { key, arrivedAt, size, etagCrc, listed, goneAt, loads } = file;
-    return { key, arrivedAt, size, etagCrc, listed, goneAt, loads, state: 'out-of-scope' as const, stateAt: arrivedAt };
+    const isInScope = rules.isData(file) && (isOnRecord || file.arrivedAt >= from);
+    if (state === 'out-of-scope')
+      return isInScope ? change(file, { state: excluded?.state, excluded: undefined, foundAt: now }) : file;
+    return isInScope ? file : change(file, { state: 'out-of-scope', excluded: { state, at: now } });
   });
   return revise(ledger, { files });
 }

@@ -34,6 +34,8 @@ export interface TrackedFile {
   arrivedAt: Instant;
   size?: number;
   etagCrc?: number;
+  /** That content replaced other content by a multipart upload, and so appeared at some time after `arrivedAt`. */
+  multipart?: true;
   /** The last time that a job could have heard of the key, if that is after `arrivedAt`. */
   writtenAt?: Instant;
   /** Its storage class, while that keeps a COPY from reading it. */
@@ -64,6 +66,8 @@ export interface TrackedFile {
   hadOtherContent?: true;
   /** Something may have loaded it that can be neither proven nor ruled out. */
   doubted?: true;
+  /** The state that `ignore:` or `since:` took it out of, and when. It goes back to that if they are taken back. */
+  excluded?: { state: FileState; at: Instant };
   /** Unverified only because it is older than all that Redshift remembered when it was first asked. */
   beforeWatch?: true;
 }
@@ -90,6 +94,11 @@ export function isOpen(file: TrackedFile, { manual }: Pick<FileRules, 'manual'>)
 /** Whether nothing more is expected of it. */
 export function isSettled(file: TrackedFile, rules: Pick<FileRules, 'manual'>): boolean {
   return file.state !== 'pending' && !file.skipped && !isOpen(file, rules);
+}
+
+/** An empty object in a file's place is no new content. The file is gone. */
+export function isEmptied(file: TrackedFile, size: number | undefined): boolean {
+  return size === 0 && file.size !== 0 && file.state !== 'out-of-scope';
 }
 
 /** V8 gives each object made by `{ ...file, more }` a hidden class of its own, which makes every pass over them slow. */

@@ -19,7 +19,7 @@ export function leftToJob(
   memory: Memory,
   job: Dated<JobFacts>,
   ledger: Ledger,
-  { stallMs }: FileRules,
+  { stallMs, manual }: FileRules,
   now: Instant,
 ): (file: TrackedFile) => boolean {
   if (job.goneAt !== undefined || ledger.closedAt !== undefined) return () => false;
@@ -29,11 +29,13 @@ export function leftToJob(
   );
   // A job skips a key that it has rejected itself.
   const skipsRejected = ledger.loaders.length <= 1 && !currentRestore(memory);
-  return ({ state, was, arrivedAt, writtenAt = arrivedAt }) => {
+  return ({ state, was, undoneAt, arrivedAt, writtenAt = arrivedAt }) => {
     if (state === 'rejected' && skipsRejected) return false;
     if (state === 'pending' || now - writtenAt <= stallMs) return true;
     // The row of a file in the queue has aged out, which says nothing of the queue.
     if (state === 'unverified') return Boolean(was?.includes('queued'));
+    // Nobody is going to turn a manual job on, so what a restore undid would wait for good.
+    if (manual && undoneAt !== undefined) return false;
     return wasOff && state === 'unseen' && arrivedAt >= (ledger.scopeFrom ?? 0);
   };
 }

@@ -1,9 +1,9 @@
 // Takes what S3 shows into a ledger.
-import { DAY_MS, type Instant } from '../time.ts';
+import { DAY_MS, type Instant, SECOND_MS } from '../time.ts';
 import { withArrivals } from './arrivals.ts';
 import type { FileContext } from './context.ts';
 import { SURELY_KEPT_MS } from './coverage.ts';
-import { change, isSettled, type TrackedFile, withState } from './file.ts';
+import { change, isEmptied, isSettled, type TrackedFile, withState } from './file.ts';
 import { isCovered, type KeyRange } from './key-ranges.ts';
 import { type Ledger, revise, scopeStart } from './ledger.ts';
 import { applyLoads } from './loads.ts';
@@ -57,6 +57,7 @@ function withNewContent(file: TrackedFile, object: S3Object, intake: Intake): Tr
   const next = change(file, {
     arrivedAt: object.modifiedAt,
     etagCrc: object.etagCrc,
+    multipart: object.multipart,
     ...(mayHaveLoaded && !isFirstSight && { hadOtherContent: true }),
   });
   // An open key stays as it is: Redshift tracks files by name, so new content mends nothing.
@@ -75,6 +76,7 @@ function relisted(
 ): TrackedFile {
   const { rules, now } = intake;
   const { key, size, modifiedAt, etagCrc, coldClass } = object;
+  if (isEmptied(before, size)) return before.goneAt === undefined ? change(before, { goneAt: now }) : before;
   const isOwed = modifiedAt <= (ledger.closedAt ?? Infinity) || !isSettled(before, rules);
   const isOther = etagCrc !== before.etagCrc && rules.isData(object) && isOwed;
   let file = isOther ? withNewContent(before, object, intake) : before;
@@ -87,8 +89,8 @@ function relisted(
     // The job may yet take up a key that has been written again, even with the same bytes.
     const isWritten = isOther || modifiedAt > (file.writtenAt ?? file.arrivedAt);
     if (isWritten) file = change(file, { writtenAt: appearedAt(object, now) });
-    if (file.coldClass !== coldClass) file = change(file, { coldClass });
   }
+  if (file.state !== 'out-of-scope' && file.coldClass !== coldClass) file = change(file, { coldClass });
   const isAsKnown = file === before && file.listed && file.goneAt === undefined && file.size !== undefined;
   return isAsKnown ? file : change(file, { key, size, listed: true, goneAt: undefined });
 }
@@ -141,7 +143,11 @@ function isFeedYoung(files: TrackedFile[], listing: Listing, { rules, now }: Int
   const isOld = (time: Instant) => now - time > SURELY_KEPT_MS;
   const oldest = files.reduce<TrackedFile | undefined>((a, b) => (a && a.arrivedAt <= b.arrivedAt ? a : b), undefined);
   if (!listing.whole || (oldest && (oldest.goneAt !== undefined || isOld(oldest.arrivedAt)))) return false;
-  return !listing.objects.some((object) => isOld(object.modifiedAt) && rules.isData(object));
+  // Writing a key again makes it look young, so one sign of that is enough to doubt them all.
+  const loaded = new Map(files.flatMap((file) => (file.loads ? [[file.key, file] as const] : [])));
+  const isResent = ({ key, modifiedAt, etagCrc }: S3Object) =>
+    loaded.get(key)?.etagCrc === etagCrc && modifiedAt > (loaded.get(key)?.arrivedAt ?? Infinity) + SECOND_MS;
+  return !listing.objects.some((object) => (isOld(object.modifiedAt) && rules.isData(object)) || isResent(object));
 }
 
 function newFile(ledger: Ledger, object: S3Object, intake: Intake, absentAt: Instant | undefined): TrackedFile {
@@ -165,15 +171,23 @@ function withEarlyArrivals(ledger: Ledger, objects: S3Object[], { rules, now }: 
   return revise(ledger, { earlyArrivals: all.sort((a, b) => a - b).slice(-MAX_EARLY_ARRIVALS) });
 }
 
-/** `deferred` counts the objects that there was no room for. They are left as new to us, for a later listing. */
-export function applyListing(ledger: Ledger, listing: Listing, intake: Intake): { ledger: Ledger; deferred: number } {
+/** `deferred` are the files that there was no room for. */
+export function applyListing(
+  ledger: Ledger,
+  listing: Listing,
+  intake: Intake,
+): { ledger: Ledger; deferred: TrackedFile[] } {
   const { rules, now, archived, keep, sweptAsOf } = intake;
   const files = new Map(ledger.files.map((file) => [identityOf(file), file]));
   adoptKeys(files, listing.objects, archived);
   markGone(files, listing, ledger.location?.prefix ?? '', now);
   // A key that is already held out of scope may join it, when the scope has only now been set.
   const mayNeedAge = sweptAsOf === undefined || rules.since !== undefined || ledger.knownFrom === undefined;
-  const youngAt = mayNeedAge && isFeedYoung([...files.values()], listing, intake) ? now - SURELY_KEPT_MS : undefined;
+  const hasForgottenNothing = ledger.forgottenThrough === undefined;
+  const youngAt =
+    mayNeedAge && hasForgottenNothing && isFeedYoung([...files.values()], listing, intake)
+      ? now - SURELY_KEPT_MS
+      : undefined;
 
   const newestArrivalAt = ledger.arrivals.at(-1) ?? 0;
   const arrivals: Instant[] = [];
@@ -201,7 +215,7 @@ export function applyListing(ledger: Ledger, listing: Listing, intake: Intake): 
   if (needingRoom.length > intake.room) needingRoom.sort((a, b) => b.arrivedAt - a.arrivedAt);
   for (const file of needingRoom.slice(0, intake.room)) files.set(file.key, file);
   const listed = withEarlyArrivals(revise(ledger, { files: [...files.values()] }), early, intake);
-  return { ledger: withArrivals(listed, arrivals), deferred: Math.max(0, needingRoom.length - intake.room) };
+  return { ledger: withArrivals(listed, arrivals), deferred: needingRoom.slice(intake.room) };
 }
 
 /** Whether every key under the prefix that Redshift's logs have named has been looked for. */

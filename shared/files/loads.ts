@@ -12,16 +12,19 @@ export function wholeSecond(time: Instant): Instant {
 }
 
 export function tookNewestContent(load: Load, file: TrackedFile): boolean {
-  return load.readAt >= wholeSecond(file.arrivedAt) || (load.etagCrc !== undefined && load.etagCrc === file.etagCrc);
+  if (load.etagCrc !== undefined && (load.etagCrc === file.etagCrc || file.multipart))
+    return load.etagCrc === file.etagCrc;
+  return load.readAt >= wholeSecond(file.arrivedAt);
 }
 
 export function survivingLoads({ loads = [] }: TrackedFile, rewinds: Rewind[]): Load[] {
   return rewinds.length === 0 ? loads : loads.filter((load) => !undoneBy(load.at, rewinds));
 }
 
-/** The load that put the key's newest content in the table. */
+/** The load that put the key's newest content in the table. A load of other content since may have replaced its rows. */
 export function presentLoad(file: TrackedFile, rewinds: Rewind[]): Load | undefined {
-  return survivingLoads(file, rewinds).find((load) => tookNewestContent(load, file));
+  const loads = survivingLoads(file, rewinds);
+  return loads[loads.findLastIndex((load) => !tookNewestContent(load, file)) + 1];
 }
 
 /** Whether the table has, or may have, rows of what the key held before. */
@@ -49,7 +52,12 @@ export function applyLoads(file: TrackedFile, rewinds: Rewind[], now: Instant): 
     const closed = { foundAt: undefined, was: undefined, acknowledged: undefined, failure: undefined };
     return change(file, { ...closed, state: 'loaded', stateAt: load.at, doubted: undefined, beforeWatch: undefined });
   }
-  const isMended = file.state === 'rejected' && survivingLoads(file, rewinds).some(({ at }) => at > file.stateAt);
+  // A load of earlier content has ended its wait in the queue, or its rejection.
+  const loadedAt = survivingLoads(file, rewinds).at(-1)?.at ?? -Infinity;
+  const isMended =
+    file.state === 'queued'
+      ? loadedAt >= (file.unloadedAt ?? file.stateAt)
+      : file.state === 'rejected' && loadedAt > file.stateAt;
   return file.state === 'loaded' || isMended ? withState(file, 'pending', file.arrivedAt, now) : file;
 }
 

@@ -3,7 +3,7 @@ import { type Instant, latest, SECOND_MS } from '../time.ts';
 import { withArrivals } from './arrivals.ts';
 import type { FileContext } from './context.ts';
 import { END_OF_LOG, type LogPosition } from './coverage.ts';
-import { change, type TrackedFile, withState } from './file.ts';
+import { change, isEmptied, type TrackedFile, withState } from './file.ts';
 import { type Ledger, revise } from './ledger.ts';
 import { addRecordedLoad, applyLoads, survivingLoads } from './loads.ts';
 import { undoneBy } from './rewinds.ts';
@@ -65,7 +65,10 @@ function withNotIngested(file: TrackedFile, row: RecordRow, context: RecordConte
     file.state === 'loaded' ||
     survivingLoads(file, rewinds).some(({ at }) => at >= queuedAt) ||
     (status === 'P' && undoneBy(queuedAt, rewinds));
-  if (isOutdated || !rules.isData(file)) return file;
+  if (isOutdated) return file;
+  // Its rejection is no problem, but it explains an aborted load that names no file.
+  if (!rules.isData(file))
+    return status === 'E' && file.unloadedAt !== queuedAt ? change(file, { unloadedAt: queuedAt }) : file;
 
   const isAbandoned = jobId !== liveJobId;
   const state = status === 'E' ? 'rejected' : status !== 'P' ? 'unverified' : isAbandoned ? 'unseen' : 'queued';
@@ -81,6 +84,7 @@ function withNotIngested(file: TrackedFile, row: RecordRow, context: RecordConte
 
 function applyRow(known: TrackedFile | undefined, row: RecordRow, context: RecordContext): TrackedFile {
   const { key, modifiedAt: arrivedAt, size, etagCrc } = row;
+  if (known && isEmptied(known, size)) return known;
   const state = context.rules.isData(row) ? 'pending' : 'out-of-scope';
   let file: TrackedFile = known ?? { key, arrivedAt, size, etagCrc, state, stateAt: arrivedAt };
   if (isNewerContent(row, file) || (file.etagCrc === undefined && etagCrc !== undefined)) {

@@ -6,6 +6,9 @@ import { unbrokenSince, unknownSpans } from './coverage.ts';
 import type { TrackedFile } from './file.ts';
 import { hasEarlierRows, tookNewestContent } from './loads.ts';
 
+/** Where `recover` tells people to put its manifests. */
+export const MANIFEST_FOLDER = 'ingest-watch-manifests/';
+
 export interface RecoveryPlan {
   /** In S3, and never loaded into the table. */
   missed: TrackedFile[];
@@ -52,6 +55,12 @@ function isMissed(file: TrackedFile, holding: Holding, context: RecoveryContext)
   return ['unseen', 'rejected'].includes(file.state) && (context.uniqueKeys || isKeyNew(file, holding, context));
 }
 
+/** Makes a look-up of a loaded file with the same content, which may be the same file after it was renamed. */
+export function twinFinder(files: TrackedFile[]): (file: TrackedFile) => TrackedFile | undefined {
+  const loaded = new Map(files.flatMap((file) => (file.state === 'loaded' ? [[file.etagCrc, file] as const] : [])));
+  return ({ etagCrc, undoneAt }) => (etagCrc === undefined || undoneAt !== undefined ? undefined : loaded.get(etagCrc));
+}
+
 function emptyPlan(): RecoveryPlan {
   return { missed: [], overwritten: [], unverified: [], acknowledged: [], queued: [], archived: [], gone: [] };
 }
@@ -64,13 +73,13 @@ export function joinPlans(plans: RecoveryPlan[]): RecoveryPlan {
 
 /** A rejected file counts as missed: it must be mended under the same key first, or the COPY fails as a whole. */
 export function planRecovery(holding: Holding, context: RecoveryContext): RecoveryPlan {
-  const plan = emptyPlan();
+  const [plan, twinOf] = [emptyPlan(), twinFinder(holding.files)];
   function listOf(file: TrackedFile): keyof RecoveryPlan {
     if (file.goneAt !== undefined) return 'gone';
     if (file.state === 'queued' || context.isLeftToJob(file)) return 'queued';
     if (file.coldClass) return 'archived';
     if (hasEarlierRows(file, context.rewinds)) return 'overwritten';
-    if (!isMissed(file, holding, context)) return 'unverified';
+    if (!isMissed(file, holding, context) || twinOf(file)) return 'unverified';
     return file.acknowledged ? 'acknowledged' : 'missed';
   }
   const owed = holding.files.filter((file) => file.state !== 'loaded' && file.state !== 'out-of-scope');

@@ -14,7 +14,7 @@ export interface Shard {
   files: number;
   /** The latest arrival or load in it. */
   newestAt: Instant;
-  /** A restore may have undone some of its files, and that is still to be worked out. */
+  /** Some of its files may be owed: there was no room for them, or a restore may have undone them. */
   stale?: true;
   /** Its files that were loaded since the start of the latest restore. */
   sinceRestore?: LoadsSinceRestore;
@@ -46,7 +46,8 @@ const ZLIB = { chunkSize: 2048 };
 
 function kindOf(file: TrackedFile): number {
   const { state, loads = [], undoneAt, hadOtherContent, size, etagCrc } = file;
-  if (undoneAt !== undefined || hadOtherContent || size === 0 || etagCrc === undefined) return KIND.other;
+  if (undoneAt !== undefined || hadOtherContent || file.excluded || size === 0 || etagCrc === undefined)
+    return KIND.other;
   const [load, another] = loads;
   if (!load) return state === 'out-of-scope' ? KIND.outOfScope : file.beforeWatch ? KIND.beforeWatch : KIND.other;
   const delayMs = load.at - wholeSecond(file.arrivedAt);

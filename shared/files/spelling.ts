@@ -15,6 +15,16 @@ export function spellings(name: string): string[] {
   return /[%+]/.test(name) ? [name, percentDecode(name.replaceAll('+', ' ')), percentDecode(name)] : [name];
 }
 
+/** The other names that Redshift's views may give a key: encoded, or without the spaces at its end. */
+export function otherNames(key: string): string[] {
+  if (!/[^\w./-]/.test(key)) return [];
+  const encoded = encodeURIComponent(key).replaceAll('%2F', '/');
+  const asInEvents = new URLSearchParams({ key }).toString().slice('key='.length).replaceAll('%2F', '/');
+  return [...new Set([key.trimEnd(), encoded, encoded.replaceAll('%20', '+'), asInEvents])].filter(
+    (name) => name !== key,
+  );
+}
+
 /** What the keys begin with that a name which was cut short may stand for. */
 export function cutStems(name: string): string[] {
   // An escape that the cut went through cannot be decoded, and spoils the character it belongs to.

@@ -8,7 +8,7 @@ import { type Rewind, undoneBy } from './rewinds.ts';
 
 /** Whether the file is owed to its table because of a restore. */
 export function isUndone(file: TrackedFile): boolean {
-  return file.undoneAt !== undefined && file.state !== 'loaded';
+  return file.undoneAt !== undefined && file.state !== 'loaded' && file.state !== 'out-of-scope';
 }
 
 /** Whether a restore's verdict names the file. One that is rejected or unverified has a finding of its own. */

@@ -3,11 +3,12 @@ import { commandFor } from '../command-line.ts';
 import type { TrackedFile } from '../files/file.ts';
 import { filesIn } from '../files/ledger.ts';
 import { loadedAgainAt } from '../files/loads.ts';
+import { twinFinder } from '../files/recovery.ts';
 import type { LoadFailure } from '../memory/facts.ts';
 import { rewindsOf } from '../restore/restore.ts';
 import { count, nameFirst } from '../text.ts';
 import { DAY_MS, describeSpan, describeTime, earliest, isoTime } from '../time.ts';
-import { type Assessment, clear, type FindingText, firing, notApplicable, type Subject } from './finding.ts';
+import { type Assessment, clear, type FindingText, firing, notApplicable } from './finding.ts';
 import { clearOnceSettled, type JobScene } from './job-scene.ts';
 import type { Scene } from './scene.ts';
 
@@ -27,8 +28,17 @@ export function nameFiles(files: TrackedFile[]): string {
 }
 
 /** Only a stack can be told to accept something. */
-function orAccept({ stage }: Scene): string {
-  return stage ? ' If it is not needed, `ack` it.' : '';
+export function orAccept({ stage }: Scene): string {
+  return stage ? ' If a file is not needed or has no rows, `ack` the job.' : '';
+}
+
+/** Advice to deliver a file again would double one that was only renamed. */
+function ifRenamed({ account }: JobScene, files: TrackedFile[]): string {
+  const twinOf = twinFinder(account.files);
+  const file = files.find((each) => each.goneAt !== undefined && twinOf(each));
+  if (!file) return '';
+  const same = `${file.key} has the same content as ${twinOf(file)?.key}, which is loaded.`;
+  return `${same} If it was only a temporary name, add it to \`ignore:\` and load nothing. Otherwise: `;
 }
 
 function describeFailure(failure: LoadFailure | undefined): string {
@@ -39,7 +49,8 @@ function describeFailure(failure: LoadFailure | undefined): string {
   return `${place[0]?.toUpperCase()}${place.slice(1)}${meaning ? `: ${meaning}` : ''}.`;
 }
 
-function rejectedFiles(scene: Scene, subject: Subject, files: TrackedFile[], table?: string): FindingText {
+function rejectedFiles(scene: Scene, job: JobScene, files: TrackedFile[]): FindingText {
+  const [{ subject }, table] = [job, job.activity?.table];
   const explained = files.filter((file) => file.failure?.code !== undefined);
   const ordered = [...explained, ...files.filter((file) => file.failure?.code === undefined)];
   const { key, failure } = ordered[0] ?? {};
@@ -58,7 +69,7 @@ function rejectedFiles(scene: Scene, subject: Subject, files: TrackedFile[], tab
       }),
     },
     nextStep:
-      `${explainLoadError(failure).fix} ${SAME_KEY}: mend the file under its key and load it with the COPY ` +
+      `${ifRenamed(job, files)}${explainLoadError(failure).fix} ${SAME_KEY}: mend the file under its key and load it with the COPY ` +
       `that \`recover\` writes${scene.stage ? ', or deliver it under a new key and `ack` this one' : ''}.`,
     commands: [...explainLoadError(failure).commands, commandFor(scene, 'recover', subject.name)],
   };
@@ -67,7 +78,7 @@ function rejectedFiles(scene: Scene, subject: Subject, files: TrackedFile[], tab
 export function loadFailed(scene: Scene, job: JobScene): Assessment {
   const { subject, activity } = job;
   const files = filesIn(job.files, 'rejected');
-  if (files.length > 0) return firing('load-failed', subject, rejectedFiles(scene, subject, files, activity?.table));
+  if (files.length > 0) return firing('load-failed', subject, rejectedFiles(scene, job, files));
 
   const { sql } = scene.memory;
   const failure = activity?.unexplainedFailure;
@@ -100,7 +111,7 @@ export function fileLost(scene: Scene, job: JobScene): Assessment {
     summary: `${count(files.length, 'file')} left S3 without being loaded: ${nameFiles(files)}.`,
     evidence: fileEvidence(files),
     nextStep:
-      `${putBackAdvice(job.settings.thresholds.stall)} ` +
+      `${ifRenamed(job, files)}${putBackAdvice(job.settings.thresholds.stall)} ` +
       `Look for the lifecycle rule or clean-up that removes files before they load.${orAccept(scene)}`,
     commands: [commandFor(scene, 'recover', job.subject.name)],
   });

@@ -5,12 +5,14 @@ import type { Ledger } from '../files/ledger.ts';
 import { isForVerdict } from '../files/undo.ts';
 import type { Dated } from '../memory/dated.ts';
 import type { JobActivity, JobFacts } from '../memory/facts.ts';
-import { known, type Sight } from '../reading.ts';
+import { isWhole, known, type Sight } from '../reading.ts';
 import { restoreAnswersFor } from '../restore/result.ts';
-import type { Instant } from '../time.ts';
+import { type Instant, MINUTE_MS } from '../time.ts';
 import type { Code } from './catalogue.ts';
-import { type Assessment, clear, type Evidence, inconclusive, type Subject } from './finding.ts';
+import { type Assessment, clear, type Evidence, inconclusive, notApplicable, type Subject } from './finding.ts';
 import type { Scene } from './scene.ts';
+
+const LONGEST_CHECK_MS = 5 * MINUTE_MS;
 
 /** All that the rules are given about one job. */
 export interface JobScene {
@@ -55,7 +57,15 @@ export function clearOnceSettled(code: Code, job: JobScene, states: FileState[],
   const isOwed = (file: TrackedFile) =>
     !file.acknowledged &&
     [...(file.was ?? []), ...(shown.has(file) ? [] : [file.state])].some((each) => states.includes(each));
-  return job.unsettled.some(isOwed)
-    ? inconclusive(code, job.subject, 'A file that it was about is not known to have been loaded.', ...evidence)
+  if (job.unsettled.some(isOwed)) {
+    return inconclusive(code, job.subject, 'A file that it was about is not known to have been loaded.', ...evidence);
+  }
+  const isJustExcluded = ({ state, excluded }: TrackedFile) =>
+    state === 'out-of-scope' &&
+    excluded &&
+    states.includes(excluded.state) &&
+    job.readAt - excluded.at < LONGEST_CHECK_MS;
+  return evidence.every(isWhole) && job.account.files.some(isJustExcluded)
+    ? notApplicable(code, job.subject, 'The configuration now leaves its files out.')
     : clear(code, job.subject, ...evidence);
 }

@@ -8,7 +8,7 @@ import { currentRestore } from '../restore/restore.ts';
 import { restoreAnswersFor } from '../restore/result.ts';
 import { count, quoteIdentifierIfNeeded } from '../text.ts';
 import { describeSpan, HOUR_MS, type Instant, SECOND_MS } from '../time.ts';
-import { fileEvidence, nameFiles } from './files.ts';
+import { fileEvidence, nameFiles, orAccept } from './files.ts';
 import { type Assessment, clear, firing, inconclusive, notApplicable, unknown } from './finding.ts';
 import { clearOnceSettled, type JobScene } from './job-scene.ts';
 import type { Scene } from './scene.ts';
@@ -32,9 +32,12 @@ function accountedFor(waiting: TrackedFile[], { activity, account, settings, rea
   return new Set(found);
 }
 
-function waitingTooLong({ files, settings, readAt }: JobScene): TrackedFile[] {
+function waitingTooLong({ files, account, settings, readAt }: JobScene): TrackedFile[] {
   if (settings.mode === 'manual') return [];
-  return filesIn(files, 'unseen', 'queued').filter((file) => readAt - file.stateAt > settings.thresholds.stall);
+  // While a limit defers rows, those of queued files are not read again.
+  const isBehind = account.holdings.some(({ coverage }) => coverage.record?.unread ?? coverage.history?.unread);
+  const waiting = isBehind ? filesIn(files, 'unseen') : filesIn(files, 'unseen', 'queued');
+  return waiting.filter((file) => readAt - file.stateAt > settings.thresholds.stall);
 }
 
 function overdueFiles(job: JobScene): TrackedFile[] {
@@ -45,7 +48,6 @@ function overdueFiles(job: JobScene): TrackedFile[] {
 
 const WHY_UNSEEN = {
   undone: () => 'A restore undid their loads, and the job has not loaded them again.',
-  putBack: () => 'A job does not load a key again that it has heard of before.',
   beforeJob: () => 'The job was created again, and a new job does not load what was in S3 before it.',
   whileOff: () => 'Files that arrive while a job is AUTO OFF may not be picked up.',
   noEvent: (bucket: string) =>
@@ -53,7 +55,8 @@ const WHY_UNSEEN = {
     'entry. Files that arrived meanwhile are not picked up.',
 };
 
-function adviceOnUnseen({ memory }: Scene, { job, account, ledger }: JobScene, files: TrackedFile[]): string {
+function adviceOnUnseen(scene: Scene, { job, account, ledger }: JobScene, files: TrackedFile[]): string {
+  const { memory } = scene;
   const hasPredecessor = account.holdings.length > 1 || (ledger?.loaders.length ?? 0) > 1;
   const createdBy = Math.min(ledger?.loaders.at(-1)?.firstQueuedAt ?? Infinity, job.bornAt ?? job.firstSeenAt);
   const versions = memory.jobs.versions.filter(({ name }) => name === job.name);
@@ -61,14 +64,13 @@ function adviceOnUnseen({ memory }: Scene, { job, account, ledger }: JobScene, f
   const pauses = versions.flatMap(({ auto, goneAt = Infinity }, at) =>
     auto === false ? { from: versions[at - 1]?.lastSeenAt ?? 0, goneAt } : [],
   );
-  function whyUnseen({ arrivedAt, undoneAt, was }: TrackedFile): keyof typeof WHY_UNSEEN {
+  function whyUnseen({ arrivedAt, undoneAt }: TrackedFile): keyof typeof WHY_UNSEEN {
     if (undoneAt !== undefined) return 'undone';
     if (hasPredecessor && arrivedAt < createdBy) return 'beforeJob';
-    if (pauses.some(({ from, goneAt }) => from < arrivedAt && arrivedAt < goneAt)) return 'whileOff';
-    return was?.includes('lost') && was.includes('queued') ? 'putBack' : 'noEvent';
+    return pauses.some(({ from, goneAt }) => from < arrivedAt && arrivedAt < goneAt) ? 'whileOff' : 'noEvent';
   }
   const reasons = [...new Set(files.map(whyUnseen))].map((why) => WHY_UNSEEN[why](ledger?.location?.bucket ?? ''));
-  return `${reasons.join(' ')} Load them with the COPY that \`recover\` writes.`;
+  return `${reasons.join(' ')} Load them with the COPY that \`recover\` writes.${orAccept(scene)}`;
 }
 
 /** It is not known whether COPY JOB takes a quoted name. */
@@ -130,8 +132,11 @@ function backlogOfPause(scene: Scene, job: JobScene, onSince: Instant): Assessme
   const files = wasOff && lately ? overdueFiles(job) : [];
   // A stall would take over from here, but a restore's verdict keeps that from being told.
   const isRestoring = currentRestore(scene.memory) && !currentRestore(scene.memory)?.results;
-  const isHeld = wasOff && (isRestoring || restoreAnswersFor(scene.memory, subject.name));
-  if (isHeld && filesIn(job.unsettled, 'pending', 'unseen', 'queued').some(({ arrivedAt }) => arrivedAt < onSince)) {
+  const offUntil = jobs.versions.findLast((each) => each.name === subject.name && each.auto === false)?.goneAt ?? 0;
+  const isOwed = job.unsettled.some(
+    ({ arrivedAt, state, acknowledged }) => arrivedAt < offUntil && state !== 'rejected' && !acknowledged,
+  );
+  if (isOwed && (isRestoring || restoreAnswersFor(scene.memory, subject.name))) {
     return inconclusive('job-paused', subject, 'The job is AUTO ON again, and files are still waiting.', jobs.sight);
   }
   if (!files[0]) return clear('job-paused', subject, jobs.sight);

@@ -26,7 +26,10 @@ function jobResults(inquiry: Inquiry, job: Dated<JobFacts>): Result[] {
 
   if (job.goneAt !== undefined) {
     if (!revert && job.goneAt <= inquiry.restore.startedAt) return [];
-    return tagged([integrationResult(inquiry, subject, integration) ?? revert ?? vanished(subject)]);
+    // To accept that the job is gone is not to accept that its table lacks files.
+    const isAccepted = inquiry.restore.results?.some((each) => each.subject.name === job.name && each.acknowledgedAt);
+    const owed = isAccepted ? fileResults(inquiry, subject).filter((each) => each.verdict === 'fail') : [];
+    return tagged([integrationResult(inquiry, subject, integration) ?? revert ?? vanished(subject), ...owed]);
   }
   const orphaned = whyOrphaned(inquiry, { job, ledger }) || undefined;
   const cause = integrationResult(inquiry, subject, integration, orphaned);

@@ -75,6 +75,16 @@ export function predictFiles(
     const nextStep = 'Keep the files since the snapshot in S3, and run the job after the restore.';
     return noEvidence(subject, summary, nextStep, { evidence: listed(undone) });
   }
+  const cold = undone.filter((file) => file.coldClass);
+  if (cold.length > 0) {
+    const summary = `${count(cold.length, 'file')} would have to be loaded again from an archive class: ${nameFiles(cold)}.`;
+    return noEvidence(subject, summary, 'Restore the objects in S3 first.', { evidence: listed(cold) });
+  }
+  const older = undone.filter(({ arrivedAt, loads }) => arrivedAt < rewind.snapshotAt && loads?.at(-1)?.byHand);
+  if (older.length > 0) {
+    const summary = `The job may not load again what came before the snapshot and was loaded by hand after it: ${nameFiles(older)}.`;
+    return noEvidence(subject, summary, 'After the restore, load them with `recover`.', { evidence: listed(older) });
+  }
   return result('will-resume', subject, {
     summary: `${count(undone.length, 'file')} since the snapshot would be loaded again from S3.`,
     evidence: listed(undone),

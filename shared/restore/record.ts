@@ -20,6 +20,9 @@ export function watchedUntil({ coverage }: Pick<Memory, 'coverage'>): Restore['w
 
 /** What an earlier restore's verdict muted has not alerted. */
 function alreadyAlerted({ integrations, cadence, restores = [] }: Memory): string[] {
+  // Nor has what broke while the last restore had no verdict yet.
+  const last = restores.at(-1);
+  if (last && !last.results && !last.failed) return last.alreadyAlerted;
   const muted = restores.flatMap(({ results = [] }) => results.filter((each) => each.verdict === 'fail'));
   const broken = newestVersions(integrations)
     .filter(({ status, goneAt }) => goneAt !== undefined || status === 'failed' || status === 'needs_attention')

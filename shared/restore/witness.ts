@@ -3,7 +3,7 @@ import type { Account, Holding } from '../files/account.ts';
 import { type Break, unknownSpans } from '../files/coverage.ts';
 import type { FileRules, TrackedFile } from '../files/file.ts';
 import type { Rewind } from '../files/rewinds.ts';
-import { MINUTE_MS, SECOND_MS } from '../time.ts';
+import { DAY_MS, MINUTE_MS, SECOND_MS } from '../time.ts';
 import type { Inquiry } from './inquiry.ts';
 import { rewindsOf } from './restore.ts';
 
@@ -21,6 +21,11 @@ function isBroken({ memory }: Inquiry, breaks: Break[], { snapshotAt, startedAt 
 /** Listings have shown the files whose loads a wipe took away. */
 const butWipes = (breaks: Break[]) => breaks.filter(({ cause }) => cause !== 'wiped');
 
+/** A listing says nothing of a file that leaves S3 before it, nor of whether somebody has loaded one by hand. */
+function needsHistory({ files }: Holding, { manual }: FileRules): boolean {
+  return manual || files.some(({ loads, arrivedAt, goneAt = Infinity }) => loads && goneAt - arrivedAt < DAY_MS);
+}
+
 function isRemembered(inquiry: Inquiry, { ledger, coverage }: Holding, rewind: Rewind): boolean {
   const { restore, settings } = inquiry;
   const unwatchedMs = rewind.startedAt - (restore.watchedUntil[ledger.id] ?? 0);
@@ -33,12 +38,9 @@ function isRemembered(inquiry: Inquiry, { ledger, coverage }: Holding, rewind: R
 }
 
 /** Redshift's history may survive a restore, be wiped by it, or be rewound to the snapshot with the rest. */
-function isInHistory(
-  inquiry: Inquiry,
-  { ledger, files, coverage }: Holding,
-  rewind: Rewind,
-  rules: FileRules,
-): boolean {
+function isInHistory(inquiry: Inquiry, holding: Holding, rewind: Rewind, rules: FileRules): boolean {
+  const { ledger, files, coverage } = holding;
+
   const { snapshotAt, startedAt } = rewind;
   if (isBroken(inquiry, coverage.breaks, rewind)) return false;
   const loggedAt = ({ loads = [], failure }: TrackedFile) => [
@@ -48,7 +50,8 @@ function isInHistory(
   const showsSpan = files.some((file) => loggedAt(file).some((at) => snapshotAt < at && at < startedAt));
   const wasDue = (file: TrackedFile) =>
     snapshotAt < file.arrivedAt && file.arrivedAt < startedAt - rules.stallMs && rules.isData(file);
-  return showsSpan || ((ledger.scopeFrom ?? Infinity) <= snapshotAt && !files.some(wasDue));
+  const wasQuiet = (ledger.scopeFrom ?? Infinity) <= snapshotAt && !files.some(wasDue) && !needsHistory(holding, rules);
+  return showsSpan || wasQuiet;
 }
 
 function witnessOf(inquiry: Inquiry, holding: Holding, rewind: Rewind, rules: FileRules): Witness {
@@ -57,7 +60,7 @@ function witnessOf(inquiry: Inquiry, holding: Holding, rewind: Rewind, rules: Fi
     return isArchived || isBroken(inquiry, butWipes(holding.coverage.breaks), rewind) ? undefined : 'load history';
   }
   if ((holding.ledger.undoneLostAt ?? 0) >= rewind.startedAt) return undefined;
-  if (isRemembered(inquiry, holding, rewind)) return 'inventory';
+  if (!needsHistory(holding, rules) && isRemembered(inquiry, holding, rewind)) return 'inventory';
   return isInHistory(inquiry, holding, rewind, rules) ? 'load history' : undefined;
 }
 

@@ -2,10 +2,10 @@
 import pMap from 'p-map';
 import { describeShard, filesToArchive, mergeIntoShard, shardIndexOf, shardsOfName } from '../files/archive.ts';
 import type { FileContext } from '../files/context.ts';
-import type { TrackedFile } from '../files/file.ts';
+import { isSettled, type TrackedFile } from '../files/file.ts';
 import { type Ledger, revise } from '../files/ledger.ts';
 import { decodeShard, encodeShard, type Shard } from '../files/shard.ts';
-import { fileFinder, identityOf, type Keyed } from '../files/spelling.ts';
+import { fileFinder, identityOf, type Keyed, otherNames } from '../files/spelling.ts';
 import { withoutShards } from '../files/start-over.ts';
 import { rewindFile } from '../files/undo.ts';
 import { groupBy } from '../group-by.ts';
@@ -46,16 +46,21 @@ export async function findArchived(
   const { shards } = each.ledger;
   const found = new Map<string, TrackedFile>();
   if (shards.length === 0) return found;
-  const wanted = groupBy(keys, (key) => shards[shardIndexOf(shards, key)] as Shard);
-  const damaged = await visitShards(task, [...wanted.keys()], (files, shard) => {
-    const byKey = new Map(files.map((file) => [file.key, file]));
-    for (const key of wanted.get(shard) ?? []) {
-      // Redshift's views drop the spaces at the end of a name.
-      const trimmed = byKey.get(key.trimEnd());
-      const file = byKey.get(key) ?? (trimmed?.listed ? undefined : trimmed);
-      if (file) found.set(key, file);
-    }
-  });
+  function search(names: { key: string; name: string }[]): Promise<Shard[]> {
+    const wanted = groupBy(names, ({ name }) => shards[shardIndexOf(shards, name)] as Shard);
+    return visitShards(task, [...wanted.keys()], (files, shard) => {
+      const byKey = new Map(files.map((file) => [file.key, file]));
+      for (const { key, name } of wanted.get(shard) ?? []) {
+        const file = byKey.get(name);
+        if (file && (name === key || !file.listed)) found.set(key, file);
+      }
+    });
+  }
+  const damaged = await search(keys.map((key) => ({ key, name: key })));
+  // A file that no listing ever showed is filed under Redshift's name for it.
+  damaged.push(
+    ...(await search(keys.flatMap((key) => (found.has(key) ? [] : otherNames(key).map((name) => ({ key, name })))))),
+  );
   return damaged.length > 0 ? afterDamage(each, damaged, context) : found;
 }
 
@@ -89,8 +94,8 @@ export async function withRecalled<Result extends { ledger: Ledger }>(
   return { ...result, ledger: revise(ledger, { ...result.ledger, files }) };
 }
 
-/** Takes the files that restores have undone out of the stale shards, as far as there is room for them. */
-export async function recallUndone(
+/** Takes the files that are waiting, or that restores have undone, out of the stale shards, as far as there is room. */
+export async function recallOwed(
   task: Task,
   each: LedgerInHand,
   room: number,
@@ -107,7 +112,9 @@ export async function recallUndone(
     if (recalled.length >= room) break;
     const lost = await visitShards(task, [shard], (files) => {
       const others = files.filter((file) => !inHand.has(file.key));
-      const changed = others.map((file) => rewindFile(file, ledger, context)).filter((file, at) => file !== others[at]);
+      const changed = others
+        .map((file) => rewindFile(file, ledger, context))
+        .filter((file, at) => file !== others[at] || !isSettled(file, context.rules));
       if (changed.length <= room - recalled.length) done.add(shard);
       recalled.push(...changed.slice(0, room - recalled.length));
     });
@@ -137,17 +144,21 @@ export async function recallAll(task: Task, each: LedgerInHand, context: FileCon
   return damaged.length > 0 ? afterDamage(next, damaged, context).damaged : next;
 }
 
-/** Moves a ledger's older settled files, of those that `isWanted` picks, into its archive. */
+/** Moves a ledger's older settled files, of those that `isWanted` picks, into its archive, and `waiting` with them. */
 export async function archive(
   task: Task,
   each: LedgerInHand,
   context: FileContext,
   isWanted: (file: TrackedFile) => boolean = () => true,
+  waiting: TrackedFile[] = [],
 ): Promise<LedgerInHand> {
   const { ledger, rules, coverage } = each;
   const [write, limits] = [task.shards?.write, limitsOf(task)];
   const sweptAsOf = ledger.location ? (coverage.listing?.sweptAsOf ?? 0) : context.now;
   const moving = write && filesToArchive(ledger, rules, limits, sweptAsOf, isWanted);
+  for (const [index, files] of moving ? groupBy(waiting, ({ key }) => shardIndexOf(ledger.shards, key)) : []) {
+    moving?.set(index, [...(moving.get(index) ?? []), ...files]);
+  }
   if (!write || !moving?.size) return each;
 
   const replaced = new Map<Shard | undefined, Shard[]>();
@@ -156,7 +167,7 @@ export async function archive(
     const added = moving?.get(shard ? ledger.shards.indexOf(shard) : 0) ?? [];
     const toShard = async (files: TrackedFile[]) => ({
       ...describeShard((await task.shards?.write?.(encodeShard(files))) ?? '', files, context.rewinds),
-      stale: shard?.stale,
+      stale: shard?.stale || files.some((file) => !isSettled(file, rules)) || undefined,
     });
     replaced.set(
       shard,

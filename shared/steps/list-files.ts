@@ -90,17 +90,19 @@ async function listLedger(
   };
   const applied = applyListing(ledger, reading.value, intake);
   const listing = {
-    ...afterListing(before, reading.value, reading, sweepAfter !== '', applied.deferred),
+    ...afterListing(before, reading.value, reading, sweepAfter !== '', applied.deferred.length),
     reachedRecord: reading.value.whole || reachesRecord(applied.ledger),
   };
-  const sweepOwedSince = applied.deferred > 0 ? reading.asOf + 1 : coverage.sweepOwedSince;
+  const sweepOwedSince = applied.deferred.length > 0 ? reading.asOf + 1 : coverage.sweepOwedSince;
   const listed = {
     ...each,
     ledger: applied.ledger,
     coverage: { ...coverage, listing, sweepOwedSince, unlistedKeys: undefined },
   };
+  // A file that must wait is noted in the archive, or it could leave S3 without a trace.
+  const waiting = applied.deferred.filter((file) => archived.get(file.key)?.state !== file.state);
   // A first sweep brings in far more old objects than all ledgers together could hold.
-  return archive(task, room.note(listed), context, (file) => file.state === 'out-of-scope');
+  return archive(task, room.note(listed), context, (file) => file.state === 'out-of-scope', waiting);
 }
 
 /** Lists the prefixes of the ledgers that `isDue` picks. */

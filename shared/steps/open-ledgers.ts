@@ -14,7 +14,7 @@ import { acknowledgedThrough } from '../memory/decisions.ts';
 import type { Memory } from '../memory/memory.ts';
 import { restoreAnswersFor } from '../restore/result.ts';
 import { DAY_MS, type Instant } from '../time.ts';
-import { recallAll, recallUndone } from './archive.ts';
+import { recallAll, recallOwed } from './archive.ts';
 import { Room } from './room.ts';
 import { fileContext, type LedgerInHand, ledgersInHand, limitsOf, type Task, withLedgers } from './task.ts';
 
@@ -49,7 +49,7 @@ export function withLedgersAssigned(task: Task, memory: Memory, now = task.probe
     const through = acknowledgedThrough(task.decisions, { kind: 'copy-job', name: job.name });
     // While a restore's verdict speaks for the files that it undid, the job's own findings have not shown them.
     const shown = restoreAnswersFor(memory, job.name) ? (file: TrackedFile) => !isForVerdict(file) : () => true;
-    return { ...each, ledger: applyAcknowledgement(applyRules(ledger, rules), rules, through, shown) };
+    return { ...each, ledger: applyAcknowledgement(applyRules(ledger, rules, now), rules, through, shown) };
   });
   return withLedgers(assigned, decided);
 }
@@ -70,7 +70,7 @@ export async function openLedgers(task: Task, before: Memory, now = task.probe.r
     const context = fileContext(memory, stored, now);
     const each = task.mode === 'audit' ? await recallAll(task, stored, context) : stored;
     const rewound = room.note({ ...each, ledger: rewindLedger(each.ledger, context) });
-    const recalled = room.note(await recallUndone(task, rewound, room.leftFor(rewound), context));
+    const recalled = room.note(await recallOwed(task, rewound, room.leftFor(rewound), context));
     return owingSweep(recalled, context.rewinds.at(-1)?.startedAt);
   }
   return withLedgers(memory, await pMap(inHand, open, { concurrency: 1 }));

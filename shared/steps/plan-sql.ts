@@ -35,7 +35,16 @@ export function planSql(
   }
   const provisioned = probe.place.kind === 'cluster';
   const watched = watchedIn(memory, settings, decisions.retirements);
-  const situation = situationOf({ now, provisioned, inMaintenance, settings, memory, watched, metrics });
+  const situation = situationOf({
+    now,
+    provisioned,
+    inMaintenance,
+    settings,
+    memory,
+    watched,
+    retirements: decisions.retirements,
+    metrics,
+  });
   const decision = decideOnSql(situation);
   const forRestore = decision.look === 'free' || inMaintenance ? undefined : planRestoreLook(task, memory);
   if (forRestore) return { decision: { look: 'paid', reason: forRestore.reason }, memory: forRestore.memory };

@@ -54,8 +54,9 @@ function factsOf(all, context) {
   };
   return all.flatMap(({ arrival, status, rewrite, byHand }, index) => {
     const key = keyOf(index);
-    const listed = object({ key, modifiedAt: at(rewrite?.minute ?? arrival), etagCrc: rewrite?.etagCrc ?? 1 });
-    const recorded = row(status, { key, modifiedAt: at(arrival), queuedAt: at(arrival) });
+    const crcOf = (content = 1) => 10 * index + content;
+    const listed = object({ key, modifiedAt: at(rewrite?.minute ?? arrival), etagCrc: crcOf(rewrite?.etagCrc) });
+    const recorded = row(status, { key, etagCrc: crcOf(), modifiedAt: at(arrival), queuedAt: at(arrival) });
     return [
       (ledger) => list(ledger, [listed], context, []).ledger,
       status && ((ledger) => applyRecord(ledger, [recorded], { ...context, liveJobId: '1', room: 100 }).ledger),

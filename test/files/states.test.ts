@@ -132,7 +132,7 @@ describe('a listing', () => {
 
   it('counts what it has no room for, and settles none of it', () => {
     const { ledger, deferred } = list(ledgerOf(), [object(), object({ key: 'orders/b.csv' })], { room: 1 });
-    expect([statesOf(ledger), deferred]).toEqual(['pending', 1]);
+    expect([statesOf(ledger), deferred.length]).toEqual(['pending', 1]);
   });
 });
 
@@ -141,8 +141,16 @@ describe('a completed COPY', () => {
     ['into the table', {}, { state: 'loaded', stateAt: at(51) }],
     ['whose target is not known', { proven: false }, { state: 'unseen', doubted: true }],
     ['of no rows', { loadedRows: 0 }, { state: 'unseen' }],
-    ['by the job, of a header alone', { loadedRows: 0, byLoader: true }, { state: 'loaded' }],
-    ['by the job, of bad rows alone', { loadedRows: 0, byLoader: true, errors: 10 }, { state: 'unseen' }],
+    [
+      'by the job, of a header alone, which its record tells of',
+      { loadedRows: 0, byLoader: true },
+      { state: 'unseen' },
+    ],
+    [
+      'by the job, of bad rows alone',
+      { loadedRows: 0, byLoader: true, errors: 10, skippedRows: 10 },
+      { skipped: { rows: 10 } },
+    ],
     ["that skipped all of this file's rows", { files: 2, skippedRows: 10 }, { state: 'unseen' }],
     ['that skipped some', { skippedRows: 3 }, { state: 'loaded', skipped: { rows: 3 } }],
     ['from before the content arrived', { startedAt: at(9), endedAt: at(11) }, { state: 'unseen' }],

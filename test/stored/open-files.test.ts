@@ -72,3 +72,8 @@ test('files that format 1 left unknown or forgot are found, and are not called m
   expect((await recover('forgotten')).missed).toEqual([]);
   expect((await check(sandbox, { config: CONFIG })).problems).toContain('files-unverified dev/forgotten');
 });
+
+test('an update does not resolve the stall of a file that format 1 had found lost', async () => {
+  const { toldWithin } = await update();
+  expect(await toldWithin(hours(3))).toEqual([expect.not.stringContaining('Resolved')]);
+});
