@@ -32,6 +32,8 @@ export interface LogCursor {
   readAt: Instant;
   /** What limits have deferred, the newest first. Never empty. */
   unread?: Required<LogSpan>[];
+  /** The look since which there have always been such rows. */
+  behindSince?: Instant;
 }
 
 /** A span whose loads will never be known. */
@@ -78,16 +80,17 @@ export interface LogRequest {
   spans: LogSpan[];
   /** The other rows are read again only in case they have changed, so a limit that cuts them defers nothing. */
   needed: LogSpan[];
+  behindSince?: Instant;
 }
 
 /** What to ask of a log next. `mayHaveChangedFrom` is the oldest row that is waited on. */
 export function nextRequest(cursor: LogCursor | undefined, mayHaveChangedFrom = Infinity): LogRequest {
   if (!cursor) return { spans: [{ from: 0 }], needed: [{ from: 0 }] };
-  const { readAt, unread } = cursor;
+  const { readAt, unread, behindSince } = cursor;
   // What was deferred comes first, or reading the same rows again could use up the limit each time.
   const from = Math.min(readAt - LEAST_OVERLAP_MS, unread ? Infinity : mayHaveChangedFrom);
   const needed = [{ from }, ...(unread ?? [])];
-  return { spans: unread ? needed : [{ from: Math.min(from, readAt - OVERLAP_MS) }], needed };
+  return { spans: unread ? needed : [{ from: Math.min(from, readAt - OVERLAP_MS) }], needed, behindSince };
 }
 
 /** The cursor after an answer. `cutAt` is the oldest row that was taken in, if there were more. */
@@ -108,7 +111,7 @@ export function advance(
     if (joins) newer.from = Math.min(newer.from, from);
     else unread.push({ from, through });
   }
-  return unread.length > 0 ? { readAt: asOf, unread } : { readAt: asOf };
+  return unread.length > 0 ? { readAt: asOf, unread, behindSince: request.behindSince ?? asOf } : { readAt: asOf };
 }
 
 /** The time before which a log has rows that are still to be read. */

@@ -4,12 +4,14 @@ import { filesIn } from '../files/ledger.ts';
 import { EARLY_SPAN_MS, MAX_EARLY_ARRIVALS } from '../files/listing.ts';
 import { type Blindness, isWhole } from '../reading.ts';
 import { count } from '../text.ts';
-import { describeTime, earliest, type Instant, isoTime } from '../time.ts';
+import { describeTime, earliest, HOUR_MS, type Instant, isoTime } from '../time.ts';
 import { fileEvidence, nameFiles } from './files.ts';
 import { type Assessment, firing, notApplicable } from './finding.ts';
 import { clearOnceSettled, type JobScene } from './job-scene.ts';
 import type { Scene } from './scene.ts';
 
+/** Reading on after a burst takes a few looks, and is worth no message. */
+const LONGEST_BEHIND_MS = 6 * HOUR_MS;
 const SET_SINCE = 'If the job should have loaded them, set `since:` to when it was created.';
 const LOOK_FOR_ROWS = 'Look in the table for their rows, and load only the files that are missing.';
 
@@ -70,6 +72,14 @@ function hasNoRecord({ ledger, account }: JobScene): boolean {
 export function unjudgedFiles(scene: Scene, job: JobScene, isOrphaned: boolean): Blindness[] {
   const found: Blindness[] = [];
   const [unverified, early] = [scene.stage ? [] : filesIn(job.files, 'unverified'), earlyArrivals(scene, job)];
+  const cursors = job.account.holdings.flatMap(({ coverage }) => [coverage.record, coverage.history]);
+  const behindSince = earliest(cursors.map((each) => each?.behindSince)) ?? Infinity;
+  if (job.readAt - behindSince > LONGEST_BEHIND_MS) {
+    found.push({
+      cause: `Since ${describeTime(behindSince)}, Redshift has logged more files than the looks could read, so a missed one may go untold.`,
+      cure: 'Run `files` for the job, which reads further. On Serverless, raise `budget:` for more looks.',
+    });
+  }
   if (unverified[0]) {
     found.push({ cause: `Redshift does not say whether it loaded ${nameFiles(unverified)}.`, cure: LOOK_FOR_ROWS });
   }

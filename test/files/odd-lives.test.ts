@@ -1,4 +1,5 @@
 // Files whose lives are not "written once, loaded once, kept".
+import { rm } from 'node:fs/promises';
 import { describe, expect, it } from 'vitest';
 import { days, deliverUnseen, hours, minutes } from '../check/setup.ts';
 import { copies, names, once, paged, resolved, SMALL_LIMITS, startFiles, watchFiles } from './scene.ts';
@@ -141,6 +142,14 @@ describe('past the limits', () => {
     expect(Object.values(await states()).filter((state) => state === 'lost')).toHaveLength(40);
   });
 
+  it('tells of a log that it has not caught up with for six hours', async () => {
+    const { orders, elapse, run } = await watchFiles({ limits: SMALL_LIMITS, schedule: '1h' });
+    for (const name of names(150)) orders.deliver(name);
+    expect(await elapse(hours(7))).toEqual([]);
+    expect(await elapse(hours(3))).toEqual(['slack 🟡 Cannot see: dev/orders_in', 'ALARM reporting/blind']);
+    expect((await run('status')).stdout).toMatch(/more\s+files\s+than\s+the\s+looks\s+could\s+read/);
+  });
+
   it('does not call a file stalled whose row in the queue has not been read again', async () => {
     const { orders, elapse } = await watchFiles({ limits: SMALL_LIMITS });
     for (const name of names(80)) orders.deliver(name);
@@ -188,7 +197,9 @@ describe('a restore', () => {
     await elapse(hours(1));
     warehouse.restore(snapshot, { history });
     await elapse(hours(3));
-    expect([reasons(await run('restore verify --json')), await status()]).toEqual([[reason], 1]);
+    const verified = await run('restore verify --json');
+    for (const { folder } of verified.json.recoveries) await rm(folder, { recursive: true });
+    expect([reasons(verified), await status()]).toEqual([[reason], 1]);
     expect(await loadMissed()).toEqual(missed);
   });
 
