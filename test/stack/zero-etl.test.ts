@@ -8,11 +8,11 @@ const inSlack = (lines: string[]) => lines.filter((line) => line.includes(' slac
 const untimed = (lines: string[]) => inSlack(lines).map((line) => line.replace(/^.*? slack /, ''));
 
 /** An idle workgroup, on which SQL is spent only for a reason. */
-async function startIdle() {
+async function startIdle(settings = '') {
   const scene = await startScene();
   const warehouse = scene.sandbox.addWorkgroup();
   const shop = warehouse.addReplica('shop');
-  await deployStack(scene.sandbox, { config: 'slack: { webhookParameter: /slack }' });
+  await deployStack(scene.sandbox, { config: `slack: { webhookParameter: /slack }\n${settings}` });
   expect(await scene.until('08:31')).toEqual([]);
   const looks = () => warehouse.statements.filter(({ name }) => name === 'ingest-watch:tables').length;
   const throttle = (on: boolean) =>
@@ -83,6 +83,16 @@ test('duplicates that the metric counts for one minute are found, and its zeros 
   shop.setTable('public.orders', 'Synced', 'Duplicate rows were detected');
   expect(untimed(await until('08:54'))).toEqual(['🔴 Tables failed: shop']);
   expect(looks()).toBe(before + 1);
+});
+
+test("an ignored table's duplicates do not hide those of another", async () => {
+  const { shop, until } = await startIdle(
+    'warehouses: [{ workgroup: analytics-wg, replicas: { shop: { ignoreTables: [public.audit] } } }]',
+  );
+  shop.setTable('public.audit', 'Synced', 'Duplicate rows were detected');
+  expect(await until('09:01')).toEqual([]);
+  shop.setTable('public.orders', 'Synced', 'Duplicate rows were detected');
+  expect(untimed(await until('09:31'))).toEqual(['🔴 Tables failed: shop']);
 });
 
 test('an integration that recovers from a restart costs no look, and one that stays stopped pages', async () => {
