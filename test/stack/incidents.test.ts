@@ -66,6 +66,8 @@ describe('an incident', () => {
     expect(t.metrics[ALARM]).toBe(0);
     expect(t.lastText).toContain('Still open here: Cannot see.');
     t.check([flowing, blind]);
+    expect(t.metrics[ALARM]).toBe(0);
+    t.check([flowing, blind]);
     expect(t.metrics[ALARM]).toBeUndefined();
   });
 
