@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { allowedJobMessage } from '../shared/aws-text/job-messages.ts';
 import { allowedLoadError, explainLoadError } from '../shared/aws-text/load-errors.ts';
+import { allowedReason } from '../shared/aws-text/table-reasons.ts';
 import { check, minutes, withOrders } from './check/setup.ts';
 
 const FILE = 'https://s3.us-east-1.amazonaws.com/drop/day%3D1/a.parquet';
@@ -98,4 +99,57 @@ test.each([
   `Invalid digit, Value 'O' column secret ${'x'.repeat(250)}`,
 ])('a value that reads like a name is not one: %s', (message) => {
   expect(allowedLoadError({ message })).toEqual({ message: 'Invalid digit' });
+});
+
+test.each([
+  'Invalid digit: column secret',
+  'Invalid digit: for column secret',
+  'Invalid digit column secret',
+  'Invalid digit. Column secret',
+  "Invalid digit, Value 'O' column secret",
+  'Invalid digit near please move it to column secret',
+  'Invalid digit, Value book a table secret.person for two',
+  'Invalid digit, got ask for table "secret person"',
+  "Invalid digit: in database 'secret'",
+  'Invalid digit: arn:aws:iam::123456789012:role/secret',
+  'Could not apply my column secret is late. Invalid digit',
+  'Value column secret has Invalid digit',
+])('free text without quotes gives no name: %s', (message) => {
+  expect(allowedLoadError({ message })).toEqual({ message: 'Invalid digit' });
+  expect([allowedJobMessage(message), allowedReason(`${message}. No primary key`)]).toEqual([
+    'Invalid digit',
+    'No primary key',
+  ]);
+});
+
+test('free text gives no name wherever it stands, and what is let through stays as it is', () => {
+  const unit = fc.constantFrom('column secret', 'table secret.x', 'table "secret"', 'for', 'in', 'the', 'is', ',', '.');
+  const freeText = fc.array(unit).map((words) => words.join(' '));
+  const frames = fc.constantFrom(
+    'Value too long for column note: %',
+    'Column note has a value too long, got %',
+    "Cannot replicate table 'a.note' because of duplicate key: %",
+    'Value too long for column note near % exceeds the maximum length',
+  );
+  const property = fc.property(frames, freeText, (frame, text) => {
+    const kept = allowedReason(frame.replace('%', text));
+    expect([/note/.test(kept), /secret/.test(kept), allowedReason(kept)]).toEqual([true, false, kept]);
+  });
+  fc.assert(property, { seed: 1, numRuns: 300 });
+});
+
+test.each([
+  ["Replication failed: table 'a.b' has no primary key", "Replication failed: table 'a.b' has no primary key"],
+  ['Column c in table a.b has an unsupported type', 'Column c … table a.b … unsupported type'],
+  [
+    `Cannot replicate table 'a.b': value too long for column "c"`,
+    `Cannot replicate table 'a.b': value too long … column "c"`,
+  ],
+])('the names of "%s" are kept', (message, kept) => {
+  expect([allowedReason(message), allowedReason(kept)]).toEqual([kept, kept]);
+});
+
+test('a role that cannot be assumed is named', () => {
+  const refusal = 'not authorized to assume IAM Role arn:aws:iam::123456789012:role/loader';
+  expect(allowedJobMessage(`User arn:aws:redshift:us-east-1:123456789012:dbuser:c/u is ${refusal}.`)).toBe(refusal);
 });

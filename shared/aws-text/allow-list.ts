@@ -1,6 +1,6 @@
 /**
  * The boundary for text that Redshift writes about data. Such a message may quote a row in any form, so nothing is
- * taken out of it: only known phrases, and the names that they come with, are let through.
+ * taken out of it: only known phrases, and the names in their own sentence, are let through.
  */
 
 /** A known message. Each phrase is whole words of AWS's own, with no room for a value. */
@@ -36,7 +36,18 @@ const MAY_BE_CUT = 250;
 const MAX_READ = 2000;
 const GAP = ' … ';
 
-const blank = (text: string) => '…'.repeat(text.length);
+/** The words that may join phrases and names. Any other may be the first of a value that has no quotes. */
+const JOINING = new RegExp(
+  `^(?:${NOT_A_NAME}|amazon|are|be|because|been|but|columns?|could|due|encountered|error|failed|found|from|have|integration|into|its?|more|not|on|one|or|redshift|replicated?|replication|role|rows?|scan|source|spectrum|tables?|target|unable|were|when|which|while)$`,
+  'i',
+);
+/** After any other colon comes what the message complains of. */
+const BEFORE_OWN_COLON = /\b(?:error|failed|table \S+)$/i;
+const BEFORE_SUBJECT = /(?:^|[,.:…]|\b(?:and|because|data|encountered|for|from|in|of|on|source|target|the)\b)[\s*]*$/i;
+const BEFORE_OBJECT = /(?:…|\b(?:for|from|in|into|of|on|replicate)(?: the)?(?: source| target)?) $/i;
+const BEFORE_ROLE = /(?:…|\b(?:assume|role)) $/i;
+
+const blank = (text: string) => '*'.repeat(text.length);
 
 /** The message with whatever looks like data blanked, so that a value cannot pass for a phrase or a name. */
 function withoutData(message: string): string {
@@ -53,7 +64,31 @@ function withoutData(message: string): string {
 
 function findPhrase(words: string, { phrases }: Shape): RegExpExecArray | undefined {
   const whole = (phrase: RegExp) => new RegExp(String.raw`(?<![\w./-])(?:${phrase.source})(?![\w/-])`, 'i');
-  return phrases.map((phrase) => whole(phrase).exec(words)).find((match) => match !== null);
+  // The earliest, since Redshift's own words come before any value that repeats them.
+  const matches = phrases.map((phrase) => whole(phrase).exec(words)).filter((match) => match !== null);
+  return matches.sort((a, b) => a.index - b.index)[0];
+}
+
+/**
+ * Free text may hold "column" or "table" too. So a name counts only where every word before it is known, and it is what
+ * a phrase is said of ("column c has…") or what one leads to ("…for column c").
+ */
+function namesBeside(phrases: RegExpExecArray[], text: string): RegExpExecArray[] {
+  const rest = phrases.reduce(
+    (words, { 0: found, index }) => words.slice(0, index) + blank(found) + words.slice(index + found.length),
+    text.replace(NAMED, blank),
+  );
+  const isForeign = ({ 0: word, index }: RegExpExecArray) =>
+    word === ':' ? !BEFORE_OWN_COLON.test(text.slice(0, index)) : !JOINING.test(word);
+  const knownTo = [...rest.matchAll(/\w+|[^\s,.…*]/g)].find(isForeign)?.index ?? text.length;
+  const starts = phrases.map(({ index }) => index).filter((index) => index < knownTo);
+  return [...text.matchAll(NAMED)].filter(({ 0: named, index }) => {
+    const before = text.slice(0, index);
+    if (named.startsWith('arn:') && BEFORE_ROLE.test(before)) return true;
+    if (starts.some((start) => start > index)) return BEFORE_SUBJECT.test(before) || BEFORE_OBJECT.test(before);
+    const isLedTo = starts.length > 0 && !/[.:]/.test(rest.slice(Math.max(...starts), index));
+    return index < knownTo && isLedTo && BEFORE_OBJECT.test(before);
+  });
 }
 
 /** The key of the first shape that fits. Names and values have no say in it. */
@@ -74,7 +109,7 @@ export function allowedText(message: string | undefined, shapes: Record<string, 
     .filter((each) => each !== undefined);
   if (phrases.length === 0) return undefined;
   let [kept, end] = ['', 0];
-  for (const { 0: found, index } of [...phrases, ...text.matchAll(NAMED)].sort((a, b) => a.index - b.index)) {
+  for (const { 0: found, index } of [...phrases, ...namesBeside(phrases, text)].sort((a, b) => a.index - b.index)) {
     const between = text.slice(end, index);
     if (kept && index >= end) kept += /^[ ,.:]*$/.test(between) ? between : GAP;
     kept += found.slice(Math.max(0, end - index));
@@ -83,7 +118,7 @@ export function allowedText(message: string | undefined, shapes: Record<string, 
   return kept;
 }
 
-/** The names that a message gives after this word, without their quotes. */
+/** The names that an allowed text gives after this word, without their quotes. */
 export function namesIn(message: string, kind: 'table' | 'column'): string[] {
   return [...withoutData(message).matchAll(NAMED)]
     .filter(([named]) => named.toLowerCase().startsWith(`${kind} `))
