@@ -1,4 +1,4 @@
-import type { Instant } from '../time.ts';
+import { HOUR_MS, type Instant } from '../time.ts';
 import type { ResyncStart, Resyncs } from './facts.ts';
 
 export interface ResyncingTable {
@@ -10,10 +10,18 @@ export interface ResyncingTable {
 }
 
 /** Dates each resync of a database from Redshift's log, or else from the look that first saw it. */
-export function dateResyncs(tables: ResyncingTable[], before: Resyncs | undefined, asOf: Instant): Resyncs {
+export function dateResyncs(
+  tables: ResyncingTable[],
+  before: Resyncs | undefined,
+  asOf: Instant,
+  wasBlind: boolean,
+): Resyncs {
+  const lostSightAt = wasBlind && before && asOf - before.asOf > HOUR_MS ? before.asOf : Infinity;
   function startOf({ id, updatedAt = asOf, loggedAt }: ResyncingTable): ResyncStart {
     if (loggedAt !== undefined) return { since: loggedAt, notBefore: loggedAt };
-    return before?.tables[id] ?? { since: asOf, notBefore: Math.max(updatedAt, before?.asOf ?? 0) };
+    const start = before?.tables[id] ?? { since: asOf, notBefore: Math.max(updatedAt, before?.asOf ?? 0) };
+    // A table that changed during a long blindness may have been at rest meanwhile.
+    return updatedAt > lostSightAt ? { ...start, since: asOf } : start;
   }
   return { asOf, tables: Object.fromEntries(tables.map((table) => [table.id, startOf(table)])) };
 }

@@ -77,6 +77,32 @@ test.each([undefined, 'denied'])('a resync that starts again is stuck, with the 
   expect(untimed(await until('16:31'))).toEqual([expect.stringMatching(/^🟡 .*resync.*: shop$/i)]);
 });
 
+test('two resyncs with hours of blindness between them are not dated as one', async () => {
+  const { warehouse, shop, until } = await startWatching({ replica: true });
+  warehouse.viewFaults.sys_integration_table_state_change = 'denied';
+  shop.setTable('public.orders', 'ResyncInitiated');
+  await until('09:01');
+  warehouse.viewFaults.svv_integration_table_state = 'denied';
+  shop.setTable('public.orders', 'Synced');
+  await until('15:01');
+  shop.setTable('public.orders', 'ResyncInitiated');
+  warehouse.viewFaults.svv_integration_table_state = undefined;
+  const ofResyncs = async (time: string) => untimed(await until(time)).filter((line) => /resync/i.test(line));
+  expect(await ofResyncs('21:00')).toEqual([]);
+  expect(await ofResyncs('22:30')).toEqual([expect.stringMatching(/^🟡 .*: shop$/)]);
+});
+
+test("a mended table's incident ends once every table is at rest", async () => {
+  const { shop, until } = await startWatching({ replica: true });
+  shop.setTable('public.orders', 'Failed', NO_KEY);
+  expect(untimed(await until('08:21'))).toEqual(['🔴 Tables failed: shop']);
+  shop.setTable('sales.big', 'ResyncInitiated');
+  shop.setTable('public.orders', 'Synced');
+  expect(await until('09:01')).toEqual([]);
+  shop.setTable('sales.big', 'Synced');
+  expect(untimed(await until('09:11'))).toEqual(['✅ Resolved: Tables failed: shop']);
+});
+
 test('duplicates that the metric counts for one minute are found, and its zeros afterwards cost no look', async () => {
   const { shop, until, looks } = await startIdle();
   const before = looks();

@@ -34,6 +34,7 @@ async function withResyncsDated(
   tables: Reading<TableRow[]>,
   found: ReplicaFacts[],
   before: ReplicaFacts[],
+  wasBlind: boolean,
 ): Promise<{ tables: Reading<TableRow[]>; replicas: ReplicaFacts[] }> {
   const rows = known(tables) ?? [];
   const resyncing = rows.filter((row) => isResyncing(row) && !row.ignored);
@@ -45,7 +46,7 @@ async function withResyncsDated(
     if (tables.state === 'blind' || !rows.some(isOwn)) return { ...replica, resyncs };
     const own = resyncing.filter(isOwn).map((row) => ({ id: tableId(row), updatedAt: row.updatedAt }));
     const dated = own.map((each) => ({ ...each, loggedAt: logged.get(each.id) }));
-    return { ...replica, resyncs: dateResyncs(dated, resyncs, tables.asOf) };
+    return { ...replica, resyncs: dateResyncs(dated, resyncs, tables.asOf, wasBlind) };
   });
   const resyncsOf = new Map([...before, ...replicas].map((each) => [each.name, each.resyncs]));
   const value = rows.map((row) =>
@@ -93,7 +94,7 @@ export async function readReplicas(session: SqlSession, settings: Settings, memo
   const rows = (known(states) ?? []).filter((row) => !row.fromS3 && !s3Ids.has(row.integrationId));
   const found = rows.filter((row) => row.name).map(({ fromS3: _, ...replica }) => replica);
   const before = present(memory.replicas);
-  const dated = await withResyncsDated(session, tableRows, found, before);
+  const dated = await withResyncsDated(session, tableRows, found, before, !known(memory.sql?.tables));
   const tables = checkTables(dated.tables, found);
   const replicas = dated.replicas.map((each) => withPast(each, before, tables, asOf));
 
