@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import type { Command } from 'commander';
 import { errorOfLines, UsageError } from '../shared/errors.ts';
+import { isCompleteCopy } from '../shared/files/copy-statement.ts';
 import type { TrackedFile } from '../shared/files/file.ts';
 import type { RecoveryPlan } from '../shared/files/recovery.ts';
 import { nameFiles } from '../shared/findings/files.ts';
@@ -30,7 +31,27 @@ Examples:
   ingest-watch recover orders_in
   ingest-watch recover orders_in --since 2026-12-01 --out backfill`;
 
-function printKeptApart(say: (line: string) => void, { bucket, plan }: Recovery, folder: string): void {
+function restoreCommand(bucket: string, key: string, region: string): string {
+  // The AWS CLI takes a value that begins like an address for the place to read the value from.
+  const object = /^(?:fileb?|https?):\/\//.test(key)
+    ? ['--cli-input-json', JSON.stringify({ Key: key })]
+    : [`--key=${key}`];
+  const options = ['--bucket', bucket, ...object, '--restore-request', 'Days=7', '--region', region];
+  return `aws s3api restore-object ${options.map(quoteForShell).join(' ')}`;
+}
+
+function uploadStep({ manifest, manifestUri, copy }: NonNullable<WrittenRecovery['load']>, region: string): string[] {
+  if (!manifestUri) {
+    return [
+      `A job would load the manifest as data in this bucket. Put ${manifest} in another that the job's role can read, ` +
+        `and its address in ${copy}. Given that address as --manifest-uri, recover does the second and prints the upload.`,
+    ];
+  }
+  const words = [manifest.replace(/^-/, './-'), manifestUri, '--region', region];
+  return ["Put the manifest where the job's role can read it:", `aws s3 cp ${words.map(quoteForShell).join(' ')}`];
+}
+
+function printKeptApart(say: (line: string) => void, { bucket, plan }: Recovery, folder: string, region: string): void {
   const tally = (list: string) => count(plan[list as keyof RecoveryPlan].length, `${list} file`);
   const hasFiles = ([list]: [string, string]) => plan[list as keyof RecoveryPlan].length > 0;
   for (const [list, why] of Object.entries(IN_MANIFESTS).filter(hasFiles)) {
@@ -43,14 +64,18 @@ function printKeptApart(say: (line: string) => void, { bucket, plan }: Recovery,
   for (const [list, why] of Object.entries(LEFT_OUT).filter(hasFiles)) {
     say(`${tally(list)}, left out: ${nameFiles(plan[list as keyof RecoveryPlan])}. ${why}`);
     for (const { key } of list === 'archived' ? plan.archived.slice(0, RESTORES_SHOWN) : []) {
-      say(
-        `     aws s3api restore-object --bucket ${quoteForShell(bucket)} ${quoteForShell(`--key=${key}`)} --restore-request Days=7`,
-      );
+      say(`     ${restoreCommand(bucket, key, region)}`);
     }
   }
 }
 
-export function printRecovery(terminal: Terminal, recovery: Recovery, { folder, load }: WrittenRecovery): void {
+/** `region` is the warehouse's, which a job's bucket must share. */
+export function printRecovery(
+  terminal: Terminal,
+  recovery: Recovery,
+  { folder, load }: WrittenRecovery,
+  region: string,
+): void {
   const { job, plan } = recovery;
   const say = (line: string) => terminal.out(printable(line));
   say(`${job.name}: ${count(plan.missed.length, 'missed file')}. Nothing has been run.`);
@@ -62,11 +87,9 @@ export function printRecovery(terminal: Terminal, recovery: Recovery, { folder, 
         `A restore undid ${count(undone, 'file')}. Make sure that it did not fail, which would have left the rows in place.`,
       rejected > 0 &&
         `Mend the ${count(rejected, 'rejected file')} in S3 and run this again, or the COPY fails as a whole.`,
-      [
-        "Put the manifest where the job's role can read it:",
-        `aws s3 cp ${quoteForShell(load.manifest.replace(/^-/, './-'))} ${quoteForShell(load.manifestUri)}`,
-      ],
-      !load.complete && `Fill in the gaps in ${load.copy}: Redshift does not show the job's COPY whole.`,
+      uploadStep(load, region),
+      !isCompleteCopy(recovery.copy) &&
+        `Fill in the gaps in ${load.copy}: Redshift does not show the job's COPY whole.`,
       `Run ${load.copy} once, in the database ${job.database}. A second run would duplicate the rows.`,
     ];
     for (const [index, step] of steps.filter(Boolean).entries()) {
@@ -75,7 +98,7 @@ export function printRecovery(terminal: Terminal, recovery: Recovery, { folder, 
       if (command) say(`     ${command}`);
     }
   }
-  printKeptApart(say, recovery, folder);
+  printKeptApart(say, recovery, folder, region);
 }
 
 function recoveryJson({ copy, plan }: Recovery, written: WrittenRecovery): object {
@@ -84,7 +107,8 @@ function recoveryJson({ copy, plan }: Recovery, written: WrittenRecovery): objec
 }
 
 async function recover(context: Context, name: string, options: RecoverOptions): Promise<void> {
-  if (options.manifestUri && !/^s3:\/\/[^/]+\/.+/.test(options.manifestUri)) {
+  // An upload to a folder would get a name that the COPY does not have.
+  if (options.manifestUri && !/^s3:\/\/[^/]+\/.*[^/]$/.test(options.manifestUri)) {
     throw new UsageError('--manifest-uri: expected a location such as s3://bucket/manifests/orders.manifest');
   }
   const { terminal } = context;
@@ -104,7 +128,7 @@ async function recover(context: Context, name: string, options: RecoverOptions):
   for (const [index, [recovery, written]] of all.entries()) {
     if (index > 0)
       terminal.out(`\n${printable(`From an earlier definition, into ${recovery.copy.target ?? recovery.table}:`)}`);
-    printRecovery(terminal, recovery, written);
+    printRecovery(terminal, recovery, written, report.warehouse.region);
   }
   terminal.out(terminal.paint('dim', `Coverage: ${feed.coverage}.`));
   for (const shortfall of shortfalls) terminal.out(terminal.paint('yellow', shortfall));

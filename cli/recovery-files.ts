@@ -10,10 +10,11 @@ import type { Recovery } from './recoveries.ts';
 
 export interface WrittenRecovery {
   folder: string;
-  /** Missing when no file is known to be missed. */
-  load?: { manifest: string; manifestUri: string; copy: string; complete: boolean };
+  /** Missing when no file is known to be missed. It has no `manifestUri` when jobs load the whole bucket. */
+  load?: { manifest: string; manifestUri?: string; copy: string; complete: boolean };
 }
 
+const NO_PLACE = '<where you put the manifest>';
 const LOADABLE = ['missed', 'overwritten', 'unverified', 'acknowledged'] as const;
 
 const isUnder = (uri: string, { bucket, prefix }: S3Location) => uri.startsWith(`s3://${bucket}/${prefix}`);
@@ -31,13 +32,10 @@ export async function writeRecovery(
   const name = `${job.name.replace(/[^\w.-]/g, '-')}-${isoTime(now).slice(0, 19).replace(/\D/g, '')}`;
   const folder = join(options.out ?? `recover-${name}`, earlier ? `earlier-${earlier}` : '');
   const isLoadedAsData = (uri: string) => watched.some((location) => isUnder(uri, location));
-  const [usual, elsewhere] = [
-    `s3://${bucket}/${MANIFEST_FOLDER}${name}.manifest`,
-    `s3://ANOTHER-BUCKET/${MANIFEST_FOLDER}${name}.manifest`,
-  ];
-  const manifestUri =
-    (options.manifestUri ?? (isLoadedAsData(usual) ? elsewhere : usual)) + (earlier ? `.${earlier}` : '');
-  if (isLoadedAsData(manifestUri)) {
+  const usual = `s3://${bucket}/${MANIFEST_FOLDER}${name}.manifest`;
+  const place = options.manifestUri ?? (isLoadedAsData(usual) ? undefined : usual);
+  const manifestUri = place && place + (earlier ? `.${earlier}` : '');
+  if (manifestUri && isLoadedAsData(manifestUri)) {
     throw new UsageError("--manifest-uri lies under a job's prefix, where the job would load it as data.");
   }
 
@@ -46,7 +44,7 @@ export async function writeRecovery(
     copyManifest(bucket, plan[list]),
   ]);
   const [manifest, copy] = [join(folder, 'missed.manifest'), join(folder, 'missed.sql')];
-  if (plan.missed.length > 0) contents.push([copy, copyStatement(recovery.copy, table, manifestUri)]);
+  if (plan.missed.length > 0) contents.push([copy, copyStatement(recovery.copy, table, manifestUri ?? NO_PLACE)]);
   // An earlier run's manifest beside this run's statement would load files twice.
   const existing = [copy, ...LOADABLE.map((list) => join(folder, `${list}.manifest`))].find((path) => existsSync(path));
   if (existing) throw new UsageError(`${existing} exists already. Choose another folder with --out.`);
@@ -57,6 +55,6 @@ export async function writeRecovery(
   } catch (error) {
     throw new UsageError(`Cannot write to ${folder}: ${messageOf(error)}`);
   }
-  const complete = isCompleteCopy(recovery.copy);
+  const complete = manifestUri !== undefined && isCompleteCopy(recovery.copy);
   return { folder, load: plan.missed.length > 0 ? { manifest, manifestUri, copy, complete } : undefined };
 }

@@ -108,7 +108,7 @@ export async function verifyRestore(context: Context, options: VerifyOptions): P
   printResults(terminal, results);
   for (const { recovery, written } of handed) {
     terminal.out('');
-    printRecovery(terminal, recovery, written);
+    printRecovery(terminal, recovery, written, warehouse.region);
   }
   printVerdict(terminal, verdict, recoveryMs === undefined ? '' : `Recovered in ${describeSpan(recoveryMs)}.`);
   if (options.report) terminal.out(printable(`The report is in ${options.report}.`));

@@ -32,9 +32,10 @@ async function tryWebhook(runtime: Runtime, destination: string, sendTest: boole
   const detail = `${destination}: ${failure.cause}.`;
   if (failure.denied) return { name, detail, ...IF_REFUSED[as] };
   if (!failure.permanent) return { name, verdict: 'unknown', detail, cure: 'Try again.' };
+  // Through a pipe the secret stays out of the shell's history, and version 1 of the AWS CLI does not fetch it as a URL.
   const command =
-    `aws ssm put-parameter --name ${destination} --type SecureString --overwrite --value file://webhook.txt ` +
-    `--region ${runtime.home.region}`;
+    `(printf 'Webhook URL: ' && read -r url && printf %s "$url" | aws ssm put-parameter --name ${destination} ` +
+    `--type SecureString --overwrite --value file:///dev/stdin --region ${runtime.home.region})`;
   return { name, verdict: 'fail', detail, cure: 'Put a working incoming webhook in it.', commands: [command] };
 }
 

@@ -1,16 +1,18 @@
 import { blindnessOf } from '../reading.ts';
 import { describeSpan, HOUR_MS, type Instant } from '../time.ts';
-import type { Warehouse } from '../warehouse.ts';
 import { type Assessment, clear, firing, inconclusive, type Subject, unknown } from './finding.ts';
 import type { Scene } from './scene.ts';
 
 /** Patches, reboots and elastic resizes are over well within this. */
 const LONGEST_CHANGE_MS = HOUR_MS;
 
-function nextStepFor(status: string, { name, region }: Warehouse): { nextStep: string; commands?: string[] } {
+function nextStepFor(status: string, { warehouse, origin }: Scene): { nextStep: string; commands?: string[] } {
   if (status.startsWith('paus')) {
+    const { name, region, account } = warehouse;
+    // No option of the command names an account, and the reader's own may have a namesake.
+    const where = account === origin.home.account ? '' : `, signed in to account ${account}`;
     return {
-      nextStep: 'Resume the cluster. If it is paused on a schedule, describe that under `maintenance:`.',
+      nextStep: `Resume the cluster${where}. If it is paused on a schedule, describe that under \`maintenance:\`.`,
       commands: [`aws redshift resume-cluster --cluster-identifier ${name} --region ${region}`],
     };
   }
@@ -35,6 +37,6 @@ export function warehouseUnavailable(scene: Scene, subject: Subject, maintenance
     since: facts.conditionSince,
     summary: `The ${kind} is ${facts.status}${overrun}, so nothing is ingested.`,
     evidence: { status: facts.status },
-    ...nextStepFor(facts.status, scene.warehouse),
+    ...nextStepFor(facts.status, scene),
   });
 }

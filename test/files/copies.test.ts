@@ -124,6 +124,21 @@ describe('recover', () => {
     expect(await recoverText()).toMatch(/aws s3api restore-object --bucket acme-drop .*orders\/archived\.csv/);
   });
 
+  it('prints no upload where a job loads the whole bucket, until it is given a place', async () => {
+    const { warehouse, elapse, run, recover, recoverText } = await startFiles();
+    const all = warehouse.addJob('all_in', { source: 's3://whole/', table: 'public.everything' });
+    all.deliver('a.csv', { bad: true });
+    await elapse(hours(1));
+    const text = await recoverText(all);
+    expect(text).toContain('--manifest-uri');
+    expect(text).not.toMatch(/aws s3|Redshift does not show/);
+    const { load } = await recover(all);
+    expect([load.manifestUri, load.complete]).toEqual([undefined, false]);
+    expect(await readFile(load.copy, 'utf8')).toContain("FROM '<where you put the manifest>'");
+    expect((await recover(all, '--manifest-uri', 's3://other/m')).load).toMatchObject({ complete: true });
+    expect((await run('recover all_in --manifest-uri s3://other/folder/')).exitCode).toBe(2);
+  });
+
   it('says of a file that is gone that it is no longer in S3, with no folder', async () => {
     const { orders, elapse, recoverText } = await startFiles();
     const key = orders.deliver('a.csv', { bad: true });
