@@ -62,6 +62,9 @@ async function listLedger(
   const [maxCalls, keysPerCall] = [callsFor(task, coverage), limitsOf(task).keysPerListCall];
   const steady = task.mode === 'scheduled' && before !== undefined;
   const sweepAfter = (steady && before.sweepAfter) || '';
+  // Around each series it meets old keys, out of the sweep's order, so a first sweep allows no more series than usual.
+  const isFirstSweep = steady && before.sweptAsOf === undefined;
+  const maxSeries = Math.floor((isFirstSweep ? task.probe.runtime.config.listCalls : maxCalls) / 2);
   const reading = await listPrefix(task.probe, {
     location,
     maxCalls,
@@ -69,7 +72,7 @@ async function listLedger(
     keysPerCall,
     small: Boolean(before?.whole) && (before?.objects ?? 0) < (maxCalls - 1) * keysPerCall,
     sweepAfter,
-    anchors: () => chooseAnchors(ledger, Math.floor(maxCalls / 2), !steady),
+    anchors: () => chooseAnchors(ledger, maxSeries, !steady),
   });
   if (reading.state === 'blind') {
     const listing = { ...NOTHING_LISTED, ...before, sight: reading, whole: false };
