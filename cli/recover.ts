@@ -6,6 +6,7 @@ import type { TrackedFile } from '../shared/files/file.ts';
 import type { RecoveryPlan } from '../shared/files/recovery.ts';
 import { nameFiles } from '../shared/findings/files.ts';
 import { count, printable, quoteForShell } from '../shared/text.ts';
+import { describeTime } from '../shared/time.ts';
 import { type AuditOptions, auditJob, withAuditOptions } from './audit.ts';
 import { type Context, EXIT } from './context.ts';
 import { type Recovery, recoveriesOf } from './recoveries.ts';
@@ -57,7 +58,7 @@ function printKeptApart(say: (line: string) => void, { bucket, plan }: Recovery,
   for (const [list, why] of Object.entries(IN_MANIFESTS).filter(hasFiles)) {
     say(`${tally(list)}: in ${join(folder, `${list}.manifest`)}. ${why}`);
   }
-  // Such a file is in nobody's way but for the age of its key.
+  // These would count as missed, if their keys were known to be new.
   if (plan.unverified.some(({ state, doubted }) => state === 'unseen' && !doubted)) {
     say('  Some may be old keys that were written again. If the producer never does that, add --unique-keys.');
   }
@@ -76,13 +77,15 @@ export function printRecovery(
   { folder, load }: WrittenRecovery,
   region: string,
 ): void {
-  const { job, plan } = recovery;
+  const { job, plan, keysKnownFrom } = recovery;
   const say = (line: string) => terminal.out(printable(line));
   say(`${job.name}: ${count(plan.missed.length, 'missed file')}. Nothing has been run.`);
   if (load) {
     const rejected = plan.missed.filter((file) => file.state === 'rejected').length;
     const undone = plan.missed.filter((file) => file.undoneAt).length;
     const steps = [
+      keysKnownFrom !== undefined &&
+        `No record reaches back before ${describeTime(keysKnownFrom)}. If the producer has sent files from before then again, take them out of ${load.manifest}.`,
       undone > 0 &&
         `A restore undid ${count(undone, 'file')}. Make sure that it did not fail, which would have left the rows in place.`,
       rejected > 0 &&

@@ -2,7 +2,7 @@ import { jobSettings, type Settings } from '../shared/config/settings.ts';
 import { accountOf, type Holding } from '../shared/files/account.ts';
 import type { CopyDefinition } from '../shared/files/copy-statement.ts';
 import { leftToJob } from '../shared/files/left-to-job.ts';
-import { joinPlans, planRecovery, type RecoveryPlan } from '../shared/files/recovery.ts';
+import { joinPlans, keysKnownFrom, planRecovery, type RecoveryPlan } from '../shared/files/recovery.ts';
 import { fileRules } from '../shared/files/rules.ts';
 import { groupBy } from '../shared/group-by.ts';
 import type { Dated } from '../shared/memory/dated.ts';
@@ -10,7 +10,7 @@ import type { JobFacts, S3Location } from '../shared/memory/facts.ts';
 import type { Memory } from '../shared/memory/memory.ts';
 import { known } from '../shared/reading.ts';
 import { rewindsOf } from '../shared/restore/restore.ts';
-import type { Instant } from '../shared/time.ts';
+import { type Instant, latest } from '../shared/time.ts';
 
 /** The files of one bucket that one COPY could load. */
 export interface Recovery {
@@ -22,6 +22,8 @@ export interface Recovery {
   /** Where a manifest would be loaded as data. */
   watched: S3Location[];
   plan: RecoveryPlan;
+  /** Set where a missed key could be one that was loaded before this time. */
+  keysKnownFrom?: Instant;
   now: Instant;
 }
 
@@ -44,7 +46,17 @@ export function recoveriesOf(
   const recoveries = [...groupBy(holdings, copyOf).values()].map((group) => {
     const { copy = {}, location, table: target } = group[0].ledger;
     const plan = joinPlans(group.map(planOf));
-    return { job, copy, table: target?.name ?? table, bucket: location?.bucket ?? '', watched, plan, now };
+    const knownFrom = uniqueKeys ? undefined : latest(group.map((each) => keysKnownFrom(each, plan.missed)));
+    return {
+      job,
+      copy,
+      table: target?.name ?? table,
+      bucket: location?.bucket ?? '',
+      watched,
+      plan,
+      keysKnownFrom: knownFrom,
+      now,
+    };
   });
   return recoveries.filter(({ plan }, index) => index === 0 || Object.values(plan).some((files) => files.length > 0));
 }

@@ -2,7 +2,7 @@
 import type { Instant } from '../time.ts';
 import type { Holding } from './account.ts';
 import type { FileContext } from './context.ts';
-import { unbrokenSince, unknownSpans } from './coverage.ts';
+import { SURELY_KEPT_MS, unbrokenSince, unknownSpans } from './coverage.ts';
 import type { TrackedFile } from './file.ts';
 import { hasEarlierRows, tookNewestContent } from './loads.ts';
 
@@ -53,6 +53,17 @@ function isMissed(file: TrackedFile, holding: Holding, context: RecoveryContext)
   const opaqueCopyAt: Instant = holding.coverage.opaqueCopyAt ?? 0;
   if (file.doubted || opaqueCopyAt >= Math.max(file.arrivedAt, file.undoneAt ?? 0)) return false;
   return ['unseen', 'rejected'].includes(file.state) && (context.uniqueKeys || isKeyNew(file, holding, context));
+}
+
+/**
+ * If a key's being new is all that speaks for one of these files, the time from which keys are known. One that was loaded
+ * before then, and had left S3 or been written again, looks new too.
+ */
+export function keysKnownFrom({ ledger }: Holding, missed: TrackedFile[]): Instant | undefined {
+  const wasNeverQueued = ({ unloadedAt, undoneAt }: TrackedFile) => (unloadedAt ?? undoneAt) === undefined;
+  return ledger.bornAfter === undefined && missed.some(wasNeverQueued)
+    ? ledger.watchedFrom - SURELY_KEPT_MS
+    : undefined;
 }
 
 /** Makes a look-up of a loaded file with the same content, which may be the same file after it was renamed. */

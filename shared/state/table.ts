@@ -79,7 +79,7 @@ export function openTable(runtime: Runtime, stage: string): Table {
     const { account, region } = runtime.home;
     throw new UsageError(
       `Stage ${stage} is not deployed in ${region} of account ${account}: there is no table ${TableName}. ` +
-        'Check --stage and AWS_REGION, or run `npm run deploy`.',
+        `Check --stage and AWS_REGION, or run \`npm run deploy -- --stage ${stage}\`.`,
     );
   }
 

@@ -11,6 +11,28 @@ warehouses: [{ cluster: reporting, jobs: { orders_in: { ${job} } } }]`;
 const reasons = ({ json }) => json.results.map(({ reason }) => reason);
 
 describe('a key that is written again', () => {
+  it('is doubted in the first step of recover, when its first life was before every record', async () => {
+    const { orders, watch, elapse, recoverText } = await startFiles();
+    const key = orders.deliver('old.csv');
+    await elapse(hours(1));
+    orders.bucket.delete(key);
+    await elapse(days(9));
+    orders.deliver('recent.csv');
+    await watch();
+    orders.deliver('old.csv');
+    expect(await elapse(minutes(45))).toEqual(paged('Job stalled'));
+    expect(await recoverText()).toMatch(
+      /1\. No record reaches back before 2026-12-17 .* take them out of .*missed\.manifest/,
+    );
+  });
+
+  it('is not doubted when the job itself took it up', async () => {
+    const { orders, elapse, recoverText } = await watchFiles();
+    orders.deliver('bad.csv', { bad: true });
+    expect(await elapse(minutes(30))).toEqual(paged('Load failed'));
+    expect(await recoverText()).toContain('1. Mend the 1 rejected file');
+  });
+
   it('is lost, and not mended, when it is emptied while it waits', async () => {
     const { orders, elapse } = await watchFiles();
     const [key] = deliverUnseen(orders, 'a.csv');
