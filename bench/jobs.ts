@@ -1,12 +1,10 @@
-import { execFile } from 'node:child_process';
 import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { promisify } from 'node:util';
 import { build } from 'esbuild';
 import pLimit from 'p-limit';
-import { OFFLINE_ENV } from '../scripts/offline-env.ts';
 import { packageTemplate } from '../scripts/packaging.ts';
+import { runNode } from './run-node.ts';
 import type { MEASUREMENTS } from './worker.ts';
 
 export const ROOT = fileURLToPath(new URL('..', import.meta.url));
@@ -21,10 +19,6 @@ export interface Workshop {
     name: Name,
     input: Parameters<Measurements[Name]>[0],
   ): Promise<Awaited<ReturnType<Measurements[Name]>>>;
-}
-
-export async function runNode(args: string[], env: NodeJS.ProcessEnv = OFFLINE_ENV): Promise<string> {
-  return (await promisify(execFile)(process.execPath, args, { env, maxBuffer: 2 ** 28 })).stdout;
 }
 
 export async function bundle(entry: string, outfile: string): Promise<void> {

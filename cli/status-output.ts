@@ -9,7 +9,7 @@ import { describeSpan, describeTime, type Instant, isoTime, SECOND_MS } from '..
 import { decisionJson } from './decided.ts';
 import { doubtLines } from './doubt-lines.ts';
 import { doubtJson, feedJson } from './report-json.ts';
-import type { StackStatus, WarehouseStatus } from './status.ts';
+import type { StackStatus, WarehouseStatus } from './stack-status.ts';
 import type { Style, Terminal } from './terminal.ts';
 
 const STYLES: Record<string, Style> = {

@@ -2,7 +2,8 @@ import { readdir, readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type BuildOptions, build } from 'esbuild';
 import { parse } from 'yaml';
-import { ROOT, runNode } from '../jobs.ts';
+import { ROOT } from '../jobs.ts';
+import { runNode } from '../run-node.ts';
 import { median } from '../table.ts';
 
 export interface BundleFigures {

@@ -6,7 +6,7 @@ import { Sandbox } from '../../sandbox/sandbox.ts';
 import { runQuery } from '../../sandbox/sql/engine.ts';
 import { VIEW_NAMES } from '../../sandbox/sql/views.ts';
 import { DAY_MS, MINUTE_MS } from '../../shared/time.ts';
-import { runNode } from '../jobs.ts';
+import { runNode } from '../run-node.ts';
 import { functionEnvironment, RELAY } from './apart.ts';
 
 export interface Load {

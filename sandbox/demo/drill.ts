@@ -1,5 +1,5 @@
 import { deploy } from '../deploy.ts';
-import type { Chapter, Scene } from './story.ts';
+import type { Chapter, Scene } from './chapter.ts';
 
 async function drill({ sandbox, at }: Scene, losesFile: boolean): Promise<void> {
   const warehouse = sandbox.addWorkgroup('analytics-wg');

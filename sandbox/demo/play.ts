@@ -3,7 +3,8 @@ import { count } from '../../shared/text.ts';
 import { Sandbox } from '../sandbox.ts';
 import { shortAlarmName, Transcript } from '../transcript.ts';
 import { Screen } from './screen.ts';
-import { CHAPTERS, type Chapter } from './story.ts';
+import type { Chapter } from './chapter.ts';
+import { CHAPTERS } from './story.ts';
 
 function summarise(sandbox: Sandbox): string {
   const { home, server } = sandbox;
