@@ -4,7 +4,7 @@ import { type Calendar, calendarOf, daysOffWithin } from './calendar.ts';
 import type { Deadline } from './learned.ts';
 
 const DEFAULT_CRON_GRACE_MS = HOUR_MS;
-/** How many slots back files are paired with slots. A feed that slipped by one is in step again after this many. */
+/** How many earlier slots are looked at to tell which slot a file was for. A wrong match is forgotten after this many. */
 const PAIRED_SLOTS = 6;
 
 /** When silent, `dueAt` is the deadline that was missed; otherwise it is the next one. `arrivals` are in order. */

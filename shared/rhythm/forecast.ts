@@ -1,12 +1,13 @@
+// The ways to predict a feed's next file. Each gives a deadline, and a cost by which learned.ts picks one.
 import { DAY_MS, type Instant, MINUTE_MS } from '../time.ts';
-import { CELL_MS } from './arrivals.ts';
+import { HALF_HOUR_MS } from './arrivals.ts';
 import { type Gap, type History, lengthOf } from './history.ts';
 import { chooseMargin, type Margin } from './margin.ts';
 import { insertSorted, median, sample } from './sorted.ts';
 import type { Clock } from './week.ts';
 
-const LEAST_MARGIN_MS = 25 * MINUTE_MS;
-/** The pace is a moving average over about this many gaps. */
+const MIN_MARGIN_MS = 25 * MINUTE_MS;
+/** The pace is recent gaps as a multiple of the usual gap, in a moving average over about this many. */
 const PACE_GAPS = 4;
 /** One gap, such as an outage, counts as at most this many times the pace. */
 const PACE_LIMIT = 6;
@@ -20,49 +21,49 @@ export interface Forecast {
   cost: number;
 }
 
-/** Expects the usual gap, as the clock measures it. */
+/** Expects the next file after the median gap. The clock decides whether quiet hours and days off count as time. */
 export function forecastByGap({ gaps, last }: History, clock: Clock): Forecast {
   const lengthOn = (gap: Gap) => clock.read(gap.end) - clock.read(gap.start);
   const examples = sample(gaps);
   const usual = median(examples.map(lengthOn));
   const delays: number[] = [];
   for (const gap of gaps) delays.push(lengthOn(gap) - usual);
-  const margin = chooseMargin(gaps, delays, leastMargin(usual, gaps.length));
+  const margin = chooseMargin(gaps, delays, minMargin(usual, gaps.length));
   const dueAfter = (time: Instant) => clock.when(clock.read(time) + usual + margin.size);
   return forecast(dueAfter(last), margin, median(examples.map((gap) => dueAfter(gap.start) - gap.end)));
 }
 
-/** For a feed that comes in spells: allows less while files come thick and fast, and more in a lull. */
+/** For a feed with busy and slow periods at no fixed times: the margin is multiplied by how slow the last gaps were. */
 export function forecastByPace({ gaps, last }: History, usualMs: number): Forecast {
   const unitMs = Math.max(usualMs, MINUTE_MS);
-  const [paces, delays] = [new Array<number>(gaps.length), new Array<number>(gaps.length)];
+  const [slowdowns, delays] = [new Array<number>(gaps.length), new Array<number>(gaps.length)];
   let pace = 1;
   let longestMs = 0;
   for (let index = 0; index < gaps.length; index++) {
     const lengthMs = lengthOf(gaps[index] as Gap);
-    const stretch = Math.max(1, pace);
-    paces[index] = stretch;
-    delays[index] = (lengthMs - usualMs) / stretch;
-    pace += (Math.min(lengthMs / unitMs, PACE_LIMIT * stretch) - pace) / PACE_GAPS;
+    const slowdown = Math.max(1, pace);
+    slowdowns[index] = slowdown;
+    delays[index] = (lengthMs - usualMs) / slowdown;
+    pace += (Math.min(lengthMs / unitMs, PACE_LIMIT * slowdown) - pace) / PACE_GAPS;
     longestMs = Math.max(longestMs, lengthMs);
   }
-  const margin = chooseMargin(gaps, delays, leastMargin(usualMs, gaps.length));
-  const pacesThen = sample(paces);
-  const slacks = sample(delays).map((delay, index) => (margin.size - delay) * (pacesThen[index] ?? 1));
-  // A feed that is petering out must not push its own deadline ever further away.
-  const stretchedMs = Math.min(margin.size * Math.max(1, pace), Math.max(margin.size, 1.25 * longestMs));
-  return forecast(last + usualMs + stretchedMs, margin, median(slacks));
+  const margin = chooseMargin(gaps, delays, minMargin(usualMs, gaps.length));
+  const sampledSlowdowns = sample(slowdowns);
+  const detectionDelays = sample(delays).map((delay, index) => (margin.size - delay) * (sampledSlowdowns[index] ?? 1));
+  // A feed that keeps slowing down must not push its own deadline ever further away.
+  const marginNowMs = Math.min(margin.size * Math.max(1, pace), Math.max(margin.size, 1.25 * longestMs));
+  return forecast(last + usualMs + marginNowMs, margin, median(detectionDelays));
 }
 
 /**
- * Expects the next file at the time of day at which it came on recent days, which the clock has without days off.
- * Gives a forecast from a few days, which follows a drift, and one from many, which sees through jitter.
+ * Expects the next file at the time of day (its slot) at which it came on recent working days. The clock skips days
+ * off. Gives two forecasts: one from a few days, which follows a drift, and one from many, which averages out jitter.
  */
 export function forecastsBySlot(history: History, clock: Clock, slotGapMs: number): Forecast[] {
   const readings: number[] = [];
   for (const time of history.arrivals) {
     const reading = clock.read(time);
-    // A file on a day off sets no precedent.
+    // The clock stands still on a day off, and a file that came then says nothing about working days.
     if (clock.read(time + 1) > reading) readings.push(reading);
   }
   const gaps = history.gaps.filter((gap) => clock.read(gap.start) >= (readings[0] ?? Infinity) + 2 * DAY_MS);
@@ -72,7 +73,7 @@ export function forecastsBySlot(history: History, clock: Clock, slotGapMs: numbe
   const ends = gaps.map((gap) => clock.read(gap.end));
   return expectedAfter(moments, readings, slotGapMs).map((expected) => {
     const delays = ends.map((end, index) => end - (expected[index] ?? 0));
-    const margin = chooseMargin(gaps, delays, leastMargin(slotGapMs, gaps.length));
+    const margin = chooseMargin(gaps, delays, minMargin(slotGapMs, gaps.length));
     return forecast(clock.when((expected.at(-1) ?? 0) + margin.size), margin, margin.size - median(delays));
   });
 }
@@ -84,12 +85,12 @@ export function forecastsBySlot(history: History, clock: Clock, slotGapMs: numbe
 function expectedAfter(moments: number[], readings: number[], slotGapMs: number): [number[], number[]] {
   const [byFewDays, byManyDays]: [number[], number[]] = [[], []];
   const cursors = new Int32Array(2 * MANY_DAYS);
-  const precedents: number[] = [];
+  const expectations: number[] = [];
   for (const moment of moments) {
     // Looking from a little later keeps a file that came early from being expected again.
     const from = moment + 0.4 * slotGapMs;
     let found = 0;
-    precedents[0] = moment + slotGapMs;
+    expectations[0] = moment + slotGapMs;
     let fewDaysMedian = moment + slotGapMs;
     for (let day = 0; day < cursors.length && found < MANY_DAYS; day++) {
       const then = from - (day + 1) * DAY_MS;
@@ -97,23 +98,27 @@ function expectedAfter(moments: number[], readings: number[], slotGapMs: number)
       while (cursor < readings.length && (readings[cursor] ?? 0) <= then) cursor++;
       cursors[day] = cursor;
       const waitMs = (readings[cursor] ?? Infinity) - then;
-      // A day on which nothing came is no precedent, nor is one from before the history.
+      // Skips a day on which nothing came, and one from before the history began.
       if (waitMs >= DAY_MS || cursor === 0) continue;
-      insertSorted(precedents, found++, from + waitMs);
-      if (found <= FEW_DAYS) fewDaysMedian = precedents[found >> 1] ?? 0;
+      insertSorted(expectations, found++, from + waitMs);
+      if (found <= FEW_DAYS) fewDaysMedian = expectations[found >> 1] ?? 0;
     }
     byFewDays.push(fewDaysMedian);
-    byManyDays.push(precedents[found >> 1] ?? 0);
+    byManyDays.push(expectations[found >> 1] ?? 0);
   }
   return [byFewDays, byManyDays];
 }
 
-/** `slackMs` is how long after the next file the deadline typically fell. */
-function forecast(dueAt: Instant, margin: Margin, slackMs: number): Forecast {
-  return { dueAt, marginMs: margin.size, cost: Math.log(Math.max(slackMs, margin.size / 2)) + margin.alertCost };
+/** `detectionDelayMs` is how long after the next file the deadline typically fell. */
+function forecast(dueAt: Instant, margin: Margin, detectionDelayMs: number): Forecast {
+  return {
+    dueAt,
+    marginMs: margin.size,
+    cost: Math.log(Math.max(detectionDelayMs, margin.size / 2)) + margin.alertCost,
+  };
 }
 
-/** Even a feed that has never been late gets this much, and more while there is little to go by. */
-function leastMargin(usualMs: number, gapCount: number): number {
-  return Math.max(Math.min(usualMs / 2, LEAST_MARGIN_MS), CELL_MS - usualMs, usualMs / 60, usualMs / 2 / gapCount);
+/** Even a feed that has never been late gets this margin, and a wider one while few gaps are known. */
+function minMargin(usualMs: number, gapCount: number): number {
+  return Math.max(Math.min(usualMs / 2, MIN_MARGIN_MS), HALF_HOUR_MS - usualMs, usualMs / 60, usualMs / 2 / gapCount);
 }

@@ -1,13 +1,14 @@
+// Learns from a feed's arrival times when its next file is overdue. docs/silence.md describes the method.
 import { DAY_MS, type Instant } from '../time.ts';
-import { CELL_MS } from './arrivals.ts';
+import { HALF_HOUR_MS } from './arrivals.ts';
 import { type Forecast, forecastByGap, forecastByPace, forecastsBySlot } from './forecast.ts';
-import { type History, historyOf, prevailingGap, usualGap } from './history.ts';
+import { type History, historyOf, medianGap, timeWeightedGap } from './history.ts';
 import { pinFor } from './pin.ts';
 import { describeTimetable, timetableOf } from './timetable.ts';
 import { activityClock, WALL_CLOCK, type Week, weekOf, workdayClock } from './week.ts';
 
-/** A forecast with more to fit flatters itself on the history, and must win by this much. */
-const HANDICAP = { pace: 0.1, activity: 0.2 };
+/** Added to the cost of forecasts with more parameters, which fit the past better than they predict. */
+const OVERFIT_PENALTY = { pace: 0.1, activity: 0.2 };
 /** With more gaps than this, files are too frequent to have slots of their own. */
 const MAX_SLOTTED_GAPS = 360;
 
@@ -38,22 +39,23 @@ function learn(arrivals: Instant[]): (Forecast & { history: History; week: Week 
   if (!history) return undefined;
   const week = weekOf(history);
   const best = forecasts(history, week).reduce((a, b) => (b.cost < a.cost ? b : a));
-  // The history does not show gaps within a half hour, so one of them may be normal.
-  return { ...best, dueAt: Math.round(Math.max(best.dueAt, history.last + CELL_MS)), history, week };
+  // Gaps within a half hour are not kept, so one that short may be normal and must not alert.
+  return { ...best, dueAt: Math.round(Math.max(best.dueAt, history.last + HALF_HOUR_MS)), history, week };
 }
 
 function forecasts(history: History, week: Week): Forecast[] {
   const { gaps, first, last } = history;
-  const usualMs = usualGap(history);
-  const all = [forecastByGap(history, WALL_CLOCK), handicap(forecastByPace(history, usualMs), HANDICAP.pace)];
+  const usualMs = medianGap(history);
+  const all = [forecastByGap(history, WALL_CLOCK), penalise(forecastByPace(history, usualMs), OVERFIT_PENALTY.pace)];
 
   const isFrequent = gaps.length > (3 * (last - first)) / DAY_MS;
-  const hasLulls = [...week.days, ...week.hours].some((share) => share < 1);
-  if (isFrequent && hasLulls) all.push(handicap(forecastByGap(history, activityClock(week)), HANDICAP.activity));
+  const hasQuietTimes = [...week.days, ...week.hours].some((share) => share < 1);
+  if (isFrequent && hasQuietTimes)
+    all.push(penalise(forecastByGap(history, activityClock(week)), OVERFIT_PENALTY.activity));
 
   if (gaps.length <= MAX_SLOTTED_GAPS && usualMs < 8 * DAY_MS) {
     const clock = workdayClock(week);
-    const slotGapMs = Math.min(DAY_MS, prevailingGap(history));
+    const slotGapMs = Math.min(DAY_MS, timeWeightedGap(history));
     all.push(...forecastsBySlot(history, clock, slotGapMs));
     // Files close together may be one delivery, or each have a slot.
     if (usualMs < slotGapMs / 2) all.push(...forecastsBySlot(history, clock, usualMs));
@@ -61,6 +63,6 @@ function forecasts(history: History, week: Week): Forecast[] {
   return all;
 }
 
-function handicap(forecast: Forecast, extraCost: number): Forecast {
+function penalise(forecast: Forecast, extraCost: number): Forecast {
   return { ...forecast, cost: forecast.cost + extraCost };
 }

@@ -1,5 +1,6 @@
+// Suggests an `expect:` (a "pin") with which a user can turn a learned rhythm into a declared one, which pages.
 import { DAY_MS, HOUR_MS, type Instant, MINUTE_MS, toDate } from '../time.ts';
-import { CELL_MS } from './arrivals.ts';
+import { HALF_HOUR_MS } from './arrivals.ts';
 import { utcDate } from './calendar.ts';
 import { type History, lengthOf } from './history.ts';
 import { indexAbove } from './sorted.ts';
@@ -10,7 +11,7 @@ const MAX_EXCEPTIONS = 5;
 /** Under half a day, so that a file is never within the grace of two daily slots. */
 const MAX_GRACE_MS = 11 * HOUR_MS;
 /** A pin is in UTC, and its feed may follow a local clock that changes by an hour. */
-const LEAST_GRACE_MS = 90 * MINUTE_MS;
+const MIN_GRACE_MS = 90 * MINUTE_MS;
 const HEADROOM = 1.15;
 
 /** A value for `expect:` that would not have paged on the history. */
@@ -41,7 +42,7 @@ function cronPin(history: History, timetable: Timetable, marginMs: number): stri
     const earlyMs = kind === 'slot' ? time - (history.arrivals[index - 1] ?? -Infinity) : Infinity;
     return { time, offMs: Math.min(lateMs, earlyMs) };
   });
-  const leastMs = Math.min(Math.max(LEAST_GRACE_MS, marginMs), MAX_GRACE_MS);
+  const leastMs = Math.min(Math.max(MIN_GRACE_MS, marginMs), MAX_GRACE_MS);
   const limitMs = Math.min(2 * leastMs, MAX_GRACE_MS);
   const except = new Set(slots.filter((slot) => slot.offMs > limitMs).map((slot) => utcDate(slot.time)));
   if (except.size > MAX_EXCEPTIONS) return undefined;
@@ -61,7 +62,7 @@ function slotsOf({ first, last }: History, { days, hours, minute }: Timetable): 
 }
 
 function everyPin({ gaps }: History, waitMs: number): string {
-  const leastMs = Math.max(waitMs, CELL_MS);
+  const leastMs = Math.max(waitMs, HALF_HOUR_MS);
   for (let limitMs = 2 * leastMs; ; limitMs *= 2) {
     const usual = gaps.map(lengthOf).filter((lengthMs) => lengthMs <= limitMs);
     const everyMs = Math.max(leastMs, HEADROOM * Math.max(...usual));

@@ -1,5 +1,5 @@
 import type { Instant } from '../time.ts';
-import { CELL_MS, rememberArrivals } from './arrivals.ts';
+import { HALF_HOUR_MS, rememberArrivals } from './arrivals.ts';
 import { type Deadline, learnDeadline, learnDueAt } from './learned.ts';
 
 export interface Replay {
@@ -12,12 +12,12 @@ export interface Replay {
 
 /** No deadline is nearer than half an hour, so only the arrivals before a longer gap can have had an alert. */
 export function beforeLongGaps(arrivals: Instant[]): Instant[] {
-  return arrivals.filter((time, index) => (arrivals[index + 1] ?? Infinity) - time > CELL_MS);
+  return arrivals.filter((time, index) => (arrivals[index + 1] ?? Infinity) - time > HALF_HOUR_MS);
 }
 
 /**
- * Feeds distinct arrivals, in order, to the detector, as checks do. Learning is the cost, so it gives deadlines only
- * for the `wanted` arrivals, and for those up to the first that has one.
+ * Feeds distinct arrivals, in order, to the detector, as checks do. Learning is slow, so once the feed has its
+ * first deadline, one is worked out only for the `wanted` arrivals.
  */
 export function replay(arrivals: Instant[], wanted = arrivals): Replay {
   const isWanted = new Set(wanted);

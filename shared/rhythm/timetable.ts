@@ -1,5 +1,5 @@
 import { DAY_MS, describeSpan, HOUR_MS, isoTime, MINUTE_MS } from '../time.ts';
-import { type History, lengthOf, prevailingGap, usualGap } from './history.ts';
+import { type History, lengthOf, medianGap, timeWeightedGap } from './history.ts';
 import { median, sample } from './sorted.ts';
 import { dayShare, type Week } from './week.ts';
 
@@ -7,7 +7,7 @@ const DAY_NAMES = ['Sunday', 'Monday', 'Tuesday', 'Wednesday', 'Thursday', 'Frid
 const EVERY_DAY = [0, 1, 2, 3, 4, 5, 6];
 const EVERY_HOUR = Array.from({ length: 24 }, (_, hour) => hour);
 
-/** A rhythm as a person would put it, in UTC. It serves the words and the pin; deadlines do not depend on it. */
+/** A rhythm as a person would put it, in UTC. It is for the description and the suggested `expect:`, not for deadlines. */
 export interface Timetable {
   /** `slot`: one delivery on each of its days. `uneven`: several, punctual but at unequal gaps. */
   kind: 'slot' | 'uneven' | 'steady' | 'irregular';
@@ -19,18 +19,18 @@ export interface Timetable {
 }
 
 export function timetableOf(history: History, week: Week, marginMs: number): Timetable {
-  const prevailingMs = prevailingGap(history);
-  const slotMs = prevailingMs > 18 * HOUR_MS && prevailingMs < 8 * DAY_MS ? slotOf(history) : undefined;
+  const timeWeightedMs = timeWeightedGap(history);
+  const slotMs = timeWeightedMs > 18 * HOUR_MS && timeWeightedMs < 8 * DAY_MS ? slotOf(history) : undefined;
   if (slotMs !== undefined) {
     const hour = Math.floor(slotMs / HOUR_MS);
     const days = daysWith(week, hour);
     // Every other day, say, keeps a time of day but no weekdays.
-    if (days.length < 7 || prevailingMs < 1.5 * DAY_MS) {
+    if (days.length < 7 || timeWeightedMs < 1.5 * DAY_MS) {
       return { kind: 'slot', gapMs: DAY_MS, days, hours: [hour], minute: (slotMs % HOUR_MS) / MINUTE_MS };
     }
   }
 
-  const gapMs = prevailingMs > 8 * DAY_MS ? prevailingMs : usualGap(history);
+  const gapMs = timeWeightedMs > 8 * DAY_MS ? timeWeightedMs : medianGap(history);
   const lengths = sample(history.gaps.filter((gap) => gapMs < DAY_MS || lengthOf(gap) > HOUR_MS * 12)).map(lengthOf);
   const alike = lengths.filter(
     (lengthMs) => Math.abs(lengthMs - gapMs) <= Math.max(gapMs / 4, Math.min(gapMs / 2, 15 * MINUTE_MS), MINUTE_MS),
@@ -40,8 +40,8 @@ export function timetableOf(history: History, week: Week, marginMs: number): Tim
     return { kind: isEven ? 'steady' : 'irregular', gapMs, days: EVERY_DAY, hours: EVERY_HOUR, minute: 0 };
   }
   const timetable = { gapMs, ...workingHours(week, gapMs), minute: 0 };
-  const hasSpells = prevailingMs > 3 * gapMs && timetable.hours.length === 24;
-  if (isEven && !hasSpells) return { kind: 'steady', ...timetable };
+  const hasBursts = timeWeightedMs > 3 * gapMs && timetable.hours.length === 24;
+  if (isEven && !hasBursts) return { kind: 'steady', ...timetable };
   return { kind: gapMs > 2 * HOUR_MS && marginMs < gapMs / 2 ? 'uneven' : 'irregular', ...timetable };
 }
 
