@@ -130,6 +130,36 @@ describe('a learned deadline', () => {
     expect(learn(times)?.words).toMatch(/^weekdays around/);
   });
 
+  test('is near while a feed is busy, and further off as it slows down', () => {
+    const busyGaps = new Array<number>(31).fill(1);
+    const cycle = [...busyGaps, 2, 3, 5, 8, 12, 18];
+    const endingWith = (lastGaps: number[]) => {
+      let hours = 0;
+      return [...new Array(15).fill(cycle).flat(), ...lastGaps].map((gap) => {
+        hours += gap;
+        return day(0, hours);
+      });
+    };
+    expectHoursAllowed(endingWith(busyGaps), 1, 9);
+    expectHoursAllowed(endingWith(cycle.slice(0, -1)), 18, 25);
+  });
+
+  test('of a frequent feed in office hours is near by day, and waits out nights and weekends', () => {
+    const inOffice = (time: number) => isWeekday(time) && Math.abs(new Date(time).getUTCHours() - 13) <= 4;
+    const until = (last: number) => every(30 * MINUTE_MS, day(0), last).filter(inOffice);
+    expectHoursAllowed(until(day(58, 12)), 0.5, 2);
+    expectHoursAllowed(until(day(58, 17.5)), 15.5, 18);
+    expectHoursAllowed(until(day(60, 17.5)), 63.5, 66);
+  });
+
+  test('takes three empty Mondays for a day off, unless the feed misses other days too', () => {
+    const without = (missed: number[]) =>
+      every(DAY_MS, day(0, 6), day(55, 6)).filter((time) => !missed.some((each) => time === day(each, 6)));
+    const mondays = [35, 42, 49];
+    expect(learn(without(mondays))?.words).not.toMatch(/^daily/);
+    expect(learn(without([...mondays, 8, 16, 24, 32]))?.words).toBe('daily around 06:00 UTC');
+  });
+
   test('learns that weekends have stopped', () => {
     const times = every(DAY_MS, day(0, 6), day(120)).filter((time) => time < day(56) || isWeekday(time));
     expect(replay(times).alerts.length).toBeLessThanOrEqual(2);
