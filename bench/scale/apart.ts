@@ -15,6 +15,12 @@ import type { Invocation, ProcessUsage } from './resident.ts';
 export const RELAY = `const options = { stdio: 'inherit' };
   process.exitCode = child_process.spawnSync(process.execPath, process.argv.slice(1), options).status ?? 1;`;
 
+/**
+ * The heap limits with which Lambda's Node runtime starts a function of 512 MB: a tenth for the young generation, in
+ * two halves, and the rest for the old. V8 lets garbage pile up in proportion to them, so they decide the peak.
+ */
+export const LAMBDA_HEAP = ['--max-semi-space-size=25', '--max-old-space-size=461'];
+
 export interface CheckUsage extends ProcessUsage {
   status: string;
   /** To all of AWS. */
@@ -96,7 +102,8 @@ export class StackApart {
 
   async #invoke(event: SQSEvent): Promise<ProcessUsage & { status: string }> {
     if (!this.#warm) {
-      const args = ['--eval', RELAY, join(this.#folder, 'resident.mjs'), join(this.#folder, 'functions/check.mjs')];
+      const files = [join(this.#folder, 'resident.mjs'), join(this.#folder, 'functions/check.mjs')];
+      const args = ['--eval', RELAY, '--', ...LAMBDA_HEAP, ...files];
       const child = spawn(process.execPath, args, { env: this.#env, stdio: ['pipe', 'pipe', 'inherit'] });
       this.#warm = { child, lines: createInterface(child.stdout)[Symbol.asyncIterator]() };
     }

@@ -7,7 +7,7 @@ import { runQuery } from '../../sandbox/sql/engine.ts';
 import { VIEW_NAMES } from '../../sandbox/sql/views.ts';
 import { DAY_MS, MINUTE_MS } from '../../shared/time.ts';
 import { runNode } from '../run-node.ts';
-import { functionEnvironment, RELAY } from './apart.ts';
+import { functionEnvironment, LAMBDA_HEAP, RELAY } from './apart.ts';
 
 export interface Load {
   jobs: number;
@@ -70,9 +70,10 @@ export async function measureLoad(
   const env = await functionEnvironment(sandbox, stack, folder);
   const { account, name: region } = sandbox.home;
 
-  async function probe(checks: number, ...args: string[]): Promise<Usage> {
+  async function probe(checks: number, mode: 'handler' | 'cli', ...args: string[]): Promise<Usage> {
     const before = warehouse.statements.length;
-    const output = await runNode(['--eval', RELAY, join(folder, 'probe.mjs'), ...args], env);
+    const heap = mode === 'handler' ? LAMBDA_HEAP : [];
+    const output = await runNode(['--eval', RELAY, '--', ...heap, join(folder, 'probe.mjs'), mode, ...args], env);
     const status = [
       ...new Set([...output.matchAll(/^(?: {2}|\{.*?)"status": ?"(\w+)"/gm)].map(([, each]) => each)),
     ].join();
