@@ -7,7 +7,6 @@ import { crcOfEtag } from '../files/spelling.ts';
 import type { S3Location } from '../memory/facts.ts';
 import { blind, type Reading, seen } from '../reading.ts';
 import { SECOND_MS } from '../time.ts';
-import { collectGarbageSooner, MANY_PAGES } from './heap.ts';
 import { failedCall, isRefusal, type Probe } from './probe.ts';
 
 export interface ListingPlan {
@@ -35,16 +34,11 @@ function decodeKey(key: string): string {
   return key.includes('%') || key.includes('+') ? decodeURIComponent(key.replaceAll('+', ' ')) : key;
 }
 
-/** A copy. V8 keeps a substring as a view of its source, so a key in a ledger would keep its whole page of XML alive. */
-function detached(text: string): string {
-  return ` ${text}`.slice(1);
-}
-
 function toObject(entry: _Object, isEncoded: boolean): S3Object {
   const { Key = '', LastModified, Size = 0, ETag = '', StorageClass = '', RestoreStatus } = entry;
   const isRestored = RestoreStatus?.RestoreExpiryDate !== undefined && !RestoreStatus.IsRestoreInProgress;
   return {
-    key: detached(isEncoded ? decodeKey(Key) : Key),
+    key: isEncoded ? decodeKey(Key) : Key,
     modifiedAt: LastModified?.getTime() ?? 0,
     size: Size,
     etagCrc: crcOfEtag(ETag),
@@ -68,7 +62,7 @@ export async function listPrefix(probe: Probe, plan: ListingPlan): Promise<Readi
   let calls = 0;
 
   async function listPage(after: string): Promise<S3Object[]> {
-    if (++calls === MANY_PAGES) collectGarbageSooner();
+    calls++;
     const from = { Bucket: bucket, Prefix: prefix, StartAfter: after || undefined };
     const command = new ListObjectsV2Command({
       ...from,

@@ -3,7 +3,6 @@ import { Logger } from '@aws-lambda-powertools/logger';
 import middy from '@middy/core';
 import type { Context } from 'aws-lambda';
 import { createClientFactory } from '../aws/clients.ts';
-import { collectGarbageSooner } from '../observe/heap.ts';
 import type { Runtime } from '../runtime.ts';
 import { SYSTEM } from '../system.ts';
 import { variable } from './names.ts';
@@ -14,7 +13,6 @@ export type Handler<Event> = (event: Event, context: Context) => Promise<unknown
 const CONFIG_PATH = '../generated/config.json';
 
 async function lambdaRuntime(logger: Logger): Promise<Runtime> {
-  collectGarbageSooner();
   const { env } = process;
   const region = variable(env, 'AWS_REGION');
   return {

@@ -2,16 +2,15 @@ import {
   CancelStatementCommand,
   DescribeStatementCommand,
   ExecuteStatementCommand,
-  paginateGetStatementResult,
   RedshiftDataClient,
 } from '@aws-sdk/client-redshift-data';
 import type { Settings } from '../../config/settings.ts';
 import { errorName, messageOf } from '../../errors.ts';
 import { type Blind, blind, type Reading, seen } from '../../reading.ts';
 import { type Instant, SECOND_MS } from '../../time.ts';
-import { collectGarbageSooner, MANY_PAGES } from '../heap.ts';
 import { failedCall, isRefusal, type Probe, withProbe } from '../probe.ts';
 import { explainSqlError, explainWarehouseError, isWorthRetrying, missingColumns } from './cures.ts';
+import { resultPageCommand } from './result-page.ts';
 import { Row, type Statement } from './statement.ts';
 
 export type SignIn = Pick<Settings, 'dbUser' | 'secretArn'> & { database: string };
@@ -137,15 +136,16 @@ export class SqlSession {
   async #fetch<Item>(Id: string, statement: Statement<Item>): Promise<Item[] | Blind> {
     const items: Item[] = [];
     let columns: Map<string, number> | undefined;
-    let pages = 0;
-    for await (const page of paginateGetStatementResult({ client: this.#client }, { Id }, this.probe.options)) {
-      if (++pages === MANY_PAGES) collectGarbageSooner();
+    let NextToken: string | undefined;
+    do {
+      const page = await this.#client.send(resultPageCommand({ Id, NextToken }), this.probe.options);
       // One of AWS's pages prints a column's name with a space.
       columns ??= new Map(page.ColumnMetadata?.map(({ name = '' }, at) => [name.toLowerCase().replace(' ', '_'), at]));
       const missing = statement.needs?.filter((column) => !columns?.has(column)) ?? [];
       if (missing.length > 0) return blind(missingColumns(statement.views, missing));
       for (const fields of page.Records ?? []) items.push(statement.read(new Row(columns, fields)));
-    }
+      NextToken = page.NextToken;
+    } while (NextToken);
     return items;
   }
 
