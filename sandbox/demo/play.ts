@@ -2,8 +2,8 @@ import type { Terminal } from '../../cli/terminal.ts';
 import { count } from '../../shared/text.ts';
 import { Sandbox } from '../sandbox.ts';
 import { shortAlarmName, Transcript } from '../transcript.ts';
-import { Screen } from './screen.ts';
 import type { Chapter } from './chapter.ts';
+import { Screen } from './screen.ts';
 import { CHAPTERS } from './story.ts';
 
 function summarise(sandbox: Sandbox): string {
