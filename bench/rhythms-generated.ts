@@ -1,4 +1,4 @@
-import { DAY_MS, HOUR_MS, type Instant, MINUTE_MS, SECOND_MS, toDate } from '../shared/time.ts';
+import { DAY_MS, HOUR_MS, type Instant, MINUTE_MS, SECOND_MS, toDate } from '../shared/core/time.ts';
 
 const START = Date.UTC(2026, 0, 5);
 

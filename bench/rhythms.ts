@@ -1,7 +1,8 @@
 // Scores the learned deadline on generated rhythms. Usage: npx tsx bench/rhythms.ts [SEED...]
-import { replay } from '../shared/rhythm/replay.ts';
-import { sum } from '../shared/rhythm/sorted.ts';
-import { DAY_MS, describeSpan, type Instant, MINUTE_MS } from '../shared/time.ts';
+
+import { DAY_MS, describeSpan, type Instant, MINUTE_MS } from '../shared/core/time.ts';
+import { replay } from '../shared/patterns/replay.ts';
+import { sum } from '../shared/patterns/sorted.ts';
 import { generateRhythms } from './rhythms-generated.ts';
 
 const WARM_UP_MS = 21 * DAY_MS;

@@ -1,5 +1,5 @@
 import { CancelStatementCommand, RedshiftDataClient } from '@aws-sdk/client-redshift-data';
-import type { Runtime } from '../shared/runtime.ts';
+import type { Runtime } from '../shared/aws/runtime.ts';
 
 /** A statement has no id until its submission returns, so that must not be a long poll. */
 const SUBMIT_WAIT_SECONDS = 1;

@@ -1,8 +1,8 @@
 #!/usr/bin/env node
-import { connectToAws } from './connect.ts';
+import { connectToAws } from './common/connect.ts';
+import { processTerminal } from './common/terminal.ts';
 import { RunningStatements } from './interruption.ts';
 import { runCli } from './program.ts';
-import { processTerminal } from './terminal.ts';
 
 // The pinned SDK supports Node 20; its notice is about later releases.
 process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';

@@ -1,20 +1,20 @@
 import { Command, CommanderError } from 'commander';
 import manifest from '../package.json' with { type: 'json' };
-import { linesOf, UsageError } from '../shared/errors.ts';
-import { printable, printableLines } from '../shared/text.ts';
-import { addAckCommand } from './ack.ts';
-import { addBacktestCommand } from './backtest.ts';
-import { addCheckCommand } from './check.ts';
-import { type Context, EXIT, type Surroundings } from './context.ts';
-import { addDemoCommand } from './demo.ts';
-import { addDoctorCommand } from './doctor.ts';
-import { addFilesCommand } from './files.ts';
-import { addInitCommand } from './init.ts';
-import { addRecoverCommand } from './recover.ts';
+import { linesOf, UsageError } from '../shared/core/errors.ts';
+import { printable, printableLines } from '../shared/core/text.ts';
+import { addAckCommand } from './commands/ack.ts';
+import { addBacktestCommand } from './commands/backtest.ts';
+import { addCheckCommand } from './commands/check.ts';
+import { addDemoCommand } from './commands/demo.ts';
+import { addDoctorCommand } from './commands/doctor.ts';
+import { addFilesCommand } from './commands/files.ts';
+import { addInitCommand } from './commands/init.ts';
+import { addRecoverCommand } from './commands/recover.ts';
+import { addRetireCommand } from './commands/retire.ts';
+import { addSilenceCommand } from './commands/silence.ts';
+import { addStatusCommand } from './commands/status.ts';
+import { type Context, EXIT, type Surroundings } from './common/context.ts';
 import { addRestoreCommand } from './restore/command.ts';
-import { addRetireCommand } from './retire.ts';
-import { addSilenceCommand } from './silence.ts';
-import { addStatusCommand } from './status.ts';
 
 const COMMANDS: ((program: Command, context: Context) => void)[] = [
   addDemoCommand,

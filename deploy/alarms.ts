@@ -1,10 +1,10 @@
-import { MONITOR_ALARMS, type MonitorAlarm, type MonitorMetric } from '../shared/cloudwatch/monitor-alarms.ts';
-import { withStage } from '../shared/command-line.ts';
+import { MONITOR_ALARMS, type MonitorAlarm, type MonitorMetric } from '../shared/alerts/cloudwatch/monitor-alarms.ts';
+import { dashboardUrl, describeRunbook } from '../shared/alerts/links.ts';
 import type { Config } from '../shared/config/schema.ts';
-import { dashboardUrl, describeRunbook } from '../shared/stack/links.ts';
-import { alarmPrefix, metricNamespace } from '../shared/stack/names.ts';
-import { digest } from '../shared/state/digest.ts';
-import { SECOND_MS } from '../shared/time.ts';
+import { withStage } from '../shared/core/command-line.ts';
+import { digest } from '../shared/core/digest.ts';
+import { alarmPrefix, metricNamespace } from '../shared/core/names.ts';
+import { SECOND_MS } from '../shared/core/time.ts';
 import { HERE, type Resource, type Resources } from './cloudformation.ts';
 
 function conditions(stage: string, tickSeconds: number): Record<MonitorAlarm, Record<string, unknown>> {

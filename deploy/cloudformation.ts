@@ -1,5 +1,5 @@
-import { UsageError } from '../shared/errors.ts';
-import type { Scope, Statement } from '../shared/stack/policy.ts';
+import type { Scope, Statement } from '../shared/app/policy.ts';
+import { UsageError } from '../shared/core/errors.ts';
 
 export interface Resource {
   Type: string;

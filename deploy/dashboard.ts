@@ -1,8 +1,8 @@
-import { MONITOR_ALARMS } from '../shared/cloudwatch/monitor-alarms.ts';
+import { MONITOR_ALARMS } from '../shared/alerts/cloudwatch/monitor-alarms.ts';
+import { arnIn } from '../shared/app/policy.ts';
 import type { Config } from '../shared/config/schema.ts';
-import { alarmPrefix, dashboardName, functionName, metricNamespace } from '../shared/stack/names.ts';
-import { arnIn } from '../shared/stack/policy.ts';
-import { SECOND_MS } from '../shared/time.ts';
+import { alarmPrefix, dashboardName, functionName, metricNamespace } from '../shared/core/names.ts';
+import { SECOND_MS } from '../shared/core/time.ts';
 import { HERE, type Resource } from './cloudformation.ts';
 import { runbookSections } from './runbook.ts';
 

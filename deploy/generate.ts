@@ -1,6 +1,6 @@
+import { CONCURRENT_CHECKS } from '../shared/app/queues.ts';
 import type { Config } from '../shared/config/schema.ts';
-import { CONCURRENT_CHECKS } from '../shared/stack/queues.ts';
-import { MINUTE_MS } from '../shared/time.ts';
+import { MINUTE_MS } from '../shared/core/time.ts';
 import { cleanup, monitorAlarms, subscriptions } from './alarms.ts';
 import { type Resources, withSubstitutions } from './cloudformation.ts';
 import { dashboard } from './dashboard.ts';

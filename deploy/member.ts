@@ -1,7 +1,7 @@
+import { allow, mergeStatements, READ_TRAIL, warehouseStatements } from '../shared/app/policy.ts';
 import type { Config, WarehouseConfig } from '../shared/config/schema.ts';
-import { roleName, stackName } from '../shared/stack/names.ts';
-import { allow, mergeStatements, READ_TRAIL, warehouseStatements } from '../shared/stack/policy.ts';
-import { digest } from '../shared/state/digest.ts';
+import { digest } from '../shared/core/digest.ts';
+import { roleName, stackName } from '../shared/core/names.ts';
 import {
   HERE,
   inlinePolicies,

@@ -1,6 +1,4 @@
-import type { Config } from '../shared/config/schema.ts';
-import { allDestinations } from '../shared/incidents/routes.ts';
-import { alarmPrefix, functionName, metricNamespace } from '../shared/stack/names.ts';
+import { allDestinations } from '../shared/alerts/slack/routes.ts';
 import {
   allow,
   arnIn,
@@ -8,7 +6,9 @@ import {
   discoveryStatements,
   type Statement,
   trailStatements,
-} from '../shared/stack/policy.ts';
+} from '../shared/app/policy.ts';
+import type { Config } from '../shared/config/schema.ts';
+import { alarmPrefix, functionName, metricNamespace } from '../shared/core/names.ts';
 import { HERE, inlinePolicies, placeholder } from './cloudformation.ts';
 
 const arnOf = (resource: string) => [placeholder(`${resource}.Arn`)];

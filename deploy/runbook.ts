@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
-import { withStage } from '../shared/command-line.ts';
-import { DEFAULT_STAGE } from '../shared/stack/names.ts';
+import { withStage } from '../shared/core/command-line.ts';
+import { DEFAULT_STAGE } from '../shared/core/names.ts';
 
 /** The path holds from this folder and from dist/. */
 const DOCS = new URL('../docs/', import.meta.url);

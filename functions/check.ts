@@ -1,10 +1,10 @@
 import type { SQSEvent } from 'aws-lambda';
+import { type Handler, inLambda } from '../shared/app/lambda.ts';
+import type { CheckMessage } from '../shared/app/queues.ts';
+import { watchWarehouse } from '../shared/app/watch.ts';
+import type { Runtime } from '../shared/aws/runtime.ts';
 import { answerDoctor, type DoctorRequest } from '../shared/doctor/in-stack.ts';
-import type { Runtime } from '../shared/runtime.ts';
-import { type Handler, inLambda } from '../shared/stack/lambda.ts';
-import type { CheckMessage } from '../shared/stack/queues.ts';
-import { watchWarehouse } from '../shared/stack/watch.ts';
-import { newStateCache } from '../shared/state/store.ts';
+import { newStateCache } from '../shared/store/store.ts';
 
 export function createHandler(runtime: Runtime): Handler<SQSEvent | DoctorRequest> {
   const cache = newStateCache();

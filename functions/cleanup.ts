@@ -1,12 +1,12 @@
 import type { CloudFormationCustomResourceEvent as ResourceEvent } from 'aws-lambda';
-import { deleteAlarmsUnder } from '../shared/cloudwatch/alarms.ts';
-import { monitorPoint, publish } from '../shared/cloudwatch/publish.ts';
-import { messageOf } from '../shared/errors.ts';
-import type { Runtime } from '../shared/runtime.ts';
-import { type Handler, inLambda } from '../shared/stack/lambda.ts';
-import { alarmPrefix, stageOf } from '../shared/stack/names.ts';
-import { shorten } from '../shared/text.ts';
-import { SECOND_MS } from '../shared/time.ts';
+import { deleteAlarmsUnder } from '../shared/alerts/cloudwatch/alarms.ts';
+import { monitorPoint, publish } from '../shared/alerts/cloudwatch/publish.ts';
+import { type Handler, inLambda } from '../shared/app/lambda.ts';
+import type { Runtime } from '../shared/aws/runtime.ts';
+import { messageOf } from '../shared/core/errors.ts';
+import { alarmPrefix, stageOf } from '../shared/core/names.ts';
+import { shorten } from '../shared/core/text.ts';
+import { SECOND_MS } from '../shared/core/time.ts';
 
 /** Never changes, since CloudFormation deletes a resource whose id changes in an update. */
 const RESOURCE_ID = 'ingest-watch-alarms';

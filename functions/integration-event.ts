@@ -1,11 +1,11 @@
 import type { EventBridgeEvent } from 'aws-lambda';
-import type { Runtime } from '../shared/runtime.ts';
-import { type Handler, inLambda } from '../shared/stack/lambda.ts';
-import { stageOf } from '../shared/stack/names.ts';
-import { enqueueCheck } from '../shared/stack/queues.ts';
-import { type Member, readFleet } from '../shared/state/fleet.ts';
-import { openTable } from '../shared/state/table.ts';
-import { SECOND_MS } from '../shared/time.ts';
+import { type Handler, inLambda } from '../shared/app/lambda.ts';
+import { enqueueCheck } from '../shared/app/queues.ts';
+import type { Runtime } from '../shared/aws/runtime.ts';
+import { stageOf } from '../shared/core/names.ts';
+import { SECOND_MS } from '../shared/core/time.ts';
+import { type Member, readFleet } from '../shared/store/fleet.ts';
+import { openTable } from '../shared/store/table.ts';
 
 /** Every field may be missing: only one kind of these events has a published sample. */
 type Detail = Partial<Record<'severity' | 'integrationStatus' | 'destinationArn', unknown>>;

@@ -1,19 +1,19 @@
 import type { SQSEvent } from 'aws-lambda';
-import { monitorPoint, publish } from '../shared/cloudwatch/publish.ts';
+import { monitorPoint, publish } from '../shared/alerts/cloudwatch/publish.ts';
+import { incidentMessage } from '../shared/alerts/slack/incident-message.ts';
+import { postToSlack } from '../shared/alerts/slack/post.ts';
+import { type Handler, inLambda } from '../shared/app/lambda.ts';
+import type { NotifyMessage } from '../shared/app/queues.ts';
+import type { Runtime } from '../shared/aws/runtime.ts';
+import { stageOf } from '../shared/core/names.ts';
+import { type Instant, MINUTE_MS } from '../shared/core/time.ts';
 import { tryWebhooks, type WebhookRequest } from '../shared/doctor/webhook.ts';
 import { isOwed } from '../shared/incidents/incident.ts';
 import { newsOfAccount } from '../shared/incidents/unreachable.ts';
-import type { Runtime } from '../shared/runtime.ts';
-import { incidentMessage } from '../shared/slack/incident-message.ts';
-import { postToSlack } from '../shared/slack/post.ts';
-import { type Handler, inLambda } from '../shared/stack/lambda.ts';
-import { stageOf } from '../shared/stack/names.ts';
-import type { NotifyMessage } from '../shared/stack/queues.ts';
-import { type Receipt, receiptIn, receiptKey } from '../shared/state/notes.ts';
-import { type Outage, outageIn, outageKey } from '../shared/state/outages.ts';
-import { readView } from '../shared/state/read.ts';
-import { type Key, openTable } from '../shared/state/table.ts';
-import { type Instant, MINUTE_MS } from '../shared/time.ts';
+import { type Receipt, receiptIn, receiptKey } from '../shared/store/operator-state.ts';
+import { type Outage, outageIn, outageKey } from '../shared/store/outages.ts';
+import { readView } from '../shared/store/read.ts';
+import { type Key, openTable } from '../shared/store/table.ts';
 
 /** How long Slack may be down before that is an alarm. A refusal is one at once. */
 const PATIENCE_MS = 14 * MINUTE_MS;

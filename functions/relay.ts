@@ -1,14 +1,14 @@
 import type { EventBridgeEvent } from 'aws-lambda';
-import { MONITOR_ALARMS, type MonitorAlarm } from '../shared/cloudwatch/monitor-alarms.ts';
-import { messageOf } from '../shared/errors.ts';
-import { allDestinations } from '../shared/incidents/routes.ts';
-import type { Runtime } from '../shared/runtime.ts';
-import { type AlarmChange, alarmMessage } from '../shared/slack/alarm-message.ts';
-import { postToSlack } from '../shared/slack/post.ts';
-import { type Handler, inLambda } from '../shared/stack/lambda.ts';
-import { alarmPrefix, stageOf } from '../shared/stack/names.ts';
-import { type Key, openTable } from '../shared/state/table.ts';
-import { SECOND_MS } from '../shared/time.ts';
+import { MONITOR_ALARMS, type MonitorAlarm } from '../shared/alerts/cloudwatch/monitor-alarms.ts';
+import { type AlarmChange, alarmMessage } from '../shared/alerts/slack/alarm-message.ts';
+import { postToSlack } from '../shared/alerts/slack/post.ts';
+import { allDestinations } from '../shared/alerts/slack/routes.ts';
+import { type Handler, inLambda } from '../shared/app/lambda.ts';
+import type { Runtime } from '../shared/aws/runtime.ts';
+import { messageOf } from '../shared/core/errors.ts';
+import { alarmPrefix, stageOf } from '../shared/core/names.ts';
+import { SECOND_MS } from '../shared/core/time.ts';
+import { type Key, openTable } from '../shared/store/table.ts';
 
 const TABLE_PATIENCE_MS = 5 * SECOND_MS;
 /** Over before Lambda tries a failed invocation again, a minute later. */

@@ -1,12 +1,12 @@
 import type { EventBridgeEvent } from 'aws-lambda';
+import { type Handler, inLambda } from '../shared/app/lambda.ts';
+import { enqueueCheck } from '../shared/app/queues.ts';
+import type { Runtime } from '../shared/aws/runtime.ts';
+import { stageOf } from '../shared/core/names.ts';
+import { SECOND_MS } from '../shared/core/time.ts';
 import { type AddressedSignal, isAbout, signalOfCall, signalOfEvent } from '../shared/restore/signals.ts';
-import type { Runtime } from '../shared/runtime.ts';
-import { type Handler, inLambda } from '../shared/stack/lambda.ts';
-import { stageOf } from '../shared/stack/names.ts';
-import { enqueueCheck } from '../shared/stack/queues.ts';
-import { readFleet } from '../shared/state/fleet.ts';
-import { openTable } from '../shared/state/table.ts';
-import { SECOND_MS } from '../shared/time.ts';
+import { readFleet } from '../shared/store/fleet.ts';
+import { openTable } from '../shared/store/table.ts';
 
 type RestoreEvent = EventBridgeEvent<string, { eventTime?: string } | null>;
 

@@ -1,16 +1,16 @@
 import type { ScheduledEvent } from 'aws-lambda';
-import { monitorPoint, publish } from '../shared/cloudwatch/publish.ts';
-import type { Runtime } from '../shared/runtime.ts';
-import { enrolWarehouses } from '../shared/stack/enrol.ts';
-import { type Handler, inLambda } from '../shared/stack/lambda.ts';
-import { stageOf } from '../shared/stack/names.ts';
-import { enqueueCheck } from '../shared/stack/queues.ts';
-import { readTrails } from '../shared/stack/restore-trail.ts';
-import { isOverdue, type Member, readFleet, TICK_KEY, type Tick } from '../shared/state/fleet.ts';
-import { openTable } from '../shared/state/table.ts';
-import type { RestoreNews } from '../shared/steps/notice-restores.ts';
-import { MINUTE_MS, SECOND_MS } from '../shared/time.ts';
-import { warehouseId } from '../shared/warehouse.ts';
+import { monitorPoint, publish } from '../shared/alerts/cloudwatch/publish.ts';
+import { enrolWarehouses } from '../shared/app/enrol.ts';
+import { type Handler, inLambda } from '../shared/app/lambda.ts';
+import { enqueueCheck } from '../shared/app/queues.ts';
+import { readTrails } from '../shared/app/restore-trail.ts';
+import type { Runtime } from '../shared/aws/runtime.ts';
+import type { RestoreNews } from '../shared/check/notice-restores.ts';
+import { stageOf } from '../shared/core/names.ts';
+import { MINUTE_MS, SECOND_MS } from '../shared/core/time.ts';
+import { warehouseId } from '../shared/core/warehouse.ts';
+import { isOverdue, type Member, readFleet, TICK_KEY, type Tick } from '../shared/store/fleet.ts';
+import { openTable } from '../shared/store/table.ts';
 
 const STAGGER_MS = SECOND_MS;
 const MAX_SPREAD_MS = 2 * MINUTE_MS;

@@ -1,4 +1,4 @@
-import type { CallerRuntime } from '../cli/context.ts';
+import type { CallerRuntime } from '../cli/common/context.ts';
 import { createClientFactory } from '../shared/aws/clients.ts';
 import { parseConfig } from '../shared/config/parse.ts';
 import type { Config } from '../shared/config/schema.ts';

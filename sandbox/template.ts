@@ -3,7 +3,7 @@ import type { Template } from '../deploy/cloudformation.ts';
 import { generate } from '../deploy/generate.ts';
 import { parseConfig } from '../shared/config/parse.ts';
 import type { Config } from '../shared/config/schema.ts';
-import { DEFAULT_STAGE } from '../shared/stack/names.ts';
+import { DEFAULT_STAGE } from '../shared/core/names.ts';
 import { referencesIn } from './stack/intrinsics.ts';
 
 /** What the build packaged, for the default configuration. The path holds from this folder and from dist/. */

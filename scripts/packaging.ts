@@ -9,7 +9,7 @@ import { generate } from '../deploy/generate.ts';
 import { loadConfig } from '../shared/config/load.ts';
 import { parseConfig } from '../shared/config/parse.ts';
 import type { Config } from '../shared/config/schema.ts';
-import { DEFAULT_STAGE } from '../shared/stack/names.ts';
+import { DEFAULT_STAGE } from '../shared/core/names.ts';
 import { OFFLINE_ENV } from './offline-env.ts';
 
 const ROOT = fileURLToPath(new URL('..', import.meta.url));

@@ -8,7 +8,7 @@ import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import manifest from '../package.json' with { type: 'json' };
 import { Sandbox } from '../sandbox/sandbox.ts';
-import { HOUR_MS, MINUTE_MS } from '../shared/time.ts';
+import { HOUR_MS, MINUTE_MS } from '../shared/core/time.ts';
 import { OFFLINE_ENV } from './offline-env.ts';
 
 const ROOT = new URL('..', import.meta.url);

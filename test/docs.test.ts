@@ -3,11 +3,11 @@ import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
 import { runCli } from '../cli/program.ts';
-import { MONITOR_ALARMS } from '../shared/cloudwatch/monitor-alarms.ts';
+import { MONITOR_ALARMS } from '../shared/alerts/cloudwatch/monitor-alarms.ts';
+import { warehouseStatements } from '../shared/app/policy.ts';
 import { configJsonSchema } from '../shared/config/json-schema.ts';
 import { parseConfig } from '../shared/config/parse.ts';
-import { CODES } from '../shared/findings/catalogue.ts';
-import { warehouseStatements } from '../shared/stack/policy.ts';
+import { CODES } from '../shared/core/catalogue.ts';
 
 const ROOT = fileURLToPath(new URL('..', import.meta.url));
 const FENCED = /^ *```(\w*)\n([\s\S]*?)^ *```$/gm;

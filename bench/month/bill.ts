@@ -1,6 +1,6 @@
+import { DAYS_PER_MONTH, USD } from '../../cli/setup/prices.ts';
 import type { Sandbox } from '../../sandbox/sandbox.ts';
-import { DAYS_PER_MONTH, USD } from '../../shared/prices.ts';
-import { DAY_MS, MINUTE_MS, SECOND_MS } from '../../shared/time.ts';
+import { DAY_MS, MINUTE_MS, SECOND_MS } from '../../shared/core/time.ts';
 
 /** List prices of what only this bill counts. */
 const USD_PER_LOG_GB = 0.5 + 0.03;

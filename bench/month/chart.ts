@@ -1,6 +1,6 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { sum } from '../../shared/rhythm/sorted.ts';
+import { sum } from '../../shared/patterns/sorted.ts';
 import { ROOT, type Workshop } from '../jobs.ts';
 import { dollars, table } from '../table.ts';
 import { extraMinutes, type MonthOptions, OURS, runAll } from './report.ts';

@@ -1,8 +1,8 @@
 import type { Replica } from '../../sandbox/model/replica.ts';
 import type { Random } from '../../sandbox/random.ts';
-import { BLIND_KEY } from '../../shared/cloudwatch/keys.ts';
-import type { Code } from '../../shared/findings/catalogue.ts';
-import { DAY_MS, type Instant, MINUTE_MS, SECOND_MS } from '../../shared/time.ts';
+import type { Code } from '../../shared/core/catalogue.ts';
+import { DAY_MS, type Instant, MINUTE_MS, SECOND_MS } from '../../shared/core/time.ts';
+import { BLIND_KEY } from '../../shared/incidents/alarm-keys.ts';
 import { type Estate, type Feed, isOfficeHour } from './feeds.ts';
 
 /** Breaks something, and gives the function that mends it. */

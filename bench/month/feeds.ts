@@ -3,7 +3,7 @@ import type { CopyJob } from '../../sandbox/model/copy-job.ts';
 import type { Replica } from '../../sandbox/model/replica.ts';
 import type { Warehouse } from '../../sandbox/model/warehouse.ts';
 import type { Random } from '../../sandbox/random.ts';
-import { DAY_MS, HOUR_MS, type Instant, MINUTE_MS, toDate } from '../../shared/time.ts';
+import { DAY_MS, HOUR_MS, type Instant, MINUTE_MS, toDate } from '../../shared/core/time.ts';
 
 export const PROFILES = ['mostly idle', 'office hours', 'always busy'] as const;
 export type Profile = (typeof PROFILES)[number];

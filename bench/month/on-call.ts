@@ -1,7 +1,7 @@
 import type { Sandbox } from '../../sandbox/sandbox.ts';
 import type { SlackMessage } from '../../sandbox/services/slack.ts';
-import { CATALOGUE } from '../../shared/findings/catalogue.ts';
-import { HOUR_MS, type Instant, isoTime, MINUTE_MS } from '../../shared/time.ts';
+import { CATALOGUE } from '../../shared/core/catalogue.ts';
+import { HOUR_MS, type Instant, isoTime, MINUTE_MS } from '../../shared/core/time.ts';
 import type { Fault } from './faults.ts';
 
 const MEND_MS = HOUR_MS;

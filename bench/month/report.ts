@@ -1,6 +1,6 @@
-import { groupBy } from '../../shared/group-by.ts';
-import { sum } from '../../shared/rhythm/sorted.ts';
-import { MINUTE_MS } from '../../shared/time.ts';
+import { groupBy } from '../../shared/core/group-by.ts';
+import { MINUTE_MS } from '../../shared/core/time.ts';
+import { sum } from '../../shared/patterns/sorted.ts';
 import type { Workshop } from '../jobs.ts';
 import { dollars, median, table } from '../table.ts';
 import type { Profile } from './feeds.ts';

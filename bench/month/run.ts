@@ -1,10 +1,10 @@
+import { DAYS_PER_MONTH } from '../../cli/setup/prices.ts';
 import type { Template } from '../../deploy/cloudformation.ts';
 import { deploy } from '../../sandbox/deploy.ts';
 import type { Warehouse } from '../../sandbox/model/warehouse.ts';
 import { Random } from '../../sandbox/random.ts';
 import { Sandbox } from '../../sandbox/sandbox.ts';
-import { DAYS_PER_MONTH } from '../../shared/prices.ts';
-import { DAY_MS, HOUR_MS, type Instant, MINUTE_MS, SECOND_MS } from '../../shared/time.ts';
+import { DAY_MS, HOUR_MS, type Instant, MINUTE_MS, SECOND_MS } from '../../shared/core/time.ts';
 import { skipSlowSql } from '../quick-sql/shortcut.ts';
 import { monthlyBill } from './bill.ts';
 import { planFaults } from './faults.ts';

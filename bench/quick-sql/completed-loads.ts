@@ -1,6 +1,6 @@
 import type { Query } from '../../sandbox/sql/engine.ts';
 import type { Row } from '../../sandbox/sql/views.ts';
-import { groupBy } from '../../shared/group-by.ts';
+import { groupBy } from '../../shared/core/group-by.ts';
 import { isInSpans, limitOf, newestFirst, sortKeyOf, spansIn } from './conditions.ts';
 
 function searchesOf(query: Query) {

@@ -1,7 +1,7 @@
 // Reads back what a statement asks for. Its text is all that reaches the warehouse, as with the real one.
 import type { Query } from '../../sandbox/sql/engine.ts';
 import type { Row } from '../../sandbox/sql/views.ts';
-import type { Instant } from '../../shared/time.ts';
+import type { Instant } from '../../shared/core/time.ts';
 
 export interface Span {
   from: Instant;

@@ -1,6 +1,6 @@
 import type { Query } from '../../sandbox/sql/engine.ts';
 import type { Row } from '../../sandbox/sql/views.ts';
-import { groupBy } from '../../shared/group-by.ts';
+import { groupBy } from '../../shared/core/group-by.ts';
 import { isInSpans, limitOf, newestFirst, type Span, sortKeyOf, spansIn } from './conditions.ts';
 
 const JOB_CASE = /WHEN job_path IN \(([^)]*)\) THEN CASE WHEN (.*?) THEN 1 ELSE 0 END/g;

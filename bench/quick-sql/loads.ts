@@ -1,6 +1,6 @@
 import type { Query } from '../../sandbox/sql/engine.ts';
 import type { Row } from '../../sandbox/sql/views.ts';
-import { earliest, latest } from '../../shared/time.ts';
+import { earliest, latest } from '../../shared/core/time.ts';
 import { parseTime } from './conditions.ts';
 
 const startOf = (load: Row) => Number(load.start_time);

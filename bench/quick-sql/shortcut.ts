@@ -3,7 +3,7 @@ import type { Warehouse } from '../../sandbox/model/warehouse.ts';
 import { RETENTION_MS, type Table } from '../../sandbox/sql/engine.ts';
 import { PRESENT_VIEWS } from '../../sandbox/sql/present.ts';
 import { EXPIRES_BY, type Row, type ViewName } from '../../sandbox/sql/views.ts';
-import { HOUR_MS, type Instant } from '../../shared/time.ts';
+import { HOUR_MS, type Instant } from '../../shared/core/time.ts';
 import { completedLoads } from './completed-loads.ts';
 import { fileRecord } from './file-record.ts';
 import { jobLoads, loadErrors, loadTotals } from './loads.ts';

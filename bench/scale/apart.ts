@@ -8,7 +8,7 @@ import type { Template } from '../../deploy/cloudformation.ts';
 import { type Deployment, deploy } from '../../sandbox/deploy.ts';
 import type { Attempt } from '../../sandbox/gateway.ts';
 import { type Sandbox, toConfig } from '../../sandbox/sandbox.ts';
-import { MINUTE_MS } from '../../shared/time.ts';
+import { MINUTE_MS } from '../../shared/core/time.ts';
 import type { Invocation, ProcessUsage } from './resident.ts';
 
 /** On Linux a child's peak memory starts from its parent's, so a small process stands between. */

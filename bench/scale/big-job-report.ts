@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { sum } from '../../shared/rhythm/sorted.ts';
+import { sum } from '../../shared/patterns/sorted.ts';
 import { bundle, type Workshop } from '../jobs.ts';
 import { seconds, table } from '../table.ts';
 import type { CheckUsage } from './apart.ts';

@@ -3,7 +3,7 @@ import { hash } from 'node:crypto';
 import type { Template } from '../../deploy/cloudformation.ts';
 import type { CopyJob } from '../../sandbox/model/copy-job.ts';
 import { Sandbox, toConfig } from '../../sandbox/sandbox.ts';
-import { DAY_MS, HOUR_MS, type Instant, isoTime, MINUTE_MS } from '../../shared/time.ts';
+import { DAY_MS, HOUR_MS, type Instant, isoTime, MINUTE_MS } from '../../shared/core/time.ts';
 import { skipSlowSql } from '../quick-sql/shortcut.ts';
 import { type CheckUsage, itemBytes, StackApart } from './apart.ts';
 

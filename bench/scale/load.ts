@@ -5,7 +5,7 @@ import type { Warehouse } from '../../sandbox/model/warehouse.ts';
 import { Sandbox } from '../../sandbox/sandbox.ts';
 import { runQuery } from '../../sandbox/sql/engine.ts';
 import { VIEW_NAMES } from '../../sandbox/sql/views.ts';
-import { DAY_MS, MINUTE_MS } from '../../shared/time.ts';
+import { DAY_MS, MINUTE_MS } from '../../shared/core/time.ts';
 import { runNode } from '../run-node.ts';
 import { functionEnvironment, LAMBDA_HEAP, RELAY } from './apart.ts';
 

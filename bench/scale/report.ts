@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import pMap from 'p-map';
-import { sum } from '../../shared/rhythm/sorted.ts';
+import { sum } from '../../shared/patterns/sorted.ts';
 import { bundle, type Workshop } from '../jobs.ts';
 import { seconds, table } from '../table.ts';
 import { bundleFunction, measureBundles } from './bundles.ts';

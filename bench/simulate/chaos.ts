@@ -1,5 +1,5 @@
 import type { Attempt, Fault as CallFault } from '../../sandbox/gateway.ts';
-import { type Instant, MINUTE_MS, SECOND_MS } from '../../shared/time.ts';
+import { type Instant, MINUTE_MS, SECOND_MS } from '../../shared/core/time.ts';
 import type { Dice } from './dice.ts';
 import type { Fault, Invariant, Target } from './truth.ts';
 import type { Verdict } from './verdict.ts';

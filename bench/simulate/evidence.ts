@@ -1,5 +1,5 @@
 import type { AlarmChange } from '../../sandbox/services/cloudwatch-alarms.ts';
-import type { Instant } from '../../shared/time.ts';
+import type { Instant } from '../../shared/core/time.ts';
 import type { Chaos } from './chaos.ts';
 import { type Claim, type Fault, holdsAt, type Invariant, type Target } from './truth.ts';
 import type { Verdict } from './verdict.ts';

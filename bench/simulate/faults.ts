@@ -1,6 +1,6 @@
 import type { Flaw } from '../../sandbox/model/bucket.ts';
-import type { Code } from '../../shared/findings/catalogue.ts';
-import { MINUTE_MS } from '../../shared/time.ts';
+import type { Code } from '../../shared/core/catalogue.ts';
+import { MINUTE_MS } from '../../shared/core/time.ts';
 import type { Claim, Harm, Target } from './truth.ts';
 import { DECLARED_GAP_MS, type JobFeed, type ReplicaFeed } from './world.ts';
 

@@ -1,4 +1,4 @@
-import { DAY_MS, type Instant } from '../../shared/time.ts';
+import { DAY_MS, type Instant } from '../../shared/core/time.ts';
 import type { Evidence } from './evidence.ts';
 
 /** When each burst of statements reached the workgroup while nobody else was keeping it billed. */

@@ -1,6 +1,6 @@
 import type { SlackMessage } from '../../sandbox/services/slack.ts';
-import { CATALOGUE } from '../../shared/findings/catalogue.ts';
-import { type Instant, MINUTE_MS } from '../../shared/time.ts';
+import { CATALOGUE } from '../../shared/core/catalogue.ts';
+import { type Instant, MINUTE_MS } from '../../shared/core/time.ts';
 import {
   alarmChanges,
   alarmOf,

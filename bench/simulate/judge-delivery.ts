@@ -1,4 +1,4 @@
-import { DAY_MS, describeSpan, HOUR_MS, MINUTE_MS } from '../../shared/time.ts';
+import { DAY_MS, describeSpan, HOUR_MS, MINUTE_MS } from '../../shared/core/time.ts';
 import { alarmChanges, alarmOf, type Evidence, suspicionOf, unnumbered } from './evidence.ts';
 import { believedOpen, readMessage, type Statement } from './messages.ts';
 import type { Fault } from './truth.ts';

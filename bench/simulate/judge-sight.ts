@@ -1,4 +1,4 @@
-import { type Instant, MINUTE_MS } from '../../shared/time.ts';
+import { type Instant, MINUTE_MS } from '../../shared/core/time.ts';
 import { alarmChanges, type Evidence, firstBlindCheck, hidesNothing } from './evidence.ts';
 import { type Fault, holdsAt, type Target } from './truth.ts';
 

@@ -1,6 +1,6 @@
 import type { SlackMessage } from '../../sandbox/services/slack.ts';
-import { CATALOGUE, CODES } from '../../shared/findings/catalogue.ts';
-import type { Instant } from '../../shared/time.ts';
+import { CATALOGUE, CODES } from '../../shared/core/catalogue.ts';
+import type { Instant } from '../../shared/core/time.ts';
 import type { Claim } from './truth.ts';
 
 /** One thing that a message says of one problem, as its reader would take it. */

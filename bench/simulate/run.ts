@@ -1,7 +1,7 @@
 import type { Template } from '../../deploy/cloudformation.ts';
 import { deploy } from '../../sandbox/deploy.ts';
 import { Sandbox } from '../../sandbox/sandbox.ts';
-import { HOUR_MS, type Instant, isoTime } from '../../shared/time.ts';
+import { HOUR_MS, type Instant, isoTime } from '../../shared/core/time.ts';
 import { Chaos } from './chaos.ts';
 import { Dice } from './dice.ts';
 import { alarmChanges, type Evidence } from './evidence.ts';

@@ -1,5 +1,5 @@
 import type { ViewName } from '../../sandbox/sql/views.ts';
-import { MINUTE_MS } from '../../shared/time.ts';
+import { MINUTE_MS } from '../../shared/core/time.ts';
 import type { Chaos } from './chaos.ts';
 import type { Harm, Target } from './truth.ts';
 import { MEMBER_ACCOUNT, type World } from './world.ts';

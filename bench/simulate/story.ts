@@ -1,4 +1,4 @@
-import { MINUTE_MS, SECOND_MS } from '../../shared/time.ts';
+import { MINUTE_MS, SECOND_MS } from '../../shared/core/time.ts';
 import type { Chaos, Span } from './chaos.ts';
 import type { Dice } from './dice.ts';
 import { JOB_FAULTS, REPLICA_FAULTS } from './faults.ts';

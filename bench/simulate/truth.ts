@@ -1,5 +1,5 @@
-import type { Code } from '../../shared/findings/catalogue.ts';
-import type { Instant } from '../../shared/time.ts';
+import type { Code } from '../../shared/core/catalogue.ts';
+import type { Instant } from '../../shared/core/time.ts';
 
 /** A job or a zero-ETL database with its integration, or the warehouse itself. */
 export interface Target {

@@ -1,4 +1,4 @@
-import type { Instant } from '../../shared/time.ts';
+import type { Instant } from '../../shared/core/time.ts';
 
 export type Counts = Record<string, number>;
 

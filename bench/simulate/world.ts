@@ -2,7 +2,7 @@ import type { CopyJob } from '../../sandbox/model/copy-job.ts';
 import type { Replica } from '../../sandbox/model/replica.ts';
 import type { Warehouse } from '../../sandbox/model/warehouse.ts';
 import type { Sandbox } from '../../sandbox/sandbox.ts';
-import { HOUR_MS, type Instant, MINUTE_MS } from '../../shared/time.ts';
+import { HOUR_MS, type Instant, MINUTE_MS } from '../../shared/core/time.ts';
 import type { Dice } from './dice.ts';
 import type { Target } from './truth.ts';
 

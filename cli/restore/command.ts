@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
-import type { Context } from '../context.ts';
-import { withLookOptions } from '../stack-memory.ts';
+import type { Context } from '../common/context.ts';
+import { withLookOptions } from '../common/stack-memory.ts';
 import { planRestore } from './plan.ts';
 import { verifyRestore } from './verify.ts';
 

@@ -1,15 +1,15 @@
-import type { Memory } from '../../shared/memory/memory.ts';
-import { withProbe } from '../../shared/observe/probe.ts';
-import { readWarehouseStatus } from '../../shared/observe/warehouse-status.ts';
-import { type Blindness, known } from '../../shared/reading.ts';
-import { CALL_DELAY_MS } from '../../shared/restore/inquiry.ts';
-import { LONGEST_RESTORE_MS } from '../../shared/restore/record.ts';
+import { withProbe } from '../../shared/aws/call.ts';
+import { readWarehouseStatus } from '../../shared/aws/warehouse-status.ts';
+import type { Memory } from '../../shared/check/state.ts';
+import { type Blindness, known } from '../../shared/core/reading.ts';
+import { describeTime, earliest, HOUR_MS, type Instant, MINUTE_MS, SECOND_MS } from '../../shared/core/time.ts';
+import { CALL_DELAY_MS } from '../../shared/feeds/interface/restore-context.ts';
 import type { Restore } from '../../shared/restore/restore.ts';
 import { noEvidence, type Result, result, worstFirst } from '../../shared/restore/result.ts';
-import { describeTime, earliest, HOUR_MS, type Instant, MINUTE_MS, SECOND_MS } from '../../shared/time.ts';
-import { lookNow } from '../look.ts';
-import type { TargetOptions } from '../target.ts';
-import { findRestores, TRAIL_DAYS } from './find.ts';
+import { LONGEST_RESTORE_MS } from '../../shared/restore/timeline.ts';
+import { findRestores, TRAIL_DAYS } from '../common/find-restores.ts';
+import { lookNow } from '../common/look.ts';
+import type { TargetOptions } from '../common/target.ts';
 import type { Opened } from './warehouse.ts';
 
 /** What one look says of the latest restore. */

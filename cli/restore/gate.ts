@@ -1,20 +1,20 @@
-import type { CheckResult } from '../../shared/check.ts';
-import type { Finding, Subject } from '../../shared/findings/finding.ts';
-import { worstStatus } from '../../shared/findings/judge.ts';
-import type { Report, Status } from '../../shared/findings/report.ts';
+import type { Runtime } from '../../shared/aws/runtime.ts';
+import type { CheckResult } from '../../shared/check/check.ts';
+import { worstStatus } from '../../shared/check/judge.ts';
+import { restoresUnseen, restoreUnproven } from '../../shared/check/restore-findings.ts';
+import type { Finding, Subject } from '../../shared/core/finding.ts';
+import type { Report, Status } from '../../shared/core/report.ts';
+import { DAY_MS, SECOND_MS } from '../../shared/core/time.ts';
+import type { Warehouse } from '../../shared/core/warehouse.ts';
 import { withIncidentsCarriedOver } from '../../shared/incidents/carried-over.ts';
-import { restoresUnseen, restoreUnproven } from '../../shared/restore/findings.ts';
-import { isNews, LONGEST_RESTORE_MS } from '../../shared/restore/record.ts';
 import { currentRestore } from '../../shared/restore/restore.ts';
 import { worstVerdict } from '../../shared/restore/result.ts';
-import type { Runtime } from '../../shared/runtime.ts';
-import { loadIncidents } from '../../shared/state/watch-state.ts';
-import { DAY_MS, SECOND_MS } from '../../shared/time.ts';
-import type { Warehouse } from '../../shared/warehouse.ts';
-import { lookNow } from '../look.ts';
-import { type LookOptions, recall } from '../stack-memory.ts';
-import type { Terminal } from '../terminal.ts';
-import { restoreFinder } from './find.ts';
+import { isNews, LONGEST_RESTORE_MS } from '../../shared/restore/timeline.ts';
+import { loadIncidents } from '../../shared/store/watch-state.ts';
+import { restoreFinder } from '../common/find-restores.ts';
+import { lookNow } from '../common/look.ts';
+import { type LookOptions, recall } from '../common/stack-memory.ts';
+import type { Terminal } from '../common/terminal.ts';
 
 /** As far back as Redshift's history can say what a restore undid. A slow CloudTrail must not hold up a pipeline. */
 const REACH = { lookBackMs: 7 * DAY_MS, timeLimitMs: 10 * SECOND_MS };

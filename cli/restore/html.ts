@@ -1,4 +1,4 @@
-import { printableLines } from '../../shared/text.ts';
+import { printableLines } from '../../shared/core/text.ts';
 
 class Markup {
   readonly text: string;

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { UsageError } from '../../shared/errors.ts';
+import { UsageError } from '../../shared/core/errors.ts';
 
 /** Both are far beyond any inventory within the limit on size. */
 const MAX_DEPTH = 32;

@@ -1,11 +1,11 @@
 import { writeFile } from 'node:fs/promises';
 import { z } from 'zod';
-import { messageOf, UsageError } from '../../shared/errors.ts';
-import { emptyMemory, type Memory } from '../../shared/memory/memory.ts';
-import { migrateMemory, type OldMemory } from '../../shared/memory/migrate.ts';
-import { readText } from '../../shared/read-text.ts';
-import { type Instant, isoTime, latest } from '../../shared/time.ts';
-import { type Warehouse, warehouseId } from '../../shared/warehouse.ts';
+import { emptyMemory, type Memory } from '../../shared/check/state.ts';
+import { messageOf, UsageError } from '../../shared/core/errors.ts';
+import { readText } from '../../shared/core/read-text.ts';
+import { type Instant, isoTime, latest } from '../../shared/core/time.ts';
+import { type Warehouse, warehouseId } from '../../shared/core/warehouse.ts';
+import { migrateMemory, type OldMemory } from '../../shared/store/migrations/state-1.ts';
 import { checksum, parseJson } from './inventory-json.ts';
 
 const FORMAT = 'ingest-watch inventory';

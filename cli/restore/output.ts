@@ -1,8 +1,8 @@
+import { printable } from '../../shared/core/text.ts';
 import type { Result, Verdict } from '../../shared/restore/result.ts';
-import { printable } from '../../shared/text.ts';
-import { optionalTime } from '../report-json.ts';
-import { wrap } from '../table.ts';
-import type { Style, Terminal } from '../terminal.ts';
+import type { Style, Terminal } from '../common/terminal.ts';
+import { optionalTime } from '../output/report-json.ts';
+import { wrap } from '../output/table.ts';
 
 const COLOURS: Record<Verdict, Style> = { pass: 'green', fail: 'red', unknown: 'yellow' };
 

@@ -1,8 +1,8 @@
 import manifest from '../../package.json' with { type: 'json' };
+import { describeSpan, type Instant, isoTime } from '../../shared/core/time.ts';
+import type { Warehouse } from '../../shared/core/warehouse.ts';
 import { describeSource } from '../../shared/restore/restore.ts';
 import { type Result, worstVerdict } from '../../shared/restore/result.ts';
-import { describeSpan, type Instant, isoTime } from '../../shared/time.ts';
-import type { Warehouse } from '../../shared/warehouse.ts';
 import type { Verification } from './follow.ts';
 import { type Html, html } from './html.ts';
 import { drawTimeline } from './timeline.ts';

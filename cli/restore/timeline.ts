@@ -1,7 +1,7 @@
+import { shorten } from '../../shared/core/text.ts';
+import { describeSpan, type Instant, isoTime, latest, MINUTE_MS } from '../../shared/core/time.ts';
 import type { Restore } from '../../shared/restore/restore.ts';
 import type { Result } from '../../shared/restore/result.ts';
-import { shorten } from '../../shared/text.ts';
-import { describeSpan, type Instant, isoTime, latest, MINUTE_MS } from '../../shared/time.ts';
 import { type Html, html } from './html.ts';
 
 const WIDTH = 900;

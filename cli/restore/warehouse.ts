@@ -1,8 +1,8 @@
-import type { Runtime } from '../../shared/runtime.ts';
-import type { Warehouse } from '../../shared/warehouse.ts';
-import type { Context } from '../context.ts';
-import { type LookOptions, type Remembered, recall } from '../stack-memory.ts';
-import { onlyWarehouse, resolveTarget } from '../target.ts';
+import type { Runtime } from '../../shared/aws/runtime.ts';
+import type { Warehouse } from '../../shared/core/warehouse.ts';
+import type { Context } from '../common/context.ts';
+import { type LookOptions, type Remembered, recall } from '../common/stack-memory.ts';
+import { onlyWarehouse, resolveTarget } from '../common/target.ts';
 
 export interface Opened {
   runtime: Runtime;

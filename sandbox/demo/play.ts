@@ -1,5 +1,5 @@
-import type { Terminal } from '../../cli/terminal.ts';
-import { count } from '../../shared/text.ts';
+import type { Terminal } from '../../cli/common/terminal.ts';
+import { count } from '../../shared/core/text.ts';
 import { Sandbox } from '../sandbox.ts';
 import { shortAlarmName, Transcript } from '../transcript.ts';
 import type { Chapter } from './chapter.ts';

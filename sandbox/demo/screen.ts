@@ -1,5 +1,5 @@
-import type { Style, Terminal } from '../../cli/terminal.ts';
-import { isoTime } from '../../shared/time.ts';
+import type { Style, Terminal } from '../../cli/common/terminal.ts';
+import { isoTime } from '../../shared/core/time.ts';
 import type { AlarmChange } from '../services/cloudwatch-alarms.ts';
 import type { Block, SlackMessage } from '../services/slack.ts';
 

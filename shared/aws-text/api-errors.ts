@@ -1,4 +1,4 @@
-import { errorName, messageOf } from '../errors.ts';
+import { errorName, messageOf } from '../core/errors.ts';
 import { allowedSqlError } from './sql-errors.ts';
 
 const ARN = String.raw`arn:[\w-]+:[\w-]+:[\w-]*:\d*:[\w+=,.@/:*-]*[\w*]`;

@@ -1,7 +1,7 @@
 import { AssumeRoleCommand, STSClient } from '@aws-sdk/client-sts';
-import type { AwsClient, ClientClass, Runtime } from '../runtime.ts';
-import { type Instant, MINUTE_MS } from '../time.ts';
-import type { Place } from '../warehouse.ts';
+import { type Instant, MINUTE_MS } from '../core/time.ts';
+import type { Place } from '../core/warehouse.ts';
+import type { AwsClient, ClientClass, Runtime } from './runtime.ts';
 
 interface Credentials {
   accessKeyId: string;

@@ -1,5 +1,5 @@
 import { Cron } from 'croner';
-import { toDate } from '../time.ts';
+import { toDate } from '../core/time.ts';
 import { cron } from './values.ts';
 import type { Path } from './yaml.ts';
 

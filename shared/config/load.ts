@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
-import { UsageError } from '../errors.ts';
-import { readText } from '../read-text.ts';
+import { UsageError } from '../core/errors.ts';
+import { readText } from '../core/read-text.ts';
 import { parseConfig } from './parse.ts';
 import type { Config } from './schema.ts';
 

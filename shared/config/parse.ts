@@ -1,6 +1,6 @@
 import type * as z from 'zod';
-import { errorOfLines, UsageError } from '../errors.ts';
-import { printable, shorten } from '../text.ts';
+import { errorOfLines, UsageError } from '../core/errors.ts';
+import { printable, shorten } from '../core/text.ts';
 import { impossibleCrons } from './impossible-crons.ts';
 import { type Config, configSchema } from './schema.ts';
 import { CRON_FORMS } from './values.ts';

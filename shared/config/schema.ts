@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { CODES } from '../findings/catalogue.ts';
-import { MINUTE_MS } from '../time.ts';
+import { CODES } from '../core/catalogue.ts';
+import { MINUTE_MS } from '../core/time.ts';
 import { cron, date, duration, durationOrZero, moment, orEmpty, REGION, shaped, timezone } from './values.ts';
 
 const section = <Shape extends z.ZodRawShape>(shape: Shape) => orEmpty(z.strictObject(shape), {} as never);

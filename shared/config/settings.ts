@@ -1,6 +1,6 @@
-import { bareJobName } from '../job-name.ts';
-import { HOUR_MS, MINUTE_MS } from '../time.ts';
-import { type Warehouse, warehouseId } from '../warehouse.ts';
+import { bareJobName } from '../core/job-name.ts';
+import { HOUR_MS, MINUTE_MS } from '../core/time.ts';
+import { type Warehouse, warehouseId } from '../core/warehouse.ts';
 import type { Config, JobConfig, ReplicaConfig, WarehouseConfig } from './schema.ts';
 
 type Home = { account: string; region: string };

@@ -1,6 +1,6 @@
 import { Cron } from 'croner';
 import * as z from 'zod';
-import { DAY_MS, HOUR_MS, MINUTE_MS } from '../time.ts';
+import { DAY_MS, HOUR_MS, MINUTE_MS } from '../core/time.ts';
 
 export const REGION = /^[a-z]{2,4}(-[a-z]+)+-\d+$/;
 const DURATION = /^(?=\d)(?:(\d{1,4})d ?)?(?:(\d{1,5})h ?)?(?:(\d{1,6})m)?$/;

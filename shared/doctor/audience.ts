@@ -1,10 +1,10 @@
 import { PublishCommand, paginateListSubscriptionsByTopic, SNSClient, type Subscription } from '@aws-sdk/client-sns';
-import { errorName, messageOf } from '../errors.ts';
-import type { Runtime } from '../runtime.ts';
-import { topicName } from '../stack/names.ts';
-import { arnIn } from '../stack/policy.ts';
-import { count } from '../text.ts';
-import type { Trial } from './trial.ts';
+import { arnIn } from '../app/policy.ts';
+import type { Runtime } from '../aws/runtime.ts';
+import type { Trial } from '../core/diagnostic.ts';
+import { errorName, messageOf } from '../core/errors.ts';
+import { topicName } from '../core/names.ts';
+import { count } from '../core/text.ts';
 import { TEST_TEXT } from './webhook.ts';
 
 const SUBSCRIBE = 'Add an address to alarms.subscribe and deploy, then confirm the e-mail that AWS sends.';

@@ -1,12 +1,12 @@
+import { type BlindSpot, sqlBlindSpots } from '../check/blind-spots.ts';
+import type { Memory } from '../check/state.ts';
+import { watchedIn } from '../check/watched.ts';
 import type { Settings } from '../config/settings.ts';
-import { type BlindSpot, sqlBlindSpots } from '../findings/blindness.ts';
-import { GRANT_CURE } from '../findings/grant.ts';
-import { watchedIn } from '../findings/watched.ts';
-import { present } from '../memory/dated.ts';
-import type { Memory } from '../memory/memory.ts';
-import { blindnessOf } from '../reading.ts';
-import { count, nameFirst } from '../text.ts';
-import { blindTrial, type Trial } from './trial.ts';
+import { blindTrial, type Trial } from '../core/diagnostic.ts';
+import { GRANT_CURE } from '../core/grant.ts';
+import { blindnessOf } from '../core/reading.ts';
+import { count, nameFirst } from '../core/text.ts';
+import { present } from '../core/versions.ts';
 
 const NEAR_LIMIT = 0.8;
 

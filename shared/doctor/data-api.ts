@@ -5,10 +5,10 @@ import {
   GetStatementResultCommand,
   RedshiftDataClient,
 } from '@aws-sdk/client-redshift-data';
-import type { SqlSession } from '../observe/sql/session.ts';
-import type { Statement } from '../observe/sql/statement.ts';
+import type { SqlSession } from '../aws/data-api.ts';
+import type { Statement } from '../aws/statement.ts';
+import { type Trial, trialOf } from '../core/diagnostic.ts';
 import { tryCall } from './permissions.ts';
-import { type Trial, trialOf } from './trial.ts';
 
 const WAIT_SECONDS = 20;
 

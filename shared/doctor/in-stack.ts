@@ -1,10 +1,10 @@
+import type { Runtime } from '../aws/runtime.ts';
 import { settingsFor } from '../config/settings.ts';
-import type { Runtime } from '../runtime.ts';
-import { digest } from '../state/digest.ts';
-import { type Instant, SECOND_MS } from '../time.ts';
-import type { Warehouse } from '../warehouse.ts';
+import type { Trial } from '../core/diagnostic.ts';
+import { digest } from '../core/digest.ts';
+import { type Instant, SECOND_MS } from '../core/time.ts';
+import type { Warehouse } from '../core/warehouse.ts';
 import { examineWarehouse } from './examine.ts';
-import type { Trial } from './trial.ts';
 
 /** What `doctor` invokes the check function with. Without a warehouse, it only describes itself. */
 export interface DoctorRequest {

@@ -6,14 +6,14 @@ import {
 } from '@aws-sdk/client-redshift-serverless';
 import { ListObjectsV2Command, S3Client } from '@aws-sdk/client-s3';
 import pMap from 'p-map';
-import { errorName } from '../errors.ts';
-import { listInboundIntegrations, listOwnIntegrations } from '../observe/integrations.ts';
-import { readFreeMetrics } from '../observe/metrics.ts';
-import { failedCall, isRefusal, type Probe } from '../observe/probe.ts';
-import type { Sight } from '../reading.ts';
-import { HOUR_MS } from '../time.ts';
-import type { Place } from '../warehouse.ts';
-import { blindTrial, optional, type Trial, trialOf } from './trial.ts';
+import { failedCall, isRefusal, type Probe } from '../aws/call.ts';
+import { listInboundIntegrations, listOwnIntegrations } from '../aws/integrations.ts';
+import { readFreeMetrics } from '../aws/metrics.ts';
+import { blindTrial, optional, type Trial, trialOf } from '../core/diagnostic.ts';
+import { errorName } from '../core/errors.ts';
+import type { Sight } from '../core/reading.ts';
+import { HOUR_MS } from '../core/time.ts';
+import type { Place } from '../core/warehouse.ts';
 
 const NO_SUCH_ID = '00000000-0000-4000-8000-000000000000';
 const NO_RESTORE_TIMES = 'Without it, a restore cannot be dated from its snapshot.';

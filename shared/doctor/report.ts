@@ -1,10 +1,10 @@
+import { withProbe } from '../aws/call.ts';
+import type { Runtime } from '../aws/runtime.ts';
+import { openSession } from '../check/sql-look.ts';
+import type { Memory } from '../check/state.ts';
 import type { Settings } from '../config/settings.ts';
-import type { Memory } from '../memory/memory.ts';
-import { withProbe } from '../observe/probe.ts';
-import type { Runtime } from '../runtime.ts';
-import { openSession } from '../steps/sql-look.ts';
-import { MINUTE_MS } from '../time.ts';
-import type { Warehouse } from '../warehouse.ts';
+import { MINUTE_MS } from '../core/time.ts';
+import type { Warehouse } from '../core/warehouse.ts';
 import { reportOnAws } from './report-aws.ts';
 import { reportOnSql, UNREADABLE } from './report-sql.ts';
 import { enumerated } from './vocabulary.ts';

@@ -1,18 +1,18 @@
 import { InvokeCommand, LambdaClient } from '@aws-sdk/client-lambda';
-import { listAlarms } from '../cloudwatch/alarms.ts';
-import { errorName, UsageError } from '../errors.ts';
-import { failedCall } from '../observe/probe.ts';
-import type { Runtime } from '../runtime.ts';
-import { describeWarehouse } from '../stack/describe.ts';
-import { alarmPrefix, functionName } from '../stack/names.ts';
-import { type Fleet, isOverdue } from '../state/fleet.ts';
-import { readOutages } from '../state/outages.ts';
-import type { Table } from '../state/table.ts';
-import { count, nameFirst } from '../text.ts';
-import { describeSpan, describeTime, MINUTE_MS } from '../time.ts';
-import { type Warehouse, warehouseId } from '../warehouse.ts';
+import { listAlarms } from '../alerts/cloudwatch/alarms.ts';
+import { failedCall } from '../aws/call.ts';
+import type { Runtime } from '../aws/runtime.ts';
+import { describeWarehouse } from '../core/describe.ts';
+import { blindTrial, optional, type Trial } from '../core/diagnostic.ts';
+import { errorName, UsageError } from '../core/errors.ts';
+import { alarmPrefix, functionName } from '../core/names.ts';
+import { count, nameFirst } from '../core/text.ts';
+import { describeSpan, describeTime, MINUTE_MS } from '../core/time.ts';
+import { type Warehouse, warehouseId } from '../core/warehouse.ts';
+import { type Fleet, isOverdue } from '../store/fleet.ts';
+import { readOutages } from '../store/outages.ts';
+import type { Table } from '../store/table.ts';
 import type { DoctorReply, DoctorRequest } from './in-stack.ts';
-import { blindTrial, optional, type Trial } from './trial.ts';
 import type { WebhookRequest, WebhookTrials } from './webhook.ts';
 
 /** Longer than the function may run, or the SDK would invoke it a second time. */

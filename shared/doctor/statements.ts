@@ -1,19 +1,25 @@
 import pMap from 'p-map';
+import type { SqlSession } from '../aws/data-api.ts';
+import type { Statement } from '../aws/statement.ts';
+import type { Memory } from '../check/state.ts';
 import type { Settings } from '../config/settings.ts';
-import { END_OF_LOG } from '../files/coverage.ts';
-import type { Memory } from '../memory/memory.ts';
-import { completedLoads, loadTargets, skippedRows } from '../observe/sql/completed-load-statements.ts';
-import { jobDefinitions } from '../observe/sql/job-definitions.ts';
-import { fileRecord, jobChannels, jobMessages, localDatabases, whoAmI } from '../observe/sql/job-statements.ts';
-import { jobLoads, loadErrors, loadTotals, runningManualLoads } from '../observe/sql/load-statements.ts';
-import { replicaStates, resyncStarts, tableGroups } from '../observe/sql/replica-statements.ts';
-import { hasNoZeroEtl } from '../observe/sql/replicas.ts';
-import type { SqlSession } from '../observe/sql/session.ts';
-import type { Statement } from '../observe/sql/statement.ts';
-import { known } from '../reading.ts';
-import { count } from '../text.ts';
-import { DAY_MS, type Instant } from '../time.ts';
-import { optional, type Trial, trialOf } from './trial.ts';
+import { optional, type Trial, trialOf } from '../core/diagnostic.ts';
+import { known } from '../core/reading.ts';
+import { count } from '../core/text.ts';
+import { DAY_MS, type Instant } from '../core/time.ts';
+import { END_OF_LOG } from '../feeds/auto-copy/files/coverage.ts';
+import { completedLoads, loadTargets, skippedRows } from '../feeds/auto-copy/read/completed-load-statements.ts';
+import { jobDefinitions } from '../feeds/auto-copy/read/job-definitions.ts';
+import {
+  fileRecord,
+  jobChannels,
+  jobMessages,
+  localDatabases,
+  whoAmI,
+} from '../feeds/auto-copy/read/job-statements.ts';
+import { jobLoads, loadErrors, loadTotals, runningManualLoads } from '../feeds/auto-copy/read/load-statements.ts';
+import { hasNoZeroEtl } from '../feeds/zero-etl/read/replicas.ts';
+import { replicaStates, resyncStarts, tableGroups } from '../feeds/zero-etl/read/statements.ts';
 
 const FEW_ROWS = 100;
 

@@ -1,10 +1,10 @@
 import { CloudTrailClient, LookupEventsCommand } from '@aws-sdk/client-cloudtrail';
-import { withProbe } from '../observe/probe.ts';
-import type { Runtime } from '../runtime.ts';
-import { MINUTE_MS } from '../time.ts';
-import type { Place } from '../warehouse.ts';
+import { withProbe } from '../aws/call.ts';
+import type { Runtime } from '../aws/runtime.ts';
+import { optional, type Trial } from '../core/diagnostic.ts';
+import { MINUTE_MS } from '../core/time.ts';
+import type { Place } from '../core/warehouse.ts';
 import { tryCall } from './permissions.ts';
-import { optional, type Trial } from './trial.ts';
 
 /** Apart from the other permissions, since the check function neither has this one nor bundles its client. */
 export function tryTrail(runtime: Runtime, place: Place): Promise<Trial> {

@@ -1,7 +1,7 @@
-import { allDestinations } from '../incidents/routes.ts';
-import type { Runtime } from '../runtime.ts';
-import { postToSlack } from '../slack/post.ts';
-import type { Trial } from './trial.ts';
+import { postToSlack } from '../alerts/slack/post.ts';
+import { allDestinations } from '../alerts/slack/routes.ts';
+import type { Runtime } from '../aws/runtime.ts';
+import type { Trial } from '../core/diagnostic.ts';
 
 /** What `doctor` invokes the notify function with. */
 export interface WebhookRequest {

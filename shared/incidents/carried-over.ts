@@ -1,6 +1,6 @@
-import type { Finding } from '../findings/finding.ts';
-import type { Judgement, Report } from '../findings/report.ts';
-import type { Decisions } from '../memory/decisions.ts';
+import type { Finding } from '../core/finding.ts';
+import type { Decisions } from '../core/operator-actions.ts';
+import type { Judgement, Report } from '../core/report.ts';
 import { followIncidents } from './follow.ts';
 import { settleForgotten } from './found-again.ts';
 import { type Incident, type IncidentLog, isOpen, sameSubject } from './incident.ts';

@@ -1,8 +1,8 @@
-import { CATALOGUE } from '../findings/catalogue.ts';
-import { type Assessment, type Finding, subjectKey } from '../findings/finding.ts';
-import type { Judgement } from '../findings/report.ts';
-import type { Acknowledgement, Decisions } from '../memory/decisions.ts';
-import { HOUR_MS, type Instant } from '../time.ts';
+import { CATALOGUE } from '../core/catalogue.ts';
+import { type Assessment, type Finding, subjectKey } from '../core/finding.ts';
+import type { Acknowledgement, Decisions } from '../core/operator-actions.ts';
+import type { Judgement } from '../core/report.ts';
+import { HOUR_MS, type Instant } from '../core/time.ts';
 import {
   type Ending,
   extentOf,

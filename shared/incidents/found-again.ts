@@ -1,7 +1,7 @@
-import { keyOfIncident } from '../cloudwatch/keys.ts';
-import type { Report } from '../findings/report.ts';
-import type { Decisions } from '../memory/decisions.ts';
-import type { Instant } from '../time.ts';
+import type { Decisions } from '../core/operator-actions.ts';
+import type { Report } from '../core/report.ts';
+import type { Instant } from '../core/time.ts';
+import { keyOfIncident } from './alarm-keys.ts';
 import {
   type Ending,
   extentOf,

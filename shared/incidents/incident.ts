@@ -1,7 +1,7 @@
-import { CATALOGUE, type Code } from '../findings/catalogue.ts';
-import { type Finding, type Subject, subjectKey } from '../findings/finding.ts';
-import type { Signed } from '../memory/decisions.ts';
-import { HOUR_MS, type Instant } from '../time.ts';
+import { CATALOGUE, type Code } from '../core/catalogue.ts';
+import { type Finding, type Subject, subjectKey } from '../core/finding.ts';
+import type { Signed } from '../core/operator-actions.ts';
+import { HOUR_MS, type Instant } from '../core/time.ts';
 
 /** A problem that returns within this time is the same trouble, and one that flaps must stay away this long. */
 export const SETTLE_MS = 2 * HOUR_MS;

@@ -1,6 +1,6 @@
-import { keyOfIncident } from '../cloudwatch/keys.ts';
-import type { Finding } from '../findings/finding.ts';
-import type { Instant } from '../time.ts';
+import type { Finding } from '../core/finding.ts';
+import type { Instant } from '../core/time.ts';
+import { keyOfIncident } from './alarm-keys.ts';
 import { type Incident, isCritical, isPaging, questionKey, type Step } from './incident.ts';
 
 /** The suspicion that has just been traced to this incident. */

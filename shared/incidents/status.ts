@@ -1,6 +1,6 @@
-import type { Subject } from '../findings/finding.ts';
-import { worstStatus } from '../findings/judge.ts';
-import type { Report, Status } from '../findings/report.ts';
+import { worstStatus } from '../check/judge.ts';
+import type { Subject } from '../core/finding.ts';
+import type { Report, Status } from '../core/report.ts';
 import { type Incident, isOpen, sameSubject } from './incident.ts';
 
 /** A problem is known until it is known to have ended. Blindness, a muted symptom and what is unproven are not. */

@@ -1,11 +1,11 @@
-import { pageAfterMs } from '../config/page-after.ts';
+import { allDestinations, destinationsOf } from '../alerts/slack/routes.ts';
 import type { Config } from '../config/schema.ts';
 import type { Settings } from '../config/settings.ts';
-import { SEVERITY_RANK } from '../findings/catalogue.ts';
-import type { Finding } from '../findings/finding.ts';
-import type { Judgement, Report } from '../findings/report.ts';
-import type { Decisions } from '../memory/decisions.ts';
-import { DAY_MS, type Instant } from '../time.ts';
+import { SEVERITY_RANK } from '../core/catalogue.ts';
+import type { Finding } from '../core/finding.ts';
+import type { Decisions } from '../core/operator-actions.ts';
+import type { Judgement, Report } from '../core/report.ts';
+import { DAY_MS, type Instant } from '../core/time.ts';
 import { followIncidents } from './follow.ts';
 import { settleForgotten } from './found-again.ts';
 import { withSuspicionAlarms } from './handover.ts';
@@ -23,8 +23,8 @@ import {
   type Step,
   sameSubject,
 } from './incident.ts';
+import { pageAfterMs } from './page-after.ts';
 import { withPageHolds } from './page-hold.ts';
-import { allDestinations, destinationsOf } from './routes.ts';
 
 /** Bounds the backlog of a webhook that stays dead. A message names only the first few anyway. */
 const MAX_ENDED_KEPT = 1000;

@@ -1,6 +1,6 @@
-import type { Signed } from '../memory/decisions.ts';
-import { nameFirst } from '../text.ts';
-import { describeSpan, describeTime } from '../time.ts';
+import type { Signed } from '../core/operator-actions.ts';
+import { nameFirst } from '../core/text.ts';
+import { describeSpan, describeTime } from '../core/time.ts';
 import { type Ending, type Incident, isFlapping, SETTLE_MS } from './incident.ts';
 
 export const ENDING_LABELS: Record<Ending['how'], string> = {

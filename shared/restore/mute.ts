@@ -1,7 +1,7 @@
-import type { Code } from '../findings/catalogue.ts';
-import { type Assessment, type Subject, subjectKey } from '../findings/finding.ts';
-import type { Scene } from '../findings/scene.ts';
-import { DAY_MS, HOUR_MS, type Instant, MINUTE_MS } from '../time.ts';
+import type { Code } from '../core/catalogue.ts';
+import { type Assessment, type Subject, subjectKey } from '../core/finding.ts';
+import { DAY_MS, HOUR_MS, type Instant, MINUTE_MS } from '../core/time.ts';
+import type { Scene } from '../feeds/interface/context.ts';
 import { currentRestore, type Restore } from './restore.ts';
 import type { Reason, Result } from './result.ts';
 

@@ -1,13 +1,13 @@
-import { usdPerLook } from '../cadence/budget.ts';
+import type { Memory } from '../check/state.ts';
 import type { Budget } from '../config/settings.ts';
-import { accountOf } from '../files/account.ts';
-import { SURELY_KEPT_MS } from '../files/coverage.ts';
-import { isUndone } from '../files/undo.ts';
-import { subjectKey } from '../findings/finding.ts';
-import type { Acknowledgement } from '../memory/decisions.ts';
-import type { Memory } from '../memory/memory.ts';
-import { type Instant, latest, MINUTE_MS } from '../time.ts';
-import { CALL_DELAY_MS } from './inquiry.ts';
+import { subjectKey } from '../core/finding.ts';
+import type { Acknowledgement } from '../core/operator-actions.ts';
+import { type Instant, latest, MINUTE_MS } from '../core/time.ts';
+import { SURELY_KEPT_MS } from '../feeds/auto-copy/files/coverage.ts';
+import { isUndone } from '../feeds/auto-copy/files/undo.ts';
+import { accountOf } from '../feeds/auto-copy/state/job-files.ts';
+import { CALL_DELAY_MS } from '../feeds/interface/restore-context.ts';
+import { usdPerLook } from '../sql-budget/allowance.ts';
 import { currentRestore, isOver, type Restore } from './restore.ts';
 import { isOpenFailure, isPending, type Result, worstFirst, worstVerdict } from './result.ts';
 

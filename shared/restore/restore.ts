@@ -1,9 +1,9 @@
-import type { Rewind } from '../files/rewinds.ts';
-import type { TableGroup } from '../memory/facts.ts';
-import type { Blindness, Reading } from '../reading.ts';
-import { HOUR_MS, type Instant } from '../time.ts';
+import type { TableGroup } from '../core/facts.ts';
+import type { Blindness, Reading } from '../core/reading.ts';
+import { HOUR_MS, type Instant } from '../core/time.ts';
+import type { Unaccounted } from '../feeds/auto-copy/restore/unaccounted.ts';
 import type { Result, Verdict } from './result.ts';
-import type { Unaccounted } from './unaccounted.ts';
+import type { Rewind } from './rewinds.ts';
 
 /** How long a job gets to load anything again after a restore. */
 export const NO_PROGRESS_MS = HOUR_MS;

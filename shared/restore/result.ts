@@ -1,5 +1,5 @@
-import type { Subject } from '../findings/finding.ts';
-import type { Instant } from '../time.ts';
+import type { Subject } from '../core/finding.ts';
+import type { Instant } from '../core/time.ts';
 import { currentRestore, type Restore } from './restore.ts';
 
 export type Verdict = 'pass' | 'fail' | 'unknown';

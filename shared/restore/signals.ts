@@ -1,5 +1,5 @@
-import type { Instant } from '../time.ts';
-import type { Warehouse } from '../warehouse.ts';
+import type { Instant } from '../core/time.ts';
+import type { Warehouse } from '../core/warehouse.ts';
 import type { RestoreSignal, Source } from './restore.ts';
 
 /** The calls that restore each kind of warehouse, whole or one table of it. */

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
+import { check, configFor, hours, minutes, withOrders } from '../support/check.ts';
 import { cli } from '../support/cli.ts';
 import { startSandbox } from '../support/sandbox.ts';
-import { check, configFor, hours, minutes, withOrders } from './setup.ts';
 
 async function withTrouble(options) {
   const world = await withOrders(options);

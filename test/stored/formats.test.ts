@@ -2,9 +2,9 @@ import { readFile } from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
 import { DynamoDBClient, PutItemCommand } from '@aws-sdk/client-dynamodb';
 import { expect, test } from 'vitest';
-import { HOUR_MS, MINUTE_MS } from '../../shared/time.ts';
-import { itemsOf } from '../stack/items.ts';
+import { HOUR_MS, MINUTE_MS } from '../../shared/core/time.ts';
 import { cli } from '../support/cli.ts';
+import { itemsOf } from '../support/items.ts';
 import { deployStack } from '../support/scenario.ts';
 import { STORED_AT, startStory } from './story.ts';
 

@@ -1,4 +1,4 @@
-import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../shared/time.ts';
+import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../shared/core/time.ts';
 import { startSandbox } from '../support/sandbox.ts';
 
 export const CONFIG = `

@@ -1,8 +1,8 @@
 import { readFile } from 'node:fs/promises';
 import { expect, test } from 'vitest';
-import { check, hours, untimed } from '../check/setup.ts';
-import { itemsOf } from '../stack/items.ts';
+import { check, hours, untimed } from '../support/check.ts';
 import { cli, temporaryFile } from '../support/cli.ts';
+import { itemsOf } from '../support/items.ts';
 import { deployStack, transcriptOf } from '../support/scenario.ts';
 import { CONFIG, KINDS, playOpenFilesStory } from './open-files-story.ts';
 

@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
+import { emptyMemory } from '../../shared/check/state.ts';
+import { watchedIn } from '../../shared/check/watched.ts';
 import { parseConfig } from '../../shared/config/parse.ts';
 import { settingsFor } from '../../shared/config/settings.ts';
-import { watchedIn } from '../../shared/findings/watched.ts';
-import { emptyMemory } from '../../shared/memory/memory.ts';
-import { migrateMemory } from '../../shared/memory/migrate.ts';
-import { HOME, WAREHOUSE } from '../stack/timeline.ts';
+import { migrateMemory } from '../../shared/store/migrations/state-1.ts';
+import { HOME, WAREHOUSE } from '../support/timeline.ts';
 
 test('of the retired jobs in format 1, one that was turned off stays retired and one that came back is watched', () => {
   const version = (name: string, firstSeenAt: number, goneAt?: number) => {

@@ -1,4 +1,4 @@
-import { DAY_MS, MINUTE_MS } from '../../shared/time.ts';
+import { DAY_MS, MINUTE_MS } from '../../shared/core/time.ts';
 import { startSandbox } from '../support/sandbox.ts';
 
 /** The world that the stored files were taken from. Change it, and they no longer describe it. */

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { withAllowedEvidence } from '../../shared/aws-text/stored-texts.ts';
-import { emptyMemory } from '../../shared/memory/memory.ts';
-import { migrateMemory } from '../../shared/memory/migrate.ts';
-import { seen } from '../../shared/reading.ts';
+import { emptyMemory } from '../../shared/check/state.ts';
+import { seen } from '../../shared/core/reading.ts';
+import { migrateMemory } from '../../shared/store/migrations/state-1.ts';
+import { withAllowedEvidence } from '../../shared/store/migrations/texts-1.ts';
 
 const LEAK = 'Could not apply row email=hush@example.com';
 const OPTIONS = "MASTER_SYMMETRIC_KEY 'hush' ENCRYPTED";

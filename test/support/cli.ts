@@ -2,12 +2,12 @@ import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import type { Surroundings } from '../../cli/context.ts';
+import type { Surroundings } from '../../cli/common/context.ts';
 import { runCli } from '../../cli/program.ts';
 import { Actor } from '../../sandbox/actor.ts';
 import type { Sandbox } from '../../sandbox/sandbox.ts';
 import type { Role } from '../../sandbox/services/iam.ts';
-import { printable } from '../../shared/text.ts';
+import { printable } from '../../shared/core/text.ts';
 
 export interface CliResult {
   exitCode: number;

@@ -8,7 +8,7 @@ import type { SlackMessage } from '../../sandbox/services/slack.ts';
 import { BUILT_TEMPLATE, readBuiltTemplate } from '../../sandbox/template.ts';
 import { type Entry, shortAlarmName, Transcript } from '../../sandbox/transcript.ts';
 import { packageTemplate } from '../../scripts/packaging.ts';
-import { DAY_MS, isoTime } from '../../shared/time.ts';
+import { DAY_MS, isoTime } from '../../shared/core/time.ts';
 
 let packaged: Promise<Template> | undefined;
 

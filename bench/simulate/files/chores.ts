@@ -1,4 +1,4 @@
-import { groupBy } from '../../../shared/group-by.ts';
+import { groupBy } from '../../../shared/core/group-by.ts';
 import { commandAbout, readFiles, runCommand, SETTLED, type Status } from './commands.ts';
 import { nameKeys } from './diary.ts';
 import { judgeBlindCopy } from './judge-twice.ts';

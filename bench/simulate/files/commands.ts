@@ -1,4 +1,4 @@
-import type { Surroundings } from '../../../cli/context.ts';
+import type { Surroundings } from '../../../cli/common/context.ts';
 import { runCli } from '../../../cli/program.ts';
 import { Actor } from '../../../sandbox/actor.ts';
 import { CONFIG, type World } from './world.ts';

@@ -1,4 +1,4 @@
-import { DAY_MS, type Instant } from '../../../shared/time.ts';
+import { DAY_MS, type Instant } from '../../../shared/core/time.ts';
 import type { Story } from './story.ts';
 import { type Gap, isOpenAt, isRetired } from './truth.ts';
 import { type Feed, LIST_CALLS, STALL_MS, TICK_MS } from './world.ts';

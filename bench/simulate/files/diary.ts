@@ -1,4 +1,4 @@
-import { type Instant, isoTime } from '../../../shared/time.ts';
+import { type Instant, isoTime } from '../../../shared/core/time.ts';
 
 const KEYS_IN_FULL = 3;
 

@@ -1,7 +1,7 @@
 import type { CopyJob } from '../../../sandbox/model/copy-job.ts';
 import { RETENTION_MS } from '../../../sandbox/sql/engine.ts';
 import type { Row } from '../../../sandbox/sql/views.ts';
-import { HOUR_MS, type Instant } from '../../../shared/time.ts';
+import { HOUR_MS, type Instant } from '../../../shared/core/time.ts';
 import { type Gap, isInS3, type Truth } from './truth.ts';
 import type { Check } from './witness.ts';
 import { type Feed, presentJobs, type World } from './world.ts';

@@ -1,4 +1,4 @@
-import type { Instant } from '../../../shared/time.ts';
+import type { Instant } from '../../../shared/core/time.ts';
 import type { Statement } from '../messages.ts';
 import type { Incident, Status } from './commands.ts';
 import { overdueGaps, owedGaps } from './delay.ts';

@@ -1,4 +1,4 @@
-import { type Instant, MINUTE_MS } from '../../../shared/time.ts';
+import { type Instant, MINUTE_MS } from '../../../shared/core/time.ts';
 import type { Story } from './story.ts';
 import { feedNamed } from './world.ts';
 

@@ -1,4 +1,4 @@
-import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../../shared/time.ts';
+import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../../shared/core/time.ts';
 import { commandAbout, runCommand } from './commands.ts';
 import { nameKeys } from './diary.ts';
 import { deliver } from './producer.ts';

@@ -1,4 +1,4 @@
-import { HOUR_MS, SECOND_MS } from '../../../shared/time.ts';
+import { HOUR_MS, SECOND_MS } from '../../../shared/core/time.ts';
 import { nameKeys } from './diary.ts';
 import type { Mishap } from './mishaps-files.ts';
 import { later, type Story } from './story.ts';

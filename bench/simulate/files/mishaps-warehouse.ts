@@ -1,6 +1,6 @@
 import type { RestoreOptions } from '../../../sandbox/model/restore.ts';
 import type { Snapshot } from '../../../sandbox/model/snapshot.ts';
-import { HOUR_MS, type Instant, isoTime, MINUTE_MS } from '../../../shared/time.ts';
+import { HOUR_MS, type Instant, isoTime, MINUTE_MS } from '../../../shared/core/time.ts';
 import { nameKeys } from './diary.ts';
 import { EXEMPTIONS } from './exemptions.ts';
 import { createJob, dropJobs, retire } from './jobs.ts';

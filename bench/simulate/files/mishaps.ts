@@ -1,4 +1,4 @@
-import { DAY_MS, describeSpan, HOUR_MS, MINUTE_MS } from '../../../shared/time.ts';
+import { DAY_MS, describeSpan, HOUR_MS, MINUTE_MS } from '../../../shared/core/time.ts';
 import { FILE_MISHAPS } from './mishaps-files.ts';
 import { loadByHand, MONITOR_MISHAPS } from './mishaps-monitor.ts';
 import { WAREHOUSE_MISHAPS } from './mishaps-warehouse.ts';

@@ -1,5 +1,5 @@
-import { CATALOGUE, type Code } from '../../../shared/findings/catalogue.ts';
-import { HOUR_MS, type Instant, MINUTE_MS } from '../../../shared/time.ts';
+import { CATALOGUE, type Code } from '../../../shared/core/catalogue.ts';
+import { HOUR_MS, type Instant, MINUTE_MS } from '../../../shared/core/time.ts';
 import { acknowledge, filesNamed, follow, putBack } from './chores.ts';
 import { commandAbout, type Incident, readFiles, type Status } from './commands.ts';
 import { owedGaps } from './delay.ts';

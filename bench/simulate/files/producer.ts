@@ -1,5 +1,5 @@
 import type { Content } from '../../../sandbox/model/bucket.ts';
-import { DAY_MS, HOUR_MS, type Instant, isoTime, MINUTE_MS } from '../../../shared/time.ts';
+import { DAY_MS, HOUR_MS, type Instant, isoTime, MINUTE_MS } from '../../../shared/core/time.ts';
 import type { DataFile, Truth } from './truth.ts';
 import { type Feed, presentJobs, type World } from './world.ts';
 

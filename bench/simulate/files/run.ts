@@ -1,7 +1,7 @@
 import type { Template } from '../../../deploy/cloudformation.ts';
 import { floorTo } from '../../../sandbox/clock.ts';
 import { Sandbox } from '../../../sandbox/sandbox.ts';
-import { HOUR_MS, isoTime, MINUTE_MS } from '../../../shared/time.ts';
+import { HOUR_MS, isoTime, MINUTE_MS } from '../../../shared/core/time.ts';
 import { Dice } from '../dice.ts';
 import type { Run } from '../verdict.ts';
 import type { Status } from './commands.ts';

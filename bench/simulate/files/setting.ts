@@ -1,7 +1,7 @@
 import type { Template } from '../../../deploy/cloudformation.ts';
 import { deploy } from '../../../sandbox/deploy.ts';
 import type { Change } from '../../../sandbox/model/contents.ts';
-import { DAY_MS, HOUR_MS } from '../../../shared/time.ts';
+import { DAY_MS, HOUR_MS } from '../../../shared/core/time.ts';
 import { nameKeys } from './diary.ts';
 import { Exemptions } from './exemptions.ts';
 import { judgeJobLoad } from './judge-twice.ts';

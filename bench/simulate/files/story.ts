@@ -1,5 +1,5 @@
 import type { Deployment } from '../../../sandbox/deploy.ts';
-import type { Instant } from '../../../shared/time.ts';
+import type { Instant } from '../../../shared/core/time.ts';
 import type { Exemptions } from './exemptions.ts';
 import type { Truth } from './truth.ts';
 import type { Witness } from './witness.ts';

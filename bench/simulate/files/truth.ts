@@ -1,6 +1,6 @@
 import type { Content, S3Object } from '../../../sandbox/model/bucket.ts';
 import type { Change } from '../../../sandbox/model/contents.ts';
-import { type Instant, isoTime } from '../../../shared/time.ts';
+import { type Instant, isoTime } from '../../../shared/core/time.ts';
 import type { Feed, World } from './world.ts';
 
 /** One unbroken span for which a file's content is not in its table. */

@@ -1,7 +1,7 @@
 import { createHandler } from '../../../functions/check.ts';
 import type { CreateHandler } from '../../../sandbox/deploy.ts';
 import type { S3Object } from '../../../sandbox/model/bucket.ts';
-import type { Instant } from '../../../shared/time.ts';
+import type { Instant } from '../../../shared/core/time.ts';
 import type { World } from './world.ts';
 
 const COLD_STARTS = 0.4;

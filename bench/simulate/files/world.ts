@@ -1,8 +1,8 @@
 import type { CopyJob } from '../../../sandbox/model/copy-job.ts';
 import type { Warehouse } from '../../../sandbox/model/warehouse.ts';
 import type { Sandbox } from '../../../sandbox/sandbox.ts';
-import type { Limits } from '../../../shared/limits.ts';
-import { HOUR_MS, type Instant, MINUTE_MS } from '../../../shared/time.ts';
+import type { Limits } from '../../../shared/core/limits.ts';
+import { HOUR_MS, type Instant, MINUTE_MS } from '../../../shared/core/time.ts';
 import type { Dice } from '../dice.ts';
 import { Verdict } from '../verdict.ts';
 import { Diary } from './diary.ts';

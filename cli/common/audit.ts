@@ -1,0 +1,134 @@
+import type { Command } from 'commander';
+import { originOf } from '../../shared/check/origin.ts';
+import type { Memory } from '../../shared/check/state.ts';
+import { jobSettings, type Settings } from '../../shared/config/settings.ts';
+import { moment } from '../../shared/config/values.ts';
+import { commandFor } from '../../shared/core/command-line.ts';
+import { errorOfLines, UsageError } from '../../shared/core/errors.ts';
+import type { JobFacts } from '../../shared/core/facts.ts';
+import { isJobNamed, preferFullName } from '../../shared/core/job-name.ts';
+import { blindnessOf, isWhole } from '../../shared/core/reading.ts';
+import type { FeedReport, Report } from '../../shared/core/report.ts';
+import { printable } from '../../shared/core/text.ts';
+import { describeTime, type Instant } from '../../shared/core/time.ts';
+import { type Dated, newestVersions } from '../../shared/core/versions.ts';
+import { SURELY_KEPT_MS } from '../../shared/feeds/auto-copy/files/coverage.ts';
+import {
+  type Account,
+  accountOf,
+  filesSight,
+  isLoadedByHand,
+  logsSight,
+} from '../../shared/feeds/auto-copy/state/job-files.ts';
+import type { Context } from './context.ts';
+import { findRestores } from './find-restores.ts';
+import { lookNow, settingsFrom } from './look.ts';
+import { type LookOptions, recall, withLookOptions } from './stack-memory.ts';
+import { onlyWarehouse, resolveTarget } from './target.ts';
+
+export type AuditOptions = LookOptions & { since?: string };
+
+export interface Audit {
+  job: Dated<JobFacts>;
+  account: Account;
+  settings: Settings;
+  feed: FeedReport;
+  report: Report;
+  memory: Memory;
+  /** Why a file that seems unloaded may have been loaded, each with its cure. */
+  gaps: string[];
+  /** Why more files may be missing than are named. */
+  shortfalls: string[];
+}
+
+export function withAuditOptions(command: Command): Command {
+  return withLookOptions(command)
+    .argument('<job>', 'a COPY JOB, as job or database/job')
+    .option('--since <time>', 'take in objects from this time on, even from before the job, to audit a backfill');
+}
+
+function backdated(settings: Settings, name: string, since: Instant | undefined): Settings {
+  const keys = since ? [name, ...Object.keys(settings.jobs).filter((key) => isJobNamed(key, name))] : [];
+  const jobs = keys.map((key) => [key, { ...jobSettings(settings, key), since }]);
+  return { ...settings, jobs: { ...settings.jobs, ...Object.fromEntries(jobs) } };
+}
+
+/** Doubt about single files leaves the others as sure as they were. */
+function gapsOf({ findings }: Report, memory: Memory, account: Account): string[] {
+  const obstacles = findings
+    .filter(
+      ({ code, subject }) =>
+        subject.kind === 'warehouse' && (code === 'cannot-see' || code === 'warehouse-unavailable'),
+    )
+    .map(({ summary, nextStep, commands = [] }) => [summary, nextStep, ...commands].join(' '));
+  const refusals = account.holdings.flatMap(({ coverage }) => blindnessOf(coverage.listing?.sight) ?? []);
+  const logs = logsSight(memory, account);
+  const isUnread = obstacles.length === 0 && account.holdings.length > 0 && !isWhole(logs);
+  return [
+    ...obstacles,
+    ...refusals.map(({ cause, cure }) => `${cause} ${cure}`),
+    ...(isUnread ? [blindnessOf(logs)?.cause ?? "Redshift's logs of the job were not read."] : []),
+    ...(isLoadedByHand(memory, account)
+      ? ['A COPY by hand into its table is running, and shows its files only when it ends.']
+      : []),
+  ];
+}
+
+function shortfallsOf(memory: Memory, account: Account, now: Instant): string[] {
+  const undated = memory.restores?.filter(
+    ({ snapshot, failed, startedAt, unaccounted }) =>
+      !snapshot &&
+      !failed &&
+      now - startedAt < SURELY_KEPT_MS &&
+      unaccounted?.[account.holdings[0]?.ledger.job ?? ''] !== 'accepted',
+  );
+  const unlisted = blindnessOf(filesSight(memory, account));
+  return [
+    ...(unlisted ? [`${unlisted.cause} More files may be missing.`] : []),
+    ...(undated ?? []).map(
+      ({ startedAt }) => `What the restore of ${describeTime(startedAt)} undid is not known, and reads as loaded.`,
+    ),
+  ];
+}
+
+/** Compares all of one job's prefix with all that Redshift has on record. */
+export async function auditJob(context: Context, name: string, options: AuditOptions): Promise<Audit> {
+  const since = moment.optional().safeParse(options.since);
+  if (since.error) throw new UsageError(`--since: ${since.error.issues[0]?.message}`);
+  const target = await resolveTarget(context, options);
+  const warehouse = onlyWarehouse(target);
+
+  const settings = backdated(settingsFrom(target.runtime, warehouse, options), name, since.data);
+  context.terminal.progress(`Comparing the files of ${name} with Redshift's record…`);
+  // Redshift's record goes on showing a load that a restore has undone.
+  const { signals, gap } = await findRestores(target.runtime, warehouse);
+  if (gap) context.terminal.err(printable(`A load that a restore undid may read as loaded. ${gap.cause}`));
+  const { report, memory } = await lookNow(target.runtime, warehouse, options, {
+    ...(await recall(context.terminal, target.runtime, warehouse, options)),
+    mode: 'audit',
+    onlyFeed: name,
+    restoreNews: { signals },
+    settings,
+  });
+
+  const jobs = report.feeds.filter((each) => each.kind === 'copy-job');
+  const [feed, other] = preferFullName(jobs, (each) => each.name, name);
+  if (feed && other) {
+    throw new UsageError(`There is a job of that name in several databases: ${feed.name}, ${other.name}.`);
+  }
+  const job = newestVersions(memory.jobs).find((each) => each.name === feed?.name);
+  const account = accountOf(memory, feed?.name ?? '');
+  const gaps = gapsOf(report, memory, account);
+  const shortfalls = gaps.length > 0 ? [] : shortfallsOf(memory, account, report.checkedAt);
+  if (feed && job && account.holdings[0]) return { job, account, settings, feed, report, memory, gaps, shortfalls };
+  if (gaps.length > 0) throw errorOfLines(gaps);
+  const heir = memory.ledgers.find(
+    (each) => each.job !== feed?.name && each.loaders.some((one) => one.name === feed?.name),
+  );
+  if (heir) {
+    context.terminal.err(printable(`${heir.job} has taken over the files of ${feed?.name}.`));
+    return auditJob(context, heir.job, options);
+  }
+  const check = commandFor({ warehouse, origin: originOf(target.runtime, warehouse, options) }, 'check');
+  throw new UsageError(`${warehouse.name} has no job named ${name}. \`${check}\` lists the jobs.`);
+}

@@ -1,0 +1,41 @@
+import type { Runtime } from '../../shared/aws/runtime.ts';
+import { type CheckRequest, type CheckResult, runCheck } from '../../shared/check/check.ts';
+import { type Settings, settingsFor } from '../../shared/config/settings.ts';
+import { UsageError } from '../../shared/core/errors.ts';
+import { MINUTE_MS } from '../../shared/core/time.ts';
+import type { Warehouse } from '../../shared/core/warehouse.ts';
+import { nothingRemembered } from './stack-memory.ts';
+import type { TargetOptions } from './target.ts';
+
+const TIME_LIMITS_MS = { 'on-demand': 3 * MINUTE_MS, audit: 15 * MINUTE_MS };
+
+export type LookRequest = Partial<Omit<CheckRequest, 'warehouse' | 'mode'>> & { mode?: keyof typeof TIME_LIMITS_MS };
+
+export function settingsFrom(runtime: Runtime, warehouse: Warehouse, options: TargetOptions): Settings {
+  const settings = settingsFor(runtime.config, runtime.home, warehouse);
+  return { ...settings, database: options.database ?? settings.database };
+}
+
+/** Checks a warehouse now, with SQL. A deployed stack's memory, if the request has one, is never written back. */
+export async function lookNow(
+  runtime: Runtime,
+  warehouse: Warehouse,
+  options: TargetOptions,
+  { mode = 'on-demand', ...request }: LookRequest = {},
+): Promise<CheckResult> {
+  const result = await runCheck(runtime, {
+    ...nothingRemembered(),
+    warehouse,
+    mode,
+    typed: options,
+    settings: settingsFrom(runtime, warehouse, options),
+    deadline: runtime.now() + TIME_LIMITS_MS[mode],
+    ...request,
+  });
+  // A warehouse that the stack has watched and that is now gone is a finding. Otherwise it is a wrong name.
+  if (result.memory.warehouse?.condition === 'gone' && !request.memory?.answeredAt) {
+    const { kind, name, account, region } = warehouse;
+    throw new UsageError(`There is no ${kind} named ${name} in account ${account}, ${region}.`);
+  }
+  return result;
+}

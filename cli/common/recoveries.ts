@@ -1,0 +1,67 @@
+import type { Memory } from '../../shared/check/state.ts';
+import { jobSettings, type Settings } from '../../shared/config/settings.ts';
+import type { JobFacts, S3Location } from '../../shared/core/facts.ts';
+import { groupBy } from '../../shared/core/group-by.ts';
+import { known } from '../../shared/core/reading.ts';
+import { type Instant, latest } from '../../shared/core/time.ts';
+import type { Dated } from '../../shared/core/versions.ts';
+import { fileRules } from '../../shared/feeds/auto-copy/files/rules.ts';
+import type { CopyDefinition } from '../../shared/feeds/auto-copy/jobs/copy-statement.ts';
+import { accountOf, type Holding } from '../../shared/feeds/auto-copy/state/job-files.ts';
+import { leftToJob } from '../../shared/feeds/auto-copy/state/left-to-job.ts';
+import {
+  joinPlans,
+  keysKnownFrom,
+  planRecovery,
+  type RecoveryPlan,
+} from '../../shared/feeds/auto-copy/state/recovery.ts';
+import { rewindsOf } from '../../shared/restore/restore.ts';
+
+/** The files of one bucket that one COPY could load. */
+export interface Recovery {
+  job: JobFacts;
+  copy: CopyDefinition;
+  /** A bare name, for where the COPY's target is not known. */
+  table?: string;
+  bucket: string;
+  /** Where a manifest would be loaded as data. */
+  watched: S3Location[];
+  plan: RecoveryPlan;
+  /** Set where a missed key could be one that was loaded before this time. */
+  keysKnownFrom?: Instant;
+  now: Instant;
+}
+
+/** First that of the job as it is now, then those of what is owed from its earlier prefixes, to other tables. */
+export function recoveriesOf(
+  memory: Memory,
+  job: Dated<JobFacts>,
+  { settings, now, uniqueKeys }: { settings: Settings; now: Instant; uniqueKeys?: boolean },
+): Recovery[] {
+  const holdings = accountOf(memory, job.name).holdings.filter(({ ledger }) => ledger.location);
+  const watched = [...memory.ledgers, ...memory.jobs.versions].flatMap(({ location }) => location ?? []);
+  const table = known(memory.sql?.activity)?.find((each) => each.job === job.name)?.table;
+  function planOf(holding: Holding): RecoveryPlan {
+    const rules = fileRules(jobSettings(settings, job.name), holding.ledger.location?.prefix);
+    const isLeftToJob = leftToJob(memory, job, holding.ledger, rules, now);
+    return planRecovery(holding, { rules, rewinds: rewindsOf(memory.restores), now, isLeftToJob, uniqueKeys });
+  }
+  const copyOf = ({ ledger: { location, copy } }: Holding) =>
+    JSON.stringify([location?.bucket, copy?.target, copy?.options]);
+  const recoveries = [...groupBy(holdings, copyOf).values()].map((group) => {
+    const { copy = {}, location, table: target } = group[0].ledger;
+    const plan = joinPlans(group.map(planOf));
+    const knownFrom = uniqueKeys ? undefined : latest(group.map((each) => keysKnownFrom(each, plan.missed)));
+    return {
+      job,
+      copy,
+      table: target?.name ?? table,
+      bucket: location?.bucket ?? '',
+      watched,
+      plan,
+      keysKnownFrom: knownFrom,
+      now,
+    };
+  });
+  return recoveries.filter(({ plan }, index) => index === 0 || Object.values(plan).some((files) => files.length > 0));
+}

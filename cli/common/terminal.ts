@@ -1,0 +1,40 @@
+import { styleText } from 'node:util';
+import { printable, printableLines } from '../../shared/core/text.ts';
+
+export type Style = Parameters<typeof styleText>[0];
+
+export interface Terminal {
+  /** Writes a line as it is. Text from outside goes through `paint` or `printable` first. */
+  out(line: string): void;
+  err(line: string): void;
+  /** A passing note on standard error, which the next output replaces. Nothing, unless that is a terminal. */
+  progress(text: string): void;
+  /** Makes the text printable, and colours it where colour is wanted. */
+  paint(style: Style, text: string): string;
+  columns: number;
+}
+
+export function processTerminal(): Terminal {
+  const { stdout, stderr } = process;
+  const erase = () => stderr.isTTY && stderr.write('\r\x1b[K');
+  const lineTo = (stream: NodeJS.WriteStream) => (line: string) => {
+    erase();
+    stream.write(`${line}\n`);
+  };
+  const colour = stdout.isTTY && stdout.hasColors();
+  return {
+    out: lineTo(stdout),
+    err: lineTo(stderr),
+    progress(text) {
+      erase();
+      if (stderr.isTTY) stderr.write(printable(text).slice(0, (stderr.columns || 80) - 1));
+    },
+    paint: (style, text) => (colour ? styleText(style, printable(text)) : printable(text)),
+    columns: stdout.columns || 120,
+  };
+}
+
+export function printJson(terminal: Terminal, value: unknown): void {
+  // The escapes that `printable` writes are JSON's own, so the value is unchanged.
+  terminal.out(printableLines(JSON.stringify(value, null, 2)));
+}

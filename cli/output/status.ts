@@ -1,0 +1,131 @@
+import { CATALOGUE } from '../../shared/core/catalogue.ts';
+import { describeWarehouse } from '../../shared/core/describe.ts';
+import type { Signed } from '../../shared/core/operator-actions.ts';
+import type { FeedReport } from '../../shared/core/report.ts';
+import { count, printable } from '../../shared/core/text.ts';
+import { describeSpan, describeTime, type Instant, isoTime, SECOND_MS } from '../../shared/core/time.ts';
+import type { Incident } from '../../shared/incidents/incident.ts';
+import { caveatsOf } from '../../shared/incidents/wording.ts';
+import type { StackStatus, WarehouseStatus } from '../common/stack-status.ts';
+import type { Style, Terminal } from '../common/terminal.ts';
+import { decisionJson } from './decided.ts';
+import { doubtLines } from './doubt-lines.ts';
+import { doubtJson, feedJson } from './report-json.ts';
+
+const STYLES: Record<string, Style> = {
+  healthy: 'green',
+  unhealthy: 'red',
+  critical: 'red',
+  unknown: 'yellow',
+  warning: 'yellow',
+};
+
+function incidentJson({ finding, openedAt, latest, whyOpen, pageHold, silenced = false }: Incident): object {
+  return {
+    ...finding,
+    members: undefined,
+    subject: finding.subject.name,
+    since: isoTime(finding.since),
+    openedAt: isoTime(openedAt),
+    latest,
+    whyOpen,
+    pagesAt: pageHold && isoTime(pageHold.until),
+    silenced,
+  };
+}
+
+export function statusJson({ stage, now, status, troubles, warehouses }: StackStatus): object {
+  const warehouseJson = ({ warehouse, view, status, stale, open, decisions, silences }: WarehouseStatus) => ({
+    ...warehouse,
+    status,
+    stale,
+    checkedAt: view ? isoTime(view.report.checkedAt) : null,
+    ageSeconds: view ? Math.round((now - view.report.checkedAt) / SECOND_MS) : null,
+    sqlAsOf: view?.report.sql.asOf ? isoTime(view.report.sql.asOf) : null,
+    budget: view?.report.sql.budget,
+    feeds: (view?.report.feeds ?? []).map((feed) =>
+      feedJson({ ...feed, status: stale && feed.status === 'healthy' ? 'unknown' : feed.status }),
+    ),
+    doubts: (view?.report.doubts ?? []).map(doubtJson),
+    incidents: open.map(incidentJson),
+    silences: silences.map(decisionJson),
+    acknowledgements: decisions.acknowledgements.map(decisionJson),
+    retirements: decisions.retirements.map(decisionJson),
+  });
+  return { status, stage, troubles, warehouses: warehouses.map(warehouseJson) };
+}
+
+function describeAge({ view, stale }: WarehouseStatus, now: Instant): string {
+  if (!view) return 'No check has finished yet, or its result cannot be read.';
+  const { checkedAt, sql } = view.report;
+  const ago = (time: Instant) => `${describeSpan(now - time)} ago`;
+  return [
+    `Checked ${ago(checkedAt)}${stale ? ', which is overdue: this may be out of date' : ''}.`,
+    sql.asOf ? `SQL last answered ${ago(sql.asOf)}.` : 'SQL has not answered.',
+    ...(sql.budget ? [`${sql.budget.spent} of ${sql.budget.limit} paid looks used in 24 hours.`] : []),
+    ...(sql.budget?.loadsCounted === 'no'
+      ? ["AWS's metrics do not count this workgroup's loads, so looks are spaced over the day."]
+      : []),
+  ].join(' ');
+}
+
+/** What a status of `healthy` does not vouch for. */
+function reservationLines({ name, unverified, coverage, partlyCovered }: FeedReport, now: Instant): string[] {
+  const lines = [
+    unverified && `${count(unverified.files, 'file')} unverified, for up to ${describeSpan(now - unverified.since)}`,
+    partlyCovered && coverage,
+  ];
+  return lines.flatMap((line) => (line ? printable(`  ${name}: ${line}.`) : []));
+}
+
+function incidentLines(incident: Incident, paint: (word: string) => string): string[] {
+  const { severity, code, subject, since, summary, nextStep, commands = [] } = incident.finding;
+  const title = `${CATALOGUE[code].title}${incident.suspected ? ' (unconfirmed)' : ''}: ${subject.name}, since ${describeTime(since)}`;
+  const details = [summary, ...caveatsOf(incident), `Next: ${nextStep}`, ...commands.map((each) => `  ${each}`)];
+  return [
+    '',
+    `  ${paint(severity)} ${printable(title)}${incident.silenced ? ' (silenced)' : ''}`,
+    ...details.map((line) => `    ${printable(line)}`),
+  ];
+}
+
+function decisionLines({ silences, decisions }: WarehouseStatus): string[] {
+  const line = (what: string, { who, why, at }: Signed) =>
+    printable(`  ${what}, by ${who} at ${describeTime(at)}: ${why}`);
+  return [
+    ...silences.map((each) => line(`Silenced ${each.subject.name} until ${describeTime(each.until)}`, each)),
+    ...decisions.acknowledgements.map((each) => line(`Acknowledged ${each.subject.name}`, each)),
+    ...decisions.retirements.map((each) => line(`Retired ${each.subject.name}`, each)),
+  ];
+}
+
+function warehouseLines(each: WarehouseStatus, now: Instant, paint: (word: string) => string): string[] {
+  const feeds = each.view?.report.feeds ?? [];
+  const feedLines = (['unhealthy', 'unknown', 'healthy'] as const).flatMap((status) => {
+    const names = feeds.filter((feed) => feed.status === status).map(({ name }) => printable(name));
+    const label = each.stale ? `was ${status}` : paint(status);
+    return names.length > 0 ? [`  ${count(names.length, 'feed')} ${label}: ${names.join(', ')}`] : [];
+  });
+  const decisions = decisionLines(each);
+  return [
+    '',
+    `${printable(describeWarehouse(each.warehouse))}: ${paint(each.status)}`,
+    ...(each.status === 'retired' ? [] : [`  ${describeAge(each, now)}`]),
+    ...feedLines,
+    ...(each.view ? doubtLines(each.view.report) : []).map((line) => `  ${line}`),
+    ...feeds.flatMap((feed) => reservationLines(feed, now)),
+    ...each.open.flatMap((incident) => incidentLines(incident, paint)),
+    ...(decisions.length > 0 ? ['', ...decisions] : []),
+  ];
+}
+
+export function printStatus(terminal: Terminal, { stage, now, status, troubles, warehouses }: StackStatus): void {
+  const paint = (word: string) => terminal.paint(STYLES[word] ?? 'dim', word);
+  const problemsFirst = warehouses.toSorted((a, b) => b.open.length - a.open.length);
+  const lines = [
+    `Stage ${stage}: ${paint(status)}`,
+    ...troubles.map((trouble) => `  ${terminal.paint('yellow', trouble)}`),
+    ...problemsFirst.flatMap((each) => warehouseLines(each, now, paint)),
+  ];
+  terminal.out(lines.join('\n'));
+}

@@ -1,0 +1,42 @@
+import { allDestinations } from '../../shared/alerts/slack/routes.ts';
+import type { Statement } from '../../shared/app/policy.ts';
+import { allow, arnIn, checkStatements, discoveryStatements, mergeStatements } from '../../shared/app/policy.ts';
+import type { Runtime } from '../../shared/aws/runtime.ts';
+import type { WarehouseConfig } from '../../shared/config/schema.ts';
+import { functionName, stackName, topicName } from '../../shared/core/names.ts';
+
+export interface Policy {
+  Version: string;
+  Statement: Statement[];
+}
+
+export function policyOf(statements: Statement[]): Policy {
+  return { Version: '2012-10-17', Statement: mergeStatements(statements) };
+}
+
+/** What a person needs for every command: all that a check does and, given a stage, the way to its stack. */
+export function callerPolicy({ home, config }: Runtime, warehouses: WarehouseConfig[], stage?: string): Policy {
+  const ofStack = (name: string) => [
+    allow(
+      ['dynamodb:GetItem', 'dynamodb:Query', 'dynamodb:PutItem', 'dynamodb:DeleteItem'],
+      [arnIn(home, 'dynamodb', `table/${stackName(name)}`)],
+    ),
+    allow(
+      ['lambda:InvokeFunction'],
+      ['check', 'notify'].map((each) => arnIn(home, 'lambda', `function:${functionName(name, each)}`)),
+    ),
+    allow(['sns:ListSubscriptionsByTopic', 'sns:Publish'], [arnIn(home, 'sns', topicName(name))]),
+    allow(['cloudwatch:DescribeAlarms'], [arnIn(home, 'cloudwatch', 'alarm:*')]),
+    ...allDestinations(config).map((each) => allow(['ssm:GetParameter'], [arnIn(home, 'ssm', `parameter${each}`)])),
+  ];
+  return policyOf([
+    ...checkStatements(home, warehouses),
+    ...(warehouses.length === 0 ? discoveryStatements(home) : []),
+    // To find a restore and its snapshot.
+    allow(
+      ['cloudtrail:LookupEvents', 'redshift-serverless:ListSnapshots', 'redshift-serverless:ListRecoveryPoints'],
+      ['*'],
+    ),
+    ...(stage ? ofStack(stage) : []),
+  ]);
+}

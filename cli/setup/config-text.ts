@@ -1,0 +1,81 @@
+import { stringify } from 'yaml';
+import { isWhole } from '../../shared/core/reading.ts';
+import type { FeedReport } from '../../shared/core/report.ts';
+import { printable } from '../../shared/core/text.ts';
+import { bucketsOf, identifyingKeys, type Survey, unseenBy } from './survey.ts';
+
+export const SCHEMA_FILE = 'ingest-watch.schema.json';
+
+const HEAD = `# yaml-language-server: $schema=${SCHEMA_FILE}
+# docs/configuration.md describes every key. A change takes effect at the next deployment.
+
+# Who is told. Set at least one of these two, or \`ingest-watch doctor --stage\` fails.
+slack:
+  # The name of an SSM parameter that holds an incoming webhook. Never the webhook itself.
+  # webhookParameter: /ingest-watch/slack
+alarms:
+  # E-mail addresses, or a pager's https:// address. They hear of critical problems, and of the monitor's own.
+  # subscribe: [data-oncall@example.com]
+
+# How often each warehouse is checked. Most checks of a Serverless workgroup run no SQL.
+# schedule: 5m
+# The most that SQL may spend on waking each workgroup.
+# budget: { looksPerDay: 12, usdPerDay: 1 }
+
+# Only the warehouses listed here are watched. Every job and zero-ETL database in them is, with no entry of its own.
+warehouses:`;
+
+/** On one line, and in quotes wherever YAML would read it as anything but text. */
+function scalar(text: string): string {
+  return /^[\w./-]+$/.test(text) ? stringify(text).trimEnd() : printable(JSON.stringify(text));
+}
+
+function jobLines({ memory }: Survey, { name, rhythm }: FeedReport): string[] {
+  const placed = memory.ledgers.some(({ job, location }) => job === name && location);
+  const expect = rhythm?.pin
+    ? `expect: ${rhythm.pin} # learned: ${rhythm.words}`
+    : 'expect: { every: 24h } # an example: no rhythm has been learned';
+  const source = 'source: s3://bucket/prefix/ # Redshift does not reveal it, and S3 is not listed without it';
+  return [`# ${scalar(name)}:`, `#   ${expect}`, ...(placed ? [] : [`#   ${source}`])];
+}
+
+function section(key: string, advice: string[], entries: string[]): string[] {
+  if (entries.length === 0) return [];
+  return [...advice.map((line) => `# ${line}`), `${key}:`, ...entries.map((line) => `  ${line}`)];
+}
+
+function feedLines(survey: Survey): string[] {
+  const ofKind = (kind: FeedReport['kind']) => survey.report.feeds.filter((feed) => feed.kind === kind);
+  const aboutJobs = [
+    "A learned rhythm only warns. Uncomment a job's lines to pin its rhythm, and silence pages.",
+    'Naming a job here also makes its absence a critical finding.',
+  ];
+  const aboutReplicas = ['Naming a zero-ETL database here makes its absence a critical finding.'];
+  const jobs = ofKind('copy-job').flatMap((feed) => jobLines(survey, feed));
+  const replicas = ofKind('zero-etl').flatMap(({ name }) => [`# ${scalar(name)}:`, '#   ignoreTables: []']);
+  return [...section('jobs', aboutJobs, jobs), ...section('replicas', aboutReplicas, replicas)];
+}
+
+function warehouseLines(survey: Survey, homeRegion: string): string[] {
+  const [first, ...keys] = Object.entries(identifyingKeys(survey, homeRegion)).flatMap(([key, value]) =>
+    typeof value === 'string' ? `${key}: ${scalar(value)}` : [],
+  );
+  const buckets = bucketsOf(survey).map(scalar);
+  const rest = [
+    ...keys,
+    ...(buckets.length > 0 || isWhole(survey.memory.integrations.sight)
+      ? [
+          '# The only buckets that may be listed. Add to it when a job reads another.',
+          `buckets: [${buckets.join(', ')}]`,
+        ]
+      : ['# No bucket was found. Until some are named here, any may be listed.', '# buckets: [my-bucket]']),
+    ...(unseenBy(survey).length > 0 ? ['# Not all could be seen. `ingest-watch init --print` looks again.'] : []),
+    ...feedLines(survey),
+  ];
+  return [`  - ${first}`, ...rest.map((line) => `    ${line}`)];
+}
+
+/** A commented ingest-watch.yml. Nothing about a feed is in force until it is uncommented. */
+export function configText(surveys: Survey[], homeRegion: string): string {
+  return [HEAD, ...surveys.flatMap((survey) => warehouseLines(survey, homeRegion)), ''].join('\n');
+}

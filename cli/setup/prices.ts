@@ -1,0 +1,110 @@
+import { MONITOR_ALARMS } from '../../shared/alerts/cloudwatch/monitor-alarms.ts';
+import type { Config } from '../../shared/config/schema.ts';
+import type { Budget } from '../../shared/config/settings.ts';
+import { count } from '../../shared/core/text.ts';
+import { DAY_MS } from '../../shared/core/time.ts';
+import { looksPerDay, usdPerLook } from '../../shared/sql-budget/allowance.ts';
+
+/** US dollars in us-east-1, with no free tier. The price of an RPU-hour is a setting, `budget.usdPerRpuHour`. */
+export const USD = {
+  metricMonth: 0.3,
+  alarmMonth: 0.1,
+  dashboardMonth: 3,
+  metricRequested: 0.01 / 1000,
+  cloudwatchCall: 0.01 / 1000,
+  s3List: 0.005 / 1000,
+  dynamoReadUnit: 0.125 / 1e6,
+  dynamoWriteUnit: 0.625 / 1e6,
+  sqsFifoCall: 0.5 / 1e6,
+  lambdaInvocation: 0.2 / 1e6,
+  lambdaGbSecond: 0.0000133334,
+};
+
+export const DAYS_PER_MONTH = 30;
+const KEYS_PER_LIST_CALL = 1000;
+/** Such a job gets files between any two checks, so each rewrites its ledger. docs/performance.md has the units. */
+const LARGE_JOB = { objects: 10_000, readUnits: 30, writeUnits: 100 };
+
+/** What the bill depends on, of one warehouse. */
+export interface Footprint {
+  kind: 'workgroup' | 'cluster';
+  baseRpu?: number;
+  budget: Budget;
+  /** For each job, the objects under its prefix, or `Infinity` if there are too many to count or they are unknown. */
+  objectsPerJob: number[];
+  s3Integrations: number;
+  zeroEtlIntegrations: number;
+  zeroEtlDatabases: number;
+}
+
+export interface BillLine {
+  item: 'redshift' | 'metrics' | 'alarms' | 'dashboard' | 'metricReads' | 's3' | 'other';
+  /** What is counted, in words. */
+  basis: string;
+  usd: number;
+}
+
+function sumOf<Item>(items: Item[], amount: (item: Item) => number): number {
+  return items.reduce((sum, item) => sum + amount(item), 0);
+}
+
+/** Each has a `CriticalProblems` metric and an alarm: the jobs, the integrations and the warehouse itself. */
+function subjects({ objectsPerJob, s3Integrations, zeroEtlIntegrations }: Footprint): number {
+  return objectsPerJob.length + s3Integrations + zeroEtlIntegrations + 1;
+}
+
+function paidLooks({ kind, budget, baseRpu }: Footprint): number {
+  return kind === 'workgroup' ? looksPerDay(budget, baseRpu) : 0;
+}
+
+function metrics(warehouse: Footprint, detailed: boolean): number {
+  const totals = 6;
+  // Billed only for the hours in which it has data.
+  const sqlSpend = Math.min(1, paidLooks(warehouse) / 24);
+  const details = detailed ? 2 * (warehouse.objectsPerJob.length + warehouse.zeroEtlDatabases) : 0;
+  return subjects(warehouse) + totals + sqlSpend + details;
+}
+
+/** Lambda, DynamoDB, SQS and PutMetricData. The seconds and units are allowances, which the rest dwarfs. */
+function usdPerCheck({ objectsPerJob }: Footprint): number {
+  const jobs = objectsPerJob.length;
+  const largeJobs = objectsPerJob.filter((objects) => objects > LARGE_JOB.objects).length;
+  const lambda = USD.lambdaInvocation + 0.5 * (3 + jobs / 10) * USD.lambdaGbSecond;
+  const dynamodb =
+    (10 + largeJobs * LARGE_JOB.readUnits) * USD.dynamoReadUnit +
+    (8 + 2 * jobs + largeJobs * LARGE_JOB.writeUnits) * USD.dynamoWriteUnit;
+  return lambda + dynamodb + 3 * USD.sqsFifoCall + 2 * USD.cloudwatchCall;
+}
+
+/** A month of one stage, if each workgroup spends its whole SQL budget. Logs and storage, which are cents, are left out. */
+export function estimateMonthlyBill(
+  config: Pick<Config, 'schedule' | 'listCalls' | 'metrics'>,
+  warehouses: Footprint[],
+): { lines: BillLine[]; totalUsd: number } {
+  const checks = (DAYS_PER_MONTH * DAY_MS) / config.schedule;
+  const overAll = (amount: (warehouse: Footprint) => number) => sumOf(warehouses, amount);
+  const callsFor = (objects: number) => Math.min(config.listCalls, Math.ceil(objects / KEYS_PER_LIST_CALL) || 1);
+
+  const sqlUsdPerDay = overAll((each) => paidLooks(each) * usdPerLook(each.budget, each.baseRpu));
+  // One more is the schedule's heartbeat.
+  const metricCount = 1 + overAll((each) => metrics(each, config.metrics.detailed));
+  // Each warehouse also has an alarm on blindness.
+  const alarmCount = Object.keys(MONITOR_ALARMS).length + overAll((each) => subjects(each) + 1);
+  const reads = overAll((each) => (each.kind === 'workgroup' ? 5 + 4 * each.zeroEtlIntegrations : 0));
+  const listCalls = overAll((each) => sumOf(each.objectsPerJob, callsFor));
+
+  const lines: BillLine[] = [
+    {
+      item: 'redshift',
+      basis: `Serverless SQL, at most ${count(overAll(paidLooks), 'paid look')} a day`,
+      usd: sqlUsdPerDay * DAYS_PER_MONTH,
+    },
+    { item: 'metrics', basis: count(Math.ceil(metricCount), 'metric'), usd: metricCount * USD.metricMonth },
+    { item: 'alarms', basis: count(alarmCount, 'alarm'), usd: alarmCount * USD.alarmMonth },
+    { item: 'dashboard', basis: '1 dashboard', usd: USD.dashboardMonth },
+    { item: 'metricReads', basis: `${reads} of AWS's metrics read a check`, usd: reads * checks * USD.metricRequested },
+    { item: 's3', basis: `${count(listCalls, 'S3 list call')} a check`, usd: listCalls * checks * USD.s3List },
+    { item: 'other', basis: 'Lambda, DynamoDB, SQS and other calls', usd: overAll(usdPerCheck) * checks },
+  ];
+  return { lines, totalUsd: sumOf(lines, (line) => line.usd) };
+}

@@ -1,0 +1,76 @@
+import type { MetricAlarm, PutMetricAlarmInput } from '@aws-sdk/client-cloudwatch';
+import type { Runtime } from '../../aws/runtime.ts';
+import { statusCommand } from '../../core/command-line.ts';
+import { describeWarehouse } from '../../core/describe.ts';
+import { digest } from '../../core/digest.ts';
+import { alarmPrefix, metricNamespace, stageOf, variable } from '../../core/names.ts';
+import { HOUR_MS, SECOND_MS } from '../../core/time.ts';
+import { type Warehouse, warehouseId } from '../../core/warehouse.ts';
+import { type AlarmKey, BLIND_KEY, codeOfKey, dimensionsOf } from '../../incidents/alarm-keys.ts';
+import { describeRunbook, runbookLink } from '../links.ts';
+import { allDestinations } from '../slack/routes.ts';
+
+export function warehouseAlarmPrefix(runtime: Runtime, warehouse: Warehouse): string {
+  return `${alarmPrefix(stageOf(runtime), 'watch')}${warehouseId(warehouse)}/`;
+}
+
+/**
+ * `tellsOk` is off until an alarm first fires. Every new alarm goes to OK by itself, which would otherwise
+ * send an e-mail for each healthy feed.
+ */
+export function alarmSpec(
+  runtime: Runtime,
+  warehouse: Warehouse,
+  key: AlarmKey,
+  tellsOk: boolean,
+): PutMetricAlarmInput {
+  const { config } = runtime;
+  const stage = stageOf(runtime);
+  const topic = [variable(runtime.env, 'ALARM_TOPIC_ARN')];
+  const describe = (what: string, section?: string) =>
+    `${what} in ${describeWarehouse(warehouse)}. For the details and the next step, run ` +
+    `\`${statusCommand(stage, runtime.home, warehouse)}\`. ${describeRunbook(runbookLink(runtime, stage, section), section)}`;
+  const common = {
+    AlarmName: `${warehouseAlarmPrefix(runtime, warehouse)}${key}`,
+    Namespace: metricNamespace(stage),
+    Period: config.schedule / SECOND_MS,
+    ComparisonOperator: 'GreaterThanOrEqualToThreshold',
+    Threshold: 1,
+    // No data means unknown, which neither pages nor ends a page.
+    TreatMissingData: 'ignore',
+    ActionsEnabled: true,
+  } as const;
+
+  if (key === BLIND_KEY) {
+    return {
+      ...common,
+      AlarmDescription: describe('For an hour the monitor could not read a source of facts', 'cannot-see'),
+      MetricName: 'BlindSources',
+      Dimensions: dimensionsOf(warehouse),
+      Statistic: 'Minimum',
+      EvaluationPeriods: Math.max(2, Math.ceil(HOUR_MS / config.schedule)),
+      // Blindness is a warning, and Slack's to tell. Without Slack, nothing else would.
+      AlarmActions: allDestinations(config).length === 0 ? topic : [],
+      OKActions: [],
+    };
+  }
+  return {
+    ...common,
+    AlarmDescription: describe(`A critical problem with ${key}`, codeOfKey(key)),
+    MetricName: 'CriticalProblems',
+    Dimensions: dimensionsOf(warehouse, key),
+    Statistic: 'Maximum',
+    EvaluationPeriods: 1,
+    AlarmActions: topic,
+    OKActions: tellsOk ? topic : [],
+  };
+}
+
+/** The same for what was put and for what CloudWatch describes, unless someone has edited the alarm. */
+export function fingerprint(alarm: PutMetricAlarmInput | MetricAlarm): string {
+  const dimensions = (alarm.Dimensions ?? []).map(({ Name, Value }) => `${Name}=${Value}`).sort();
+  const metric = [alarm.Namespace, alarm.MetricName, dimensions, alarm.Statistic, alarm.Period];
+  const rule = [alarm.ComparisonOperator, alarm.Threshold, alarm.EvaluationPeriods, alarm.TreatMissingData];
+  const actions = [alarm.ActionsEnabled, alarm.AlarmActions ?? [], alarm.OKActions ?? []];
+  return digest(JSON.stringify([alarm.AlarmDescription, metric, rule, actions]));
+}

@@ -1,0 +1,77 @@
+import type { Config } from '../../config/schema.ts';
+import type { Code } from '../../core/catalogue.ts';
+import type { Finding } from '../../core/finding.ts';
+import type { FeedReport, Judgement } from '../../core/report.ts';
+import { type Instant, SECOND_MS } from '../../core/time.ts';
+import { type AlarmKey, dimensionsOf, keyOfSubject } from '../../incidents/alarm-keys.ts';
+import { extentOf } from '../../incidents/incident.ts';
+import type { Health } from './health.ts';
+import type { Point } from './publish.ts';
+
+type Values = Record<string, number | undefined>;
+
+/** What is firing or, if nothing is, a zero provided that every one of `subjects` was asked and answered. */
+function total(
+  { report, assessments }: Judgement,
+  code: Code,
+  subjects: { name: string }[],
+  weigh: (finding: Finding) => number = () => 1,
+): number | undefined {
+  const firing = report.findings.filter((each) => each.code === code && each.severity !== 'info');
+  if (firing.length > 0) return firing.reduce((sum, each) => sum + weigh(each), 0);
+
+  const answers = assessments.filter((each) => each.code === code);
+  const answered = answers.filter(
+    (each) => each.state === 'clear' || each.state === 'not-applicable' || (each.state === 'firing' && !each.mutedBy),
+  );
+  const names = new Set(answered.map((each) => each.subject.name));
+  // A warehouse that is down or out of sight may hold feeds that are not on the list.
+  const listIsWhole =
+    report.status !== 'unknown' &&
+    !report.findings.some(({ subject, severity }) => subject.kind === 'warehouse' && severity !== 'info');
+  return listIsWhole && answered.length === answers.length && subjects.every(({ name }) => names.has(name))
+    ? 0
+    : undefined;
+}
+
+function warehouseValues(judgement: Judgement): Values {
+  const { feeds, integrations, findings, sql } = judgement.report;
+  const jobs = feeds.filter((feed) => feed.kind === 'copy-job');
+  const databases = feeds.filter((feed) => feed.kind === 'zero-etl');
+  const blind = findings.filter((each) => each.code === 'cannot-see').length;
+  const sawAll = judgement.assessments.some((each) => each.code === 'cannot-see' && each.state === 'clear');
+  return {
+    Heartbeat: 1,
+    StalledJobs: total(judgement, 'job-stalled', jobs),
+    LoadErrors: total(judgement, 'load-failed', jobs, extentOf),
+    IntegrationsNeedingAttention: total(judgement, 'integration-needs-attention', integrations),
+    FailedTables: total(judgement, 'table-failed', databases, extentOf),
+    BlindSources: blind > 0 || sawAll ? blind : undefined,
+    // A metric is billed only for the hours in which it has data.
+    SqlSpendUsd: sql.paidLooks > 0 ? sql.paidUsd : undefined,
+  };
+}
+
+function feedValues({ kind, status, lastArrivalAt, unverified, lagSeconds, tables }: FeedReport, now: Instant): Values {
+  if (status === 'unknown') return {};
+  if (kind === 'zero-etl') return { LagSeconds: lagSeconds, FailedTables: tables?.failed };
+  return {
+    SecondsSinceArrival: lastArrivalAt === undefined ? undefined : (now - lastArrivalAt) / SECOND_MS,
+    UnverifiedFiles: unverified?.files ?? (status === 'healthy' ? 0 : undefined),
+  };
+}
+
+/** All that one check publishes. What it did not observe is left out. */
+export function pointsOf(judgement: Judgement, health: Health, config: Config): Point[] {
+  const { warehouse, feeds, checkedAt } = judgement.report;
+  const toPoints = (values: Values, key?: AlarmKey) =>
+    Object.entries(values).flatMap(([name, value]) =>
+      value === undefined ? [] : [{ name, value, dimensions: dimensionsOf(warehouse, key) }],
+    );
+  const detailed = config.metrics.detailed ? feeds : [];
+  return [
+    ...[...health].flatMap(([key, problems]) => toPoints({ CriticalProblems: problems }, key)),
+    ...toPoints(warehouseValues(judgement)),
+    ...detailed.flatMap((feed) => toPoints(feedValues(feed, checkedAt), keyOfSubject(feed))),
+  ];
+}

@@ -1,0 +1,30 @@
+import { CloudWatchClient, PutMetricDataCommand } from '@aws-sdk/client-cloudwatch';
+import type { Runtime } from '../../aws/runtime.ts';
+import { metricNamespace, stageOf } from '../../core/names.ts';
+import { toDate } from '../../core/time.ts';
+import type { MonitorMetric } from './monitor-alarms.ts';
+
+const POINTS_PER_CALL = 1000;
+
+export interface Point {
+  name: string;
+  dimensions?: { Name: string; Value: string }[];
+  value: number;
+}
+
+export async function publish(runtime: Runtime, points: Point[]): Promise<void> {
+  const Namespace = metricNamespace(stageOf(runtime));
+  const Timestamp = toDate(runtime.now());
+  // One value that is not a number would fail the whole call.
+  const data = points
+    .filter(({ value }) => Number.isFinite(value))
+    .map(({ name, dimensions, value }) => ({ MetricName: name, Dimensions: dimensions, Value: value, Timestamp }));
+  for (let start = 0; start < data.length; start += POINTS_PER_CALL) {
+    const MetricData = data.slice(start, start + POINTS_PER_CALL);
+    await runtime.client(CloudWatchClient).send(new PutMetricDataCommand({ Namespace, MetricData }));
+  }
+}
+
+export function monitorPoint(name: MonitorMetric, value: number): Point {
+  return { name, value };
+}

@@ -1,0 +1,97 @@
+import { CloudWatchClient, PutMetricAlarmCommand } from '@aws-sdk/client-cloudwatch';
+import { CONCURRENT_CHECKS } from '../../app/queues.ts';
+import type { Runtime } from '../../aws/runtime.ts';
+import { messageOf } from '../../core/errors.ts';
+import { HOUR_MS, type Instant } from '../../core/time.ts';
+import type { Warehouse } from '../../core/warehouse.ts';
+import { type AlarmKey, BLIND_KEY } from '../../incidents/alarm-keys.ts';
+import { alarmSpec, fingerprint, warehouseAlarmPrefix } from './alarm-spec.ts';
+import { ALARM_CALL_GAP_MS, deleteAlarms, listAlarms } from './alarms.ts';
+import type { Health } from './health.ts';
+
+const MAX_PUTS_PER_CHECK = 30;
+/** Shared among a fleet's warehouses, so that creating alarms never holds a tick's checks up for long. */
+const PUTS_PER_TICK = 300;
+
+/** What is known of the alarms that checks have made for one warehouse. */
+export interface AlarmBook {
+  auditedAt?: Instant;
+  existing: Record<AlarmKey, { fingerprint: string; tellsOk: boolean }>;
+  /**
+   * Alarms that were missing when needed, with when that last was. Their problems page through the stack's
+   * `unalarmed` alarm, and they are not created until those have ended, or they would page a second time.
+   */
+  detours: Record<AlarmKey, Instant>;
+}
+
+export const NO_ALARMS: AlarmBook = { existing: {}, detours: {} };
+
+export interface Wishes {
+  warehouse: Warehouse;
+  health: Health;
+  /** Deleted unless `health` has them. No other alarm is ever deleted. */
+  retired: AlarmKey[];
+  /** Something has just become critical, so make sure that its alarm is really there. */
+  audit: boolean;
+  fleetSize: number;
+  deadline: Instant;
+}
+
+async function audit(runtime: Runtime, warehouse: Warehouse): Promise<AlarmBook['existing']> {
+  const prefix = warehouseAlarmPrefix(runtime, warehouse);
+  const entries = (await listAlarms(runtime, prefix)).map((alarm) => [
+    alarm.AlarmName?.slice(prefix.length),
+    { fingerprint: fingerprint(alarm), tellsOk: Boolean(alarm.OKActions?.length) },
+  ]);
+  return Object.fromEntries(entries);
+}
+
+/** The alarms to put, in order: those that must page now, then as many others as this check's share allows. */
+function putsWanted(runtime: Runtime, { existing, detours }: AlarmBook, { warehouse, health, fleetSize }: Wishes) {
+  const puts = [...health.keys(), BLIND_KEY].flatMap((key) => {
+    const urgent = Boolean(health.get(key));
+    const tellsOk = urgent || existing[key]?.tellsOk === true;
+    const spec = alarmSpec(runtime, warehouse, key, tellsOk);
+    const entry = { fingerprint: fingerprint(spec), tellsOk };
+    return key in detours || existing[key]?.fingerprint === entry.fingerprint ? [] : [{ key, urgent, spec, entry }];
+  });
+  const share = Math.max(2, Math.floor(PUTS_PER_TICK / fleetSize));
+  const urgent = puts.filter((put) => put.urgent).toSorted((a, b) => +(a.key in existing) - +(b.key in existing));
+  return [...urgent, ...puts.filter((put) => !put.urgent).slice(0, share)].slice(0, MAX_PUTS_PER_CHECK);
+}
+
+/** Takes a step towards the alarms wished for. A failure is logged, and the next check carries on. */
+export async function reconcileAlarms(runtime: Runtime, before: AlarmBook, wishes: Wishes): Promise<AlarmBook> {
+  const { warehouse, health } = wishes;
+  const now = runtime.now();
+  const warn = (error: unknown) => runtime.log.warn('Alarms are not up to date', { error: messageOf(error) });
+  const auditDue = wishes.audit || now - (before.auditedAt ?? 0) >= HOUR_MS;
+  const found = auditDue && (await audit(runtime, warehouse).catch(warn));
+  const existing = { ...(found || before.existing) };
+  // Two periods, so that a new alarm cannot find the last point of the problem that has ended.
+  const stillDetoured = Object.entries(before.detours).filter(
+    ([key, neededAt]) => !(key in existing) && (health.get(key) || now - neededAt <= 2 * runtime.config.schedule),
+  );
+  const book = { auditedAt: found ? now : before.auditedAt, existing, detours: Object.fromEntries(stillDetoured) };
+
+  async function apply(): Promise<void> {
+    const gapMs = ALARM_CALL_GAP_MS * Math.min(wishes.fleetSize, CONCURRENT_CHECKS);
+    for (const [index, { key, spec, entry }] of putsWanted(runtime, book, wishes).entries()) {
+      if (index > 0) await runtime.sleep(gapMs);
+      if (runtime.now() > wishes.deadline) return;
+      await runtime.client(CloudWatchClient).send(new PutMetricAlarmCommand(spec));
+      existing[key] = entry;
+    }
+    const doomed = [...new Set(wishes.retired)].filter((key) => key in existing && !health.has(key));
+    const prefix = warehouseAlarmPrefix(runtime, warehouse);
+    await deleteAlarms(
+      runtime,
+      doomed.map((key) => `${prefix}${key}`),
+    );
+    for (const key of doomed) delete existing[key];
+  }
+  await apply().catch(warn);
+
+  for (const [key, problems] of health) if (problems && !(key in existing)) book.detours[key] = now;
+  return book;
+}

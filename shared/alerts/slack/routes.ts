@@ -1,0 +1,46 @@
+import picomatch from 'picomatch';
+import type { Config } from '../../config/schema.ts';
+import { SEVERITY_RANK } from '../../core/catalogue.ts';
+import { bareJobName, databaseOf } from '../../core/job-name.ts';
+import type { Report } from '../../core/report.ts';
+import type { Incident } from '../../incidents/incident.ts';
+
+/** A destination is the name of the SSM parameter that holds its webhook. */
+export function allDestinations({ slack }: Config): string[] {
+  const named = [slack.webhookParameter, ...slack.routes.map((route) => route.webhookParameter)];
+  return [...new Set(named.filter((name) => name !== undefined))];
+}
+
+/** The feeds and integrations that an incident is about, or whose own findings it may be muting. */
+function namesAffected({ finding: { subject }, integration }: Incident, report: Report): string[] {
+  const feeds = report.feeds.filter(
+    (feed) => subject.kind === 'warehouse' || (subject.kind === 'integration' && feed.integration === subject.name),
+  );
+  const named = subject.kind === 'warehouse' ? [...feeds, ...report.integrations] : [subject, ...feeds];
+  const names = [...named.map(({ name }) => name), ...(integration ? [integration] : [])];
+  // To a glob a slash parts folders, and `*` would stop at one in a job's own name.
+  const flat = (name: string) => bareJobName(name).replaceAll('/', '∕');
+  return names.flatMap((name) => [name, bareJobName(name), flat(name), `${databaseOf(name)}/${flat(name)}`]);
+}
+
+function fits(globs: string[], names: string[]): boolean {
+  if (globs.length === 0) return true;
+  const matches = picomatch(globs, { dot: true });
+  return names.some((name) => matches(name));
+}
+
+/** Every route that matches, and the default destination unless one of them takes the whole incident. */
+export function destinationsOf(incident: Incident, report: Report, { slack }: Config): string[] {
+  const { severity, subject } = incident.finding;
+  // A notice is `info`, and goes wherever a warning would.
+  const rank = Math.max(SEVERITY_RANK[severity], SEVERITY_RANK.warning);
+  const routes = slack.routes.filter(
+    (route) =>
+      rank >= SEVERITY_RANK[route.severity] &&
+      fits(route.warehouses, [report.warehouse.name]) &&
+      fits(route.feeds, namesAffected(incident, report)),
+  );
+  const taken = routes.some((route) => subject.kind !== 'warehouse' || route.feeds.length === 0);
+  const fallback = taken || !slack.webhookParameter ? [] : [slack.webhookParameter];
+  return [...new Set([...routes.map((route) => route.webhookParameter), ...fallback])];
+}

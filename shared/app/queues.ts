@@ -1,0 +1,52 @@
+import { SendMessageCommand, SQSClient } from '@aws-sdk/client-sqs';
+import type { Runtime } from '../aws/runtime.ts';
+import type { RestoreNews } from '../check/notice-restores.ts';
+import { digest } from '../core/digest.ts';
+import { variable } from '../core/names.ts';
+import type { Instant } from '../core/time.ts';
+import { type Warehouse, warehouseId } from '../core/warehouse.ts';
+
+/** A new account may run only ten functions at once, and the Data API's rates are account-wide. */
+export const CONCURRENT_CHECKS = 6;
+
+/** A prompt to look. */
+export interface CheckMessage {
+  warehouse: Warehouse;
+  /** A check that began after this time has already done what is asked. */
+  at: Instant;
+  /** How many warehouses share the account's request rates. */
+  fleetSize: number;
+  restoreNews?: RestoreNews;
+  /** What the schedule found damaged and has written again, in words, for this check to tell. */
+  lost?: string[];
+}
+
+/** A prompt to send what is owed. What that is, the notifier reads from the table. */
+export interface NotifyMessage {
+  warehouse: Warehouse;
+  destination: string;
+}
+
+async function enqueue(runtime: Runtime, queue: string, group: string, identity: string, body: object): Promise<void> {
+  const command = new SendMessageCommand({
+    QueueUrl: variable(runtime.env, queue),
+    MessageBody: JSON.stringify(body),
+    MessageGroupId: group,
+    MessageDeduplicationId: digest(`${group} ${identity}`),
+  });
+  await runtime.client(SQSClient).send(command);
+}
+
+/** `promptId` is that of the tick or the event, so that a repeat of it is dropped. */
+export function enqueueCheck(runtime: Runtime, message: CheckMessage, promptId: string): Promise<void> {
+  return enqueue(runtime, 'CHECK_QUEUE_URL', warehouseId(message.warehouse), promptId, message);
+}
+
+/**
+ * SQS drops a message whose identity it saw in the last five minutes, even if that one has been handled. Sequence
+ * numbers start again when a table is emptied, so the time keeps each prompt apart. A surplus one finds nothing owed.
+ */
+export function enqueueNotify(runtime: Runtime, message: NotifyMessage, sequence: number): Promise<void> {
+  const identity = `${warehouseId(message.warehouse)} ${sequence} ${runtime.now()}`;
+  return enqueue(runtime, 'NOTIFY_QUEUE_URL', digest(message.destination), identity, message);
+}

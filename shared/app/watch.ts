@@ -1,0 +1,188 @@
+import { warehouseAlarmPrefix } from '../alerts/cloudwatch/alarm-spec.ts';
+import { deleteAlarmsUnder } from '../alerts/cloudwatch/alarms.ts';
+import { type Health, healthOf } from '../alerts/cloudwatch/health.ts';
+import { pointsOf } from '../alerts/cloudwatch/points.ts';
+import { monitorPoint, publish } from '../alerts/cloudwatch/publish.ts';
+import { NO_ALARMS, reconcileAlarms } from '../alerts/cloudwatch/reconcile.ts';
+import type { Runtime } from '../aws/runtime.ts';
+import { runCheck } from '../check/check.ts';
+import type { RestoreNews } from '../check/notice-restores.ts';
+import { settingsFor } from '../config/settings.ts';
+import { messageOf } from '../core/errors.ts';
+import { stageOf } from '../core/names.ts';
+import type { Judgement } from '../core/report.ts';
+import { type Instant, SECOND_MS } from '../core/time.ts';
+import { warehouseId } from '../core/warehouse.ts';
+import { keyOfSubject } from '../incidents/alarm-keys.ts';
+import { logToContinue, lossNotice } from '../incidents/forgotten.ts';
+import { type IncidentLog, isPaging, questionKey } from '../incidents/incident.ts';
+import { withOpenIncidents } from '../incidents/status.ts';
+import { destinationsOwed, updateIncidents } from '../incidents/update.ts';
+import { isNews } from '../restore/timeline.ts';
+import { OvertakenError } from '../store/head.ts';
+import { handOverSignals, type Notes, readNotes } from '../store/operator-state.ts';
+import { type OpenState, openState, type StateCache } from '../store/store.ts';
+import type { View, WatchState } from '../store/stored-state.ts';
+import { openTable, type Table } from '../store/table.ts';
+import { knownAlarms, withLosses } from './losses.ts';
+import { type CheckMessage, enqueueNotify } from './queues.ts';
+
+/** Kept back from the function's time for saving, alerting and the alarms. */
+const AFTER_CHECK_MS = 60 * SECOND_MS;
+const AFTER_ALARMS_MS = 15 * SECOND_MS;
+
+export interface Assignment extends CheckMessage {
+  /** An earlier attempt failed, perhaps after it had saved its result and before it had alerted. */
+  retried: boolean;
+  endsAt: Instant;
+}
+
+interface Watch {
+  runtime: Runtime;
+  assignment: Assignment;
+  table: Table;
+  store: OpenState;
+  state: WatchState;
+  notes: Notes;
+}
+
+function nextLog({ runtime, assignment, state, notes }: Watch, judgement: Judgement): IncidentLog {
+  const notices = state.loss ? [lossNotice(state.loss, { kind: 'warehouse', name: assignment.warehouse.name })] : [];
+  const assessments = [...judgement.assessments, ...notices];
+  const { config, home } = runtime;
+  const settings = settingsFor(config, home, assignment.warehouse);
+  return updateIncidents(logToContinue(state), { ...judgement, assessments }, { ...notes, config, settings });
+}
+
+/** Whether an alarm is about to be relied on: a critical problem has news, or has now lasted long enough to page. */
+function isAboutToPage({ incidents, sequence }: IncidentLog, before: IncidentLog | undefined): boolean {
+  const held = new Set(
+    before?.incidents.flatMap((each) => (each.pageHold && !each.ending ? questionKey(each.finding) : [])),
+  );
+  return incidents.some(
+    (each) => isPaging(each) && (each.news.sequence === sequence || held.has(questionKey(each.finding))),
+  );
+}
+
+function restoreNewsOf({ assignment: { restoreNews }, notes }: Watch): RestoreNews | undefined {
+  const handedOver = notes.handedOver.flatMap((each) => each.signals);
+  if (handedOver.length === 0) return restoreNews;
+  return { ...restoreNews, signals: [...handedOver, ...(restoreNews?.signals ?? [])] };
+}
+
+/** Once the saved state has taken them in. */
+async function removeSpentNotes({ runtime, table, notes }: Watch): Promise<void> {
+  await Promise.all([...notes.damaged, ...notes.handedOver].map(({ key }) => table.remove(key))).catch(
+    (error: unknown) => runtime.log.warn('Spent notes are left in the table for now', { error: messageOf(error) }),
+  );
+}
+
+async function promptNotifier({ runtime, assignment: { warehouse }, notes }: Watch, log: IncidentLog): Promise<void> {
+  const owed = destinationsOwed(log, runtime.config, notes.receipts);
+  await Promise.all(owed.map((destination) => enqueueNotify(runtime, { warehouse, destination }, log.sequence)));
+}
+
+/** An alarm that may be firing for a forgotten problem keeps its state. */
+function withoutUnprovenZeros(health: Health, view: View): Health {
+  const known = knownAlarms({ view });
+  return new Map([...health].map(([key, problems]) => [key, known.has(key) ? problems : undefined]));
+}
+
+async function checkAndAlert(watch: Watch): Promise<void> {
+  const { runtime, assignment, store, state, notes } = watch;
+  const { warehouse, fleetSize, endsAt } = assignment;
+  await store.tidy();
+  const startedAt = runtime.now();
+  const { ledgers, coverage } = state.memory;
+  const { memory, ...judgement } = await runCheck(runtime, {
+    warehouse,
+    memory: state.memory,
+    shards: store.shards,
+    decisions: notes.decisions,
+    stage: stageOf(runtime),
+    mode: 'scheduled',
+    restoreNews: restoreNewsOf(watch),
+    deadline: endsAt - AFTER_CHECK_MS,
+    // The ledgers are large, and are about to be saved anyway. After a crash the next check lists again.
+    checkpoint: (debited) => store.save({ ...state, memory: { ...debited, ledgers, coverage } }),
+  });
+  const log = nextLog(watch, judgement);
+  const report = withOpenIncidents(judgement.report, log.incidents);
+  const view: View = { startedAt, report, log, alarms: state.view?.alarms ?? NO_ALARMS };
+  const { alarmsUnread } = state;
+  await store.save({ memory, view, alarmsUnread });
+  runtime.log.info('Checked', { warehouse: warehouseId(warehouse), status: report.status, sql: report.sql });
+  await removeSpentNotes(watch);
+
+  // Slack and the pager must not depend on each other, so a failure of either waits until the end.
+  const judged = healthOf(judgement, log.incidents, runtime.config.schedule);
+  const health = alarmsUnread ? withoutUnprovenZeros(judged, view) : judged;
+  const alerts = await Promise.allSettled([
+    promptNotifier(watch, log),
+    publish(runtime, pointsOf(judgement, health, runtime.config)),
+  ]);
+
+  const retired = [...judgement.retired, ...notes.decisions.retirements.map((each) => each.subject)];
+  const alarms = await reconcileAlarms(runtime, view.alarms, {
+    warehouse,
+    health,
+    retired: retired.map(keyOfSubject),
+    audit: isAboutToPage(log, state.view?.log),
+    fleetSize,
+    deadline: endsAt - AFTER_ALARMS_MS,
+  });
+  if (JSON.stringify(alarms) !== JSON.stringify(view.alarms)) {
+    await store.save({ memory, view: { ...view, alarms }, alarmsUnread }).catch((error: unknown) => {
+      // The result is saved already, and the check that came after it sees to the alarms.
+      if (!(error instanceof OvertakenError)) throw error;
+    });
+  }
+  const unalarmed = Object.keys(alarms.detours).filter((key) => health.get(key)).length;
+  if (unalarmed > 0) await publish(runtime, [monitorPoint('UnalarmedProblems', unalarmed)]);
+
+  for (const alert of alerts) if (alert.status === 'rejected') throw alert.reason;
+}
+
+/** Ends a retired warehouse's incidents and deletes its alarms, without looking at it. */
+async function windDown(watch: Watch): Promise<void> {
+  const { runtime, assignment, store, state, notes } = watch;
+  const { warehouse } = assignment;
+  const now = runtime.now();
+  const sql = { looked: false, reason: 'retired', paidLooks: 0, paidUsd: 0 };
+  const nothing = { feeds: [], integrations: [], findings: [], doubts: [] };
+  const report: View['report'] = { warehouse, checkedAt: now, status: 'unknown', ...nothing, sql };
+  const retired = logToContinue(state).incidents.map((each) => each.finding.subject);
+  const log = nextLog(watch, { report, assessments: [], retired });
+
+  await deleteAlarmsUnder(runtime, warehouseAlarmPrefix(runtime, warehouse));
+  const woundDown = destinationsOwed(log, runtime.config, notes.receipts).length === 0;
+  await store.save({ memory: state.memory, view: { startedAt: now, report, log, alarms: NO_ALARMS, woundDown } });
+  await removeSpentNotes(watch);
+  await promptNotifier(watch, log);
+}
+
+async function act(watch: Watch): Promise<void> {
+  const { assignment, state, notes } = watch;
+  if (notes.decisions.retirements.some((each) => each.subject.kind === 'warehouse')) {
+    if (!state.view?.woundDown || state.loss) await windDown(watch);
+    return;
+  }
+  const stale = !assignment.retried && (state.view?.startedAt ?? 0) > assignment.at;
+  if (!stale || state.loss || isNews(state.memory, restoreNewsOf(watch)?.signals)) await checkAndAlert(watch);
+}
+
+/** All that the stack does about one prompt to look at one warehouse. */
+export async function watchWarehouse(runtime: Runtime, assignment: Assignment, cache: StateCache): Promise<void> {
+  const { warehouse, restoreNews } = assignment;
+  const table = openTable(runtime, stageOf(runtime));
+  const [store, notes] = await Promise.all([openState(runtime, table, warehouse, cache), readNotes(table, warehouse)]);
+  const state = await withLosses(runtime, store, notes, assignment);
+  try {
+    await act({ runtime, assignment, table, store, state, notes });
+  } catch (error) {
+    if (!(error instanceof OvertakenError)) throw error;
+    // Checking again now could overtake the other check in turn, and waste the look that it has paid for.
+    runtime.log.info('Another check saved first, and does the alerting', { warehouse: warehouseId(warehouse) });
+    if (restoreNews?.signals.length) await handOverSignals(table, warehouse, restoreNews.signals);
+  }
+}

@@ -1,0 +1,59 @@
+import { setMaxListeners } from 'node:events';
+import { allowedApiError } from '../aws-text/api-errors.ts';
+import { errorName, messageOf } from '../core/errors.ts';
+import { type Blind, blind } from '../core/reading.ts';
+import type { Instant } from '../core/time.ts';
+import type { Place, Warehouse } from '../core/warehouse.ts';
+import type { Runtime } from './runtime.ts';
+
+/** What every call to AWS during one check shares. */
+export interface Probe<Target extends Place = Warehouse> {
+  runtime: Runtime;
+  place: Target;
+  deadline: Instant;
+  /** The second argument of `send`. It ends a call, retries included, that would outlast the deadline. */
+  options: { abortSignal: AbortSignal };
+}
+
+export async function withProbe<Target extends Place, Result>(
+  runtime: Runtime,
+  place: Target,
+  deadline: Instant,
+  work: (probe: Probe<Target>) => Promise<Result>,
+): Promise<Result> {
+  const controller = new AbortController();
+  setMaxListeners(0, controller.signal);
+  const timer = runtime.after(deadline - runtime.now(), () => controller.abort());
+  try {
+    return await work({ runtime, place, deadline, options: { abortSignal: controller.signal } });
+  } finally {
+    timer.cancel();
+  }
+}
+
+export function isRefusal(error: unknown): boolean {
+  return /AccessDenied|Unauthorized|not authorized/i.test(`${errorName(error)} ${messageOf(error)}`);
+}
+
+/** Why a call to AWS gave nothing, and what to do about it. `action` is the IAM action. */
+export function failedCall(action: string, error: unknown, { roleArn }: Place): Blind {
+  const message = messageOf(error);
+  if (roleArn && isRefusal(error) && /AssumeRole/.test(message)) {
+    return blind({
+      cause: `The role ${roleArn} cannot be assumed.`,
+      cure: "Deploy the member account's template there, and check that its role trusts this account.",
+      unreachable: true,
+    });
+  }
+  if (isRefusal(error)) {
+    return blind({
+      cause: `${action} was refused: ${allowedApiError(error)}`,
+      cure: `Allow ${action}. \`ingest-watch doctor\` tries each permission and prints the policy.`,
+    });
+  }
+  return blind({
+    cause: `${action} failed: ${errorName(error) === 'AbortError' ? 'no answer in time' : allowedApiError(error)}`,
+    cure: 'It is tried again on the next check. If it lasts, see the AWS Health Dashboard.',
+    transient: true,
+  });
+}

@@ -1,0 +1,88 @@
+import { CloudWatchClient, type MetricDataQuery, paginateGetMetricData } from '@aws-sdk/client-cloudwatch';
+import type { FreeMetrics, MetricPoint } from '../core/facts.ts';
+import { type Reading, seen } from '../core/reading.ts';
+import { type Instant, MINUTE_MS, toDate } from '../core/time.ts';
+import { failedCall, type Probe } from './call.ts';
+import { readPages } from './integrations.ts';
+
+/** AWS documents LOAD, and live warehouses may say COPY. */
+const LOAD_TYPES = ['LOAD', 'COPY'];
+const INTEGRATION_METRICS = ['Lag', 'State', 'NumTablesFailedReplication'];
+/** An integration's metrics come every minute, so an older point says nothing of now. */
+const FRESH_MS = 15 * MINUTE_MS;
+
+function query(
+  Id: string,
+  metric: string,
+  dimensions: Record<string, string>,
+  Stat: string,
+  Period: number,
+): MetricDataQuery {
+  const Namespace = 'Workgroup' in dimensions ? 'AWS/Redshift-Serverless' : 'AWS/Redshift';
+  const Dimensions = Object.entries(dimensions).map(([Name, Value]) => ({ Name, Value }));
+  return { Id, MetricStat: { Metric: { Namespace, MetricName: metric, Dimensions }, Stat, Period } };
+}
+
+function fetchSeries(probe: Probe, MetricDataQueries: MetricDataQuery[], from: Instant) {
+  const { runtime, place, options } = probe;
+  const input = { MetricDataQueries, StartTime: toDate(from), EndTime: toDate(runtime.now()) };
+  const pages = paginateGetMetricData({ client: runtime.client(CloudWatchClient, place) }, input, options);
+  return readPages(probe, 'cloudwatch:GetMetricData', pages, (page) => page.MetricDataResults);
+}
+
+/** Each metric asked for is billed, however many points it has, so this asks for few. */
+export async function readFreeMetrics(
+  probe: Probe,
+  integrationIds: string[],
+  from: { loads: Instant; compute: Instant },
+): Promise<Reading<FreeMetrics>> {
+  const Workgroup = probe.place.name;
+  const loadQueries = LOAD_TYPES.flatMap((QueryType) => [
+    query(`succeeded${QueryType}`, 'QueriesSucceeded', { QueryType, Workgroup }, 'Sum', 300),
+    query(`failed${QueryType}`, 'QueriesFailed', { QueryType, Workgroup }, 'Sum', 300),
+  ]);
+  // A count for each minute, so it is read back to the last look, as loads are.
+  const duplicateQueries = integrationIds.map((IntegrationId, index) =>
+    query(`i${index}Duplicates`, 'IntegrationDuplicateRowsDetected', { IntegrationId }, 'Maximum', 60),
+  );
+  const minuteQueries = integrationIds.flatMap((IntegrationId, index) =>
+    INTEGRATION_METRICS.map((name) =>
+      query(`i${index}${name}`, `Integration${name}`, { IntegrationId }, 'Maximum', 60),
+    ),
+  );
+  minuteQueries.push(query('compute', 'ComputeSeconds', { Workgroup }, 'Sum', 60));
+  const [loads, minutes] = await Promise.all([
+    fetchSeries(probe, [...loadQueries, ...duplicateQueries], from.loads),
+    fetchSeries(probe, minuteQueries, from.compute),
+  ]);
+  if (loads.state === 'blind') return loads;
+  if (minutes.state === 'blind') return minutes;
+
+  const results = [...loads.value, ...minutes.value];
+  const failure = results.find(({ StatusCode }) => StatusCode === 'InternalError' || StatusCode === 'Forbidden');
+  if (failure)
+    return failedCall('cloudwatch:GetMetricData', `a metric came back as ${failure.StatusCode}`, probe.place);
+  function series(...ids: string[]): MetricPoint[] {
+    return results
+      .filter(({ Id = '' }) => ids.includes(Id))
+      .flatMap(({ Timestamps = [], Values = [] }) =>
+        Timestamps.map((at, i) => ({ at: at.getTime(), value: Values[i] ?? 0 })),
+      )
+      .sort((a, b) => a.at - b.at);
+  }
+  const newest = (id: string) => series(id).findLast((point) => minutes.asOf - point.at < FRESH_MS);
+  const aboveZero = (points: MetricPoint[]) => (points[0] ? points.filter(({ value }) => value > 0) : undefined);
+  const metrics = {
+    loadsSucceeded: series(...LOAD_TYPES.map((type) => `succeeded${type}`)),
+    loadsFailed: series(...LOAD_TYPES.map((type) => `failed${type}`)),
+    computeSeconds: series('compute'),
+    integrations: integrationIds.map((id, index) => ({
+      id,
+      lagSeconds: newest(`i${index}Lag`),
+      state: newest(`i${index}State`),
+      failedTables: newest(`i${index}NumTablesFailedReplication`)?.value,
+      duplicatesFound: aboveZero(series(`i${index}Duplicates`)),
+    })),
+  };
+  return seen(metrics, minutes.asOf);
+}

@@ -1,0 +1,42 @@
+import { commandFor } from '../core/command-line.ts';
+import { type Assessment, clear, type Evidence, firing, type Subject, subjectKey } from '../core/finding.ts';
+import { describeTime } from '../core/time.ts';
+import type { Scene } from '../feeds/interface/context.ts';
+import type { Memory } from './state.ts';
+
+const FEARED = ['load-failed', 'job-stalled', 'table-failed', 'replication-error'] as const;
+
+/** Only a look that was shown all the views which could bear a suspicion out can refute it. */
+function refutation({ jobs, replicas, sql }: Memory, code: (typeof FEARED)[number], warehouse: Subject): Assessment {
+  const ofLoads: Evidence = [jobs.sight, sql?.fileRecord, sql?.activity];
+  const evidence: Record<typeof code, Evidence> = {
+    'load-failed': ofLoads,
+    'job-stalled': ofLoads,
+    'table-failed': [replicas.sight, sql?.tables],
+    'replication-error': [replicas.sight],
+  };
+  const answer = clear(code, warehouse, ...evidence[code]);
+  // The feeds that a blind view hides have their own answers. This one matters only to an open suspicion.
+  return answer.state === 'unknown' ? { ...answer, state: 'inconclusive' } : answer;
+}
+
+/** Raises the suspicions that no SQL could be spent on, where no confirmed finding says the same. */
+export function withUnconfirmed(scene: Scene, warehouse: Subject, assessments: Assessment[]): Assessment[] {
+  const { cadence, answeredAt } = scene.memory;
+  const all = [...assessments, ...FEARED.map((code) => refutation(scene.memory, code, warehouse))];
+  for (const { feared, why, since } of cadence.unconfirmed) {
+    if (!feared) continue;
+    const { code, subject = warehouse } = feared;
+    const index = all.findIndex((each) => each.code === code && subjectKey(each.subject) === subjectKey(subject));
+    if (index < 0 || all[index]?.state === 'firing') continue;
+    all[index] = firing(code, subject, {
+      since,
+      unconfirmed: true,
+      summary: `Unconfirmed: ${why}. The day's SQL budget is spent, and SQL last answered at ${describeTime(answeredAt ?? since)}.`,
+      evidence: { unconfirmed: true },
+      nextStep: 'Look now, which costs a minute of the workgroup. To let the monitor look more often, raise `budget:`.',
+      commands: [commandFor(scene, 'check')],
+    });
+  }
+  return all;
+}

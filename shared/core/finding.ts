@@ -1,0 +1,91 @@
+import { CATALOGUE, type Code, type Severity } from './catalogue.ts';
+import { blindnessOf, isWhole, type Sight } from './reading.ts';
+import type { Instant } from './time.ts';
+
+export type FeedKind = 'copy-job' | 'zero-etl';
+
+/** What a finding is about, within one warehouse. Named, never numbered: ids change when a job is recreated. */
+export interface Subject {
+  kind: FeedKind | 'integration' | 'warehouse';
+  name: string;
+}
+
+export interface Finding {
+  code: Code;
+  severity: Severity;
+  subject: Subject;
+  since: Instant;
+  /** One or two sentences of plain text: what stopped and how much. May hold names from Redshift or S3. */
+  summary: string;
+  /** Counts, and the first few files or tables. */
+  evidence: Record<string, unknown>;
+  /**
+   * Identifies each thing that it is about, such as each failed table, so that a new one is told even when the count
+   * stays the same. It is never shown, so a hash will do. Give all of them, or leave it out.
+   */
+  members?: string[];
+  nextStep: string;
+  /** Statements or commands to paste, in which names are already quoted. */
+  commands?: string[];
+  /** Free signals point to it, and no SQL could be spent to make sure. */
+  unconfirmed?: true;
+  /** Of `integration-needs-attention`: an error names a cause other than failed tables. */
+  beyondTables?: true;
+  /** Of `cannot-see`: the role in the warehouse's account cannot be assumed. */
+  unreachable?: true;
+}
+
+export type Outcome =
+  /** A muted finding is true but explained by a cause. It opens no incident and ends none. */
+  | { state: 'firing'; finding: Finding; mutedBy?: Code | 'maintenance' | 'restore' }
+  /** Seen to be untrue, in whole readings of which the oldest is from `asOf`. It ends an incident last seen before. */
+  | { state: 'clear'; asOf: Instant }
+  | { state: 'inconclusive' | 'not-applicable' | 'unknown'; why: string };
+
+/** The readings that an answer rests on. One that has never been made is `undefined`. */
+export type Evidence = [Sight | undefined, ...(Sight | undefined)[]];
+
+export type Assessment = { code: Code; subject: Subject } & Outcome;
+
+export type FindingText = Omit<Finding, 'code' | 'subject' | 'severity'> & { severity?: Severity };
+
+export function firing(code: Code, subject: Subject, text: FindingText): Assessment {
+  const finding = { ...text, code, subject, severity: text.severity ?? CATALOGUE[code].severity };
+  return { code, subject, state: 'firing', finding };
+}
+
+/** It could not be told. This is never healthy, and the user is shown `why`, which is a sentence. */
+export function unknown(code: Code, subject: Subject, why: string): Assessment {
+  return { code, subject, state: 'unknown', why };
+}
+
+/** The problem is absent from this evidence. Unless all of it is whole, that proves nothing and gives `unknown`. */
+export function clear(code: Code, subject: Subject, ...evidence: Evidence): Assessment {
+  const whole = evidence.filter(isWhole);
+  if (whole.length === evidence.length) {
+    return { code, subject, state: 'clear', asOf: Math.min(...whole.map((each) => each.asOf)) };
+  }
+  const cause = evidence.map(blindnessOf).find(Boolean)?.cause;
+  return unknown(code, subject, cause ?? 'The latest look did not read all that this depends on.');
+}
+
+/**
+ * The evidence shows something under way that is normal, such as a table that is resyncing. That is healthy by
+ * itself, but it ends no incident, since the problem may be back when it is over.
+ */
+export function inconclusive(code: Code, subject: Subject, why: string, ...evidence: Evidence): Assessment {
+  const answer = clear(code, subject, ...evidence);
+  return answer.state === 'clear' ? { code, subject, state: 'inconclusive', why } : answer;
+}
+
+/**
+ * The question does not arise, because of the configuration or of what the subject is. It closes an incident
+ * without a recovery, so it must never stand for something that could not be read.
+ */
+export function notApplicable(code: Code, subject: Subject, why: string): Assessment {
+  return { code, subject, state: 'not-applicable', why };
+}
+
+export function subjectKey({ kind, name }: Subject): string {
+  return `${kind}:${name}`;
+}

@@ -1,0 +1,33 @@
+import type { Subject } from './finding.ts';
+import type { Instant } from './time.ts';
+
+export interface Signed {
+  who: string;
+  why: string;
+  at: Instant;
+}
+
+/** Accepts the files, or the restore verdict, that the operator was shown. Later ones alert again. */
+export interface Acknowledgement extends Signed {
+  subject: Subject;
+  /** The time of the check whose findings were accepted. */
+  through: Instant;
+}
+
+/** Ends the watch on a subject, until it has gone and come back. */
+export interface Retirement extends Signed {
+  subject: Subject;
+}
+
+/** What operators have decided about one warehouse that changes how it is judged. */
+export interface Decisions {
+  acknowledgements: Acknowledgement[];
+  retirements: Retirement[];
+}
+
+export const NO_DECISIONS: Decisions = { acknowledgements: [], retirements: [] };
+
+/** The time of the latest check whose findings about this subject somebody has accepted. */
+export function acknowledgedThrough({ acknowledgements }: Decisions, { kind, name }: Subject): Instant | undefined {
+  return acknowledgements.find(({ subject }) => subject.kind === kind && subject.name === name)?.through;
+}

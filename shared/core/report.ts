@@ -1,0 +1,74 @@
+import type { Assessment, FeedKind, Finding, Subject } from './finding.ts';
+import type { Instant } from './time.ts';
+import type { Warehouse } from './warehouse.ts';
+
+export type Status = 'healthy' | 'unhealthy' | 'unknown';
+
+export interface FeedReport {
+  kind: FeedKind;
+  name: string;
+  /** Counts the feed's own findings and those of its causes: its integration and its warehouse. */
+  status: Status;
+  /** The name of the integration that feeds it, where known. */
+  integration?: string;
+  /** When SQL last vouched for it. */
+  verifiedAt?: Instant;
+  lastArrivalAt?: Instant;
+  lastLoadAt?: Instant;
+  /** Files that arrived and that no SQL has yet shown to be loaded. */
+  unverified?: { files: number; since: Instant };
+  /** When a file is expected, in words, and as an `expect:` value to pin in the configuration. */
+  rhythm?: { source: 'declared' | 'learned'; words: string; dueAt: Instant; pin?: string };
+  /** How much of the prefix and of Redshift's record were compared, in words. */
+  coverage?: string;
+  partlyCovered?: boolean;
+  lagSeconds?: number;
+  tables?: { replicated: number; failed: number };
+}
+
+export interface IntegrationReport {
+  name: string;
+  source: 's3' | 'zero-etl';
+  /** The last part of its ARN, which is the `IntegrationId` of AWS's metrics. */
+  id?: string;
+  status: Status;
+}
+
+/** Why something is not known to be healthy, where no finding says so. */
+export interface Doubt {
+  subject: Subject;
+  /** A sentence. */
+  why: string;
+}
+
+/** The result of one check of one warehouse. */
+export interface Report {
+  warehouse: Warehouse;
+  checkedAt: Instant;
+  status: Status;
+  feeds: FeedReport[];
+  integrations: IntegrationReport[];
+  /** Firing and not muted, the worst first. */
+  findings: Finding[];
+  doubts: Doubt[];
+  sql: {
+    /** Whether this check ran SQL, and why or why not. */
+    looked: boolean;
+    reason: string;
+    /** Paid looks debited by this check, and what they cost by the billing model. */
+    paidLooks: number;
+    paidUsd: number;
+    /** When SQL last answered. */
+    asOf?: Instant;
+    /** For a Serverless workgroup, over the last 24 hours. */
+    budget?: { spent: number; limit: number; loadsCounted: 'yes' | 'no' | 'unknown' };
+  };
+}
+
+export interface Judgement {
+  report: Report;
+  /** Every question asked, for incidents and metrics. A code and subject that is absent here is unknown. */
+  assessments: Assessment[];
+  /** Subjects no longer watched: their incidents close without a recovery, and their alarms go. */
+  retired: Subject[];
+}

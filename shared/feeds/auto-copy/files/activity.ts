@@ -1,0 +1,64 @@
+import type { JobActivity, LoadFailure } from '../../../core/facts.ts';
+import { DAY_MS, type Instant, latest } from '../../../core/time.ts';
+import type { FileFailure } from './failures.ts';
+import type { TrackedFile } from './file.ts';
+
+/** A row of SYS_LOAD_HISTORY. */
+export interface LoadRow {
+  jobId: string;
+  database: string;
+  queryId: string;
+  status: string;
+  table?: string;
+  startedAt: Instant;
+  source?: string;
+  files?: number;
+}
+
+/** A row of SYS_LOAD_ERROR_DETAIL. */
+export type ErrorRow = LoadFailure & { jobId: string; file?: string };
+
+/** One failure for each file that has an error, and one for each aborted load that logged none. */
+export function failuresOf(loads: LoadRow[], errors: ErrorRow[]): FileFailure[] {
+  const aborted = new Map(loads.filter((load) => load.status === 'aborted').map((load) => [load.queryId, load]));
+  const explained = errors.map(({ jobId: _, file = '', ...failure }) => {
+    // The error view cuts a long name, and the history may have it whole.
+    const source = aborted.get(failure.queryId ?? '')?.source ?? '';
+    return { ...failure, uri: source.startsWith(file) ? source : file };
+  });
+  for (const { queryId = '' } of errors) aborted.delete(queryId);
+  const bare = [...aborted.values()].map(({ startedAt: at, queryId, table, source: uri = '' }) => ({
+    at,
+    queryId,
+    table,
+    uri,
+  }));
+  return [...explained, ...bare];
+}
+
+export function activityOf(job: string, loads: LoadRow[]): JobActivity {
+  return {
+    job,
+    table: loads.toSorted((a, b) => b.startedAt - a.startedAt)[0]?.table,
+    lastCompletedAt: latest(loads.filter((load) => load.status === 'completed').map((load) => load.startedAt)),
+    running: loads
+      .filter((load) => load.status === 'running')
+      .map(({ startedAt, source, files }) => ({ startedAt, source, files })),
+  };
+}
+
+/**
+ * The newest failure that nothing else speaks for. Its files have no name, so it stands until the job loads again: by
+ * then each of them has a status of its own, or is overdue.
+ */
+export function unexplainedFailure(
+  untied: LoadFailure[],
+  files: TrackedFile[],
+  settledAt: Instant,
+): LoadFailure | undefined {
+  const hasRejectedRow = ({ at }: LoadFailure) =>
+    files.some(
+      ({ state, unloadedAt = 0 }) => state !== 'queued' && state !== 'unseen' && Math.abs(at - unloadedAt) < DAY_MS,
+    );
+  return untied.filter((each) => each.at > settledAt && !hasRejectedRow(each)).sort((a, b) => b.at - a.at)[0];
+}

@@ -1,0 +1,160 @@
+// Takes the completed COPYs of the load history, by jobs and by hand, into a ledger.
+import { groupBy } from '../../../core/group-by.ts';
+import { type Instant, latest } from '../../../core/time.ts';
+import { isCutFrom, mayBeCut, spellings } from '../jobs/key-encoding.ts';
+import { MANIFEST_FOLDER } from '../state/recovery.ts';
+import type { FileContext } from './context.ts';
+import { change, type TrackedFile } from './file.ts';
+import { type Ledger, revise } from './ledger.ts';
+import { addCompletedLoad, applyLoads, wholeSecond } from './loads.ts';
+
+/** One file of a completed COPY. Paths are `bucket/key`. */
+export interface CompletedLoad {
+  path: string;
+  /** What the COPY named as its source, which is not cut as `path` may be. */
+  source?: string;
+  /** Redshift does not say which files it took, so `path` is only its source. */
+  unitemised?: true;
+  database: string;
+  /** Without its schema. */
+  table: string;
+  queryId: string;
+  startedAt: Instant;
+  endedAt: Instant;
+  /** Missing for a COPY by hand. */
+  jobId?: string;
+  /** These three are of the whole COPY. */
+  files?: number;
+  loadedRows?: number;
+  errors: number;
+  /** These two are of this file. */
+  lines?: number;
+  skippedRows?: number;
+  /** Redshift does not say which of the COPY's files those rows were in. */
+  skippedInBatch?: true;
+  sortKey: string;
+}
+
+/** A load of a path under the ledger's prefix, and whether it is known to have gone into the ledger's table. */
+export type PlacedLoad = CompletedLoad & { byLoader: boolean; proven: boolean };
+
+/** Sorts after every character that a key is likely to hold, and is one that Redshift accepts. */
+const ABOVE_ANY_KEY = '\u{10fffd}';
+
+/** The start of a path that is the same in Redshift's views, whether or not they encode or cut it. */
+function surePart(path: string): string {
+  return /^[\w./-]{0,240}/.exec(path)?.[0] ?? '';
+}
+
+/** One range for all the paths that begin with any of these, so that a statement's size does not follow their number. */
+export function pathRange(paths: string[]): { first: string; last: string } | undefined {
+  const stems = paths.map(surePart);
+  const first = stems.toSorted()[0];
+  const last = stems
+    .map((stem) => stem + ABOVE_ANY_KEY)
+    .sort()
+    .at(-1);
+  return first && last ? { first, last } : undefined;
+}
+
+const isCutPath = (path: string) => mayBeCut(`s3://${path}`) || mayBeCut(path);
+const isUnder = (name: string, path: string) => isCutFrom(`s3://${name}`, `s3://${path}`) || isCutFrom(name, path);
+
+/** MAXERROR and NOLOAD let a COPY complete without loading a row of a file. */
+function loadedNothing({ loadedRows, lines, skippedRows = 0, skippedInBatch, byLoader, errors }: PlacedLoad): boolean {
+  // A job never tries again, so the rows that it left out are told as skipped. Its record speaks for an empty file.
+  if (byLoader) return (loadedRows === 0 || lines === 0) && errors === 0;
+  if (loadedRows === 0) return true;
+  return !skippedInBatch && skippedRows > 0 && skippedRows >= (lines ?? Infinity);
+}
+
+function withLoad(file: TrackedFile, load: PlacedLoad, { rewinds, now }: FileContext): TrackedFile {
+  if (!load.proven) return file.doubted || file.state === 'loaded' ? file : change(file, { doubted: true });
+  const { endedAt: at, startedAt: readAt, byLoader, skippedRows } = load;
+  const rows = load.files === 1 ? load.loadedRows : undefined;
+  const isNew = !file.loads?.some((each) => each.exact && each.at === at);
+  const added = addCompletedLoad(file, { at, exact: true, readAt, byHand: !byLoader || undefined, rows }, rewinds);
+  // Somebody wanted it after all, so it is news again if a restore has undone that.
+  const wanted =
+    isNew && file.acknowledged && at > (file.foundAt ?? 0)
+      ? change(added, { acknowledged: undefined, foundAt: now })
+      : added;
+  const loaded = applyLoads(wanted, rewinds, now);
+  return isNew && skippedRows
+    ? change(loaded, { skipped: { rows: skippedRows, inBatch: load.skippedInBatch, at, foundAt: now } })
+    : loaded;
+}
+
+/**
+ * A name that Redshift cut short may stand for several keys. A COPY by hand vouches for those that are owed only if it
+ * loaded as many under that name, and can have taken no others: there are none, or `recover` wrote its manifest.
+ * Otherwise it puts them in doubt.
+ */
+function applyCutNames(files: Map<string, TrackedFile>, loads: PlacedLoad[], root: string, context: FileContext): void {
+  for (const [name, group] of groupBy(loads, (load) => load.path)) {
+    const sharing = [...files].filter(([, { key }]) => isUnder(name, root + key));
+    const spare = group.filter(
+      ({ endedAt }) => !sharing.some(([, file]) => file.loads?.some(({ at }) => at === endedAt)),
+    );
+    const unloaded = sharing.filter(([, { state }]) => state !== 'loaded' && state !== 'out-of-scope');
+    const owed = spare.length >= unloaded.length ? unloaded : unloaded.filter(([, file]) => !file.acknowledged);
+    for (const [identity, file] of owed) {
+      const load = spare.findLast(
+        ({ source = '', startedAt }) =>
+          startedAt >= wholeSecond(file.arrivedAt) && (!isUnder(name, source) || (root + file.key).startsWith(source)),
+      );
+      const isSingledOut = owed.length === sharing.length || load?.source?.includes(MANIFEST_FOLDER);
+      const proven = Boolean(load?.proven && isSingledOut) && spare.length >= owed.length;
+      if (load) files.set(identity, withLoad(file, { ...load, proven }, context));
+    }
+  }
+}
+
+/** `opaqueCopyAt` is the start of the latest COPY that may have loaded keys which cannot be named. */
+export function applyCompletedLoads(
+  ledger: Ledger,
+  loads: PlacedLoad[],
+  bucket: string,
+  context: FileContext,
+): { ledger: Ledger; opaqueCopyAt?: Instant } {
+  if (loads.length === 0) return { ledger };
+  const root = `${bucket}/`;
+  // Files that share a cut name have no key of their own yet, and no load can be told to be theirs.
+  const files = new Map(
+    ledger.files.map((file, at) => [file.listed || !mayBeCut(file.key) ? file.key : `\0${at}`, file]),
+  );
+  const keysOf = (path = '') =>
+    spellings(path).flatMap((each) => (each.startsWith(root) ? [each.slice(root.length)] : []));
+  // The statement drops the spaces at the end of a path, and every `s3://` in it.
+  const asShown = (key: string) => key.trimEnd().replaceAll('s3://', '');
+  const altered = new Map(
+    ledger.files.flatMap(({ key }) => (asShown(key) === key ? [] : [[asShown(key), key] as const])),
+  );
+  const underCutNames: PlacedLoad[] = [];
+  const opaque: Instant[] = [];
+  for (const load of loads.toSorted((a, b) => a.endedAt - b.endedAt)) {
+    if (loadedNothing(load)) continue;
+    const isCut = isCutPath(load.path);
+    const isOneFile = load.files === 1 && (isCut || load.unitemised);
+    const named = isOneFile ? [...keysOf(load.path), ...keysOf(load.source)] : keysOf(load.path);
+    const key = named.map((each) => (files.has(each) ? each : altered.get(each))).find((each) => each !== undefined);
+    const [file, [newKey]] = [files.get(key ?? '\0'), named];
+
+    if (key !== undefined && file) files.set(key, withLoad(file, load, context));
+    // A job's own record tells its loads apart.
+    else if (load.byLoader && (isCut || load.unitemised)) continue;
+    else if (isCut) underCutNames.push(load);
+    else if (load.unitemised || !load.proven) opaque.push(load.startedAt);
+    else if (newKey !== undefined && (!load.jobId || load.startedAt <= (ledger.closedAt ?? Infinity))) {
+      const unlisted: TrackedFile = {
+        key: newKey,
+        arrivedAt: load.startedAt,
+        state: 'pending',
+        stateAt: load.startedAt,
+      };
+      files.set(newKey, withLoad(unlisted, load, context));
+    }
+  }
+  applyCutNames(files, underCutNames, root, context);
+  return { ledger: revise(ledger, { files: [...files.values()] }), opaqueCopyAt: latest(opaque) };
+}

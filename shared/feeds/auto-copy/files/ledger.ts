@@ -1,0 +1,64 @@
+// What a table is owed from one prefix. It outlives any one job.
+import type { S3Location } from '../../../core/facts.ts';
+import type { Instant } from '../../../core/time.ts';
+import type { Deadline } from '../../../patterns/learned.ts';
+import type { CopyDefinition } from '../jobs/copy-statement.ts';
+import type { Target } from '../jobs/target.ts';
+import type { FileRules, FileState, TrackedFile } from './file.ts';
+import type { Shard } from './shard.ts';
+
+export interface Ledger {
+  id: string;
+  /** The job that answers for it, as `database/job`. */
+  job: string;
+  /** The jobs that have loaded from this prefix into this table, the latest last. */
+  loaders: { name: string; id: string; firstQueuedAt?: Instant }[];
+  location?: S3Location;
+  table?: Target;
+  /** The latest of those jobs, for the COPY that loads what it missed. */
+  copy?: CopyDefinition;
+  /** When its job was found to have moved on to another prefix or table. Later objects are not owed. */
+  closedAt?: Instant;
+  /** When Redshift was first asked about it. */
+  watchedFrom: Instant;
+  /** Where scope starts without `since:`: the job's earliest record, else our first sight of it. */
+  scopeFrom?: Instant;
+  /** The job's record was whole from this time, so an object out of scope that came after it is older than the job. */
+  knownFrom?: Instant;
+  /** The last look that did not show the job, if there was one. */
+  bornAfter?: Instant;
+  /** Keys that were settled up to this time may not be remembered, since stored state was lost. */
+  forgottenThrough?: Instant;
+  /** When a shard was lost whose files a restore may have undone. */
+  undoneLostAt?: Instant;
+  /** The times of the newest objects from before the scope. */
+  earlyArrivals?: Instant[];
+  /** The newest row seen in Redshift's record. */
+  lastRecordAt?: Instant;
+  /** Every file that is not settled, and the newest that are. A file here outranks its entry in the archive. */
+  files: TrackedFile[];
+  /** The archive of all other keys, in S3's order. */
+  shards: Shard[];
+  /** The restores that `files` have been brought into line with, and that `stale` shards have not. */
+  rewoundBy?: string;
+  arrivals: Instant[];
+  learned?: Deadline;
+}
+
+/** Those in these states that nobody has accepted, the longest there first. */
+export function filesIn(files: TrackedFile[] | undefined, ...states: FileState[]): TrackedFile[] {
+  const found = files?.filter((file) => states.includes(file.state) && !file.acknowledged && !file.beforeWatch) ?? [];
+  return found.sort((a, b) => a.stateAt - b.stateAt);
+}
+
+export function scopeStart(ledger: Ledger, rules: FileRules): Instant | undefined {
+  return rules.since ?? ledger.scopeFrom;
+}
+
+/** Gives the ledger itself when nothing differs, so that it is not stored again. */
+export function revise(ledger: Ledger, changes: Partial<Ledger>): Ledger {
+  const { files = ledger.files } = changes;
+  const sameFiles = files.length === ledger.files.length && files.every((file, at) => file === ledger.files[at]);
+  const next = { ...ledger, ...changes, files: sameFiles ? ledger.files : files };
+  return (Object.keys(next) as (keyof Ledger)[]).every((key) => next[key] === ledger[key]) ? ledger : next;
+}

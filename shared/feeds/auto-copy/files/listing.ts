@@ -1,0 +1,225 @@
+// Takes what S3 shows into a ledger.
+import { DAY_MS, type Instant, SECOND_MS } from '../../../core/time.ts';
+import { cutStems, fileFinder, identityOf, mayBeCut, spellings } from '../jobs/key-encoding.ts';
+import { withArrivals } from './arrivals.ts';
+import type { FileContext } from './context.ts';
+import { SURELY_KEPT_MS } from './coverage.ts';
+import { change, isEmptied, isSettled, type TrackedFile, withState } from './file.ts';
+import { isCovered, type KeyRange } from './key-ranges.ts';
+import { type Ledger, revise, scopeStart } from './ledger.ts';
+import { applyLoads } from './loads.ts';
+
+export interface S3Object {
+  key: string;
+  modifiedAt: Instant;
+  size: number;
+  etagCrc: number;
+  /** It is dated from the start of its upload, and appeared at some time after that. */
+  multipart?: true;
+  coldClass?: string;
+}
+
+export interface Listing {
+  objects: S3Object[];
+  covered: KeyRange[];
+  whole: boolean;
+  /** Where the next sweep goes on. Missing once a sweep has reached the end. */
+  sweepAfter?: string;
+}
+
+export interface Intake extends FileContext {
+  /** When the last sweep of the whole prefix began. A key that is new to us did not exist then. */
+  sweptAsOf?: Instant;
+  /** The archive's entries for the listed keys. */
+  archived: Map<string, TrackedFile>;
+  /** How many more files may await an answer. */
+  room: number;
+  /** Which objects out of scope are worth an entry. */
+  keep: 'none' | 'data' | 'all';
+}
+
+export const EARLY_SPAN_MS = 7 * DAY_MS;
+export const MAX_EARLY_ARRIVALS = 1000;
+
+function isInScope(ledger: Ledger, { rules, now }: Intake, object: S3Object): boolean {
+  return object.modifiedAt >= (scopeStart(ledger, rules) ?? now) && rules.isData(object);
+}
+
+/** When the object became visible, at the latest. */
+function appearedAt({ modifiedAt, multipart }: S3Object, now: Instant): Instant {
+  return multipart ? Math.max(modifiedAt, now) : modifiedAt;
+}
+
+function withNewContent(file: TrackedFile, object: S3Object, intake: Intake): TrackedFile {
+  const { rewinds, now } = intake;
+  const isFirstSight = file.etagCrc === undefined && object.modifiedAt <= file.arrivedAt;
+  const mayHaveLoaded = file.state === 'out-of-scope' || file.state === 'unverified' || file.doubted;
+  const next = change(file, {
+    arrivedAt: object.modifiedAt,
+    etagCrc: object.etagCrc,
+    multipart: object.multipart,
+    ...(mayHaveLoaded && !isFirstSight && { hadOtherContent: true }),
+  });
+  // An open key stays as it is: Redshift tracks files by name, so new content mends nothing.
+  const startsAfresh = !isFirstSight && file.state !== 'loaded' && isSettled(file, { manual: false });
+  const judged = applyLoads(startsAfresh ? withState(next, 'pending', object.modifiedAt, now) : next, rewinds, now);
+  const isNewlyPending = judged.state === 'pending' && file.state !== 'pending';
+  return isNewlyPending ? change(judged, { stateAt: appearedAt(object, now) }) : judged;
+}
+
+function relisted(
+  ledger: Ledger,
+  before: TrackedFile,
+  object: S3Object,
+  intake: Intake,
+  absentAt?: Instant,
+): TrackedFile {
+  const { rules, now } = intake;
+  const { key, size, modifiedAt, etagCrc, coldClass } = object;
+  if (isEmptied(before, size)) return before.goneAt === undefined ? change(before, { goneAt: now }) : before;
+  const isOwed = modifiedAt <= (ledger.closedAt ?? Infinity) || !isSettled(before, rules);
+  const isOther = etagCrc !== before.etagCrc && rules.isData(object) && isOwed;
+  let file = isOther ? withNewContent(before, object, intake) : before;
+
+  if (file.state === 'lost') file = withState(file, 'pending', appearedAt(object, now), now);
+  const joinsScope =
+    file.state === 'out-of-scope' && isInScope(ledger, intake, { ...object, modifiedAt: file.arrivedAt });
+  if (joinsScope && isOwed) file = change(withState(file, 'pending', file.arrivedAt, now), { absentAt });
+  if (file.state !== 'loaded' && file.state !== 'out-of-scope') {
+    // The job may yet take up a key that has been written again, even with the same bytes.
+    const isWritten = isOther || modifiedAt > (file.writtenAt ?? file.arrivedAt);
+    if (isWritten) file = change(file, { writtenAt: appearedAt(object, now) });
+  }
+  if (file.state !== 'out-of-scope' && file.coldClass !== coldClass) file = change(file, { coldClass });
+  const isAsKnown = file === before && file.listed && file.goneAt === undefined && file.size !== undefined;
+  return isAsKnown ? file : change(file, { key, size, listed: true, goneAt: undefined });
+}
+
+/** Gives files known only from Redshift's logs the keys that S3 has for them. */
+function adoptKeys(files: Map<string, TrackedFile>, objects: S3Object[], archived: Intake['archived']): void {
+  const unlisted = [...files.values()].filter((file) => !file.listed);
+  if (unlisted.length === 0) return;
+  const isClaimed = ({ key }: S3Object) => (files.get(key) ?? archived.get(key))?.listed;
+  const unclaimed = new Map(objects.filter((each) => !isClaimed(each)).map((each) => [each.key, each]));
+  const find = fileFinder(unclaimed);
+  // A rejected file is mended with other content, so only its name can tell, and only if no second key fits that.
+  function mendedAs({ key, state, goneAt, arrivedAt }: TrackedFile): S3Object | undefined {
+    if (state !== 'rejected' || goneAt !== undefined || !mayBeCut(key)) return undefined;
+    const stems = cutStems(key);
+    const [only, second] = objects.filter((each) => stems.some((stem) => each.key.startsWith(stem)));
+    return only && !second && only.modifiedAt >= arrivedAt ? unclaimed.get(only.key) : undefined;
+  }
+  // A name may be one key as it stands and another when decoded, so those whose content agrees choose first.
+  const doubt = new Map(
+    unlisted.map((file) => [file, find(file)?.etagCrc === file.etagCrc ? 0 : unclaimed.has(file.key) ? 1 : 2]),
+  );
+  const matches = unlisted
+    .sort((a, b) => (doubt.get(a) ?? 0) - (doubt.get(b) ?? 0))
+    .flatMap((file) => {
+      const object = find(file) ?? mendedAs(file);
+      if (object) unclaimed.delete(object.key);
+      return object && object.key !== identityOf(file) ? [{ file, key: object.key }] : [];
+    });
+  for (const { file } of matches) files.delete(identityOf(file));
+  for (const { file, key } of matches) files.set(key, change(file, { key }));
+}
+
+function markGone(files: Map<string, TrackedFile>, listing: Listing, prefix: string, now: Instant): void {
+  const listed = new Set(listing.objects.map(({ key }) => key));
+  for (const [identity, file] of files) {
+    if (file.goneAt !== undefined || listed.has(identity)) continue;
+    const keys = file.listed ? [file.key] : spellings(file.key);
+    const isInReach =
+      keys.some((key) => key.startsWith(prefix)) && keys.every((key) => isCovered(listing.covered, key));
+    if (isInReach) files.set(identity, change(file, { goneAt: now }));
+  }
+}
+
+/**
+ * With no earlier sweep to go by, a key is new only if the whole feed is younger than Redshift's history: nothing in
+ * the prefix is older, and the oldest file on record is still there, so no lifecycle rule has taken older ones.
+ */
+function isFeedYoung(files: TrackedFile[], listing: Listing, { rules, now }: Intake): boolean {
+  const isOld = (time: Instant) => now - time > SURELY_KEPT_MS;
+  const oldest = files.reduce<TrackedFile | undefined>((a, b) => (a && a.arrivedAt <= b.arrivedAt ? a : b), undefined);
+  if (!listing.whole || (oldest && (oldest.goneAt !== undefined || isOld(oldest.arrivedAt)))) return false;
+  // Writing a key again makes it look young, so one sign of that is enough to doubt them all.
+  const loaded = new Map(files.flatMap((file) => (file.loads ? [[file.key, file] as const] : [])));
+  const isResent = ({ key, modifiedAt, etagCrc }: S3Object) =>
+    loaded.get(key)?.etagCrc === etagCrc && modifiedAt > (loaded.get(key)?.arrivedAt ?? Infinity) + SECOND_MS;
+  return !listing.objects.some((object) => (isOld(object.modifiedAt) && rules.isData(object)) || isResent(object));
+}
+
+function newFile(ledger: Ledger, object: S3Object, intake: Intake, absentAt: Instant | undefined): TrackedFile {
+  const { key, size, etagCrc, modifiedAt: arrivedAt, coldClass } = object;
+  const file: TrackedFile = { key, arrivedAt, size, etagCrc, state: 'out-of-scope', stateAt: arrivedAt, listed: true };
+  if (!isInScope(ledger, intake, object)) return file;
+  const stateAt = appearedAt(object, intake.now);
+  return Object.assign(file, {
+    state: 'pending',
+    stateAt,
+    writtenAt: stateAt > arrivedAt ? stateAt : undefined,
+    absentAt: absentAt && Math.min(absentAt, arrivedAt),
+    coldClass,
+  });
+}
+
+function withEarlyArrivals(ledger: Ledger, objects: S3Object[], { rules, now }: Intake): Ledger {
+  const times = objects.filter((each) => now - each.modifiedAt < EARLY_SPAN_MS && rules.isData(each));
+  if (times.length === 0) return ledger;
+  const all = [...(ledger.earlyArrivals ?? []), ...times.map((each) => each.modifiedAt)];
+  return revise(ledger, { earlyArrivals: all.sort((a, b) => a - b).slice(-MAX_EARLY_ARRIVALS) });
+}
+
+/** `deferred` are the files that there was no room for. */
+export function applyListing(
+  ledger: Ledger,
+  listing: Listing,
+  intake: Intake,
+): { ledger: Ledger; deferred: TrackedFile[] } {
+  const { rules, now, archived, keep, sweptAsOf } = intake;
+  const files = new Map(ledger.files.map((file) => [identityOf(file), file]));
+  adoptKeys(files, listing.objects, archived);
+  markGone(files, listing, ledger.location?.prefix ?? '', now);
+  // A key that is already held out of scope may join it, when the scope has only now been set.
+  const mayNeedAge = sweptAsOf === undefined || rules.since !== undefined || ledger.knownFrom === undefined;
+  const hasForgottenNothing = ledger.forgottenThrough === undefined;
+  const youngAt =
+    mayNeedAge && hasForgottenNothing && isFeedYoung([...files.values()], listing, intake)
+      ? now - SURELY_KEPT_MS
+      : undefined;
+
+  const newestArrivalAt = ledger.arrivals.at(-1) ?? 0;
+  const arrivals: Instant[] = [];
+  const early: S3Object[] = [];
+  const needingRoom: TrackedFile[] = [];
+  for (const object of listing.objects) {
+    const [held, filed] = [files.get(object.key), archived.get(object.key)];
+    const known = held ?? filed;
+    if (!known && object.modifiedAt > (ledger.closedAt ?? Infinity)) continue;
+    const isNews = !known || object.modifiedAt > newestArrivalAt;
+    if (isNews && rules.isData(object)) arrivals.push(object.modifiedAt);
+    const file = known
+      ? relisted(ledger, known, object, intake, youngAt)
+      : newFile(ledger, object, intake, sweptAsOf ?? youngAt);
+    if (held) files.set(object.key, file);
+    else if (!isSettled(file, rules)) needingRoom.push(file);
+    else if (filed) {
+      if (file.etagCrc !== filed.etagCrc || file.state !== filed.state) files.set(object.key, file);
+    } else {
+      early.push(object);
+      if (keep === 'all' || (keep === 'data' && rules.isData(object))) files.set(object.key, file);
+    }
+  }
+
+  if (needingRoom.length > intake.room) needingRoom.sort((a, b) => b.arrivedAt - a.arrivedAt);
+  for (const file of needingRoom.slice(0, intake.room)) files.set(file.key, file);
+  const listed = withEarlyArrivals(revise(ledger, { files: [...files.values()] }), early, intake);
+  return { ledger: withArrivals(listed, arrivals), deferred: needingRoom.slice(intake.room) };
+}
+
+/** Whether every key under the prefix that Redshift's logs have named has been looked for. */
+export function reachesRecord({ files, location }: Ledger): boolean {
+  const named = files.filter((file) => file.state !== 'out-of-scope' && file.key.startsWith(location?.prefix ?? ''));
+  return named.length > 0 && named.every((file) => file.listed || file.goneAt !== undefined);
+}

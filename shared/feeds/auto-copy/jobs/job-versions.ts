@@ -1,0 +1,66 @@
+import type { JobFacts, S3Location } from '../../../core/facts.ts';
+import { quoteLiteral } from '../../../core/text.ts';
+import type { Inventory } from '../../../core/versions.ts';
+import { parseCopy } from './copy-text.ts';
+
+export type JobDefinition = Pick<JobFacts, 'auto' | 'target' | 'options'> & { source?: string };
+
+function uriOf(location: S3Location | undefined): string | undefined {
+  return location && `s3://${location.bucket}/${location.prefix}`;
+}
+
+/** Version 0.1.0 kept the text on either side of the first FROM as it stood, so the statement can be put together again. */
+function readAgain({ location, target, options }: JobFacts): Pick<JobFacts, 'location' | 'target' | 'options'> {
+  const copy = parseCopy(`COPY ${target ?? 't'} FROM ${quoteLiteral(uriOf(location) ?? '')} ${options ?? ''}\n;`);
+  return {
+    location: copy.location ?? location,
+    target: target && copy.target,
+    // Without a target, that FROM may have been inside a comment whose start is lost.
+    options: target && options !== undefined ? copy.options : undefined,
+  };
+}
+
+/**
+ * Brings what version 0.1.0 stored into today's form, so that it holds no secret and the update looks like no change.
+ * A job's COPY cannot be altered, so one that still has its id takes the fresh reading.
+ */
+export function rereadJobs(inventory: Inventory<JobFacts>, fresh: JobFacts[] = []): Inventory<JobFacts> {
+  const isOld = (job: JobFacts) => !job.readByTokens && job.id !== undefined;
+  if (!inventory.versions.some(isOld)) return inventory;
+  const versions = inventory.versions.map((old) => {
+    if (!isOld(old)) return old;
+    const same = fresh.find((each) => each.name === old.name && each.id === old.id && !digestsDiffer(each, old));
+    if (!same) return { ...old, ...readAgain(old) };
+    const { location, target, options, role, readByTokens } = same;
+    return { ...old, location, target, options, role, readByTokens };
+  });
+  return { ...inventory, versions };
+}
+
+export function definitionOf(job: JobFacts | undefined): JobDefinition | undefined {
+  return job && { auto: job.auto, source: uriOf(job.location), target: job.target, options: job.options };
+}
+
+function digestsDiffer(a: JobFacts, b: JobFacts, except?: string): boolean {
+  return Object.entries(a.digests ?? {}).some(
+    ([column, digest]) => column !== except && digest !== (b.digests?.[column] ?? digest),
+  );
+}
+
+/** Compares what is known of both. A job that was seen only by its channel has no definition to compare. */
+export function differ(a: JobFacts, b: JobFacts): boolean {
+  if (a.id === undefined || b.id === undefined) return false;
+  const pairs = [
+    [uriOf(a.location), uriOf(b.location)],
+    [a.target, b.target],
+    [a.options, b.options],
+  ];
+  const known = pairs.filter((pair) => !pair.includes(undefined));
+  // Where both are whole, the text adds only comments, and Query Editor writes a new one each time.
+  const textIsRead = known.length === pairs.length;
+  return (
+    a.auto !== b.auto ||
+    known.some(([one, other]) => one !== other) ||
+    digestsDiffer(a, b, textIsRead ? 'job_text' : undefined)
+  );
+}

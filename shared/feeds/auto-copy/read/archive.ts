@@ -1,0 +1,206 @@
+// Reads and writes the shards of a ledger's archive.
+import pMap from 'p-map';
+import type { Memory } from '../../../check/state.ts';
+import { groupBy } from '../../../core/group-by.ts';
+import {
+  fileContext,
+  type LedgerInHand,
+  ledgersInHand,
+  limitsOf,
+  type Task,
+  withLedgers,
+} from '../../interface/read-policy.ts';
+import { describeShard, filesToArchive, mergeIntoShard, shardIndexOf, shardsOfName } from '../files/archive.ts';
+import type { FileContext } from '../files/context.ts';
+import { isSettled, type TrackedFile } from '../files/file.ts';
+import { type Ledger, revise } from '../files/ledger.ts';
+import { decodeShard, encodeShard, type Shard } from '../files/shard.ts';
+import { rewindFile } from '../files/undo.ts';
+import { fileFinder, identityOf, type Keyed, otherNames } from '../jobs/key-encoding.ts';
+import { withoutShards } from '../state/start-over.ts';
+
+const SHARDS_AT_ONCE = 4;
+
+/** Some shards could not be read back. The ledger goes on without them, and nothing is concluded in this step. */
+export interface Damaged {
+  damaged: LedgerInHand;
+}
+
+/** Shows each of these shards to `visit`, one at a time in memory, and gives those that are damaged. */
+async function visitShards(task: Task, shards: Shard[], visit: (files: TrackedFile[], shard: Shard) => unknown) {
+  const damaged: Shard[] = [];
+  async function read(shard: Shard): Promise<void> {
+    const bytes = await task.shards?.read(shard.name);
+    if (bytes) await visit(decodeShard(bytes), shard);
+    else damaged.push(shard);
+  }
+  await pMap(shards, read, { concurrency: SHARDS_AT_ONCE });
+  if (damaged.length > 0) task.probe.runtime.log.warn('Archived files are lost', { shards: damaged.length });
+  return damaged;
+}
+
+function afterDamage(each: LedgerInHand, damaged: Shard[], context: FileContext): Damaged {
+  return { damaged: { ...each, ...withoutShards(each, damaged, context) } };
+}
+
+/** The archive's entries for these listed keys. */
+export async function findArchived(
+  task: Task,
+  each: LedgerInHand,
+  keys: string[],
+  context: FileContext,
+): Promise<Map<string, TrackedFile> | Damaged> {
+  const { shards } = each.ledger;
+  const found = new Map<string, TrackedFile>();
+  if (shards.length === 0) return found;
+  function search(names: { key: string; name: string }[]): Promise<Shard[]> {
+    const wanted = groupBy(names, ({ name }) => shards[shardIndexOf(shards, name)] as Shard);
+    return visitShards(task, [...wanted.keys()], (files, shard) => {
+      const byKey = new Map(files.map((file) => [file.key, file]));
+      for (const { key, name } of wanted.get(shard) ?? []) {
+        const file = byKey.get(name);
+        if (file && (name === key || !file.listed)) found.set(key, file);
+      }
+    });
+  }
+  const damaged = await search(keys.map((key) => ({ key, name: key })));
+  // A file that no listing ever showed is filed under Redshift's name for it.
+  damaged.push(
+    ...(await search(keys.flatMap((key) => (found.has(key) ? [] : otherNames(key).map((name) => ({ key, name })))))),
+  );
+  return damaged.length > 0 ? afterDamage(each, damaged, context) : found;
+}
+
+/** Applies something from Redshift's logs to a ledger that has been given the archived files of these names. */
+export async function withRecalled<Result extends { ledger: Ledger }>(
+  task: Task,
+  each: LedgerInHand,
+  names: Keyed[],
+  context: FileContext,
+  apply: (ledger: Ledger) => Result,
+): Promise<Result | Damaged> {
+  const { ledger } = each;
+  if (ledger.shards.length === 0 || names.length === 0) return apply(ledger);
+  const inHand = new Set(ledger.files.map(identityOf));
+  const places = names
+    .filter((name) => !inHand.has(name.key))
+    .flatMap((name) => [...new Set(shardsOfName(ledger.shards, name.key))].map((index) => ({ name, index })));
+  const wanted = groupBy(places, ({ index }) => ledger.shards[index] as Shard);
+  const recalled = new Set<TrackedFile>();
+  const damaged = await visitShards(task, [...wanted.keys()], (files, shard) => {
+    const find = fileFinder(new Map(files.map((file) => [identityOf(file), file])));
+    for (const { name } of wanted.get(shard) ?? []) {
+      const file = find(name);
+      if (file && !inHand.has(identityOf(file))) recalled.add(file);
+    }
+  });
+  if (damaged.length > 0) return afterDamage(each, damaged, context);
+
+  const result = apply({ ...ledger, files: [...ledger.files, ...recalled] });
+  const files = result.ledger.files.filter((file) => !recalled.has(file));
+  return { ...result, ledger: revise(ledger, { ...result.ledger, files }) };
+}
+
+/** Takes the files that are waiting, or that restores have undone, out of the stale shards, as far as there is room. */
+export async function recallOwed(
+  task: Task,
+  each: LedgerInHand,
+  room: number,
+  context: FileContext,
+): Promise<LedgerInHand> {
+  const { ledger } = each;
+  const stale = ledger.shards.filter((shard) => shard.stale);
+  if (stale.length === 0 || room === 0) return each;
+  const inHand = new Set(ledger.files.map((file) => file.key));
+  const recalled: TrackedFile[] = [];
+  const done = new Set<Shard>();
+  const damaged: Shard[] = [];
+  for (const shard of stale) {
+    if (recalled.length >= room) break;
+    const lost = await visitShards(task, [shard], (files) => {
+      const others = files.filter((file) => !inHand.has(file.key));
+      const changed = others
+        .map((file) => rewindFile(file, ledger, context))
+        .filter((file, at) => file !== others[at] || !isSettled(file, context.rules));
+      if (changed.length <= room - recalled.length) done.add(shard);
+      recalled.push(...changed.slice(0, room - recalled.length));
+    });
+    damaged.push(...lost);
+  }
+  const shards = ledger.shards.map((shard) => (done.has(shard) ? { ...shard, stale: undefined } : shard));
+  const next = { ...each, ledger: revise(ledger, { files: [...ledger.files, ...recalled], shards }) };
+  return damaged.length > 0 ? afterDamage(next, damaged, context).damaged : next;
+}
+
+/** For an audit, which shows every file: empties the archive into the ledger, the newest shards first. */
+export async function recallAll(task: Task, each: LedgerInHand, context: FileContext): Promise<LedgerInHand> {
+  const { ledger } = each;
+  let room = 2 * limitsOf(task).openFiles - ledger.files.length;
+  const taken = new Set<Shard>();
+  for (const shard of ledger.shards.toSorted((a, b) => b.newestAt - a.newestAt)) {
+    room -= shard.files;
+    if (room >= 0) taken.add(shard);
+  }
+  if (taken.size === 0) return each;
+  const inHand = new Set(ledger.files.map((file) => file.key));
+  const files = [...ledger.files];
+  const damaged = await visitShards(task, [...taken], (held) =>
+    files.push(...held.filter(({ key }) => !inHand.has(key))),
+  );
+  const next = { ...each, ledger: { ...ledger, files, shards: ledger.shards.filter((shard) => !taken.has(shard)) } };
+  return damaged.length > 0 ? afterDamage(next, damaged, context).damaged : next;
+}
+
+/** Moves a ledger's older settled files, of those that `isWanted` picks, into its archive, and `waiting` with them. */
+export async function archive(
+  task: Task,
+  each: LedgerInHand,
+  context: FileContext,
+  isWanted: (file: TrackedFile) => boolean = () => true,
+  waiting: TrackedFile[] = [],
+): Promise<LedgerInHand> {
+  const { ledger, rules, coverage } = each;
+  const [write, limits] = [task.shards?.write, limitsOf(task)];
+  const sweptAsOf = ledger.location ? (coverage.listing?.sweptAsOf ?? 0) : context.now;
+  const moving = write && filesToArchive(ledger, rules, limits, sweptAsOf, isWanted);
+  for (const [index, files] of moving ? groupBy(waiting, ({ key }) => shardIndexOf(ledger.shards, key)) : []) {
+    moving?.set(index, [...(moving.get(index) ?? []), ...files]);
+  }
+  if (!write || !moving?.size) return each;
+
+  const replaced = new Map<Shard | undefined, Shard[]>();
+  const moved = new Set<TrackedFile>();
+  async function store(held: TrackedFile[], shard?: Shard): Promise<void> {
+    const added = moving?.get(shard ? ledger.shards.indexOf(shard) : 0) ?? [];
+    const toShard = async (files: TrackedFile[]) => ({
+      ...describeShard((await task.shards?.write?.(encodeShard(files))) ?? '', files, context.rewinds),
+      stale: shard?.stale || files.some((file) => !isSettled(file, rules)) || undefined,
+    });
+    replaced.set(
+      shard,
+      await pMap(mergeIntoShard(held, added, limits.keysPerShard), toShard, { concurrency: SHARDS_AT_ONCE }),
+    );
+    for (const file of added) moved.add(file);
+  }
+  if (ledger.shards.length === 0) await store([]);
+  const damaged = await visitShards(
+    task,
+    ledger.shards.filter((_, index) => moving.has(index)),
+    store,
+  );
+  const shards = replaced.get(undefined) ?? ledger.shards.flatMap((shard) => replaced.get(shard) ?? shard);
+  const next = { ...each, ledger: revise(ledger, { files: ledger.files.filter((file) => !moved.has(file)), shards }) };
+  return damaged.length > 0 ? afterDamage(next, damaged, context).damaged : next;
+}
+
+export async function archiveSettled(task: Task, memory: Memory): Promise<Memory> {
+  const now = task.probe.runtime.now();
+  const archived = await pMap(
+    ledgersInHand(task, memory),
+    (each) => archive(task, each, fileContext(memory, each, now)),
+    {
+      concurrency: 2,
+    },
+  );
+  return withLedgers(memory, archived);
+}

@@ -1,0 +1,115 @@
+import { type _Object, ListObjectsV2Command, S3Client } from '@aws-sdk/client-s3';
+import { failedCall, isRefusal, type Probe } from '../../../aws/call.ts';
+import { errorName } from '../../../core/errors.ts';
+import type { S3Location } from '../../../core/facts.ts';
+import { blind, type Reading, seen } from '../../../core/reading.ts';
+import { SECOND_MS } from '../../../core/time.ts';
+import type { Anchor } from '../files/anchors.ts';
+import { compareKeys, isCovered, type KeyRange, skipCovered } from '../files/key-ranges.ts';
+import type { Listing, S3Object } from '../files/listing.ts';
+import { crcOfEtag } from '../jobs/key-encoding.ts';
+
+export interface ListingPlan {
+  location: S3Location;
+  /** Where new files are likeliest, the likeliest first. */
+  anchors(): Anchor[];
+  /** Where the sweep of the whole prefix goes on. Empty for its start. */
+  sweepAfter: string;
+  /** Whether the whole prefix is known to fit the calls, so that looking around first would waste some. */
+  small: boolean;
+  maxCalls: number;
+  /** How many of those are kept for the sweep. */
+  sweepCalls: number;
+  keysPerCall: number;
+}
+
+/** Left before the deadline for the SQL that follows. */
+const RESERVE_MS = 15 * SECOND_MS;
+
+/** An object in one of these is listed, and cannot be read until it is restored. */
+const COLD_CLASSES = ['GLACIER', 'DEEP_ARCHIVE'];
+
+/** Keys come URL-encoded, since XML cannot carry every character that a key can. */
+function decodeKey(key: string): string {
+  return key.includes('%') || key.includes('+') ? decodeURIComponent(key.replaceAll('+', ' ')) : key;
+}
+
+function toObject(entry: _Object, isEncoded: boolean): S3Object {
+  const { Key = '', LastModified, Size = 0, ETag = '', StorageClass = '', RestoreStatus } = entry;
+  const isRestored = RestoreStatus?.RestoreExpiryDate !== undefined && !RestoreStatus.IsRestoreInProgress;
+  return {
+    key: isEncoded ? decodeKey(Key) : Key,
+    modifiedAt: LastModified?.getTime() ?? 0,
+    size: Size,
+    etagCrc: crcOfEtag(ETag),
+    multipart: /-\d+"?$/.test(ETag) || undefined,
+    coldClass: isRestored ? undefined : COLD_CLASSES.find((each) => each === StorageClass),
+  };
+}
+
+/** Lists a prefix within a number of calls: first around the newest known keys, then onward from the last sweep. */
+export async function listPrefix(probe: Probe, plan: ListingPlan): Promise<Reading<Listing>> {
+  const { runtime, place, options, deadline } = probe;
+  const { bucket, prefix } = plan.location;
+  const asOf = runtime.now();
+  const where = `s3://${bucket}/${prefix}`;
+  if (asOf >= deadline - RESERVE_MS) {
+    const cure = 'It is tried again on the next check. If it lasts, see what else is slow to answer.';
+    return blind({ cause: `No time was left to list ${where}.`, cure, transient: true });
+  }
+  const objects: S3Object[] = [];
+  const covered: KeyRange[] = [];
+  let calls = 0;
+
+  async function listPage(after: string): Promise<S3Object[]> {
+    calls++;
+    const from = { Bucket: bucket, Prefix: prefix, StartAfter: after || undefined };
+    const command = new ListObjectsV2Command({
+      ...from,
+      MaxKeys: plan.keysPerCall,
+      EncodingType: 'url',
+      OptionalObjectAttributes: ['RestoreStatus'],
+    });
+    const page = await runtime.client(S3Client, place).send(command, options);
+    const found = (page.Contents ?? []).map((entry) => toObject(entry, Boolean(page.EncodingType)));
+    const overlap = covered.filter((range) => compareKeys(range.after, after) > 0);
+    objects.push(...(overlap.length > 0 ? found.filter((each) => !isCovered(overlap, each.key)) : found));
+    covered.push({ after, through: page.IsTruncated ? (found.at(-1)?.key ?? after) : undefined });
+    return found;
+  }
+
+  /** Lists on from a key, past what is covered already. Gives where it stopped, or nothing at the prefix's end. */
+  async function walk(from: string, untilCalls: number, goOn: (page: S3Object[]) => boolean) {
+    let after = skipCovered(covered, from);
+    while (after !== undefined && calls < untilCalls && runtime.now() < deadline - RESERVE_MS) {
+      const page = await listPage(after);
+      after = skipCovered(covered, after);
+      if (!goOn(page)) break;
+    }
+    return after;
+  }
+
+  try {
+    const always = () => true;
+    if ((await walk(plan.sweepAfter, plan.small ? plan.maxCalls - 1 : 1, always)) !== undefined || plan.sweepAfter) {
+      for (const { after, since } of plan.anchors()) {
+        const hasRecent = (page: S3Object[]) => page.slice(-100).some((each) => each.modifiedAt >= since);
+        await walk(after, plan.small ? plan.maxCalls : Math.max(2, plan.maxCalls - plan.sweepCalls), hasRecent);
+      }
+    }
+    const sweepAfter = await walk(plan.sweepAfter, plan.maxCalls, always);
+    return seen({ objects, covered, sweepAfter, whole: skipCovered(covered, '') === undefined }, asOf);
+  } catch (error) {
+    if (errorName(error) === 'NoSuchBucket') {
+      return blind({
+        cause: `The bucket of ${where} does not exist.`,
+        cure: "Check the job's location and `source:`.",
+      });
+    }
+    if (!isRefusal(error)) return failedCall(`Listing ${where}`, error, place);
+    return blind({
+      cause: `Listing ${where} was refused, so files that Redshift never saw go unnoticed.`,
+      cure: `Allow s3:ListBucket on ${bucket}, in IAM and in the bucket's policy. A stack that names \`buckets:\` needs it there.`,
+    });
+  }
+}

@@ -1,0 +1,73 @@
+// Finds what shows which files were loaded between a snapshot and its restore. Without that, a lost one leaves no trace.
+
+import { DAY_MS, MINUTE_MS, SECOND_MS } from '../../../core/time.ts';
+import { rewindsOf } from '../../../restore/restore.ts';
+import type { Rewind } from '../../../restore/rewinds.ts';
+import type { Inquiry } from '../../interface/restore-context.ts';
+import { type Break, unknownSpans } from '../files/coverage.ts';
+import type { FileRules, TrackedFile } from '../files/file.ts';
+import type { Account, Holding } from '../state/job-files.ts';
+
+/** How long before the restore's start the last sight of a job's files may be. */
+const UNWATCHED_MS = 15 * MINUTE_MS;
+
+type Witness = 'inventory' | 'load history' | undefined;
+
+function isBroken({ memory }: Inquiry, breaks: Break[], { snapshotAt, startedAt }: Rewind): boolean {
+  return unknownSpans(breaks, rewindsOf(memory.restores)).some(
+    ({ from, until }) => from < startedAt && until > snapshotAt,
+  );
+}
+
+/** Listings have shown the files whose loads a wipe took away. */
+const butWipes = (breaks: Break[]) => breaks.filter(({ cause }) => cause !== 'wiped');
+
+/** A listing says nothing of a file that leaves S3 before it, nor of whether somebody has loaded one by hand. */
+function needsHistory({ files }: Holding, { manual }: FileRules): boolean {
+  return manual || files.some(({ loads, arrivedAt, goneAt = Infinity }) => loads && goneAt - arrivedAt < DAY_MS);
+}
+
+function isRemembered(inquiry: Inquiry, { ledger, coverage }: Holding, rewind: Rewind): boolean {
+  const { restore, settings } = inquiry;
+  const unwatchedMs = rewind.startedAt - (restore.watchedUntil[ledger.id] ?? 0);
+  return (
+    (ledger.forgottenThrough ?? 0) <= rewind.snapshotAt &&
+    ledger.watchedFrom < rewind.startedAt + SECOND_MS &&
+    unwatchedMs <= Math.max(UNWATCHED_MS, 2 * settings.scheduleMs) &&
+    !isBroken(inquiry, butWipes(coverage.breaks), rewind)
+  );
+}
+
+/** Redshift's history may survive a restore, be wiped by it, or be rewound to the snapshot with the rest. */
+function isInHistory(inquiry: Inquiry, holding: Holding, rewind: Rewind, rules: FileRules): boolean {
+  const { ledger, files, coverage } = holding;
+
+  const { snapshotAt, startedAt } = rewind;
+  if (isBroken(inquiry, coverage.breaks, rewind)) return false;
+  const loggedAt = ({ loads = [], failure }: TrackedFile) => [
+    ...loads.map(({ at }) => at),
+    ...(failure ? [failure.at] : []),
+  ];
+  const showsSpan = files.some((file) => loggedAt(file).some((at) => snapshotAt < at && at < startedAt));
+  const wasDue = (file: TrackedFile) =>
+    snapshotAt < file.arrivedAt && file.arrivedAt < startedAt - rules.stallMs && rules.isData(file);
+  const wasQuiet = (ledger.scopeFrom ?? Infinity) <= snapshotAt && !files.some(wasDue) && !needsHistory(holding, rules);
+  return showsSpan || wasQuiet;
+}
+
+function witnessOf(inquiry: Inquiry, holding: Holding, rewind: Rewind, rules: FileRules): Witness {
+  if (inquiry.planned) {
+    const isArchived = holding.ledger.shards.some(({ newestAt }) => newestAt > rewind.snapshotAt);
+    return isArchived || isBroken(inquiry, butWipes(holding.coverage.breaks), rewind) ? undefined : 'load history';
+  }
+  if ((holding.ledger.undoneLostAt ?? 0) >= rewind.startedAt) return undefined;
+  if (!needsHistory(holding, rules) && isRemembered(inquiry, holding, rewind)) return 'inventory';
+  return isInHistory(inquiry, holding, rewind, rules) ? 'load history' : undefined;
+}
+
+/** One for each of the job's ledgers that was open after the snapshot. */
+export function witnessesOf(inquiry: Inquiry, { holdings }: Account, rewind: Rewind, rules: FileRules): Witness[] {
+  return holdings
+    .filter(({ ledger }) => (ledger.closedAt ?? Infinity) > rewind.snapshotAt)
+    .map((holding) => witnessOf(inquiry, holding, rewind, rules));
+}

@@ -1,0 +1,175 @@
+// What a restore has done to the files of one job.
+
+import { jobSettings } from '../../../config/settings.ts';
+import { commandFor } from '../../../core/command-line.ts';
+import type { Subject } from '../../../core/finding.ts';
+import { type Blindness, blindnessOf, isWhole, known } from '../../../core/reading.ts';
+import { count } from '../../../core/text.ts';
+import { describeSpan, describeTime, earliest, HOUR_MS, type Instant, isoTime, latest } from '../../../core/time.ts';
+import { isOver, NO_PROGRESS_MS } from '../../../restore/restore.ts';
+import { noEvidence, type Result, result } from '../../../restore/result.ts';
+import type { Rewind } from '../../../restore/rewinds.ts';
+import { type Inquiry, outOfSight, snapshotUnknown } from '../../interface/restore-context.ts';
+import { SURELY_KEPT_MS } from '../files/coverage.ts';
+import type { FileRules, TrackedFile } from '../files/file.ts';
+import { fileRules } from '../files/rules.ts';
+import type { LoadsSinceRestore } from '../files/shard.ts';
+import { nameFiles, putBackAdvice } from '../rules/files.ts';
+import { type Account, accountOf, filesSight, isLoadedByHand, logsReadAt, logsSight } from '../state/job-files.ts';
+import { type Backlog, backlogOf, loadsSince } from './backlog.ts';
+import { witnessesOf } from './load-evidence.ts';
+import { listed, predictFiles } from './predict-files.ts';
+
+const LONGEST_LOAD_MS = 6 * HOUR_MS;
+const OWN_LIST = "Compare the table with the producer's own list.";
+
+interface JobCase {
+  inquiry: Inquiry;
+  subject: Subject;
+  account: Account;
+  rules: FileRules;
+  rewind: Rewind;
+  backlog: Backlog;
+  loaded: LoadsSinceRestore;
+  /** Why there may be more files than the backlog has. */
+  gap?: Blindness;
+  asOf: Instant;
+}
+
+/** A verdict is about the files that nobody has accepted. Once there are none, it is accepted itself. */
+function stillOpen(files: TrackedFile[]): { shown: TrackedFile[]; isAccepted: boolean } {
+  const open = files.filter((file) => !file.acknowledged);
+  return { shown: open.length > 0 ? open : files, isAccepted: open.length === 0 };
+}
+
+function filesLost({ inquiry, subject, rules, backlog, gap }: JobCase): Result {
+  const { shown, isAccepted } = stillOpen(backlog.lost);
+  const files = `${gap ? 'at least ' : ''}${count(shown.length, 'file')} from after the snapshot`;
+  return result('files-lost', subject, {
+    summary: `The restore lost ${files}, no longer in S3: ${nameFiles(shown)}.`,
+    evidence: listed(shown),
+    nextStep: `${putBackAdvice(rules.stallMs)} Or restore a later snapshot.`,
+    commands: [commandFor(inquiry, 'recover', subject.name)],
+    isAccepted,
+  });
+}
+
+/** New deliveries that load are no progress with the files that the restore undid. */
+function lastProgressAt({ inquiry, subject, account, rules, loaded, asOf }: JobCase, waiting: TrackedFile[]): Instant {
+  const { restore, memory } = inquiry;
+  const running = known(memory.sql?.activity)?.find((each) => each.job === subject.name)?.running ?? [];
+  const loading = running.some(({ startedAt }) => startedAt >= restore.startedAt && asOf - startedAt < LONGEST_LOAD_MS);
+  const isUnread = !isWhole(logsSight(memory, account));
+  if (loading || isUnread || isLoadedByHand(memory, account) || !isOver(restore)) return asOf;
+  // A file that was put back is an ordinary delivery to the job, and gets no more time than one.
+  const waitingSince = ({ was, arrivedAt, writtenAt = arrivedAt }: TrackedFile) =>
+    was?.includes('lost') ? writtenAt + rules.stallMs - NO_PROGRESS_MS : arrivedAt;
+  return latest([restore.startedAt, restore.endedAt, earliest(waiting.map(waitingSince)), loaded.lastReloadAt]) ?? asOf;
+}
+
+function filesOutstanding(job: JobCase, all: TrackedFile[]): Result {
+  const { inquiry, subject, loaded, gap, asOf } = job;
+  const { shown: waiting, isAccepted } = stillOpen(all);
+  const progressAt = lastProgressAt(job, waiting);
+  const dueAt = progressAt + NO_PROGRESS_MS;
+  const evidence = { ...listed(waiting), reloaded: loaded.reloaded };
+  const files = `${gap ? 'At least ' : ''}${count(waiting.length, 'file is', 'files are')} still to be loaded`;
+  if (asOf < dueAt && !isAccepted) {
+    return result('catching-up', subject, {
+      summary: `${files}: ${nameFiles(waiting)}.`,
+      evidence: { ...evidence, failsAt: isoTime(dueAt) },
+      nextStep: `Wait, and load nothing by hand. It fails if nothing moves by ${describeTime(dueAt)}.`,
+      dueAt,
+    });
+  }
+  return result('not-caught-up', subject, {
+    summary: `${files}, with no progress for ${describeSpan(asOf - progressAt)}: ${nameFiles(waiting)}.`,
+    evidence,
+    nextStep:
+      'Make sure that their rows are missing from the table, then load them with the COPY that `recover` writes.',
+    commands: [commandFor(inquiry, 'recover', subject.name)],
+    alertsByItself: waiting.every((file) => file.state === 'rejected'),
+    isAccepted,
+  });
+}
+
+/** Nothing is known to be owed, and a limit has put off the rest of the comparison. */
+function stillComparing({ inquiry, subject, rewind, asOf }: JobCase, gap: Blindness): Result {
+  const dueAt = rewind.startedAt + LONGEST_LOAD_MS;
+  if (asOf >= dueAt) return outOfSight(inquiry, subject, { state: 'seen', asOf, gap });
+  const summary = `Not all files have been compared yet. ${gap.cause}`;
+  return result('catching-up', subject, { summary, evidence: {}, nextStep: 'Wait, and load nothing by hand.', dueAt });
+}
+
+function conclude(job: JobCase): Result {
+  const { inquiry, subject, account, rewind, rules, backlog, loaded, gap } = job;
+  const { reloaded, loadedSince, justDelivered, unverified } = backlog;
+  const isQuiet = loaded.reloaded + loaded.delivered === 0;
+  if (gap) return stillComparing(job, gap);
+  if (isQuiet && justDelivered.length > 0) return filesOutstanding(job, justDelivered);
+  if ((inquiry.restore.jobsSeenAt ?? inquiry.now) - rewind.startedAt > SURELY_KEPT_MS) {
+    const summary = "Redshift's record of the days after the restore has aged out.";
+    return noEvidence(subject, summary, OWN_LIST, { unaccounted: true });
+  }
+  const witnesses = witnessesOf(inquiry, account, rewind, rules);
+  if (witnesses.includes(undefined)) {
+    const summary = 'No record shows all that was loaded after the snapshot, so a lost file would leave no trace.';
+    const nextStep = `${OWN_LIST} Before the next restore, run \`restore plan --save\`.`;
+    return noEvidence(subject, summary, nextStep, { evidence: { reloaded: loaded.reloaded }, unaccounted: true });
+  }
+  if (unverified.length > 0) {
+    const summary = `Nothing shows whether the table has ${count(unverified.length, 'file')}: ${nameFiles(unverified)}.`;
+    return noEvidence(subject, summary, 'Look in the table for their rows.', { evidence: listed(unverified) });
+  }
+  if (isQuiet) {
+    const summary = 'No file since the snapshot has been loaded or is owed, so nothing shows that the job still loads.';
+    return noEvidence(subject, summary, 'Wait for the next delivery, or send a file.', { awaits: 'delivery' });
+  }
+  const parts = [
+    loaded.reloaded > 0 && `${count(loaded.reloaded, 'file')} from after the snapshot`,
+    loaded.delivered > 0 && count(loaded.delivered, 'new file'),
+  ];
+  return result('caught-up', subject, {
+    summary: `Loaded since the restore began: ${parts.filter(Boolean).join(' and ')}. None is outstanding.`,
+    evidence: {
+      ...listed(reloaded),
+      files: loaded.reloaded,
+      loadedSince: loaded.delivered,
+      comparedWith: witnesses[0],
+    },
+    nextStep: 'Nothing.',
+    caughtUpAt: loaded.lastReloadAt ?? earliest(loadedSince.map((file) => file.stateAt)),
+  });
+}
+
+/** What the restore means for the files of a job that is there. A loss and a backlog are two results. */
+export function fileResults(inquiry: Inquiry, subject: Subject): Result[] {
+  const { memory, restore, settings, planned } = inquiry;
+  const { snapshot, startedAt } = restore;
+  if (!snapshot) return [{ ...snapshotUnknown(inquiry, subject), unaccounted: true }];
+  const account = accountOf(memory, subject.name);
+  const sight = filesSight(memory, account);
+  const refusal = account.holdings
+    .map(({ coverage }) => coverage.listing?.sight)
+    .find((each) => each?.state === 'blind');
+  if (refusal || sight?.state !== 'seen' || logsReadAt(account) !== memory.sql?.asOf) {
+    return [outOfSight(inquiry, subject, refusal, memory.jobs.sight, sight)];
+  }
+
+  const rules = fileRules(jobSettings(settings, subject.name), account.current?.ledger.location?.prefix);
+  const rewind = { snapshotAt: snapshot.at, startedAt };
+  if (planned) return [predictFiles(inquiry, subject, account, rewind, rules)];
+  const { asOf } = sight;
+  const backlog = backlogOf(account.files, startedAt, rules, asOf);
+  const loaded = loadsSince(account.holdings, startedAt);
+  const job = { inquiry, subject, account, rules, rewind, backlog, loaded, gap: blindnessOf(sight), asOf };
+  const found = [
+    ...(backlog.lost.length > 0 ? [filesLost(job)] : []),
+    ...(backlog.outstanding.length > 0 ? [filesOutstanding(job, backlog.outstanding)] : []),
+  ];
+  if (found.length === 0) return [conclude(job)];
+  // To accept the files that were named is not to accept those that a limit has so far kept from being named.
+  if (job.gap && found.every((each) => each.isAccepted)) found.push(stillComparing(job, job.gap));
+  const isUnwitnessed = witnessesOf(inquiry, account, rewind, rules).includes(undefined);
+  return isUnwitnessed ? found.map((each) => ({ ...each, unaccounted: true })) : found;
+}

@@ -1,0 +1,52 @@
+import type { ReplicaFacts } from '../../../core/facts.ts';
+import { blindnessOf } from '../../../core/reading.ts';
+import type { FeedReport } from '../../../core/report.ts';
+import { count } from '../../../core/text.ts';
+import { describeTime, SECOND_MS } from '../../../core/time.ts';
+import type { Dated } from '../../../core/versions.ts';
+import type { Scene } from '../../interface/context.ts';
+import { lagOf, tablesOf } from '../../zero-etl/rules/replicas.ts';
+import { isFailed, totalOf } from '../../zero-etl/state/table-groups.ts';
+import { filesIn } from '../files/ledger.ts';
+import type { JobScene } from './job-context.ts';
+import { expectedBy } from './source-silent.ts';
+
+type Details = Omit<FeedReport, 'kind' | 'name' | 'status' | 'integration'>;
+
+function coverageOf({ account, allFiles }: JobScene): Details {
+  const listing = account.current?.coverage.listing;
+  if (listing?.sight.state !== 'seen') return { coverage: 'S3 was not listed' };
+  const objects = count(listing.objects, 'object');
+  const sweep = listing.sweptAsOf ? `; all of it since ${describeTime(listing.sweptAsOf)}` : '';
+  const beforeWatch = account.files.filter((file) => file.beforeWatch).length;
+  const parts = [
+    listing.whole ? `the whole prefix was listed (${objects})` : `part of the prefix was listed (${objects})${sweep}`,
+    beforeWatch > 0 && `Redshift's record does not reach ${count(beforeWatch, 'file')}`,
+    allFiles?.state === 'seen' && blindnessOf(allFiles) && 'not all files have been compared',
+  ].filter(Boolean);
+  return { coverage: parts.join('; '), partlyCovered: !listing.whole || parts.length > 1 };
+}
+
+export function jobDetails({ now }: Scene, job: JobScene): Details {
+  const { ledger, settings } = job;
+  const pending = settings.mode === 'manual' ? [] : filesIn(job.unsettled, 'pending');
+  const due = expectedBy(ledger, settings, now);
+  return {
+    verifiedAt: job.readAt || undefined,
+    lastArrivalAt: ledger?.arrivals.at(-1),
+    lastLoadAt: job.activity?.lastCompletedAt,
+    unverified: pending[0] && { files: pending.length, since: pending[0].stateAt },
+    rhythm: due && { source: due.source, words: due.words, dueAt: due.dueAt, pin: due.pin },
+    ...coverageOf(job),
+  };
+}
+
+export function replicaDetails(scene: Scene, replica: Dated<ReplicaFacts>): Details {
+  const { lagMs } = lagOf(scene, replica);
+  const failed = tablesOf(scene, replica)?.filter((group) => isFailed(group) && !group.ignored);
+  return {
+    verifiedAt: replica.lastSeenAt,
+    lagSeconds: lagMs === undefined ? undefined : Math.max(0, Math.round(lagMs / SECOND_MS)),
+    tables: { replicated: replica.replicatedTables, failed: failed ? totalOf(failed) : replica.failedTables },
+  };
+}

@@ -1,0 +1,166 @@
+import { explainLoadError } from '../../../aws-text/load-errors.ts';
+import { commandFor } from '../../../core/command-line.ts';
+import type { LoadFailure } from '../../../core/facts.ts';
+import { type Assessment, clear, type FindingText, firing, notApplicable } from '../../../core/finding.ts';
+import { count, nameFirst } from '../../../core/text.ts';
+import { DAY_MS, describeSpan, describeTime, earliest, isoTime } from '../../../core/time.ts';
+import { rewindsOf } from '../../../restore/restore.ts';
+import type { Scene } from '../../interface/context.ts';
+import type { TrackedFile } from '../files/file.ts';
+import { filesIn } from '../files/ledger.ts';
+import { loadedAgainAt } from '../files/loads.ts';
+import { twinFinder } from '../state/recovery.ts';
+import { clearOnceSettled, type JobScene } from './job-context.ts';
+
+const FILES_NAMED = 10;
+const SAME_KEY = 'Uploading the same key again loads nothing';
+
+export function fileEvidence(files: TrackedFile[]): { files: number; firstFiles: string[] } {
+  return { files: files.length, firstFiles: files.slice(0, FILES_NAMED).map((file) => file.key) };
+}
+
+export function nameFiles(files: TrackedFile[]): string {
+  return nameFirst(
+    files.slice(0, 2).map((file) => file.key),
+    files.length,
+    2,
+  );
+}
+
+/** Only a stack can be told to accept something. */
+export function orAccept({ stage }: Scene): string {
+  return stage ? ' If a file is not needed or has no rows, `ack` the job.' : '';
+}
+
+/** Advice to deliver a file again would double one that was only renamed. */
+function ifRenamed({ account }: JobScene, files: TrackedFile[]): string {
+  const twinOf = twinFinder(account.files);
+  const file = files.find((each) => each.goneAt !== undefined && twinOf(each));
+  if (!file) return '';
+  const same = `${file.key} has the same content as ${twinOf(file)?.key}, which is loaded.`;
+  return `${same} If it was only a temporary name, add it to \`ignore:\` and load nothing. Otherwise: `;
+}
+
+function describeFailure(failure: LoadFailure | undefined): string {
+  if (failure?.code === undefined) return 'Redshift logged no error for it.';
+  const { line, column, code } = failure;
+  const place = [line && `line ${line}`, column && `column ${column}`, `error ${code}`].filter(Boolean).join(', ');
+  const { meaning } = explainLoadError(failure);
+  return `${place[0]?.toUpperCase()}${place.slice(1)}${meaning ? `: ${meaning}` : ''}.`;
+}
+
+function rejectedFiles(scene: Scene, job: JobScene, files: TrackedFile[]): FindingText {
+  const [{ subject }, table] = [job, job.activity?.table];
+  const explained = files.filter((file) => file.failure?.code !== undefined);
+  const ordered = [...explained, ...files.filter((file) => file.failure?.code === undefined)];
+  const { key, failure } = ordered[0] ?? {};
+  const into = failure?.table ?? table;
+  const others = files.length > 1 ? ` ${count(files.length - 1, 'other file')} failed too.` : '';
+  return {
+    since: files[0]?.stateAt ?? scene.now,
+    summary: `${key} was not loaded${into ? ` into ${into}` : ''}. ${describeFailure(failure)}${others}`,
+    evidence: {
+      ...fileEvidence(ordered),
+      table: into,
+      errors: explained.slice(0, FILES_NAMED).map((file) => {
+        const { line, column, code, queryId } = file.failure ?? {};
+        const { message } = explainLoadError(file.failure);
+        return { file: file.key, line, column, code, message, queryId };
+      }),
+    },
+    nextStep:
+      `${ifRenamed(job, files)}${explainLoadError(failure).fix} ${SAME_KEY}: mend the file under its key and load it with the COPY ` +
+      `that \`recover\` writes${scene.stage ? ', or deliver it under a new key and `ack` this one' : ''}.`,
+    commands: [...explainLoadError(failure).commands, commandFor(scene, 'recover', subject.name)],
+  };
+}
+
+export function loadFailed(scene: Scene, job: JobScene): Assessment {
+  const { subject, activity } = job;
+  const files = filesIn(job.files, 'rejected');
+  if (files.length > 0) return firing('load-failed', subject, rejectedFiles(scene, job, files));
+
+  const { sql } = scene.memory;
+  const failure = activity?.unexplainedFailure;
+  if (failure) {
+    const { message, fix, commands } = explainLoadError(failure);
+    return firing('load-failed', subject, {
+      since: failure.at,
+      summary: `The load of ${describeTime(failure.at)} into ${failure.table} was aborted. ${describeFailure(failure)}`,
+      evidence: { ...failure, message, at: isoTime(failure.at), lastMessage: activity.lastMessage?.text },
+      nextStep: `${fix} ${SAME_KEY}.`,
+      commands: [...commands, commandFor(scene, 'files', subject.name)],
+    });
+  }
+  return clearOnceSettled('load-failed', job, ['rejected'], job.logs, sql?.activity);
+}
+
+/** A job may or may not load a key that is put back, so a COPY by hand at once could load it twice. */
+export function putBackAdvice(stallMs: number): string {
+  return (
+    'Put each file back under its key, from an earlier version in the bucket or from the producer. The job may load it ' +
+    `by itself, so wait ${describeSpan(stallMs)}, then run \`recover\`, which writes a COPY for what is still missing.`
+  );
+}
+
+export function fileLost(scene: Scene, job: JobScene): Assessment {
+  const files = filesIn(job.files, 'lost');
+  if (!files[0]) return clearOnceSettled('file-lost', job, ['lost'], job.logs);
+  return firing('file-lost', job.subject, {
+    since: files[0].stateAt,
+    summary: `${count(files.length, 'file')} left S3 without being loaded: ${nameFiles(files)}.`,
+    evidence: fileEvidence(files),
+    nextStep:
+      `${ifRenamed(job, files)}${putBackAdvice(job.settings.thresholds.stall)} ` +
+      `Look for the lifecycle rule or clean-up that removes files before they load.${orAccept(scene)}`,
+    commands: [commandFor(scene, 'recover', job.subject.name)],
+  });
+}
+
+export function fileOverwritten(scene: Scene, job: JobScene): Assessment {
+  const files = filesIn(job.files, 'overwritten');
+  if (!files[0]) return clearOnceSettled('file-overwritten', job, ['overwritten'], job.logs);
+  return firing('file-overwritten', job.subject, {
+    since: files[0].stateAt,
+    summary: `${count(files.length, 'key')} got new content, which the job has not loaded: ${nameFiles(files)}.`,
+    evidence: fileEvidence(files),
+    nextStep:
+      'A job loads each key once, so have the producer write a new key each time. To load the new content, ' +
+      `first delete the rows of the old, or a plain COPY will duplicate them.${orAccept(scene)}`,
+  });
+}
+
+export function rowsSkipped(scene: Scene, job: JobScene): Assessment {
+  const files = job.files.filter((file) => file.skipped).sort((a, b) => (a.skipped?.at ?? 0) - (b.skipped?.at ?? 0));
+  if (!files[0]?.skipped) return clear('rows-skipped', job.subject, job.logs);
+  const rows = files.reduce((sum, file) => sum + (file.skipped?.rows ?? 0), 0);
+  const where = files.some((file) => file.skipped?.inBatch)
+    ? 'the files loaded with'
+    : `${count(files.length, 'file')}:`;
+  return firing('rows-skipped', job.subject, {
+    since: files[0].skipped.at,
+    summary: `A completed COPY left out ${count(rows, 'row')} of ${where} ${nameFiles(files)}.`,
+    evidence: { rows, ...fileEvidence(files) },
+    nextStep:
+      'MAXERROR let the COPY go on without them, and SYS_LOAD_ERROR_DETAIL has their lines. Deliver those rows alone ' +
+      `in a new file, since loading the whole file again would duplicate the others.${scene.stage ? ' Then `ack` the job.' : ''}`,
+  });
+}
+
+export function fileReloaded({ now, memory }: Scene, { subject, account }: JobScene): Assessment {
+  const rewinds = rewindsOf(memory.restores);
+  const loaders = account.holdings.flatMap(({ ledger }) => ledger.loaders);
+  const freshStarts = [
+    ...rewinds.map((each) => each.startedAt),
+    ...loaders.flatMap((each) => each.firstQueuedAt ?? []),
+  ];
+  const reloadedAt = (file: TrackedFile) => (file.loads?.[1] ? loadedAgainAt(file, rewinds, freshStarts) : undefined);
+  const files = account.files.filter((file) => now - (reloadedAt(file) ?? 0) < DAY_MS);
+  if (!files[0]) return notApplicable('file-reloaded', subject, 'There is nothing to tell.');
+  return firing('file-reloaded', subject, {
+    since: earliest(files.map(reloadedAt)) ?? now,
+    summary: `${count(files.length, 'key was', 'keys were')} loaded again, so rows may be duplicated: ${nameFiles(files)}.`,
+    evidence: fileEvidence(files),
+    nextStep: "Check the job's table for duplicate rows from the earlier load.",
+  });
+}

@@ -1,0 +1,78 @@
+import { type JobSettings, jobSettings } from '../../../config/settings.ts';
+import type { Code } from '../../../core/catalogue.ts';
+import type { JobActivity, JobFacts } from '../../../core/facts.ts';
+import {
+  type Assessment,
+  clear,
+  type Evidence,
+  inconclusive,
+  notApplicable,
+  type Subject,
+} from '../../../core/finding.ts';
+import { isWhole, known, type Sight } from '../../../core/reading.ts';
+import { type Instant, MINUTE_MS } from '../../../core/time.ts';
+import type { Dated } from '../../../core/versions.ts';
+import { restoreAnswersFor } from '../../../restore/result.ts';
+import type { Scene } from '../../interface/context.ts';
+import { type FileState, isSettled, type TrackedFile } from '../files/file.ts';
+import type { Ledger } from '../files/ledger.ts';
+import { isForVerdict } from '../files/undo.ts';
+import { type Account, accountOf, filesSight, logsReadAt, logsSight } from '../state/job-files.ts';
+
+const LONGEST_CHECK_MS = 5 * MINUTE_MS;
+
+/** All that the rules are given about one job. */
+export interface JobScene {
+  job: Dated<JobFacts>;
+  subject: Subject;
+  settings: JobSettings;
+  account: Account;
+  /** That of its present prefix and table. */
+  ledger?: Ledger;
+  /** The files of which something is still expected, and those of them that a restore's verdict does not speak for. */
+  unsettled: TrackedFile[];
+  files: TrackedFile[];
+  activity?: JobActivity;
+  /** Ages are measured at the time that Redshift's logs were read, so old facts raise nothing by ageing. */
+  readAt: Instant;
+  logs?: Sight;
+  /** The logs and the prefix together. */
+  allFiles?: Sight;
+}
+
+export function jobSceneOf({ memory, settings: all }: Scene, job: Dated<JobFacts>): JobScene {
+  const [account, settings] = [accountOf(memory, job.name), jobSettings(all, job.name)];
+  const unsettled = account.files.filter((file) => !isSettled(file, { manual: settings.mode === 'manual' }));
+  return {
+    job,
+    subject: { kind: 'copy-job', name: job.name },
+    settings,
+    account,
+    ledger: account.current?.ledger,
+    unsettled,
+    files: restoreAnswersFor(memory, job.name) ? unsettled.filter((file) => !isForVerdict(file)) : unsettled,
+    activity: known(memory.sql?.activity)?.find((each) => each.job === job.name),
+    readAt: logsReadAt(account) ?? 0,
+    logs: logsSight(memory, account),
+    allFiles: filesSight(memory, account),
+  };
+}
+
+/** A finding about files in these states is over only when each has been loaded or accepted, whatever else befell it. */
+export function clearOnceSettled(code: Code, job: JobScene, states: FileState[], ...evidence: Evidence): Assessment {
+  const shown = new Set(job.files);
+  const isOwed = (file: TrackedFile) =>
+    !file.acknowledged &&
+    [...(file.was ?? []), ...(shown.has(file) ? [] : [file.state])].some((each) => states.includes(each));
+  if (job.unsettled.some(isOwed)) {
+    return inconclusive(code, job.subject, 'A file that it was about is not known to have been loaded.', ...evidence);
+  }
+  const isJustExcluded = ({ state, excluded }: TrackedFile) =>
+    state === 'out-of-scope' &&
+    excluded &&
+    states.includes(excluded.state) &&
+    job.readAt - excluded.at < LONGEST_CHECK_MS;
+  return evidence.every(isWhole) && job.account.files.some(isJustExcluded)
+    ? notApplicable(code, job.subject, 'The configuration now leaves its files out.')
+    : clear(code, job.subject, ...evidence);
+}

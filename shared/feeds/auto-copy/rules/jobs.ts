@@ -1,0 +1,124 @@
+import { cannotSee } from '../../../check/blind-spots.ts';
+import type { KnownIntegration } from '../../../check/state.ts';
+import { commandFor } from '../../../core/command-line.ts';
+import type { JobFacts } from '../../../core/facts.ts';
+import { type Assessment, clear, firing, type Subject, unknown } from '../../../core/finding.ts';
+import { needsGrant } from '../../../core/grant.ts';
+import { type Blindness, blindnessOf, isWhole, type Sight } from '../../../core/reading.ts';
+import { count } from '../../../core/text.ts';
+import { type Dated, present, sightOfOne } from '../../../core/versions.ts';
+import { SET_UP_MS } from '../../integrations/integrations.ts';
+import type { Scene } from '../../interface/context.ts';
+import { filesIn, type Ledger } from '../files/ledger.ts';
+import { fileEvidence, fileLost, fileOverwritten, fileReloaded, loadFailed, nameFiles, rowsSkipped } from './files.ts';
+import type { JobScene } from './job-context.ts';
+import { sourceSilent } from './source-silent.ts';
+import { filesUnverified, partlyChecked, unjudgedFiles } from './unverified.ts';
+import { jobPaused, jobStalled } from './waiting.ts';
+
+function bucketOf(job: JobFacts, ledger: Ledger | undefined): string | undefined {
+  return job.channel?.bucket || ledger?.location?.bucket;
+}
+
+/** A warehouse has one integration for each bucket. */
+export function integrationOf(scene: Scene, job: JobFacts, ledger?: Ledger): Dated<KnownIntegration> | undefined {
+  const bucket = bucketOf(job, ledger);
+  const fitting = scene.watched.integrations.filter((each) => bucket && each.bucket === bucket);
+  return fitting.find((each) => each.goneAt === undefined) ?? fitting[0];
+}
+
+/** Why the job gets no events, `false` if it does, or nothing if that cannot be told. */
+export function whyOrphaned(
+  scene: Scene,
+  { job, ledger }: Pick<JobScene, 'job' | 'ledger'>,
+): string | false | undefined {
+  const { integrations, sql } = scene.memory;
+  const bucket = bucketOf(job, ledger);
+  const onS3 = present(integrations).filter((each) => each.source === 's3');
+  const integration = onS3.find((each) => each.bucket === bucket);
+
+  if (job.channel) {
+    const { state } = job.channel;
+    if (/^established$/i.test(state)) return false;
+    const settingUp = integration && (sql?.asOf ?? 0) - (integration.createdAt ?? 0) < SET_UP_MS;
+    if (/^pending$/i.test(state) && (settingUp || integration?.status === 'creating')) return false;
+    return /^(inactive|pending)$/i.test(state) ? `Its channel from the bucket ${bucket} is ${state}` : undefined;
+  }
+  if (!isWhole(integrations.sight)) return undefined;
+  if (bucket && !integration) return `No integration connects the bucket ${bucket} to this warehouse`;
+  const othersSeen = isWhole(sql?.channels) && present(scene.memory.jobs).some((each) => each.channel);
+  if (!bucket && (onS3.length === 0 || (othersSeen && sql?.user?.seesAll))) return 'It has no S3 event integration';
+  const recreated = integration && ledger?.lastRecordAt && (integration.createdAt ?? 0) > ledger.lastRecordAt;
+  return recreated && isWhole(sql?.channels) ? `It is not attached to the new integration of ${bucket}` : undefined;
+}
+
+function jobOrphaned(scene: Scene, job: JobScene, why: ReturnType<typeof whyOrphaned>, sight?: Sight): Assessment {
+  const { subject, ledger } = job;
+  if (why === undefined) return unknown('job-orphaned', subject, 'Its channel was not seen.');
+  if (why === false) return clear('job-orphaned', subject, sight);
+  const waiting = filesIn(job.files, 'unseen', 'queued');
+  const files = waiting[0] ? ` ${count(waiting.length, 'file is', 'files are')} waiting: ${nameFiles(waiting)}.` : '';
+  return firing('job-orphaned', subject, {
+    since: waiting[0]?.stateAt ?? scene.memory.sql?.asOf ?? scene.now,
+    summary: `${why}, so the job loads nothing.${files}`,
+    evidence: { bucket: bucketOf(job.job, ledger), channel: job.job.channel, files: waiting.length },
+    nextStep:
+      'Create the S3 event integration again, then drop the job and create it again. ' +
+      'Files that arrived meanwhile are not picked up, so then load them with the COPY that `recover` writes.',
+    commands: [commandFor(scene, 'recover', subject.name)],
+  });
+}
+
+function jobBlindness({ memory }: Scene, { job, account }: JobScene, orphanKnown: boolean): Blindness[] {
+  const found = account.holdings.map(({ coverage }) => blindnessOf(coverage.listing?.sight));
+  if (!orphanKnown && job.channel) {
+    found.push({ cause: `Its channel has the unknown state "${job.channel.state}".`, cure: SEE_FOR_YOURSELF });
+  } else if (!orphanKnown && isWhole(memory.sql?.channels) && isWhole(memory.integrations.sight)) {
+    found.push(needsGrant('SVV_COPY_JOB_INTEGRATIONS has no row for the job, so whether it gets events is not known.'));
+  }
+  return found.filter((each) => each !== undefined);
+}
+
+const SEE_FOR_YOURSELF = 'See in SVV_COPY_JOB_INTEGRATIONS and the console whether the integration is delivering.';
+
+export function jobMissing(scene: Scene, subject: Subject, known?: JobScene): Assessment {
+  const [gone, owed] = [known?.job, filesIn(known?.files, 'unseen', 'queued', 'rejected', 'lost')];
+  const files = owed[0] ? ` Its table lacks ${count(owed.length, 'file')}: ${nameFiles(owed)}.` : '';
+  if (!gone && !isWhole(scene.memory.jobs.sight)) return unknown('job-missing', subject, 'The jobs were not all seen.');
+  return firing('job-missing', subject, {
+    since: gone?.goneAt ?? scene.memory.jobs.knownSince ?? scene.now,
+    summary: gone
+      ? `The job was dropped, or a restore took it away.${files}`
+      : 'The configuration names this job, and it was not found.',
+    evidence: { location: gone?.location, target: gone?.target, ...(owed[0] && fileEvidence(owed)) },
+    nextStep: gone
+      ? 'Create it again, and load the files that arrived meanwhile with `recover`. If it was meant to go, `retire` it.'
+      : 'Create it, or correct its name in the configuration. A job in another database is written `database/job`.',
+  });
+}
+
+export function assessJob(scene: Scene, own: JobScene): Assessment[] {
+  const { job, subject } = own;
+  if (job.goneAt !== undefined) return [jobMissing(scene, subject, own)];
+  const orphaned = whyOrphaned(scene, own);
+  const sight = sightOfOne(scene.memory.jobs, job);
+  const blindness = [
+    ...jobBlindness(scene, own, orphaned !== undefined),
+    ...unjudgedFiles(scene, own, Boolean(orphaned)),
+  ];
+  return [
+    clear('job-missing', subject, sight),
+    jobOrphaned(scene, own, orphaned, sight),
+    jobPaused(scene, own),
+    loadFailed(scene, own),
+    jobStalled(scene, own),
+    fileLost(scene, own),
+    fileOverwritten(scene, own),
+    filesUnverified(scene, own),
+    rowsSkipped(scene, own),
+    fileReloaded(scene, own),
+    sourceSilent(scene, own),
+    cannotSee(scene, subject, blindness),
+    partlyChecked(scene, own),
+  ];
+}

@@ -1,0 +1,146 @@
+import type { FreeMetrics, MetricPoint } from '../../../core/facts.ts';
+import { groupBy } from '../../../core/group-by.ts';
+import { count, nameFirst } from '../../../core/text.ts';
+import { DAY_MS, HOUR_MS, type Instant, MINUTE_MS } from '../../../core/time.ts';
+import { METRIC_DELAY_MS } from '../../../sql-budget/busy.ts';
+import { type Cadence, refutals, type Suspicion } from '../../../sql-budget/sql-budget.ts';
+
+/** A job that should be loading, and its recent files. */
+export interface Deliveries {
+  job: string;
+  stallMs: number;
+  /** Whether `files` are all of them. */
+  listed: boolean;
+  /** The last two files that SQL saw were rejected, so the next may well be. One bad file explains no later failure. */
+  rejecting: boolean;
+  files: { at: Instant; verified: boolean; rejected?: boolean }[];
+}
+
+/** Files of one job that may go in one COPY, and so are owed one load. */
+type Batch = Omit<Deliveries, 'files'> & Deliveries['files'][number];
+
+const LOAD_PERIOD_MS = 5 * MINUTE_MS;
+const BATCH_MS = 4 * MINUTE_MS;
+/** How long a load is first taken to need. It doubles whenever a missing load turns out to have been slow. */
+const USUAL_LOAD_MS = MINUTE_MS;
+
+const periodOf = (time: Instant) => Math.floor(time / LOAD_PERIOD_MS) * LOAD_PERIOD_MS;
+const countedUntil = (now: Instant) => periodOf(now - METRIC_DELAY_MS);
+const jobsOf = (some: { job: string }[]) => [...new Set(some.map((each) => each.job))];
+
+function fear(code: 'load-failed' | 'job-stalled', jobs: string[]): Suspicion['feared'] {
+  const [name, other] = jobs;
+  return { code, subject: name && !other ? { kind: 'copy-job', name } : undefined };
+}
+
+function countsByPeriod(points: MetricPoint[]): Map<Instant, number> {
+  const counts = new Map<Instant, number>();
+  for (const { at, value } of points) counts.set(periodOf(at), (counts.get(periodOf(at)) ?? 0) + value);
+  return counts;
+}
+
+function batchesOf({ files, ...job }: Deliveries): Batch[] {
+  const batches: Batch[] = [];
+  for (const file of files.toSorted((a, b) => a.at - b.at)) {
+    const last = batches.at(-1);
+    if (last && file.at - last.at < BATCH_MS) last.verified &&= file.verified;
+    else batches.push({ ...job, ...file });
+  }
+  return batches;
+}
+
+/** A failure counts unless a job known to be rejecting explains it. With no new file before it, it is a manual COPY's. */
+function failedLoad(deliveries: Deliveries[], failures: MetricPoint[], answeredAt: Instant): Suspicion[] {
+  for (const [at, failed] of countsByPeriod(failures)) {
+    if (at + LOAD_PERIOD_MS <= answeredAt) continue;
+    const filesBefore = ({ files, stallMs }: Deliveries) =>
+      files.filter((file) => file.at > at - stallMs && file.at < at + LOAD_PERIOD_MS);
+    const expected = deliveries.flatMap((job) =>
+      filesBefore(job).filter((file) => job.rejecting || file.rejected),
+    ).length;
+    const inQuestion = deliveries.filter(
+      (job) => !job.rejecting && (!job.listed || filesBefore(job).some((file) => !file.verified)),
+    );
+    if (failed <= expected || inQuestion.length === 0) continue;
+    const jobs = jobsOf(inQuestion);
+    const why = `a load failed, perhaps one of ${nameFirst(jobs)}`;
+    return [{ topic: 'failed loads', since: at, why, feared: fear('load-failed', jobs) }];
+  }
+  return [];
+}
+
+/**
+ * Sets batches against loads, period by period. The counts name no job, so a later load of another job
+ * can pass for one that never came. But then that job's own is owed, and the backlog does not return to zero.
+ */
+function tally(batches: Batch[], loads: MetricPoint[], answeredAt: Instant, now: Instant) {
+  const batchesIn = groupBy(batches, (batch) => periodOf(batch.at));
+  const loadsIn = countsByPeriod(loads);
+  let [backlog, unverified, spareLoad] = [0, 0, false];
+  /** The unverified batches since the backlog was last zero. */
+  let inQuestion: Batch[] = [];
+  for (let period = loadsWindowStart(answeredAt, now); period < countedUntil(now); period += LOAD_PERIOD_MS) {
+    const arrived = batchesIn.get(period) ?? [];
+    const fresh = arrived.filter((batch) => !batch.verified);
+    const done = loadsIn.get(period) ?? 0;
+    unverified += fresh.length;
+    spareLoad ||= period + LOAD_PERIOD_MS > answeredAt && done > backlog + arrived.length;
+    backlog = Math.max(0, backlog + arrived.length - done);
+    // What SQL has verified is not owed, however few loads it took.
+    if (period + LOAD_PERIOD_MS > answeredAt) backlog = Math.min(backlog, unverified);
+    inQuestion = backlog === 0 ? [] : inQuestion.concat(fresh);
+  }
+  return { backlog, inQuestion, spareLoad };
+}
+
+export interface LoadSignals {
+  suspicions: Suspicion[];
+  /** Whether a load since the last look goes beyond what new files explain. */
+  spareLoad: boolean;
+}
+
+/** What the workgroup's load counts say of the files that arrived since SQL last answered. */
+export function loadSignals(
+  deliveries: Deliveries[],
+  { loadsSucceeded, loadsFailed }: FreeMetrics,
+  cadence: Cadence,
+  answeredAt: Instant,
+  now: Instant,
+): LoadSignals {
+  const topic = 'missing loads';
+  const loads = [...loadsSucceeded, ...loadsFailed];
+  const { backlog, inQuestion, spareLoad } = tally(deliveries.flatMap(batchesOf), loads, answeredAt, now);
+  const suspicions = failedLoad(deliveries, loadsFailed, answeredAt);
+
+  const loadMs = USUAL_LOAD_MS * 2 ** Math.min(3, refutals(cadence, topic, now));
+  const missing = backlog - inQuestion.filter(({ at }) => at > countedUntil(now) - loadMs).length;
+  const overdue = inQuestion.filter(({ at, stallMs }) => now - at > stallMs);
+  if (cadence.loadsCounted === 'yes' && missing > 0 && overdue[0]) {
+    // The load that is missing may be that of a later batch than the overdue one.
+    const jobs = jobsOf(inQuestion);
+    const why = `${count(missing, 'load')} fewer than there were deliveries, perhaps for ${nameFirst(jobs)}`;
+    suspicions.push({ topic, since: overdue[0].at, why, feared: fear('job-stalled', jobs) });
+  }
+  return { suspicions, spareLoad };
+}
+
+/** From when AWS's load counts are read: a little before the last look. */
+export function loadsWindowStart(answeredAt: Instant | undefined, now: Instant): Instant {
+  return periodOf(Math.max(answeredAt ?? 0, now - DAY_MS) - HOUR_MS);
+}
+
+/** A span well inside that window, so that a load at its edge cannot be in the history and not yet in the metrics. */
+export function calibrationSpan(answeredAt: Instant | undefined, now: Instant): { from: Instant; until: Instant } {
+  return { from: loadsWindowStart(answeredAt, now) + LOAD_PERIOD_MS, until: now - METRIC_DELAY_MS - LOAD_PERIOD_MS };
+}
+
+/** Holds AWS's count of loads in a span against the load history's. Nothing is learned from a span without job loads. */
+export function calibrate(
+  before: Cadence['loadsCounted'],
+  history: { jobLoads: number; manualLoads: number },
+  metrics: FreeMetrics,
+): Cadence['loadsCounted'] {
+  if (history.jobLoads === 0) return before;
+  const counted = metrics.loadsSucceeded.reduce((sum, point) => sum + point.value, 0);
+  return counted >= history.manualLoads + history.jobLoads / 2 ? 'yes' : 'no';
+}

@@ -1,0 +1,66 @@
+import type { JobSettings } from '../../../config/settings.ts';
+import { type Assessment, clear, firing, inconclusive, notApplicable, unknown } from '../../../core/finding.ts';
+import { isWhole } from '../../../core/reading.ts';
+import type { FeedReport } from '../../../core/report.ts';
+import { describeSpan, describeTime, type Instant, isoTime, latest } from '../../../core/time.ts';
+import { declaredDeadline } from '../../../patterns/declared.ts';
+import type { Scene } from '../../interface/context.ts';
+import type { Coverage } from '../files/coverage.ts';
+import { filesIn, type Ledger } from '../files/ledger.ts';
+import type { JobScene } from './job-context.ts';
+
+export type Expected = NonNullable<FeedReport['rhythm']> & { silent: boolean };
+
+/** When the feed's next file is due, and whether at `time` it is late. Nothing while there is no rhythm to go by. */
+export function expectedBy(ledger: Ledger | undefined, job: JobSettings, time: Instant): Expected | undefined {
+  if (job.mode === 'manual' || job.expect === 'none') return undefined;
+  if (job.expect) return { ...declaredDeadline(job.expect, ledger?.arrivals ?? [], time), source: 'declared' };
+  return ledger?.learned && { ...ledger.learned, source: 'learned', silent: time > ledger.learned.dueAt };
+}
+
+/** The time up to which no arrival can have escaped us: that of the last whole sweep of S3, or of Redshift's record. */
+export function arrivalsKnownAsOf(coverage: Coverage | undefined): Instant | undefined {
+  return latest([coverage?.listing?.sweptAsOf, coverage?.record?.readAt]);
+}
+
+export function sourceSilent({ now }: Scene, job: JobScene): Assessment {
+  const { subject, ledger, settings, account } = job;
+  if (settings.mode === 'manual' || settings.expect === 'none') {
+    return notApplicable('source-silent', subject, 'The configuration expects no files at any particular time.');
+  }
+  const listing = account.current?.coverage.listing;
+  if (!expectedBy(ledger, settings, now)?.silent) {
+    const arrivals = isWhole(listing?.sight) ? listing.sight : job.logs;
+    // A listing that works again can show files that Redshift never heard of, and those are no recovery.
+    const dueInRecord = job.readAt - settings.thresholds.stall;
+    const unheard = filesIn(job.files, 'pending').some((file) => file.arrivedAt < dueInRecord);
+    return unheard
+      ? inconclusive('source-silent', subject, 'Redshift has no record of the files that arrived.', arrivals)
+      : clear('source-silent', subject, arrivals);
+  }
+  const asOf = arrivalsKnownAsOf(account.current?.coverage);
+  const expected = asOf === undefined ? undefined : expectedBy(ledger, settings, asOf);
+  if (asOf === undefined || !expected?.silent)
+    return unknown('source-silent', subject, 'A file is due, and recent arrivals are not known.');
+
+  const { source, words, dueAt, pin } = expected;
+  const lastAt = ledger?.arrivals.at(-1);
+  const nothing = listing?.sight.state === 'blind' ? 'Redshift has heard of no file' : 'Nothing has arrived';
+  const quiet = lastAt === undefined ? 'No file is on record' : `${nothing} for ${describeSpan(asOf - lastAt)}`;
+  const where = ledger?.location ? ` to s3://${ledger.location.bucket}/${ledger.location.prefix}` : '';
+  return firing('source-silent', subject, {
+    severity: source === 'declared' ? 'critical' : 'warning',
+    since: Math.min(dueAt, asOf),
+    summary: `${quiet}. One was due by ${describeTime(dueAt)} (${source} rhythm: ${words}).`,
+    evidence: { rhythm: words, source, dueAt: isoTime(dueAt), lastArrivalAt: lastAt && isoTime(lastAt), pin },
+    nextStep: [
+      `Ask whoever delivers${where}.`,
+      listing?.whole
+        ? 'Redshift is not at fault.'
+        : 'S3 was not listed in full, so files may be there that Redshift never saw.',
+      source === 'learned' && pin && `To make this page, or to change it, set \`expect: ${pin}\`.`,
+    ]
+      .filter(Boolean)
+      .join(' '),
+  });
+}

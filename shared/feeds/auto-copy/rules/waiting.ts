@@ -1,0 +1,174 @@
+import { commandFor } from '../../../core/command-line.ts';
+import { type Assessment, clear, firing, inconclusive, notApplicable, unknown } from '../../../core/finding.ts';
+import { bareJobName } from '../../../core/job-name.ts';
+import { blindnessOf } from '../../../core/reading.ts';
+import { count, quoteIdentifierIfNeeded } from '../../../core/text.ts';
+import { describeSpan, HOUR_MS, type Instant, SECOND_MS } from '../../../core/time.ts';
+import { currentRestore } from '../../../restore/restore.ts';
+import { restoreAnswersFor } from '../../../restore/result.ts';
+import type { Scene } from '../../interface/context.ts';
+import type { TrackedFile } from '../files/file.ts';
+import { filesIn } from '../files/ledger.ts';
+import { isForVerdict } from '../files/undo.ts';
+import { fileEvidence, nameFiles, orAccept } from './files.ts';
+import { clearOnceSettled, type JobScene } from './job-context.ts';
+
+/** A COPY that has run for longer than this is itself the stall. */
+const LONGEST_LOAD_MS = 6 * HOUR_MS;
+
+/** The waiting files that a running COPY may be loading, or that are queued behind one. */
+function accountedFor(waiting: TrackedFile[], { activity, account, settings, readAt }: JobScene): Set<TrackedFile> {
+  const running = activity?.running.filter(({ startedAt }) => readAt - startedAt <= LONGEST_LOAD_MS) ?? [];
+  const found = running.flatMap(({ startedAt, source = '', files = 1 }) => {
+    const isSource = (file: TrackedFile) => source.endsWith(`/${file.key}`);
+    const loading = files === 1 ? account.files.find(isSource) : undefined;
+    return waiting.filter((file) => {
+      if (file.state !== 'queued') return isSource(file);
+      const overtaken = (activity?.lastCompletedAt ?? 0) > file.stateAt + settings.thresholds.stall;
+      const startedFirst = startedAt <= file.stateAt + SECOND_MS;
+      return isSource(file) || startedFirst || (!overtaken && (loading?.stateAt ?? 0) <= file.stateAt);
+    });
+  });
+  return new Set(found);
+}
+
+function waitingTooLong({ files, account, settings, readAt }: JobScene): TrackedFile[] {
+  if (settings.mode === 'manual') return [];
+  // While a limit defers rows, those of queued files are not read again.
+  const isBehind = account.holdings.some(({ coverage }) => coverage.record?.unread ?? coverage.history?.unread);
+  const waiting = isBehind ? filesIn(files, 'unseen') : filesIn(files, 'unseen', 'queued');
+  return waiting.filter((file) => readAt - file.stateAt > settings.thresholds.stall);
+}
+
+function overdueFiles(job: JobScene): TrackedFile[] {
+  const waiting = waitingTooLong(job);
+  const excused = accountedFor(waiting, job);
+  return waiting.filter((file) => !excused.has(file));
+}
+
+const WHY_UNSEEN = {
+  undone: () => 'A restore undid their loads, and the job has not loaded them again.',
+  beforeJob: () => 'The job was created again, and a new job does not load what was in S3 before it.',
+  whileOff: () => 'Files that arrive while a job is AUTO OFF may not be picked up.',
+  noEvent: (bucket: string) =>
+    `Check the notification configuration of the bucket ${bucket}: Terraform and CDK can overwrite the integration's ` +
+    'entry. Files that arrived meanwhile are not picked up.',
+};
+
+function adviceOnUnseen(scene: Scene, { job, account, ledger }: JobScene, files: TrackedFile[]): string {
+  const { memory } = scene;
+  const hasPredecessor = account.holdings.length > 1 || (ledger?.loaders.length ?? 0) > 1;
+  const createdBy = Math.min(ledger?.loaders.at(-1)?.firstQueuedAt ?? Infinity, job.bornAt ?? job.firstSeenAt);
+  const versions = memory.jobs.versions.filter(({ name }) => name === job.name);
+  // The job was turned off at some time after the last sight of the version before.
+  const pauses = versions.flatMap(({ auto, goneAt = Infinity }, at) =>
+    auto === false ? { from: versions[at - 1]?.lastSeenAt ?? 0, goneAt } : [],
+  );
+  function whyUnseen({ arrivedAt, undoneAt }: TrackedFile): keyof typeof WHY_UNSEEN {
+    if (undoneAt !== undefined) return 'undone';
+    if (hasPredecessor && arrivedAt < createdBy) return 'beforeJob';
+    return pauses.some(({ from, goneAt }) => from < arrivedAt && arrivedAt < goneAt) ? 'whileOff' : 'noEvent';
+  }
+  const reasons = [...new Set(files.map(whyUnseen))].map((why) => WHY_UNSEEN[why](ledger?.location?.bucket ?? ''));
+  return `${reasons.join(' ')} Load them with the COPY that \`recover\` writes.${orAccept(scene)}`;
+}
+
+/** It is not known whether COPY JOB takes a quoted name. */
+const jobInSql = ({ subject }: JobScene) => quoteIdentifierIfNeeded(bareJobName(subject.name));
+
+const adviceOnQueued = (database: string) =>
+  "Look in SYS_COPY_JOB_INFO for a problem with the job's role, and for a lock on its table. " +
+  `COPY JOB RUN, in the database ${database}, may start it again. Do not load queued files by hand: the job will load them too.`;
+
+function notStalled(job: JobScene): Assessment {
+  const { subject, unsettled, files, allFiles } = job;
+  if (files.length < unsettled.length) {
+    const owed = count(unsettled.filter(isForVerdict).length, 'file');
+    return unknown('job-stalled', subject, `The restore has left the table without ${owed}. See its verdict.`);
+  }
+  if (waitingTooLong(job).length > 0) return inconclusive('job-stalled', subject, 'A COPY is still running.', allFiles);
+  return clearOnceSettled('job-stalled', job, ['unseen', 'queued'], allFiles);
+}
+
+export function jobStalled(scene: Scene, job: JobScene): Assessment {
+  const { subject, activity, settings, readAt } = job;
+  if (settings.mode === 'manual') return notApplicable('job-stalled', subject, 'The job is run by hand.');
+  const files = overdueFiles(job);
+  if (!files[0]) return notStalled(job);
+  if (readAt - (scene.resumedAt ?? 0) <= settings.thresholds.stall) {
+    return unknown('job-stalled', subject, 'Files are waiting, and the warehouse has only just resumed.');
+  }
+  const stage = files[0].state;
+  const unseen = files.filter((file) => file.state === 'unseen');
+  const queued = files.length - unseen.length;
+  const waited = describeSpan(readAt - files[0].stateAt);
+  const inOnePlace = queued > 0 ? " in Redshift's queue" : ' in S3, unseen by Redshift';
+  const where = unseen.length > 0 && queued > 0 ? `, ${unseen.length} of them unseen by Redshift` : inOnePlace;
+  const number = `${blindnessOf(job.allFiles) ? 'At least ' : ''}${count(files.length, 'file has', 'files have')}`;
+  return firing('job-stalled', subject, {
+    since: files[0].stateAt + settings.thresholds.stall,
+    summary: `${number} waited up to ${waited}${where}: ${nameFiles(files)}.`,
+    evidence: {
+      stage,
+      ...fileEvidence(files),
+      unseen: unseen.length,
+      queued,
+      lastMessage: activity?.lastMessage?.text,
+    },
+    nextStep: stage === 'queued' ? adviceOnQueued(job.job.database) : adviceOnUnseen(scene, job, unseen),
+    commands: [
+      ...(queued > 0 ? [`COPY JOB RUN ${jobInSql(job)};`] : []),
+      ...(unseen.length > 0 ? [commandFor(scene, 'recover', subject.name)] : []),
+    ],
+  });
+}
+
+/** What piled up while a job was off gets the usual time to load before it is a stall. */
+function backlogOfPause(scene: Scene, job: JobScene, onSince: Instant): Assessment {
+  const { subject, settings } = job;
+  const { jobs } = scene.memory;
+  const wasOff = jobs.versions.some((each) => each.name === subject.name && each.goneAt === onSince && !each.auto);
+  const lately = job.readAt - onSince <= settings.thresholds.stall;
+  const files = wasOff && lately ? overdueFiles(job) : [];
+  // A stall would take over from here, but a restore's verdict keeps that from being told.
+  const isRestoring = currentRestore(scene.memory) && !currentRestore(scene.memory)?.results;
+  const offUntil = jobs.versions.findLast((each) => each.name === subject.name && each.auto === false)?.goneAt ?? 0;
+  const isOwed = job.unsettled.some(
+    ({ arrivedAt, state, acknowledged }) => arrivedAt < offUntil && state !== 'rejected' && !acknowledged,
+  );
+  if (isOwed && (isRestoring || restoreAnswersFor(scene.memory, subject.name))) {
+    return inconclusive('job-paused', subject, 'The job is AUTO ON again, and files are still waiting.', jobs.sight);
+  }
+  if (!files[0]) return clear('job-paused', subject, jobs.sight);
+  return firing('job-paused', subject, {
+    since: files[0].stateAt,
+    summary: `The job is AUTO ON again, and ${count(files.length, 'file is', 'files are')} still waiting: ${nameFiles(files)}.`,
+    evidence: fileEvidence(files),
+    nextStep: `Nothing yet. Files that have not loaded within ${describeSpan(settings.thresholds.stall)} are a stall.`,
+  });
+}
+
+export function jobPaused(scene: Scene, job: JobScene): Assessment {
+  const { subject } = job;
+  const since = job.job.firstSeenAt;
+  if (job.job.auto === undefined) return unknown('job-paused', subject, "The job's definition was not read.");
+  if (job.job.auto) return backlogOfPause(scene, job, since);
+  if (job.settings.mode === 'manual') {
+    const text = { summary: 'The job is AUTO OFF, and is run by hand.', evidence: {}, nextStep: 'Nothing.' };
+    return firing('job-paused', subject, { ...text, severity: 'info', since });
+  }
+  const files = overdueFiles(job);
+  const waiting = files[0]
+    ? `${count(files.length, 'file is', 'files are')} waiting: ${nameFiles(files)}`
+    : 'no file is waiting';
+  return firing('job-paused', subject, {
+    severity: files[0] ? 'warning' : 'info',
+    since: files[0]?.stateAt ?? since,
+    summary: `The job is AUTO OFF, and ${waiting}.`,
+    evidence: fileEvidence(files),
+    nextStep:
+      `Turn it on, in the database ${job.job.database}. Then see with \`files\` whether the waiting files load, which AWS does not promise. ` +
+      'If the job is run by hand, set `mode: manual`.',
+    commands: [`COPY JOB ALTER ${jobInSql(job)} AUTO ON;`],
+  });
+}

@@ -1,0 +1,123 @@
+// All that one job answers for, and how far the evidence about it reaches.
+import type { Memory } from '../../../check/state.ts';
+import { type Blindness, blindnessOf, type Sight, seenAt } from '../../../core/reading.ts';
+import { count } from '../../../core/text.ts';
+import { describeTime, earliest, type Instant } from '../../../core/time.ts';
+import { type Coverage, isSweepOwed, NO_COVERAGE } from '../files/coverage.ts';
+import { isSettled, type TrackedFile } from '../files/file.ts';
+import type { Ledger } from '../files/ledger.ts';
+import { isSameTarget, mayBeNamed } from '../jobs/target.ts';
+
+export interface Holding {
+  ledger: Ledger;
+  coverage: Coverage;
+  /** Its files, less those that a later ledger of the same table has too. */
+  files: TrackedFile[];
+}
+
+export interface Account {
+  /** The ledger of the job's present prefix and table. */
+  current?: Holding;
+  /** That one first, then those that it has inherited. */
+  holdings: Holding[];
+  files: TrackedFile[];
+}
+
+const READ_ON = 'Later checks carry on from there.';
+
+function sharesTable(a: Ledger, b: Ledger): boolean {
+  return a.location?.bucket === b.location?.bucket && Boolean(a.table && b.table && isSameTarget(a.table, b.table));
+}
+
+/** Prefixes may overlap, and a file must not be owed twice. The ledger that has it in scope speaks for it. */
+function withoutDoubles(ledgers: Ledger[], ledger: Ledger): TrackedFile[] {
+  const others = ledgers.filter((each) => each !== ledger && sharesTable(each, ledger));
+  if (others.length === 0) return ledger.files;
+  const rank = (file: TrackedFile, of: Ledger) =>
+    ledgers.indexOf(of) + (file.state === 'out-of-scope' ? ledgers.length : 0);
+  const best = new Map<string, number>();
+  for (const other of others) {
+    for (const file of other.files) best.set(file.key, Math.min(best.get(file.key) ?? Infinity, rank(file, other)));
+  }
+  return ledger.files.filter((file) => rank(file, ledger) < (best.get(file.key) ?? Infinity));
+}
+
+export function accountOf({ ledgers: all, coverage }: Pick<Memory, 'ledgers' | 'coverage'>, job: string): Account {
+  const ledgers = all
+    .filter((each) => each.job === job)
+    .sort((a, b) => (b.closedAt ?? Infinity) - (a.closedAt ?? Infinity));
+  const holdings = ledgers.map((ledger) => ({
+    ledger,
+    coverage: coverage[ledger.id] ?? NO_COVERAGE,
+    files: withoutDoubles(ledgers, ledger),
+  }));
+  const [first, second] = holdings;
+  return {
+    current: first?.ledger.closedAt === undefined ? first : undefined,
+    holdings,
+    files: second ? holdings.flatMap((each) => each.files) : (first?.files ?? []),
+  };
+}
+
+/** A closed ledger in which nothing is owed needs no listing. */
+export function isDormant(ledger: Ledger, coverage: Coverage): boolean {
+  const isSwept = (coverage.listing?.sweptAsOf ?? 0) >= (ledger.closedAt ?? Infinity) && !isSweepOwed(coverage);
+  return isSwept && ledger.files.every((file) => isSettled(file, { manual: false }));
+}
+
+/** When both of Redshift's logs were last read for all of the job's files. */
+export function logsReadAt({ holdings }: Account): Instant | undefined {
+  const times = holdings.flatMap(({ coverage }) => [coverage.record?.readAt ?? 0, coverage.history?.readAt ?? 0]);
+  return earliest(times) || undefined;
+}
+
+/** A COPY that is running may be the one that `recover` wrote, and it shows its files only when it ends. */
+export function isLoadedByHand({ sql, restores }: Memory, { holdings }: Account): boolean {
+  // One that a restore cut off may read as running for good.
+  const running = sql?.runningByHand?.filter(({ startedAt }) => startedAt >= (restores?.at(-1)?.startedAt ?? 0)) ?? [];
+  return running.some(({ database, table }) =>
+    holdings.some(
+      ({ ledger }) =>
+        (ledger.table?.database ?? database) === database.toLowerCase() && mayBeNamed(ledger.table, table),
+    ),
+  );
+}
+
+function unreadLogs({ coverage: { record, history } }: Holding): Blindness | undefined {
+  const unread = record?.unread ?? history?.unread;
+  const log = record?.unread ? "Redshift's record of its files" : 'The load history';
+  return unread && { cause: `${log} is too long for one look, and its older part has not been read.`, cure: READ_ON };
+}
+
+function unlisted({ ledger, coverage }: Holding): Blindness | undefined {
+  const { listing, sweepOwedSince } = coverage;
+  if (!ledger.location || isDormant(ledger, coverage)) return undefined;
+  const gap = (cause: string) => ({ cause, cure: READ_ON });
+  if (!listing) return gap('Its prefix has not been listed yet.');
+  if (listing.sight.state === 'blind') return listing.sight;
+  if (listing.deferred > 0) return gap(`At least ${count(listing.deferred, 'more object')} must wait to be compared.`);
+  if (!isSweepOwed(coverage)) return undefined;
+  if (sweepOwedSince) return gap(`Not all of its prefix has been listed since ${describeTime(sweepOwedSince)}.`);
+  return listing.reachedRecord ? undefined : gap("The listing did not reach all the keys in Redshift's record.");
+}
+
+function unrecalled({ ledger }: Holding): Blindness | undefined {
+  const cause = 'More files are open than one check can follow at once.';
+  return ledger.shards.some((shard) => shard.stale) ? { cause, cure: READ_ON } : undefined;
+}
+
+/** Whether the latest look read all that Redshift has logged of the job's files. */
+export function logsSight({ sql }: Memory, account: Account): Sight | undefined {
+  const readAt = logsReadAt(account);
+  if (!sql || readAt !== sql.asOf) return [sql?.fileRecord, sql?.loadProofs, sql?.activity].find(blindnessOf);
+  const gap = account.holdings.map(unreadLogs).find(Boolean);
+  return gap ? { state: 'seen', asOf: readAt, gap } : seenAt(readAt);
+}
+
+/** Whether every file of the job's is known, so that one which is missing would be in its account. */
+export function filesSight(memory: Memory, account: Account): Sight | undefined {
+  const logs = logsSight(memory, account);
+  if (logs?.state !== 'seen' || logs.gap) return logs;
+  const gap = account.holdings.map((each) => unlisted(each) ?? unrecalled(each)).find(Boolean);
+  return gap ? { ...logs, gap } : logs;
+}

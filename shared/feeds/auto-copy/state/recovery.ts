@@ -1,0 +1,109 @@
+// Sorts the files that a table is owed by whether a COPY can load them without loading anything twice.
+import type { Instant } from '../../../core/time.ts';
+import type { FileContext } from '../files/context.ts';
+import { SURELY_KEPT_MS, unbrokenSince, unknownSpans } from '../files/coverage.ts';
+import type { TrackedFile } from '../files/file.ts';
+import { hasEarlierRows, tookNewestContent } from '../files/loads.ts';
+import type { Holding } from './job-files.ts';
+
+/** Where `recover` tells people to put its manifests. */
+export const MANIFEST_FOLDER = 'ingest-watch-manifests/';
+
+export interface RecoveryPlan {
+  /** In S3, and never loaded into the table. */
+  missed: TrackedFile[];
+  /** Kept apart, each list for its own reason. */
+  overwritten: TrackedFile[];
+  unverified: TrackedFile[];
+  acknowledged: TrackedFile[];
+  queued: TrackedFile[];
+  archived: TrackedFile[];
+  gone: TrackedFile[];
+}
+
+export interface RecoveryContext extends FileContext {
+  /** Whether the job may yet load the file by itself. */
+  isLeftToJob(file: TrackedFile): boolean;
+  /** A person's word that the producer never writes a key twice. */
+  uniqueKeys?: boolean;
+}
+
+/**
+ * Whether the key has never been loaded, with any content: it is new to us, and an unbroken history covers its life.
+ * What a restore undid follows from S3's times, unless the history shows that the job passed the key over.
+ */
+export function isKeyNew(
+  file: TrackedFile,
+  { ledger, coverage }: Pick<Holding, 'ledger' | 'coverage'>,
+  { rewinds }: FileContext,
+): boolean {
+  const { absentAt = 0, unloadedAt = 0, arrivedAt, undoneAt } = file;
+  if (Math.max(absentAt, unloadedAt) >= Math.max(1, unbrokenSince(coverage.breaks, rewinds))) return true;
+  if (undoneAt === undefined) return false;
+  if (file.loads?.some((load) => tookNewestContent(load, file))) return true;
+  // Without a sight of the prefix from before the restore, it may be a key of the snapshot's that was written again.
+  const wasWatched = ledger.watchedFrom < undoneAt && arrivedAt > (ledger.forgottenThrough ?? 0);
+  return (
+    wasWatched &&
+    unknownSpans(coverage.breaks, rewinds).some(({ from, until }) => from <= arrivedAt && arrivedAt <= until)
+  );
+}
+
+function isMissed(file: TrackedFile, holding: Holding, context: RecoveryContext): boolean {
+  const opaqueCopyAt: Instant = holding.coverage.opaqueCopyAt ?? 0;
+  if (file.doubted || opaqueCopyAt >= Math.max(file.arrivedAt, file.undoneAt ?? 0)) return false;
+  return ['unseen', 'rejected'].includes(file.state) && (context.uniqueKeys || isKeyNew(file, holding, context));
+}
+
+/**
+ * If a key's being new is all that speaks for one of these files, the time from which keys are known. One that was loaded
+ * before then, and had left S3 or been written again, looks new too.
+ */
+export function keysKnownFrom({ ledger }: Holding, missed: TrackedFile[]): Instant | undefined {
+  const wasNeverQueued = ({ unloadedAt, undoneAt }: TrackedFile) => (unloadedAt ?? undoneAt) === undefined;
+  return ledger.bornAfter === undefined && missed.some(wasNeverQueued)
+    ? ledger.watchedFrom - SURELY_KEPT_MS
+    : undefined;
+}
+
+/** Makes a look-up of a loaded file with the same content, which may be the same file after it was renamed. */
+export function twinFinder(files: TrackedFile[]): (file: TrackedFile) => TrackedFile | undefined {
+  const loaded = new Map(files.flatMap((file) => (file.state === 'loaded' ? [[file.etagCrc, file] as const] : [])));
+  return ({ etagCrc, undoneAt }) => (etagCrc === undefined || undoneAt !== undefined ? undefined : loaded.get(etagCrc));
+}
+
+function emptyPlan(): RecoveryPlan {
+  return { missed: [], overwritten: [], unverified: [], acknowledged: [], queued: [], archived: [], gone: [] };
+}
+
+export function joinPlans(plans: RecoveryPlan[]): RecoveryPlan {
+  const joined = emptyPlan();
+  for (const list of Object.keys(joined) as (keyof RecoveryPlan)[]) joined[list] = plans.flatMap((plan) => plan[list]);
+  return joined;
+}
+
+/** A rejected file counts as missed: it must be mended under the same key first, or the COPY fails as a whole. */
+export function planRecovery(holding: Holding, context: RecoveryContext): RecoveryPlan {
+  const [plan, twinOf] = [emptyPlan(), twinFinder(holding.files)];
+  function listOf(file: TrackedFile): keyof RecoveryPlan {
+    if (file.goneAt !== undefined) return 'gone';
+    if (file.state === 'queued' || context.isLeftToJob(file)) return 'queued';
+    if (file.coldClass) return 'archived';
+    if (hasEarlierRows(file, context.rewinds)) return 'overwritten';
+    if (!isMissed(file, holding, context) || twinOf(file)) return 'unverified';
+    return file.acknowledged ? 'acknowledged' : 'missed';
+  }
+  const owed = holding.files.filter((file) => file.state !== 'loaded' && file.state !== 'out-of-scope');
+  for (const file of owed.sort((a, b) => a.arrivedAt - b.arrivedAt)) plan[listOf(file)].push(file);
+  return plan;
+}
+
+/** Columnar formats need each file's length. */
+export function copyManifest(bucket: string, files: TrackedFile[]): string {
+  const entries = files.map(({ key, size }) => ({
+    url: `s3://${bucket}/${key}`,
+    mandatory: true,
+    ...(size !== undefined && { meta: { content_length: size } }),
+  }));
+  return `${JSON.stringify({ entries }, null, 2)}\n`;
+}

@@ -1,0 +1,93 @@
+import { cannotSee } from '../../../check/blind-spots.ts';
+import { replicaSettings } from '../../../config/settings.ts';
+import type { IntegrationFacts, ReplicaFacts, TableGroup } from '../../../core/facts.ts';
+import { type Assessment, clear, firing, inconclusive, type Subject, unknown } from '../../../core/finding.ts';
+import { type Blindness, known, seenAt } from '../../../core/reading.ts';
+import { nameFirst } from '../../../core/text.ts';
+import { describeSpan, HOUR_MS, type Instant, MINUTE_MS, SECOND_MS } from '../../../core/time.ts';
+import { type Dated, present } from '../../../core/versions.ts';
+import { integrationMissing } from '../../integrations/integrations.ts';
+import { isReplicating, stateNumber } from '../../integrations/states.ts';
+import type { Scene } from '../../interface/context.ts';
+import { hasUnknownState, tableNames, totalOf } from '../state/table-groups.ts';
+import { errorByMetric, replicationError } from './replication-error.ts';
+import { resyncStuck, tableFailed } from './tables.ts';
+
+const MINIMUM_LATENCY_MS = { s3: 0, database: 0, dynamodb: 15 * MINUTE_MS, application: HOUR_MS };
+
+export function allowedLagMs(
+  replica: ReplicaFacts,
+  integration: IntegrationFacts | undefined,
+  marginMs: number,
+): number {
+  return Math.max(replica.refreshIntervalMs, MINIMUM_LATENCY_MS[integration?.source ?? 'database']) + marginMs;
+}
+
+/** AWS's metric is for the whole integration, so it can stand in for SQL only where there is one database. */
+export function lagOf({ memory }: Scene, replica: Dated<ReplicaFacts>): { lagMs?: number; asOf: Instant } {
+  const alone = present(memory.replicas).filter((each) => each.integrationId === replica.integrationId).length === 1;
+  const point = memory.gauges?.find((each) => each.id === replica.integrationId)?.lagSeconds;
+  return alone && point && point.at > replica.lastSeenAt
+    ? { lagMs: point.value * SECOND_MS, asOf: point.at }
+    : { lagMs: replica.lagMs, asOf: replica.lastSeenAt };
+}
+
+/** The tables of one database, or nothing if they could not be read. */
+export function tablesOf({ memory }: Pick<Scene, 'memory'>, replica: ReplicaFacts): TableGroup[] | undefined {
+  const groups = known(memory.sql?.tables)?.filter((group) => group.database === replica.name);
+  return groups?.length === 0 && replica.replicatedTables + replica.failedTables > 0 ? undefined : groups;
+}
+
+function replicationLag(scene: Scene, subject: Subject, replica: Dated<ReplicaFacts>): Assessment {
+  const integration = scene.memory.integrations.versions.find((each) => each.id === replica.integrationId);
+  const allowedMs = allowedLagMs(replica, integration, replicaSettings(scene.settings, replica.name).thresholds.lag);
+  // An idle source may have no lag at all.
+  const { lagMs = 0, asOf } = lagOf(scene, replica);
+  if (lagMs <= allowedMs) {
+    // So may a database that has stopped.
+    return isReplicating(replica)
+      ? clear('replication-lag', subject, seenAt(asOf))
+      : inconclusive('replication-lag', subject, 'It is not replicating.', seenAt(asOf));
+  }
+  if (asOf - (scene.resumedAt ?? 0) <= allowedMs)
+    return unknown('replication-lag', subject, 'It is behind, and the warehouse has only just resumed.');
+  return firing('replication-lag', subject, {
+    since: asOf - lagMs + allowedMs,
+    summary: `The database is ${describeSpan(lagMs)} behind its source, where ${describeSpan(allowedMs)} is allowed.`,
+    evidence: { lagSeconds: Math.round(lagMs / SECOND_MS), allowedSeconds: allowedMs / SECOND_MS },
+    nextStep: 'Look for a bulk change or a long transaction at the source, and for a warehouse short of capacity.',
+  });
+}
+
+function unknownStates(replica: ReplicaFacts, groups: TableGroup[] = []): Blindness[] {
+  const cure = 'See in the console whether it is replicating.';
+  const causes = groups
+    .filter((group) => hasUnknownState(group) && !group.ignored)
+    .map((group) => `${nameFirst(tableNames([group]), totalOf([group]))} has the unknown state "${group.state}".`);
+  if (stateNumber(replica.state) === undefined)
+    causes.unshift(`The database has the unknown state "${replica.state}".`);
+  return causes.map((cause) => ({ cause, cure }));
+}
+
+export function assessReplica(scene: Scene, replica: Dated<ReplicaFacts>): Assessment[] {
+  const subject: Subject = { kind: 'zero-etl', name: replica.name };
+  const { sight } = scene.memory.replicas;
+  if (replica.goneAt !== undefined) return [integrationMissing(scene, subject, replica.goneAt)];
+  const groups = tablesOf(scene, replica);
+  const settings = replicaSettings(scene.settings, replica.name);
+  const asOf = scene.memory.sql?.asOf ?? replica.lastSeenAt;
+  const isCurrent = sight?.state === 'seen' && replica.lastSeenAt >= sight.asOf;
+  const counts = isCurrent ? replica : { ...replica, failedTables: 0 };
+  const ofTables = [
+    tableFailed(subject, counts, groups, settings, asOf),
+    resyncStuck(scene, subject, groups, settings, asOf),
+  ];
+  if (!isCurrent) return [...errorByMetric(scene, subject, replica), ...ofTables];
+  return [
+    clear('integration-missing', subject, seenAt(replica.lastSeenAt)),
+    replicationError(scene, subject, replica),
+    replicationLag(scene, subject, replica),
+    ...ofTables,
+    cannotSee(scene, subject, unknownStates(replica, groups)),
+  ];
+}

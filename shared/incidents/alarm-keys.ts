@@ -1,0 +1,62 @@
+import type { Point } from '../alerts/cloudwatch/publish.ts';
+import { digest } from '../core/digest.ts';
+import type { Finding, Subject } from '../core/finding.ts';
+import { type Warehouse, warehouseId } from '../core/warehouse.ts';
+import type { Incident } from './incident.ts';
+
+/** Names an alarm within its warehouse, and is the `Subject` dimension of its metric. */
+export type AlarmKey = string;
+
+type Paging = Pick<Incident, 'integration' | 'suspicionAlarm' | 'alarm'> & {
+  finding: Pick<Finding, 'code' | 'subject'>;
+};
+
+const MAX_NAME_LENGTH = 88;
+const KINDS = { 'copy-job': 'job', 'zero-etl': 'database', integration: 'integration', warehouse: 'warehouse' };
+
+/** The one alarm of the warehouse's own that exists before it is needed. */
+export const UNAVAILABLE_KEY = 'warehouse/warehouse-unavailable';
+export const BLIND_KEY = 'blind';
+
+/** CloudWatch takes only short ASCII. A name that has to be changed gets a suffix that keeps it distinct. */
+function asciiName(name: string): string {
+  const safe = name.replace(/[^\w./-]/g, '_');
+  return safe === name && name.length <= MAX_NAME_LENGTH ? name : `${safe.slice(0, 70)}~${digest(name)}`;
+}
+
+export function keyOfSubject({ kind, name }: Subject): AlarmKey {
+  return `${KINDS[kind]}/${asciiName(name)}`;
+}
+
+/** A zero-ETL database pages through its integration's alarm. */
+export function keyOfFeed(feed: Subject, integration: string | undefined): AlarmKey {
+  return keyOfSubject(feed.kind === 'zero-etl' && integration ? { kind: 'integration', name: integration } : feed);
+}
+
+/** The one alarm through which an incident pages. A warehouse has one for each code, so that none hides another. */
+export function keyOfIncident({
+  finding: { code, subject },
+  integration,
+  suspicionAlarm = 0,
+  alarm,
+}: Paging): AlarmKey {
+  if (alarm) return alarm;
+  if (suspicionAlarm > 1) return `warehouse/${code}/${suspicionAlarm}`;
+  return suspicionAlarm || subject.kind === 'warehouse' ? `warehouse/${code}` : keyOfFeed(subject, integration);
+}
+
+/** What an alarm is about. A name that had to be changed is given as the alarm has it. */
+export function subjectOfKey(key: AlarmKey, warehouse: Warehouse): Subject {
+  const kinds = Object.keys(KINDS) as Subject['kind'][];
+  const kind = kinds.find((each) => key.startsWith(`${KINDS[each]}/`)) ?? 'warehouse';
+  return { kind, name: kind === 'warehouse' ? warehouse.name : key.slice(KINDS[kind].length + 1) };
+}
+
+/** The code that one of the warehouse's own alarms is for. */
+export function codeOfKey(key: AlarmKey): string | undefined {
+  return /^warehouse\/([^/]+)/.exec(key)?.[1];
+}
+
+export function dimensionsOf(warehouse: Warehouse, key?: AlarmKey): Point['dimensions'] {
+  return [{ Name: 'Warehouse', Value: warehouseId(warehouse) }, ...(key ? [{ Name: 'Subject', Value: key }] : [])];
+}

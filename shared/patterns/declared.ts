@@ -1,0 +1,78 @@
+import type { Expectation } from '../config/schema.ts';
+import { describeSpan, HOUR_MS, type Instant } from '../core/time.ts';
+import { type Calendar, calendarOf, daysOffWithin } from './calendar.ts';
+import type { Deadline } from './learned.ts';
+
+const DEFAULT_CRON_GRACE_MS = HOUR_MS;
+/** How many earlier slots are looked at to tell which slot a file was for. A wrong match is forgotten after this many. */
+const PAIRED_SLOTS = 6;
+
+/** When silent, `dueAt` is the deadline that was missed; otherwise it is the next one. `arrivals` are in order. */
+export function declaredDeadline(
+  expect: Expectation,
+  arrivals: Instant[],
+  now: Instant,
+): Deadline & { silent: boolean } {
+  const dueAt =
+    expect.cron === undefined
+      ? intervalDeadline(expect, arrivals.at(-1), now)
+      : slotDeadline(expect.cron, expect, arrivals, now);
+  return { dueAt, words: describeExpectation(expect), silent: arrivals.length === 0 || now > dueAt };
+}
+
+function describeExpectation({ every = 0, cron, timezone, grace }: Expectation): string {
+  if (cron !== undefined) {
+    return `on the schedule "${cron}" (${timezone}), with ${describeSpan(grace ?? DEFAULT_CRON_GRACE_MS)} of grace`;
+  }
+  return `at least every ${describeSpan(every)}${grace ? `, with ${describeSpan(grace)} of grace` : ''}`;
+}
+
+/** The wait does not run on excepted days. */
+function intervalDeadline(expect: Expectation, last: Instant | undefined, now: Instant): Instant {
+  if (last === undefined) return now;
+  const { every = 0, grace = 0, except, timezone } = expect;
+  let start = last;
+  let leftMs = every + grace;
+  for (;;) {
+    const [day] = daysOffWithin({ start, end: start + leftMs }, except, timezone);
+    if (!day) return start + leftMs;
+    leftMs -= Math.max(0, day.start - start);
+    start = day.end;
+  }
+}
+
+function slotDeadline(cron: string, expect: Expectation, arrivals: Instant[], now: Instant): Instant {
+  const calendar = calendarOf(cron, expect.timezone, expect.except);
+  const graceMs = expect.grace ?? DEFAULT_CRON_GRACE_MS;
+  const last = arrivals.at(-1);
+  if (last === undefined) return calendar.atOrBefore(now - graceMs) + graceMs;
+  const slot = calendar.after(last);
+  const met = meetsEarly(last, slot, { calendar, graceMs, arrivals }, PAIRED_SLOTS);
+  return (met ? calendar.after(slot) : slot) + graceMs;
+}
+
+interface Pairing {
+  calendar: Calendar;
+  graceMs: number;
+  arrivals: Instant[];
+}
+
+/** Whether a file that came before a slot is an early file for it, rather than a late one for the slot before. */
+function meetsEarly(file: Instant, slot: Instant, pairing: Pairing, slotsBack: number): boolean {
+  const { calendar, graceMs, arrivals } = pairing;
+  const earlyMs = slot - file;
+  if (earlyMs > graceMs) return false;
+  const previousSlot = calendar.atOrBefore(file);
+  const lateMs = file - previousSlot;
+  if (lateMs > graceMs) return true;
+  if (lateMs <= earlyMs) return false;
+
+  // The file is within the grace of both slots, so it depends on whether the earlier slot had a file of its own.
+  const index = arrivals.findLastIndex((arrival) => arrival < previousSlot);
+  const [before, firstSince = file] = [arrivals[index], arrivals[index + 1]];
+  // With nothing to go by, late is likelier than early.
+  if (before === undefined || slotsBack === 0) return lateMs > 3 * earlyMs;
+  // A file close behind the one that met the earlier slot is part of the same delivery.
+  if (file - firstSince > earlyMs) return true;
+  return calendar.after(before) === previousSlot && meetsEarly(before, previousSlot, pairing, slotsBack - 1);
+}

@@ -1,0 +1,64 @@
+import type { Subject } from '../core/finding.ts';
+import { HOUR_MS, type Instant } from '../core/time.ts';
+
+/** A free signal that something is wrong, or has changed, which only SQL can settle. */
+export interface Suspicion {
+  /** What it is about. A topic that keeps coming to nothing is trusted less, and no other suffers for it. */
+  topic: string;
+  since: Instant;
+  /** What was noticed, as a clause. */
+  why: string;
+  /** It can wait until the budget has room. */
+  minor?: boolean;
+  /** The finding to raise, unconfirmed, if no SQL can be spent on it. Without a subject it is the warehouse's. */
+  feared?: { code: 'load-failed' | 'job-stalled' | 'table-failed' | 'replication-error'; subject?: Subject };
+}
+
+/** What the decision on SQL remembers of one warehouse. */
+export interface Cadence {
+  /** Paid looks of the last 24 hours. */
+  paid: Instant[];
+  /** Looks taken as free, until the metrics show whether the workgroup stayed busy. */
+  onTrust: Instant[];
+  /** Those of the last 24 hours that turned out to be paid. They are in `paid` too. */
+  misjudged: Instant[];
+  lastAttemptAt?: Instant;
+  /** Looks in a row that got no answer, or crashed. */
+  unanswered: number;
+  /** Whether AWS's query metrics count auto-copy's loads. */
+  loadsCounted: 'yes' | 'no' | 'unknown';
+  /** Each integration's status and errors at the last look, and any disagreement with its metrics that outlived it. */
+  signatures: { id: string; listed: string; disagreement?: string }[];
+  /** Open problems that only SQL can end, and when the newest of them was found. */
+  troubles: string[];
+  troubleSince?: Instant;
+  /** The check that last noted them. Only a later reading ends one. */
+  troublesAsOf?: Instant;
+  /** Looks in a row, for one topic of suspicion, that found nothing new. */
+  refuted: { topic: string; times: number; at: Instant }[];
+  /** Suspicions that alerted for want of budget. They stand until SQL answers. */
+  unconfirmed: Suspicion[];
+}
+
+export const NEW_CADENCE: Cadence = {
+  paid: [],
+  onTrust: [],
+  misjudged: [],
+  unanswered: 0,
+  loadsCounted: 'unknown',
+  signatures: [],
+  troubles: [],
+  refuted: [],
+  unconfirmed: [],
+};
+
+const REFUTAL_MEMORY_MS = 12 * HOUR_MS;
+
+export function recentlyRefuted(cadence: Cadence, now: Instant): Cadence['refuted'] {
+  return cadence.refuted.filter((each) => now - each.at < REFUTAL_MEMORY_MS);
+}
+
+/** How often in a row a suspicion on this topic has lately come to nothing. */
+export function refutals(cadence: Cadence, topic: string, now: Instant): number {
+  return recentlyRefuted(cadence, now).find((each) => each.topic === topic)?.times ?? 0;
+}

@@ -1,0 +1,71 @@
+import pMap from 'p-map';
+import { digest } from '../core/digest.ts';
+import { type Warehouse, warehouseId } from '../core/warehouse.ts';
+import type { OldLedger } from './migrations/ledger-1.ts';
+import { migrateMemory, type OldMemory } from './migrations/state-1.ts';
+import { withAllowedEvidence } from './migrations/texts-1.ts';
+import { readChunks } from './parts.ts';
+import { fits } from './shape.ts';
+import type { View, WatchState } from './stored-state.ts';
+import { documentOf, type Item, type Key, type Table } from './table.ts';
+
+// Format 1 gave the core and each job's ledger a partition with two slots. It is read here, and never written.
+
+interface Ref {
+  hash: string;
+  slot: 0 | 1;
+  chunks: number;
+  mostChunks: number;
+}
+
+interface OldCore {
+  memory: Omit<OldMemory, 'ledgers'>;
+  ledgers: { job: string; ref: Ref }[];
+  view?: View;
+}
+
+const REF_SHAPE = { hash: 'string', slot: 'number', chunks: 'number', mostChunks: 'number' } as const;
+
+export function format1Core(headItem: Item | undefined): Ref | undefined {
+  const head = documentOf(headItem);
+  return fits(head, { core: REF_SHAPE }) ? (head as { core: Ref }).core : undefined;
+}
+
+function keysOf(warehouse: Warehouse, part: string, slot: number, chunks: number): Key[] {
+  return Array.from({ length: chunks }, (_, index) => [`part/${warehouseId(warehouse)}/${part}`, `${slot}/${index}`]);
+}
+
+function read<Value>(table: Table, warehouse: Warehouse, part: string, ref: Ref): Promise<Value | undefined> {
+  return readChunks(table, keysOf(warehouse, part, ref.slot, ref.chunks), ref.hash);
+}
+
+function migrateView(view: View | undefined): View | undefined {
+  if (!view) return undefined;
+  const report = { ...view.report, doubts: [], findings: view.report.findings.map(withAllowedEvidence) };
+  const incidents = view.log.incidents.map((each) => ({ ...each, finding: withAllowedEvidence(each.finding) }));
+  return { ...view, startedAt: report.checkedAt, report, log: { ...view.log, incidents } };
+}
+
+export async function readFormat1View(table: Table, warehouse: Warehouse, ref: Ref): Promise<View | undefined> {
+  return migrateView((await read<OldCore>(table, warehouse, 'core', ref))?.view);
+}
+
+/** The state as today's code has it, how many ledgers were damaged, and every item that it may occupy. */
+export async function readFormat1(
+  table: Table,
+  warehouse: Warehouse,
+  ref: Ref,
+): Promise<{ state: WatchState; lostLedgers: number; keys: Key[] } | undefined> {
+  const core = await read<OldCore>(table, warehouse, 'core', ref);
+  if (!core) return undefined;
+  const parts = core.ledgers.map((each) => ({ part: `ledger/${digest(each.job)}`, ref: each.ref }));
+  const found = await pMap(parts, (each) => read<OldLedger>(table, warehouse, each.part, each.ref), { concurrency: 8 });
+  const ledgers = found.filter((each) => each !== undefined);
+  return {
+    state: { memory: migrateMemory({ ...core.memory, ledgers }), view: migrateView(core.view) },
+    lostLedgers: found.length - ledgers.length,
+    keys: [{ part: 'core', ref }, ...parts].flatMap((each) =>
+      [0, 1].flatMap((slot) => keysOf(warehouse, each.part, slot, each.ref.mostChunks)),
+    ),
+  };
+}

@@ -1,0 +1,77 @@
+import type { Runtime } from '../aws/runtime.ts';
+import type { ShardStore } from '../core/shard-store.ts';
+import { type Warehouse, warehouseId } from '../core/warehouse.ts';
+import { readSnapshot } from './read.ts';
+import { newShardCache, type ShardCache, shardNames, shardReader, writeShard } from './shards.ts';
+import type { Snapshot, WatchState } from './stored-state.ts';
+import type { Table } from './table.ts';
+import { tidy, withDiscards } from './upkeep.ts';
+import { WarmCache } from './warm-cache.ts';
+import { writeSnapshot } from './write.ts';
+
+const MAX_CACHED_JSON_LENGTH = 32 * 1024 * 1024;
+
+/** What a warm function remembers. A snapshot is checked against the head, and a shard never changes. */
+export interface StateCache {
+  snapshots: WarmCache<Snapshot>;
+  shards: ShardCache;
+}
+
+export function newStateCache(): StateCache {
+  return { snapshots: new WarmCache(MAX_CACHED_JSON_LENGTH), shards: newShardCache() };
+}
+
+export interface OpenState {
+  state: WatchState;
+  /** Nothing was stored: this is the first check, or the table has been emptied. */
+  isNew: boolean;
+  shards: Required<ShardStore>;
+  /** All or nothing. Throws `OvertakenError` if another check has saved since this one opened the state. */
+  save(state: WatchState): Promise<void>;
+  /** Removes unused items. It is for before the first save, which then records the progress. */
+  tidy(): Promise<void>;
+}
+
+/** For the check. The queue nearly always makes it the only writer, but it may deliver a message twice. */
+export async function openState(
+  runtime: Runtime,
+  table: Table,
+  warehouse: Warehouse,
+  cache: StateCache,
+): Promise<OpenState> {
+  const id = warehouseId(warehouse);
+  let stored = await readSnapshot(table, warehouse, runtime.now(), cache.snapshots.get(id));
+  const unsavedShards = new Set<string>();
+
+  async function commit(state: WatchState): Promise<void> {
+    const now = runtime.now();
+    const known = new Set([...shardNames(stored.state.memory.ledgers), ...unsavedShards]);
+    unsavedShards.clear();
+    const upkeep = withDiscards(stored.upkeep, warehouse, known, shardNames(state.memory.ledgers), now);
+    stored = await writeSnapshot(table, warehouse, { ...stored, upkeep }, state, now);
+    const jsonLength = [stored.core, ...stored.refs.values()].reduce((sum, ref) => sum + (ref?.jsonLength ?? 0), 0);
+    cache.snapshots.set(id, stored, jsonLength);
+  }
+
+  // After a failed save nobody knows which head is current, so every later one fails too.
+  let saving = Promise.resolve();
+  return {
+    state: stored.state,
+    isNew: !stored.headItem && !stored.state.loss,
+    shards: {
+      read: shardReader(table, warehouse, cache.shards).read,
+      async write(bytes) {
+        const name = await writeShard(table, warehouse, bytes, runtime.now());
+        unsavedShards.add(name);
+        return name;
+      },
+    },
+    save(state) {
+      saving = saving.then(() => commit(state));
+      return saving;
+    },
+    async tidy() {
+      stored = { ...stored, upkeep: await tidy(runtime, table, warehouse, stored) };
+    },
+  };
+}

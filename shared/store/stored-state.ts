@@ -1,0 +1,58 @@
+import type { AlarmBook } from '../alerts/cloudwatch/reconcile.ts';
+import type { Memory } from '../check/state.ts';
+import type { Report } from '../core/report.ts';
+import type { Instant } from '../core/time.ts';
+import type { Loss } from '../incidents/forgotten.ts';
+import type { IncidentLog } from '../incidents/incident.ts';
+import type { PartRef } from './parts.ts';
+import type { Slot } from './slots.ts';
+import type { Item, Key } from './table.ts';
+
+export type Ledger = Memory['ledgers'][number];
+
+/** What the latest check concluded. */
+export interface View {
+  /** It may have missed whatever happened after this. */
+  startedAt: Instant;
+  report: Report;
+  log: IncidentLog;
+  alarms: AlarmBook;
+  woundDown?: boolean;
+}
+
+export interface WatchState {
+  memory: Memory;
+  view?: View;
+  /** What could not be read. It is kept until a check has taken it into the incidents. */
+  loss?: Loss;
+  /** The state began afresh, and CloudWatch has not yet said whether alarms from before are firing. */
+  alarmsUnread?: true;
+}
+
+/** What is left to remove from the table. */
+export interface Upkeep {
+  /** Items that the state has not named since `at`. A command may still be reading them. */
+  discarded: { at: Instant; keys: Key[] }[];
+  sweptAt: Instant;
+  /** Every shard up to this name is named by a ledger, or is among the discarded. */
+  sweptThrough?: string;
+}
+
+/** All but the ledgers, which are large and seldom change, and so are parts of their own. */
+export interface Core extends Omit<WatchState, 'memory'> {
+  memory: Omit<Memory, 'ledgers'>;
+  ledgers: PartRef[];
+  spare: Slot[];
+  upkeep: Upkeep;
+  /** No head came before it, so finding it without one only shows that the first save did not finish. */
+  first?: true;
+}
+
+/** A warehouse's state with where it is stored, which is what a save starts from. */
+export interface Snapshot extends Pick<Core, 'spare' | 'upkeep'> {
+  state: WatchState;
+  /** As it was read, whole or not. */
+  headItem?: Item;
+  core?: Partial<PartRef>;
+  refs: Map<Ledger, PartRef>;
+}

@@ -1,0 +1,229 @@
+import { describe, expect, test } from 'vitest';
+import type { Warehouse, WarehouseOptions } from '../../sandbox/model/warehouse.ts';
+import type { Sandbox } from '../../sandbox/sandbox.ts';
+import { HOUR_MS, isoTime, MINUTE_MS } from '../../shared/core/time.ts';
+import { readView } from '../../shared/store/read.ts';
+import { openTable } from '../../shared/store/table.ts';
+import { cli } from '../support/cli.ts';
+import { startSandbox } from '../support/sandbox.ts';
+import { deployStack, headings, type StackOptions, transcriptOf } from '../support/scenario.ts';
+
+const clockTime = (time: number) => isoTime(time).slice(11, 16);
+
+/** When the warehouse really got SQL, whatever the product says of it. */
+const bursts = (warehouse: Warehouse) => [...new Set(warehouse.statements.map(({ at }) => clockTime(at)))];
+
+const paidReasons = ({ logs }: Sandbox) =>
+  logs.filter(({ details }) => details.look === 'paid').map(({ at, details }) => `${clockTime(at)} ${details.reason}`);
+
+const told = (sandbox: Sandbox) => sandbox.slack().messages.map((each) => `${clockTime(each.at)} ${headings(each)}`);
+
+async function lastReport(sandbox: Sandbox) {
+  const warehouse = {
+    kind: 'workgroup',
+    name: 'analytics-wg',
+    account: sandbox.home.account,
+    region: sandbox.home.name,
+  } as const;
+  return (await readView(openTable(sandbox.runtime(), 'prod'), warehouse)).report;
+}
+
+/** A workgroup with two jobs, each of which loaded a file shortly before the first check at 08:05. */
+async function watch(options: WarehouseOptions = {}, stackOptions: StackOptions = {}) {
+  const sandbox = await startSandbox({ transport: 'direct' });
+  const warehouse = sandbox.addWorkgroup('analytics-wg', options);
+  const [orders, prices] = [warehouse.addJob('orders_in'), warehouse.addJob('prices_in')];
+  for (const job of [orders, prices]) job.seedHistory([sandbox.now() - 30 * MINUTE_MS]);
+  const stack = await deployStack(sandbox, stackOptions);
+  return { sandbox, warehouse, orders, prices, stack };
+}
+
+describe('an idle workgroup', () => {
+  test('gets one burst for four hours of healthy files, which until then are unverified', async () => {
+    const { sandbox, warehouse, orders } = await watch();
+    const transcript = transcriptOf(sandbox);
+    orders.deliverEvery(HOUR_MS, sandbox.now() + 11 * MINUTE_MS);
+    await sandbox.advanceTo('11:00');
+    const { feeds, sql } = await lastReport(sandbox);
+    expect(feeds[0].unverified).toEqual({ files: 3, since: Date.parse('2026-12-15T08:11:00Z') });
+    expect([feeds[0].verifiedAt, sql.asOf].map(clockTime)).toEqual(['08:05', '08:05']);
+    expect((await cli(sandbox, 'status')).stdout).toContain('dev/orders_in: 3 files unverified, for up to 2 h 49 min.');
+
+    await sandbox.advanceTo('12:30');
+    expect(paidReasons(sandbox)).toEqual(['08:05 the first look at this warehouse', '12:05 unverified for 3 h 54 min']);
+    expect(bursts(warehouse)).toEqual(['08:05', '12:05']);
+    expect(warehouse.compute.billedSeconds().added).toBe(120);
+    expect(transcript()).toEqual([]);
+  });
+
+  test('opens, closes and publishes nothing false over a dozen checks without SQL', async () => {
+    const { sandbox, warehouse, orders, prices } = await watch({ rpu: 128 });
+    const transcript = transcriptOf(sandbox);
+    orders.deliver('broken.csv', { bad: true });
+    await sandbox.advanceTo('08:04:50');
+    // SQL finds it in the queue, and that old fact must not ripen into a stall.
+    prices.deliver();
+    await sandbox.advanceTo('08:11');
+    expect(transcript()).toEqual([
+      '08:05 slack 🔴 Load failed: dev/orders_in',
+      '08:06 ALARM analytics-wg/job/dev/orders_in (paged)',
+    ]);
+
+    prices.deliverEvery(10 * MINUTE_MS);
+    await sandbox.advanceTo('09:11');
+    expect(bursts(warehouse)).toEqual(['08:05']);
+    expect(transcript()).toEqual([]);
+    const published = (name: string) =>
+      sandbox.home.metrics.find(name).flatMap(({ points }) => points.map(({ value }) => value));
+    expect(published('LoadErrors')).toEqual(Array(14).fill(1));
+    expect(published('StalledJobs').filter(Boolean)).toEqual([]);
+  });
+
+  test('at 128 RPU has two looks a day, after which a suspicion alerts unconfirmed until SQL can tell', async () => {
+    const { sandbox, warehouse, orders, prices } = await watch({ rpu: 128 });
+    await sandbox.advanceTo('08:11');
+    orders.deliver('broken.csv', { bad: true });
+    await sandbox.advanceTo('09:11');
+    prices.deliver('broken.csv', { bad: true });
+    await sandbox.advance(24 * HOUR_MS);
+    expect(told(sandbox).filter((line) => !line.includes('Still open'))).toEqual([
+      '08:20 🔴 Load failed: dev/orders_in',
+      '09:20 🔴 Load failed (unconfirmed): dev/prices_in',
+      '08:05 🔴 Confirmed: Load failed: dev/prices_in',
+    ]);
+    expect(warehouse.compute.billedSeconds().added).toBe(3 * 60);
+  });
+
+  test('is debited for a look that crashes, backs off, and is not green meanwhile', async () => {
+    const { sandbox, warehouse, orders } = await watch({}, { mayFail: true });
+    await sandbox.advanceTo('08:11');
+    orders.deliver('broken.csv', { bad: true });
+    sandbox.onCall(({ action }) => (action === 'redshift-data:ExecuteStatement' ? 'crash-after' : undefined));
+    await sandbox.advanceTo('09:00');
+    expect(bursts(warehouse)).toEqual(['08:05', '08:20', '08:25', '08:45']);
+    const { sql } = await lastReport(sandbox);
+    expect(sql).toMatchObject({ budget: { spent: 4 } });
+    expect(told(sandbox)).toEqual(['08:40 🟡 Cannot see: analytics-wg']);
+  });
+
+  test('whose loads AWS does not count has its looks spaced, and says so', async () => {
+    const { sandbox, orders } = await watch({ quirks: { jobLoadsCounted: false } });
+    orders.deliverEvery(HOUR_MS);
+    await sandbox.advanceTo('09:11');
+    orders.deliver('broken.csv', { bad: true });
+    await sandbox.advanceTo('10:50');
+    expect(paidReasons(sandbox).slice(1)).toEqual([
+      expect.stringMatching(/^10:45 AWS's metrics are not known to count/),
+    ]);
+    expect(told(sandbox)).toEqual(['10:45 🔴 Load failed: dev/orders_in']);
+    expect((await lastReport(sandbox)).sql.budget.loadsCounted).toBe('no');
+    expect((await cli(sandbox, 'status')).stdout).toContain("AWS's metrics do not count this workgroup's loads");
+  });
+
+  test('has a failed load told, though a job that once rejected a file delivers at the same time', async () => {
+    const { sandbox, orders, prices } = await watch();
+    await sandbox.advanceTo('08:11');
+    orders.deliver('broken.csv', { bad: true });
+    await sandbox.advanceTo('09:01');
+    orders.deliver('good.csv');
+    prices.deliver('broken.csv', { bad: true });
+    await sandbox.advanceTo('09:15');
+    expect(told(sandbox)).toEqual(['08:20 🔴 Load failed: dev/orders_in', '09:10 🔴 Load failed: dev/prices_in']);
+  });
+
+  test('has a recovery confirmed soon after the COPY that mends it', async () => {
+    const { sandbox, orders } = await watch();
+    const key = orders.deliver('broken.csv', { bad: true });
+    await sandbox.advanceTo('10:01');
+    orders.copyByHand([orders.bucket.put(key).key]);
+    await sandbox.advanceTo('10:30');
+    expect(told(sandbox)).toEqual([
+      '08:05 🔴 Load failed: dev/orders_in',
+      '10:10 ✅ Resolved: Load failed: dev/orders_in',
+    ]);
+  });
+});
+
+describe('free looks', () => {
+  test('are taken of a cluster on every check', async () => {
+    const sandbox = await startSandbox({ transport: 'direct' });
+    const cluster = sandbox.addCluster();
+    cluster.addJob('orders_in');
+    await deployStack(sandbox);
+    await sandbox.advanceTo('08:16');
+    expect([bursts(cluster), paidReasons(sandbox)]).toEqual([['08:05', '08:10', '08:15'], []]);
+  });
+
+  test('end with the busy spell, and the one that came too late is debited', async () => {
+    const { sandbox, warehouse } = await watch();
+    warehouse.keepBusy(sandbox.now(), sandbox.now() + 47 * MINUTE_MS);
+    await sandbox.advanceTo('10:00');
+    expect(bursts(warehouse)).toEqual(['08:05', '08:20', '08:30', '08:35', '08:40', '08:45', '08:50']);
+    expect(warehouse.compute.billedSeconds().added).toBe(60);
+    const { sql } = await lastReport(sandbox);
+    expect(sql).toMatchObject({ looked: false, budget: { spent: 2 } });
+  });
+
+  test('of five stages, a minute apart, do not keep each other going', async () => {
+    const { sandbox, warehouse } = await watch();
+    const stages = ['prod', 'one', 'two', 'three', 'four'];
+    for (const stage of stages.slice(1)) await deployStack(sandbox, { stage });
+    sandbox.onEvent(({ resources }) => [
+      Math.max(
+        0,
+        stages.findIndex((stage) => `${resources}`.includes(`-${stage}-`)),
+      ) * MINUTE_MS,
+    ]);
+    warehouse.keepBusy(sandbox.now(), sandbox.now() + 35 * MINUTE_MS);
+    await sandbox.advanceTo('10:00');
+    expect(bursts(warehouse)).toEqual(expect.arrayContaining(['08:45', '08:46', '08:47', '08:48', '08:49']));
+    expect(bursts(warehouse).filter((time) => time > '09:00')).toEqual([]);
+  });
+});
+
+describe('a new problem is told at once while others are open', () => {
+  test('of each kind of file', async () => {
+    const { sandbox, warehouse, orders, prices } = await watch();
+    const [stock, refunds, users] = ['stock_in', 'refunds_in', 'users_in'].map((name) => warehouse.addJob(name));
+    const loadedKey = users.deliver();
+    orders.deliver('broken.csv', { bad: true });
+    const steps = {
+      '08:31': () => prices.deliver('broken.csv', { bad: true }),
+      '09:01': () => [stock.stall(), stock.deliver('waiting.csv')],
+      '09:31': () => [refunds.setAuto(false), refunds.deliver()],
+      '10:01': () => users.bucket.put(loadedKey),
+      '10:31': () => stock.bucket.delete(`${stock.prefix}waiting.csv`),
+    };
+    for (const [time, step] of Object.entries(steps)) await sandbox.advanceTo(time).then(step);
+    await sandbox.advanceTo('11:00');
+    expect(told(sandbox)).toEqual([
+      '08:05 🔴 Load failed: dev/orders_in',
+      '08:40 🔴 Load failed: dev/prices_in',
+      '09:20 🔴 Job stalled: dev/stock_in',
+      '09:50 🟡 Job paused: dev/refunds_in',
+      '10:20 🟡 File overwritten: dev/users_in',
+      expect.stringMatching(/^10:35 🔴 File lost: dev\/stock_in/),
+    ]);
+  });
+
+  test('of each kind of zero-ETL', async () => {
+    const { sandbox, warehouse } = await watch();
+    const [shop, crm, erp, billing] = ['shop', 'crm', 'erp', 'billing'].map((name) => warehouse.addReplica(name));
+    shop.setTable('public.orders', 'Failed');
+    const steps = {
+      '08:31': () => crm.setTable('public.orders', 'Synced', 'Duplicate rows detected'),
+      '09:01': () => erp.setState('ErrorState'),
+      '09:31': () => billing.stall(),
+      '10:01': () => crm.integration.setStatus('failed'),
+    };
+    for (const [time, step] of Object.entries(steps)) await sandbox.advanceTo(time).then(step);
+    await sandbox.advanceTo('10:15');
+    expect(told(sandbox)).toEqual([
+      '08:05 🔴 Tables failed: shop',
+      '08:40 🔴 Tables failed: crm',
+      '09:10 🔴 Replication error: erp',
+      '09:50 🟡 Replication lagging: billing',
+      '10:01 🔴 Integration failed: crm-db',
+    ]);
+  });
+});
