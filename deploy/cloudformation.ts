@@ -1,4 +1,4 @@
-import type { Scope, Statement } from '../shared/app/policy.ts';
+import type { PolicyStatement, Scope } from '../shared/aws/iam.ts';
 import { UsageError } from '../shared/core/errors.ts';
 
 export interface Resource {
@@ -36,7 +36,7 @@ export function withSubstitutions<Value>(value: Value): Value {
 
 const MAX_POLICY_CHARACTERS = 10_240;
 
-export function inlinePolicies(role: string, statements: Statement[]): unknown[] {
+export function inlinePolicies(role: string, statements: PolicyStatement[]): unknown[] {
   const document = { Version: '2012-10-17', Statement: statements };
   // Placeholders are longer than what replaces them, so this errs on the safe side.
   if (JSON.stringify(document).length > MAX_POLICY_CHARACTERS) {

@@ -1,5 +1,5 @@
 import { MONITOR_ALARMS } from '../shared/alerts/cloudwatch/monitor-alarms.ts';
-import { arnIn } from '../shared/app/policy.ts';
+import { arnIn } from '../shared/aws/iam.ts';
 import type { Config } from '../shared/config/schema.ts';
 import { alarmPrefix, dashboardName, functionName, metricNamespace } from '../shared/core/names.ts';
 import { SECOND_MS } from '../shared/core/time.ts';

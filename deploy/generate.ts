@@ -1,5 +1,5 @@
-import { CONCURRENT_CHECKS } from '../shared/app/queues.ts';
 import type { Config } from '../shared/config/schema.ts';
+import { CONCURRENT_CHECKS } from '../shared/core/limits.ts';
 import { MINUTE_MS } from '../shared/core/time.ts';
 import { cleanup, monitorAlarms, subscriptions } from './alarms.ts';
 import { type Resources, withSubstitutions } from './cloudformation.ts';

@@ -1,4 +1,5 @@
-import { allow, mergeStatements, READ_TRAIL, warehouseStatements } from '../shared/app/policy.ts';
+import { READ_TRAIL, warehouseStatements } from '../shared/app/policy.ts';
+import { allow, mergeStatements } from '../shared/aws/iam.ts';
 import type { Config, WarehouseConfig } from '../shared/config/schema.ts';
 import { digest } from '../shared/core/digest.ts';
 import { roleName, stackName } from '../shared/core/names.ts';

@@ -1,13 +1,7 @@
-import { allDestinations } from '../shared/alerts/slack/routes.ts';
-import {
-  allow,
-  arnIn,
-  checkStatements,
-  discoveryStatements,
-  type Statement,
-  trailStatements,
-} from '../shared/app/policy.ts';
+import { checkStatements, discoveryStatements, trailStatements } from '../shared/app/policy.ts';
+import { allow, arnIn, type PolicyStatement } from '../shared/aws/iam.ts';
 import type { Config } from '../shared/config/schema.ts';
+import { allDestinations } from '../shared/config/settings.ts';
 import { alarmPrefix, functionName, metricNamespace } from '../shared/core/names.ts';
 import { HERE, inlinePolicies, placeholder } from './cloudformation.ts';
 
@@ -21,12 +15,12 @@ const sendTo = (...queues: string[]) => allow(['sqs:SendMessage'], queues.flatMa
 const consume = (queue: string) =>
   allow(['sqs:ReceiveMessage', 'sqs:DeleteMessage', 'sqs:GetQueueAttributes'], arnOf(queue));
 
-function readWebhooks(config: Config): Statement[] {
+function readWebhooks(config: Config): PolicyStatement[] {
   const parameters = allDestinations(config).map((name) => arnIn(HERE, 'ssm', `parameter${name}`));
   return parameters.length > 0 ? [allow(['ssm:GetParameter'], parameters)] : [];
 }
 
-function statementsByFunction(config: Config, stage: string): Record<string, Statement[]> {
+function statementsByFunction(config: Config, stage: string): Record<string, PolicyStatement[]> {
   const publishMetrics = allow(['cloudwatch:PutMetricData'], ['*'], {
     StringEquals: { 'cloudwatch:namespace': metricNamespace(stage) },
   });

@@ -2,9 +2,9 @@ import type { CloudFormationCustomResourceEvent as ResourceEvent } from 'aws-lam
 import { deleteAlarmsUnder } from '../shared/alerts/cloudwatch/alarms.ts';
 import { monitorPoint, publish } from '../shared/alerts/cloudwatch/publish.ts';
 import { type Handler, inLambda } from '../shared/app/lambda.ts';
-import type { Runtime } from '../shared/aws/runtime.ts';
+import { type Runtime, stageOf } from '../shared/aws/runtime.ts';
 import { messageOf } from '../shared/core/errors.ts';
-import { alarmPrefix, stageOf } from '../shared/core/names.ts';
+import { alarmPrefix } from '../shared/core/names.ts';
 import { shorten } from '../shared/core/text.ts';
 import { SECOND_MS } from '../shared/core/time.ts';
 

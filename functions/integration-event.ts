@@ -1,8 +1,7 @@
 import type { EventBridgeEvent } from 'aws-lambda';
 import { type Handler, inLambda } from '../shared/app/lambda.ts';
 import { enqueueCheck } from '../shared/app/queues.ts';
-import type { Runtime } from '../shared/aws/runtime.ts';
-import { stageOf } from '../shared/core/names.ts';
+import { type Runtime, stageOf } from '../shared/aws/runtime.ts';
 import { SECOND_MS } from '../shared/core/time.ts';
 import { type Member, readFleet } from '../shared/store/fleet.ts';
 import { openTable } from '../shared/store/table.ts';

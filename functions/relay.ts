@@ -2,11 +2,11 @@ import type { EventBridgeEvent } from 'aws-lambda';
 import { MONITOR_ALARMS, type MonitorAlarm } from '../shared/alerts/cloudwatch/monitor-alarms.ts';
 import { type AlarmChange, alarmMessage } from '../shared/alerts/slack/alarm-message.ts';
 import { postToSlack } from '../shared/alerts/slack/post.ts';
-import { allDestinations } from '../shared/alerts/slack/routes.ts';
 import { type Handler, inLambda } from '../shared/app/lambda.ts';
-import type { Runtime } from '../shared/aws/runtime.ts';
+import { type Runtime, stageOf } from '../shared/aws/runtime.ts';
+import { allDestinations } from '../shared/config/settings.ts';
 import { messageOf } from '../shared/core/errors.ts';
-import { alarmPrefix, stageOf } from '../shared/core/names.ts';
+import { alarmPrefix } from '../shared/core/names.ts';
 import { SECOND_MS } from '../shared/core/time.ts';
 import { type Key, openTable } from '../shared/store/table.ts';
 

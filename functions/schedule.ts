@@ -4,11 +4,10 @@ import { enrolWarehouses } from '../shared/app/enrol.ts';
 import { type Handler, inLambda } from '../shared/app/lambda.ts';
 import { enqueueCheck } from '../shared/app/queues.ts';
 import { readTrails } from '../shared/app/restore-trail.ts';
-import type { Runtime } from '../shared/aws/runtime.ts';
-import type { RestoreNews } from '../shared/check/notice-restores.ts';
-import { stageOf } from '../shared/core/names.ts';
+import { type Runtime, stageOf } from '../shared/aws/runtime.ts';
 import { MINUTE_MS, SECOND_MS } from '../shared/core/time.ts';
 import { warehouseId } from '../shared/core/warehouse.ts';
+import type { RestoreNews } from '../shared/restore/restore.ts';
 import { isOverdue, type Member, readFleet, TICK_KEY, type Tick } from '../shared/store/fleet.ts';
 import { openTable } from '../shared/store/table.ts';
 

@@ -1,8 +1,8 @@
 import type { Template } from '../deploy/cloudformation.ts';
 import { memberTemplates } from '../deploy/member.ts';
-import { allDestinations } from '../shared/alerts/slack/routes.ts';
 import type { Runtime } from '../shared/aws/runtime.ts';
 import type { Config } from '../shared/config/schema.ts';
+import { allDestinations } from '../shared/config/settings.ts';
 import { DEFAULT_STAGE, functionName, stackName } from '../shared/core/names.ts';
 import { type Sandbox, toConfig } from './sandbox.ts';
 import { awaitOutcome, type Handler, type LambdaFunction, type Outcome } from './services/lambda.ts';

@@ -1,9 +1,10 @@
 import type { Command } from 'commander';
 import { CATALOGUE } from '../../shared/core/catalogue.ts';
 import { UsageError } from '../../shared/core/errors.ts';
+import { sameSubject } from '../../shared/core/finding.ts';
 import type { Acknowledgement } from '../../shared/core/operator-actions.ts';
 import { describeTime } from '../../shared/core/time.ts';
-import { isOpen, sameSubject } from '../../shared/incidents/incident.ts';
+import { isOpen } from '../../shared/incidents/incident.ts';
 import { decisionKey } from '../../shared/store/operator-state.ts';
 import type { Context } from '../common/context.ts';
 import {

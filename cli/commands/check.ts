@@ -1,12 +1,11 @@
 import type { Command } from 'commander';
 import pMap from 'p-map';
-import { worstStatus } from '../../shared/check/judge.ts';
 import { UsageError } from '../../shared/core/errors.ts';
-import type { Report } from '../../shared/core/report.ts';
+import { type Report, worstStatus } from '../../shared/core/report.ts';
 import { printable } from '../../shared/core/text.ts';
 import { type Context, EXIT } from '../common/context.ts';
-import { type LookOptions, withLookOptions } from '../common/stack-memory.ts';
-import { resolveTarget } from '../common/target.ts';
+import { withLookOptions } from '../common/stack-memory.ts';
+import { resolveTarget, type TargetOptions } from '../common/target.ts';
 import { printJson } from '../common/terminal.ts';
 import { reportJson } from '../output/report-json.ts';
 import { printReport } from '../output/report-text.ts';
@@ -30,7 +29,7 @@ function withFeed(reports: Report[], feed: string): Report[] {
   throw new UsageError(`No feed is named ${feed}. Without --feed, this lists the feeds.`);
 }
 
-async function check(context: Context, options: LookOptions & { feed?: string }): Promise<void> {
+async function check(context: Context, options: TargetOptions & { feed?: string }): Promise<void> {
   const { terminal } = context;
   const { runtime, warehouses, gaps } = await resolveTarget(context, options);
   const checkOne = checkerWithRestores(terminal, runtime, warehouses, options);

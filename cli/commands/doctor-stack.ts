@@ -1,9 +1,8 @@
 import { isRefusal } from '../../shared/aws/call.ts';
 import type { Runtime } from '../../shared/aws/runtime.ts';
-import { describeWarehouse } from '../../shared/core/describe.ts';
 import type { Trial } from '../../shared/core/diagnostic.ts';
 import { roleName, stackName } from '../../shared/core/names.ts';
-import { type Warehouse, warehouseId } from '../../shared/core/warehouse.ts';
+import { describeWarehouse, type Warehouse, warehouseId } from '../../shared/core/warehouse.ts';
 import { tryTopic, whoWouldHear } from '../../shared/doctor/audience.ts';
 import { configDigest, type DoctorReply } from '../../shared/doctor/in-stack.ts';
 import {

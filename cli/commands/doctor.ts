@@ -1,14 +1,13 @@
 import type { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
-import { allDestinations } from '../../shared/alerts/slack/routes.ts';
-import { originOf } from '../../shared/check/origin.ts';
+import { originOf } from '../../shared/check/context.ts';
+import { allDestinations } from '../../shared/config/settings.ts';
 import { type CommandTarget, withDoctorFor } from '../../shared/core/command-line.ts';
-import { describeWarehouse } from '../../shared/core/describe.ts';
 import { optional, type Trial, worstVerdict } from '../../shared/core/diagnostic.ts';
 import { UsageError } from '../../shared/core/errors.ts';
 import { blindnessOf } from '../../shared/core/reading.ts';
 import { MINUTE_MS } from '../../shared/core/time.ts';
-import type { Warehouse } from '../../shared/core/warehouse.ts';
+import { describeWarehouse, type Warehouse } from '../../shared/core/warehouse.ts';
 import { examineWarehouse, STATUS_TRIAL } from '../../shared/doctor/examine.ts';
 import { NOT_ANSWERED, reportOn } from '../../shared/doctor/report.ts';
 import { tryTrail } from '../../shared/doctor/trail.ts';

@@ -1,8 +1,9 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { duration } from '../../shared/config/values.ts';
 import { UsageError } from '../../shared/core/errors.ts';
+import { sameSubject } from '../../shared/core/finding.ts';
 import { DAY_MS, describeTime } from '../../shared/core/time.ts';
-import { type Silence, sameSubject } from '../../shared/incidents/incident.ts';
+import type { Silence } from '../../shared/incidents/incident.ts';
 import { decisionKey, readNotes } from '../../shared/store/operator-state.ts';
 import type { Context } from '../common/context.ts';
 import {

@@ -1,18 +1,17 @@
 import type { Command } from 'commander';
-import { originOf } from '../../shared/check/origin.ts';
-import type { Memory } from '../../shared/check/state.ts';
+import { originOf } from '../../shared/check/context.ts';
 import { jobSettings, type Settings } from '../../shared/config/settings.ts';
 import { moment } from '../../shared/config/values.ts';
 import { commandFor } from '../../shared/core/command-line.ts';
 import { errorOfLines, UsageError } from '../../shared/core/errors.ts';
-import type { JobFacts } from '../../shared/core/facts.ts';
 import { isJobNamed, preferFullName } from '../../shared/core/job-name.ts';
+import { SURELY_KEPT_MS } from '../../shared/core/limits.ts';
 import { blindnessOf, isWhole } from '../../shared/core/reading.ts';
 import type { FeedReport, Report } from '../../shared/core/report.ts';
 import { printable } from '../../shared/core/text.ts';
 import { describeTime, type Instant } from '../../shared/core/time.ts';
 import { type Dated, newestVersions } from '../../shared/core/versions.ts';
-import { SURELY_KEPT_MS } from '../../shared/feeds/auto-copy/files/coverage.ts';
+import type { JobFacts } from '../../shared/feeds/auto-copy/jobs/job.ts';
 import {
   type Account,
   accountOf,
@@ -20,13 +19,15 @@ import {
   isLoadedByHand,
   logsSight,
 } from '../../shared/feeds/auto-copy/state/job-files.ts';
+import { AUDIT } from '../../shared/feeds/interface/read-policy.ts';
+import type { Memory } from '../../shared/feeds/kinds.ts';
 import type { Context } from './context.ts';
 import { findRestores } from './find-restores.ts';
 import { lookNow, settingsFrom } from './look.ts';
-import { type LookOptions, recall, withLookOptions } from './stack-memory.ts';
-import { onlyWarehouse, resolveTarget } from './target.ts';
+import { recall, withLookOptions } from './stack-memory.ts';
+import { onlyWarehouse, resolveTarget, type TargetOptions } from './target.ts';
 
-export type AuditOptions = LookOptions & { since?: string };
+export type AuditOptions = TargetOptions & { since?: string };
 
 export interface Audit {
   job: Dated<JobFacts>;
@@ -105,7 +106,7 @@ export async function auditJob(context: Context, name: string, options: AuditOpt
   if (gap) context.terminal.err(printable(`A load that a restore undid may read as loaded. ${gap.cause}`));
   const { report, memory } = await lookNow(target.runtime, warehouse, options, {
     ...(await recall(context.terminal, target.runtime, warehouse, options)),
-    mode: 'audit',
+    policy: AUDIT,
     onlyFeed: name,
     restoreNews: { signals },
     settings,

@@ -1,15 +1,14 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import pMap from 'p-map';
-import { isFeedNamed } from '../../shared/check/watched.ts';
 import { parseConfig } from '../../shared/config/parse.ts';
-import { describeWarehouse } from '../../shared/core/describe.ts';
 import { UsageError } from '../../shared/core/errors.ts';
-import { type Subject, subjectKey } from '../../shared/core/finding.ts';
+import { isFeedNamed, type Subject, subjectKey } from '../../shared/core/finding.ts';
 import { preferFullName } from '../../shared/core/job-name.ts';
 import { DEFAULT_STAGE } from '../../shared/core/names.ts';
 import type { Signed } from '../../shared/core/operator-actions.ts';
+import { SUBJECT_KINDS } from '../../shared/core/subject-kinds.ts';
 import { nameFirst } from '../../shared/core/text.ts';
-import type { Warehouse } from '../../shared/core/warehouse.ts';
+import { describeWarehouse, type Warehouse } from '../../shared/core/warehouse.ts';
 import { isOpen } from '../../shared/incidents/incident.ts';
 import { type Member, readFleet, type Tick } from '../../shared/store/fleet.ts';
 import { readView } from '../../shared/store/read.ts';
@@ -65,7 +64,7 @@ function parseWhy(text: string): string {
 }
 
 export function withDecisionOptions(command: Command): Command {
-  const kinds: Subject['kind'][] = ['copy-job', 'zero-etl', 'integration', 'warehouse'];
+  const kinds = Object.keys(SUBJECT_KINDS);
   return withStackOptions(
     command
       .argument('<name>', 'a feed, an integration or a warehouse, as `status` names it')

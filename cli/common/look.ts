@@ -4,12 +4,14 @@ import { type Settings, settingsFor } from '../../shared/config/settings.ts';
 import { UsageError } from '../../shared/core/errors.ts';
 import { MINUTE_MS } from '../../shared/core/time.ts';
 import type { Warehouse } from '../../shared/core/warehouse.ts';
+import { ON_DEMAND } from '../../shared/feeds/interface/read-policy.ts';
 import { nothingRemembered } from './stack-memory.ts';
 import type { TargetOptions } from './target.ts';
 
-const TIME_LIMITS_MS = { 'on-demand': 3 * MINUTE_MS, audit: 15 * MINUTE_MS };
+const TIME_LIMIT_MS = 3 * MINUTE_MS;
+const ALL_FILES_TIME_LIMIT_MS = 15 * MINUTE_MS;
 
-export type LookRequest = Partial<Omit<CheckRequest, 'warehouse' | 'mode'>> & { mode?: keyof typeof TIME_LIMITS_MS };
+export type LookRequest = Partial<Omit<CheckRequest, 'warehouse'>>;
 
 export function settingsFrom(runtime: Runtime, warehouse: Warehouse, options: TargetOptions): Settings {
   const settings = settingsFor(runtime.config, runtime.home, warehouse);
@@ -21,15 +23,15 @@ export async function lookNow(
   runtime: Runtime,
   warehouse: Warehouse,
   options: TargetOptions,
-  { mode = 'on-demand', ...request }: LookRequest = {},
+  { policy = ON_DEMAND, ...request }: LookRequest = {},
 ): Promise<CheckResult> {
   const result = await runCheck(runtime, {
     ...nothingRemembered(),
     warehouse,
-    mode,
+    policy,
     typed: options,
     settings: settingsFrom(runtime, warehouse, options),
-    deadline: runtime.now() + TIME_LIMITS_MS[mode],
+    deadline: runtime.now() + (policy.readsAllFiles ? ALL_FILES_TIME_LIMIT_MS : TIME_LIMIT_MS),
     ...request,
   });
   // A warehouse that the stack has watched and that is now gone is a finding. Otherwise it is a wrong name.

@@ -1,9 +1,8 @@
 // How a person's command gets into a warehouse for which the stack assumes a role.
 import { GetCallerIdentityCommand, STSClient } from '@aws-sdk/client-sts';
 import { isRefusal } from '../../shared/aws/call.ts';
-import { describeWarehouse } from '../../shared/core/describe.ts';
 import { UsageError } from '../../shared/core/errors.ts';
-import { type Warehouse, warehouseId } from '../../shared/core/warehouse.ts';
+import { describeWarehouse, type Warehouse, warehouseId } from '../../shared/core/warehouse.ts';
 import { readFleet } from '../../shared/store/fleet.ts';
 import { openTable } from '../../shared/store/table.ts';
 import type { CallerRuntime } from './context.ts';

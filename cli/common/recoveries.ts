@@ -1,12 +1,11 @@
-import type { Memory } from '../../shared/check/state.ts';
 import { jobSettings, type Settings } from '../../shared/config/settings.ts';
-import type { JobFacts, S3Location } from '../../shared/core/facts.ts';
 import { groupBy } from '../../shared/core/group-by.ts';
 import { known } from '../../shared/core/reading.ts';
 import { type Instant, latest } from '../../shared/core/time.ts';
 import type { Dated } from '../../shared/core/versions.ts';
 import { fileRules } from '../../shared/feeds/auto-copy/files/rules.ts';
 import type { CopyDefinition } from '../../shared/feeds/auto-copy/jobs/copy-statement.ts';
+import type { JobFacts, S3Location } from '../../shared/feeds/auto-copy/jobs/job.ts';
 import { accountOf, type Holding } from '../../shared/feeds/auto-copy/state/job-files.ts';
 import { leftToJob } from '../../shared/feeds/auto-copy/state/left-to-job.ts';
 import {
@@ -15,6 +14,7 @@ import {
   planRecovery,
   type RecoveryPlan,
 } from '../../shared/feeds/auto-copy/state/recovery.ts';
+import type { Memory } from '../../shared/feeds/kinds.ts';
 import { rewindsOf } from '../../shared/restore/restore.ts';
 
 /** The files of one bucket that one COPY could load. */
@@ -40,7 +40,7 @@ export function recoveriesOf(
 ): Recovery[] {
   const holdings = accountOf(memory, job.name).holdings.filter(({ ledger }) => ledger.location);
   const watched = [...memory.ledgers, ...memory.jobs.versions].flatMap(({ location }) => location ?? []);
-  const table = known(memory.sql?.activity)?.find((each) => each.job === job.name)?.table;
+  const table = known(memory.loadViews?.activity)?.find((each) => each.job === job.name)?.table;
   function planOf(holding: Holding): RecoveryPlan {
     const rules = fileRules(jobSettings(settings, job.name), holding.ledger.location?.prefix);
     const isLeftToJob = leftToJob(memory, job, holding.ledger, rules, now);

@@ -1,20 +1,18 @@
 // Gives a command what a deployed stack knows of a warehouse, where there is one.
 import { type Command, Option } from 'commander';
 import type { Runtime } from '../../shared/aws/runtime.ts';
-import { emptyMemory, type Memory } from '../../shared/check/state.ts';
 import { messageOf, UsageError } from '../../shared/core/errors.ts';
 import { DEFAULT_STAGE } from '../../shared/core/names.ts';
 import { type Decisions, NO_DECISIONS } from '../../shared/core/operator-actions.ts';
 import type { ShardStore } from '../../shared/core/shard-store.ts';
 import { printable } from '../../shared/core/text.ts';
 import type { Warehouse } from '../../shared/core/warehouse.ts';
+import { emptyMemory, type Memory } from '../../shared/feeds/kinds.ts';
 import { loadWatchState } from '../../shared/store/watch-state.ts';
 import type { CallerRuntime } from './context.ts';
 import { describeStackElsewhere } from './places.ts';
 import { type TargetOptions, withTargetOptions } from './target.ts';
 import type { Terminal } from './terminal.ts';
-
-export type LookOptions = TargetOptions;
 
 export interface Remembered {
   memory: Memory;
@@ -40,7 +38,7 @@ export async function recall(
   terminal: Terminal,
   runtime: Runtime & Pick<CallerRuntime, 'visitingFrom'>,
   warehouse: Warehouse,
-  { stage }: LookOptions,
+  { stage }: TargetOptions,
 ): Promise<Remembered> {
   if (stage === false) return nothingRemembered();
   if (runtime.visitingFrom) {

@@ -1,6 +1,5 @@
-import { worstStatus } from '../../shared/check/judge.ts';
 import { SEVERITY_RANK } from '../../shared/core/catalogue.ts';
-import type { Status } from '../../shared/core/report.ts';
+import { type Status, worstStatus } from '../../shared/core/report.ts';
 import { printable } from '../../shared/core/text.ts';
 import { describeSpan, describeTime, type Instant } from '../../shared/core/time.ts';
 import { type Incident, isOpen } from '../../shared/incidents/incident.ts';

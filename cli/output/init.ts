@@ -1,7 +1,6 @@
-import { describeWarehouse } from '../../shared/core/describe.ts';
 import { DEFAULT_STAGE } from '../../shared/core/names.ts';
 import { count, nameFirst, printable, printableLines, quoteForShell } from '../../shared/core/text.ts';
-import type { Warehouse } from '../../shared/core/warehouse.ts';
+import { describeWarehouse, type Warehouse } from '../../shared/core/warehouse.ts';
 import type { Terminal } from '../common/terminal.ts';
 import type { Policy } from '../setup/caller.ts';
 import type { estimateMonthlyBill } from '../setup/prices.ts';

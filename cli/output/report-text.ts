@@ -1,6 +1,7 @@
 import type { Severity } from '../../shared/core/catalogue.ts';
 import type { Finding } from '../../shared/core/finding.ts';
 import type { FeedReport, Report, Status } from '../../shared/core/report.ts';
+import { SUBJECT_KINDS } from '../../shared/core/subject-kinds.ts';
 import { count, printable } from '../../shared/core/text.ts';
 import { describeSpan, describeTime, type Instant } from '../../shared/core/time.ts';
 import type { Style, Terminal } from '../common/terminal.ts';
@@ -18,17 +19,16 @@ const STYLES: Record<Status | Severity, Style> = {
 const PROBLEMS_FIRST: Status[] = ['unhealthy', 'unknown', 'healthy'];
 
 function describeActivity({ kind, lastArrivalAt, unverified, lagSeconds, tables }: FeedReport, now: Instant): string {
-  const parts =
-    kind === 'copy-job'
-      ? [
-          lastArrivalAt ? `last file ${describeSpan(now - lastArrivalAt)} ago` : 'no file on record',
-          unverified && `${unverified.files} unverified for ${describeSpan(now - unverified.since)}`,
-        ]
-      : [
-          tables && count(tables.replicated, 'table'),
-          tables?.failed && `${tables.failed} failed`,
-          lagSeconds !== undefined && `lag ${describeSpan(lagSeconds * 1000)}`,
-        ];
+  const parts = SUBJECT_KINDS[kind].hasFiles
+    ? [
+        lastArrivalAt ? `last file ${describeSpan(now - lastArrivalAt)} ago` : 'no file on record',
+        unverified && `${unverified.files} unverified for ${describeSpan(now - unverified.since)}`,
+      ]
+    : [
+        tables && count(tables.replicated, 'table'),
+        tables?.failed && `${tables.failed} failed`,
+        lagSeconds !== undefined && `lag ${describeSpan(lagSeconds * 1000)}`,
+      ];
   return parts.filter(Boolean).join(', ');
 }
 

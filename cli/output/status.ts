@@ -1,9 +1,9 @@
 import { CATALOGUE } from '../../shared/core/catalogue.ts';
-import { describeWarehouse } from '../../shared/core/describe.ts';
 import type { Signed } from '../../shared/core/operator-actions.ts';
 import type { FeedReport } from '../../shared/core/report.ts';
 import { count, printable } from '../../shared/core/text.ts';
 import { describeSpan, describeTime, type Instant, isoTime, SECOND_MS } from '../../shared/core/time.ts';
+import { describeWarehouse } from '../../shared/core/warehouse.ts';
 import type { Incident } from '../../shared/incidents/incident.ts';
 import { caveatsOf } from '../../shared/incidents/wording.ts';
 import type { StackStatus, WarehouseStatus } from '../common/stack-status.ts';

@@ -1,10 +1,10 @@
 import { withProbe } from '../../shared/aws/call.ts';
 import { readWarehouseStatus } from '../../shared/aws/warehouse-status.ts';
-import type { Memory } from '../../shared/check/state.ts';
 import { type Blindness, known } from '../../shared/core/reading.ts';
 import { describeTime, earliest, HOUR_MS, type Instant, MINUTE_MS, SECOND_MS } from '../../shared/core/time.ts';
-import { CALL_DELAY_MS } from '../../shared/feeds/interface/restore-context.ts';
-import type { Restore } from '../../shared/restore/restore.ts';
+import { AUDIT } from '../../shared/feeds/interface/read-policy.ts';
+import type { Memory } from '../../shared/feeds/kinds.ts';
+import { CALL_DELAY_MS, type Restore } from '../../shared/restore/restore.ts';
 import { noEvidence, type Result, result, worstFirst } from '../../shared/restore/result.ts';
 import { LONGEST_RESTORE_MS } from '../../shared/restore/timeline.ts';
 import { findRestores, TRAIL_DAYS } from '../common/find-restores.ts';
@@ -61,7 +61,7 @@ function doubts({ runtime, warehouse, savedAt = 0 }: Errand, memory: Memory, gap
 export async function verifyOnce(errand: Errand): Promise<Verification> {
   const { runtime, warehouse, options, state } = errand;
   const { signals, gap } = await findRestores(runtime, warehouse);
-  const { memory } = await lookNow(runtime, warehouse, options, { ...state, mode: 'audit', restoreNews: { signals } });
+  const { memory } = await lookNow(runtime, warehouse, options, { ...state, policy: AUDIT, restoreNews: { signals } });
   const restore = memory.restores?.at(-1);
   const results = worstFirst([...doubts(errand, memory, gap), ...(restore?.results ?? [])]);
   return { restore, results, memory, checkedAt: runtime.now() };

@@ -1,11 +1,12 @@
 import type { Runtime } from '../../shared/aws/runtime.ts';
 import type { CheckResult } from '../../shared/check/check.ts';
-import { worstStatus } from '../../shared/check/judge.ts';
 import { restoresUnseen, restoreUnproven } from '../../shared/check/restore-findings.ts';
 import type { Finding, Subject } from '../../shared/core/finding.ts';
-import type { Report, Status } from '../../shared/core/report.ts';
+import { type Report, type Status, worstStatus } from '../../shared/core/report.ts';
+import { SUBJECT_KINDS } from '../../shared/core/subject-kinds.ts';
 import { DAY_MS, SECOND_MS } from '../../shared/core/time.ts';
 import type { Warehouse } from '../../shared/core/warehouse.ts';
+import { AUDIT } from '../../shared/feeds/interface/read-policy.ts';
 import { withIncidentsCarriedOver } from '../../shared/incidents/carried-over.ts';
 import { currentRestore } from '../../shared/restore/restore.ts';
 import { worstVerdict } from '../../shared/restore/result.ts';
@@ -13,7 +14,8 @@ import { isNews, LONGEST_RESTORE_MS } from '../../shared/restore/timeline.ts';
 import { loadIncidents } from '../../shared/store/watch-state.ts';
 import { restoreFinder } from '../common/find-restores.ts';
 import { lookNow } from '../common/look.ts';
-import { type LookOptions, recall } from '../common/stack-memory.ts';
+import { recall } from '../common/stack-memory.ts';
+import type { TargetOptions } from '../common/target.ts';
 import type { Terminal } from '../common/terminal.ts';
 
 /** As far back as Redshift's history can say what a restore undid. A slow CloudTrail must not hold up a pipeline. */
@@ -44,7 +46,7 @@ function withUndatedRestore(report: Report, { memory }: CheckResult): Report {
     ...each,
     status: worstStatus([each.status, 'unknown']),
   });
-  const feeds = report.feeds.map((feed) => (feed.kind === 'copy-job' ? doubted(feed) : feed));
+  const feeds = report.feeds.map((feed) => (SUBJECT_KINDS[feed.kind].hasFiles ? doubted(feed) : feed));
   return doubted({ ...report, feeds, doubts: [...report.doubts, { subject: subjectOf(report), why }] });
 }
 
@@ -71,7 +73,7 @@ export function checkerWithRestores(
   terminal: Terminal,
   runtime: Runtime,
   warehouses: Warehouse[],
-  options: LookOptions & { feed?: string },
+  options: TargetOptions & { feed?: string },
 ): (warehouse: Warehouse) => Promise<Report> {
   const findRestores = restoreFinder(runtime, warehouses, REACH);
   const onlyFeed = options.feed;
@@ -86,7 +88,7 @@ export function checkerWithRestores(
     if (isNews(state.memory, signals) || isNewlyRestoredCluster(ordinary)) {
       const audit = await lookNow(runtime, warehouse, options, {
         ...state,
-        mode: 'audit',
+        policy: AUDIT,
         onlyFeed,
         restoreNews: { signals },
       });

@@ -1,10 +1,10 @@
 import { writeFile } from 'node:fs/promises';
 import { z } from 'zod';
-import { emptyMemory, type Memory } from '../../shared/check/state.ts';
 import { messageOf, UsageError } from '../../shared/core/errors.ts';
 import { readText } from '../../shared/core/read-text.ts';
-import { type Instant, isoTime, latest } from '../../shared/core/time.ts';
+import { type Instant, isoTime } from '../../shared/core/time.ts';
 import { type Warehouse, warehouseId } from '../../shared/core/warehouse.ts';
+import { ALL_KINDS, emptyMemory, type Memory } from '../../shared/feeds/kinds.ts';
 import { migrateMemory, type OldMemory } from '../../shared/store/migrations/state-1.ts';
 import { checksum, parseJson } from './inventory-json.ts';
 
@@ -33,16 +33,10 @@ export async function writeUserFile(path: string, text: string): Promise<void> {
 }
 
 export async function saveInventory(path: string, warehouse: Warehouse, { savedAt, memory }: Inventory): Promise<void> {
-  const { integrations, jobs, replicas, historyMark } = memory;
-  const ledgers = memory.ledgers.map(({ files, shards, forgottenThrough, ...ledger }) => ({
-    ...ledger,
-    files: files.filter((file) => file.state !== 'out-of-scope'),
-    shards: [],
-    forgottenThrough: latest([forgottenThrough, ...shards.map((shard) => shard.newestAt)]),
-  }));
-  // Some keys are left out, so no listing can vouch that a key is new.
-  const coverage = Object.entries(memory.coverage).map(([id, { listing: _, ...read }]) => [id, read]);
-  const kept = { integrations, jobs, replicas, historyMark, ledgers, coverage: Object.fromEntries(coverage) };
+  const kept = Object.assign(
+    { integrations: memory.integrations },
+    ...ALL_KINDS.map((kind) => kind.restore.inventory(memory)),
+  );
   const content = { warehouse: warehouseId(warehouse), savedAt: isoTime(savedAt), memory: kept };
   const text = `${JSON.stringify({ format: FORMAT, version: VERSION, sha256: checksum(content), ...content })}\n`;
   if (Buffer.byteLength(text) > MAX_MEGABYTES * 1024 * 1024) {

@@ -4,20 +4,21 @@ import { UsageError } from '../../shared/core/errors.ts';
 import { blindnessOf, known } from '../../shared/core/reading.ts';
 import { printable } from '../../shared/core/text.ts';
 import { describeTime, isoTime, MINUTE_MS } from '../../shared/core/time.ts';
+import { AUDIT, limitsUnder } from '../../shared/feeds/interface/read-policy.ts';
 import { readSnapshot } from '../../shared/restore/read/snapshots.ts';
 import { describeSource, type Source } from '../../shared/restore/restore.ts';
 import { noEvidence, worstVerdict } from '../../shared/restore/result.ts';
 import { type Context, EXIT } from '../common/context.ts';
 import { findRestores } from '../common/find-restores.ts';
 import { lookNow, settingsFrom } from '../common/look.ts';
-import type { LookOptions } from '../common/stack-memory.ts';
+import type { TargetOptions } from '../common/target.ts';
 import { printJson } from '../common/terminal.ts';
 import { optionalTime } from '../output/report-json.ts';
 import { saveInventory } from './inventory.ts';
 import { printResults, printVerdict, resultJson } from './output.ts';
 import { type Opened, openWarehouse } from './warehouse.ts';
 
-type PlanOptions = LookOptions & { snapshot?: string; recoveryPoint?: string; save?: string };
+type PlanOptions = TargetOptions & { snapshot?: string; recoveryPoint?: string; save?: string };
 
 const TIME_LIMIT_MS = 3 * MINUTE_MS;
 
@@ -39,9 +40,10 @@ async function predict({ runtime, warehouse, state }: Opened, source: Source, op
   }
   const chosen = { snapshot: known(reading), snapshotGap: blindnessOf(reading) };
   const restoreNews = await findRestores(runtime, warehouse);
-  const { memory } = await lookNow(runtime, warehouse, options, { ...state, mode: 'audit', restoreNews });
+  const { memory } = await lookNow(runtime, warehouse, options, { ...state, policy: AUDIT, restoreNews });
   const task = {
-    mode: 'audit',
+    policy: AUDIT,
+    limits: limitsUnder(AUDIT),
     settings: settingsFrom(runtime, warehouse, options),
     decisions: state.decisions,
     stage: state.stage,

@@ -1,19 +1,19 @@
-import type { Memory } from '../../shared/check/state.ts';
+import { watchedUntilIn } from '../../shared/check/notice-restores.ts';
 import type { Settings } from '../../shared/config/settings.ts';
 import { printable } from '../../shared/core/text.ts';
 import { describeSpan, describeTime, isoTime, SECOND_MS } from '../../shared/core/time.ts';
 import { present } from '../../shared/core/versions.ts';
 import { isUndone } from '../../shared/feeds/auto-copy/files/undo.ts';
+import type { Memory } from '../../shared/feeds/kinds.ts';
 import { recoveredAt } from '../../shared/restore/progress.ts';
 import { describeSource, type Restore } from '../../shared/restore/restore.ts';
 import { worstVerdict } from '../../shared/restore/result.ts';
-import { watchedUntil } from '../../shared/restore/timeline.ts';
 import { printRecovery } from '../commands/recover.ts';
 import { type Context, EXIT } from '../common/context.ts';
 import { settingsFrom } from '../common/look.ts';
 import { type Recovery, recoveriesOf } from '../common/recoveries.ts';
 import { type WrittenRecovery, writeRecovery } from '../common/recovery-files.ts';
-import type { LookOptions } from '../common/stack-memory.ts';
+import type { TargetOptions } from '../common/target.ts';
 import { printJson } from '../common/terminal.ts';
 import { optionalTime } from '../output/report-json.ts';
 import { type Errand, type Verification, verifyOnce, verifyUntilSettled } from './follow.ts';
@@ -22,13 +22,13 @@ import { printResults, printVerdict, resultJson } from './output.ts';
 import { reportPage } from './report.ts';
 import { openWarehouse } from './warehouse.ts';
 
-type VerifyOptions = LookOptions & { before?: string; wait?: boolean; report?: string };
+type VerifyOptions = TargetOptions & { before?: string; wait?: boolean; report?: string };
 
 /** The inventory says what there was. Only the stack has heard of a restore's end or failure. */
 function withInventory(stack: Memory, { memory }: Inventory): Memory {
   const restores = stack.restores?.map(({ results: _, jobsSeenAt: __, ...restore }) => ({
     ...restore,
-    watchedUntil: watchedUntil(memory),
+    watchedUntil: watchedUntilIn(memory),
   }));
   return { ...memory, restores };
 }

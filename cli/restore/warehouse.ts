@@ -1,8 +1,8 @@
 import type { Runtime } from '../../shared/aws/runtime.ts';
 import type { Warehouse } from '../../shared/core/warehouse.ts';
 import type { Context } from '../common/context.ts';
-import { type LookOptions, type Remembered, recall } from '../common/stack-memory.ts';
-import { onlyWarehouse, resolveTarget } from '../common/target.ts';
+import { type Remembered, recall } from '../common/stack-memory.ts';
+import { onlyWarehouse, resolveTarget, type TargetOptions } from '../common/target.ts';
 
 export interface Opened {
   runtime: Runtime;
@@ -10,7 +10,7 @@ export interface Opened {
   state: Remembered;
 }
 
-export async function openWarehouse(context: Context, options: LookOptions): Promise<Opened> {
+export async function openWarehouse(context: Context, options: TargetOptions): Promise<Opened> {
   const target = await resolveTarget(context, options);
   const [{ runtime }, warehouse] = [target, onlyWarehouse(target)];
   return { runtime, warehouse, state: await recall(context.terminal, runtime, warehouse, options) };

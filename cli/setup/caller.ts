@@ -1,16 +1,16 @@
-import { allDestinations } from '../../shared/alerts/slack/routes.ts';
-import type { Statement } from '../../shared/app/policy.ts';
-import { allow, arnIn, checkStatements, discoveryStatements, mergeStatements } from '../../shared/app/policy.ts';
+import { checkStatements, discoveryStatements } from '../../shared/app/policy.ts';
+import { allow, arnIn, mergeStatements, type PolicyStatement } from '../../shared/aws/iam.ts';
 import type { Runtime } from '../../shared/aws/runtime.ts';
 import type { WarehouseConfig } from '../../shared/config/schema.ts';
+import { allDestinations } from '../../shared/config/settings.ts';
 import { functionName, stackName, topicName } from '../../shared/core/names.ts';
 
 export interface Policy {
   Version: string;
-  Statement: Statement[];
+  Statement: PolicyStatement[];
 }
 
-export function policyOf(statements: Statement[]): Policy {
+export function policyOf(statements: PolicyStatement[]): Policy {
   return { Version: '2012-10-17', Statement: mergeStatements(statements) };
 }
 

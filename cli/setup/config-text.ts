@@ -1,6 +1,7 @@
 import { stringify } from 'yaml';
 import { isWhole } from '../../shared/core/reading.ts';
 import type { FeedReport } from '../../shared/core/report.ts';
+import type { FeedKindName } from '../../shared/core/subject-kinds.ts';
 import { printable } from '../../shared/core/text.ts';
 import { bucketsOf, identifyingKeys, type Survey, unseenBy } from './survey.ts';
 
@@ -44,16 +45,31 @@ function section(key: string, advice: string[], entries: string[]): string[] {
   return [...advice.map((line) => `# ${line}`), `${key}:`, ...entries.map((line) => `  ${line}`)];
 }
 
+/** Under which key each kind of feed is configured, and what is offered for one. */
+const SECTIONS: Record<
+  FeedKindName,
+  { key: string; advice: string[]; linesOf(survey: Survey, feed: FeedReport): string[] }
+> = {
+  'copy-job': {
+    key: 'jobs',
+    advice: [
+      "A learned rhythm only warns. Uncomment a job's lines to pin its rhythm, and silence pages.",
+      'Naming a job here also makes its absence a critical finding.',
+    ],
+    linesOf: jobLines,
+  },
+  'zero-etl': {
+    key: 'replicas',
+    advice: ['Naming a zero-ETL database here makes its absence a critical finding.'],
+    linesOf: (_, { name }) => [`# ${scalar(name)}:`, '#   ignoreTables: []'],
+  },
+};
+
 function feedLines(survey: Survey): string[] {
-  const ofKind = (kind: FeedReport['kind']) => survey.report.feeds.filter((feed) => feed.kind === kind);
-  const aboutJobs = [
-    "A learned rhythm only warns. Uncomment a job's lines to pin its rhythm, and silence pages.",
-    'Naming a job here also makes its absence a critical finding.',
-  ];
-  const aboutReplicas = ['Naming a zero-ETL database here makes its absence a critical finding.'];
-  const jobs = ofKind('copy-job').flatMap((feed) => jobLines(survey, feed));
-  const replicas = ofKind('zero-etl').flatMap(({ name }) => [`# ${scalar(name)}:`, '#   ignoreTables: []']);
-  return [...section('jobs', aboutJobs, jobs), ...section('replicas', aboutReplicas, replicas)];
+  return Object.entries(SECTIONS).flatMap(([kind, { key, advice, linesOf }]) => {
+    const entries = survey.report.feeds.flatMap((feed) => (feed.kind === kind ? linesOf(survey, feed) : []));
+    return section(key, advice, entries);
+  });
 }
 
 function warehouseLines(survey: Survey, homeRegion: string): string[] {

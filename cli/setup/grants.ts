@@ -1,8 +1,8 @@
-import type { Memory } from '../../shared/check/state.ts';
 import type { Settings } from '../../shared/config/settings.ts';
 import { grantStatement } from '../../shared/core/grant.ts';
 import { quoteIdentifier } from '../../shared/core/text.ts';
 import type { Warehouse } from '../../shared/core/warehouse.ts';
+import type { Memory } from '../../shared/feeds/kinds.ts';
 
 export interface Grantees {
   /** The name of the stack's check role. */

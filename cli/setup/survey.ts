@@ -1,10 +1,10 @@
-import type { Memory } from '../../shared/check/state.ts';
 import type { WarehouseConfig } from '../../shared/config/schema.ts';
 import type { Settings } from '../../shared/config/settings.ts';
 import type { Report } from '../../shared/core/report.ts';
 import { present } from '../../shared/core/versions.ts';
 import type { Warehouse } from '../../shared/core/warehouse.ts';
 import { accountOf } from '../../shared/feeds/auto-copy/state/job-files.ts';
+import type { Memory } from '../../shared/feeds/kinds.ts';
 import type { Footprint } from './prices.ts';
 
 /** One look at a warehouse, which may have been partly blind. */

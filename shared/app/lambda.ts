@@ -3,9 +3,8 @@ import { Logger } from '@aws-lambda-powertools/logger';
 import middy from '@middy/core';
 import type { Context } from 'aws-lambda';
 import { createClientFactory } from '../aws/clients.ts';
-import type { Runtime } from '../aws/runtime.ts';
+import { type Runtime, variable } from '../aws/runtime.ts';
 import { SYSTEM } from '../aws/system.ts';
-import { variable } from '../core/names.ts';
 
 export type Handler<Event> = (event: Event, context: Context) => Promise<unknown>;
 

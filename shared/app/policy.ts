@@ -1,38 +1,10 @@
-import type { Runtime } from '../aws/runtime.ts';
+import { allow, arnIn, mergeStatements, type PolicyStatement, type Scope } from '../aws/iam.ts';
 import type { WarehouseConfig } from '../config/schema.ts';
-
-export interface Statement {
-  Effect: 'Allow';
-  Action: string[];
-  Resource: string[];
-  Condition?: Record<string, Record<string, string>>;
-}
-
-/** Where the resources are. A template passes CloudFormation's pseudo parameters. */
-export type Scope = Runtime['home'];
-
-export function allow(actions: string[], resources: string[], condition?: Statement['Condition']): Statement {
-  return { Effect: 'Allow', Action: actions, Resource: resources, ...(condition && { Condition: condition }) };
-}
-
-export function arnIn({ partition, region, account }: Scope, service: string, resource: string): string {
-  return `arn:${partition}:${service}:${region}:${account}:${resource}`;
-}
-
-/** One statement for each set of actions, which keeps a fleet's policy within IAM's size limit. */
-export function mergeStatements(statements: Statement[]): Statement[] {
-  const merged = new Map<string, Statement>();
-  for (const statement of statements) {
-    const key = JSON.stringify([statement.Action, statement.Condition]);
-    const resources = new Set([...(merged.get(key)?.Resource ?? []), ...statement.Resource]);
-    merged.set(key, { ...statement, Resource: [...resources] });
-  }
-  return [...merged.values()];
-}
+import { ALL_KINDS } from '../feeds/kinds.ts';
 
 type Narrowing = Partial<WarehouseConfig>;
 
-function workgroupStatements(scope: Scope, { workgroupId = '*', secretArn }: Narrowing): Statement[] {
+function workgroupStatements(scope: Scope, { workgroupId = '*', secretArn }: Narrowing): PolicyStatement[] {
   const serverless = (resource: string) => [arnIn(scope, 'redshift-serverless', resource)];
   const signIn = secretArn ? [] : ['redshift-serverless:GetCredentials'];
   return [
@@ -46,7 +18,7 @@ function workgroupStatements(scope: Scope, { workgroupId = '*', secretArn }: Nar
   ];
 }
 
-function clusterStatements(scope: Scope, { cluster = '*', dbUser, secretArn }: Narrowing): Statement[] {
+function clusterStatements(scope: Scope, { cluster = '*', dbUser, secretArn }: Narrowing): PolicyStatement[] {
   const redshift = (resource: string) => arnIn(scope, 'redshift', resource);
   // A job may be in any database.
   const databases = redshift(`dbname:${cluster}/*`);
@@ -62,19 +34,12 @@ function clusterStatements(scope: Scope, { cluster = '*', dbUser, secretArn }: N
   ];
 }
 
-/** Without `buckets`, only Redshift knows where the jobs read from. */
-function bucketsOf({ buckets, jobs = {} }: Narrowing): string[] {
-  const sources = Object.values(jobs).flatMap(({ source }) => source?.split('/')[2] ?? []);
-  return buckets ? [...buckets, ...sources] : ['*'];
-}
-
 /** A call that names no integration is authorized against `*`. */
 const LIST_INTEGRATIONS = allow(['redshift:DescribeInboundIntegrations', 'redshift:DescribeIntegrations'], ['*']);
 
 /** What a check of one configured warehouse needs in that warehouse's account or, given none, of any warehouse. */
-export function warehouseStatements(home: Scope, warehouse: Narrowing = {}): Statement[] {
+export function warehouseStatements(home: Scope, warehouse: Narrowing = {}): PolicyStatement[] {
   const scope = { ...home, region: warehouse.region ?? home.region };
-  const buckets = bucketsOf(warehouse).map((bucket) => `arn:${scope.partition}:s3:::${bucket}`);
   return mergeStatements([
     ...(warehouse.cluster ? [] : workgroupStatements(scope, warehouse)),
     ...(warehouse.workgroup ? [] : clusterStatements(scope, warehouse)),
@@ -85,13 +50,13 @@ export function warehouseStatements(home: Scope, warehouse: Narrowing = {}): Sta
       ['*'],
       { StringEquals: { 'redshift-data:statement-owner-iam-userid': `\${aws:userid}` } },
     ),
-    ...(buckets.length > 0 ? [allow(['s3:ListBucket'], buckets)] : []),
+    ...ALL_KINDS.flatMap((kind) => kind.permissions?.(scope, warehouse) ?? []),
     allow(['cloudwatch:GetMetricData'], ['*']),
   ]);
 }
 
 /** What finding the warehouses of a Region needs. */
-export function discoveryStatements(scope: Scope): Statement[] {
+export function discoveryStatements(scope: Scope): PolicyStatement[] {
   return [
     allow(['redshift-serverless:ListWorkgroups', 'redshift-serverless:ListNamespaces'], ['*']),
     allow(['redshift:DescribeClusters'], [arnIn(scope, 'redshift', 'cluster:*')]),
@@ -100,7 +65,7 @@ export function discoveryStatements(scope: Scope): Statement[] {
 }
 
 /** What checking all of these needs in the home account. A warehouse with `roleArn` is reached through that role. */
-export function checkStatements(home: Scope, warehouses: WarehouseConfig[]): Statement[] {
+export function checkStatements(home: Scope, warehouses: WarehouseConfig[]): PolicyStatement[] {
   if (warehouses.length === 0) return warehouseStatements(home);
   return mergeStatements(
     warehouses.flatMap((each) =>
@@ -110,10 +75,10 @@ export function checkStatements(home: Scope, warehouses: WarehouseConfig[]): Sta
 }
 
 /** What finding restores needs in the account that it is given to. */
-export const READ_TRAIL: Statement = allow(['cloudtrail:LookupEvents'], ['*']);
+export const READ_TRAIL: PolicyStatement = allow(['cloudtrail:LookupEvents'], ['*']);
 
 /** What finding the restores of all of these needs in the home account. */
-export function trailStatements(warehouses: WarehouseConfig[]): Statement[] {
+export function trailStatements(warehouses: WarehouseConfig[]): PolicyStatement[] {
   const roles = warehouses.flatMap(({ roleArn }) => roleArn ?? []);
   const anyAtHome = warehouses.length === 0 || roles.length < warehouses.length;
   return [

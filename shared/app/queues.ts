@@ -1,13 +1,9 @@
 import { SendMessageCommand, SQSClient } from '@aws-sdk/client-sqs';
-import type { Runtime } from '../aws/runtime.ts';
-import type { RestoreNews } from '../check/notice-restores.ts';
+import { type Runtime, variable } from '../aws/runtime.ts';
 import { digest } from '../core/digest.ts';
-import { variable } from '../core/names.ts';
 import type { Instant } from '../core/time.ts';
 import { type Warehouse, warehouseId } from '../core/warehouse.ts';
-
-/** A new account may run only ten functions at once, and the Data API's rates are account-wide. */
-export const CONCURRENT_CHECKS = 6;
+import type { RestoreNews } from '../restore/restore.ts';
 
 /** A prompt to look. */
 export interface CheckMessage {

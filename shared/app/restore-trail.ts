@@ -1,18 +1,15 @@
 import pMap from 'p-map';
 import { withProbe } from '../aws/call.ts';
 import type { Runtime } from '../aws/runtime.ts';
-import type { RestoreNews } from '../check/notice-restores.ts';
-import type { Memory } from '../check/state.ts';
 import { groupBy } from '../core/group-by.ts';
-import { type Blindness, blindnessOf, known } from '../core/reading.ts';
+import { SURELY_KEPT_MS } from '../core/limits.ts';
+import { blindnessOf, known } from '../core/reading.ts';
 import { DAY_MS, HOUR_MS, type Instant, MINUTE_MS, SECOND_MS } from '../core/time.ts';
 import { type Warehouse, warehouseId } from '../core/warehouse.ts';
-import { SURELY_KEPT_MS } from '../feeds/auto-copy/files/coverage.ts';
 import { readRestoreCalls } from '../restore/read/cloudtrail.ts';
+import type { RestoreNews, RestoreState } from '../restore/restore.ts';
 import { isAbout, RESTORE_CALLS } from '../restore/signals.ts';
-
-/** How far CloudTrail's history has been read, by `account/Region`. */
-export type TrailMarks = Record<string, { readAt?: Instant; failingSince?: Instant; failure?: Blindness }>;
+import type { TrailMarks } from '../store/fleet.ts';
 
 /** A call shows up late, and a check that is told of it may fail. Checks take a repeat for what it is. */
 const OVERLAP_MS = HOUR_MS;
@@ -47,7 +44,7 @@ async function readPlace(
   const failingSince = blindness && (mark.failingSince ?? now);
   // An account that is out of reach is reported as such by its checks.
   const lasts = failingSince !== undefined && now - failingSince >= TOLERATED_FAILURE_MS && !blindness?.unreachable;
-  const gap: Memory['trailGap'] = lasts && blindness ? { ...blindness, since: failingSince } : undefined;
+  const gap: RestoreState['trailGap'] = lasts && blindness ? { ...blindness, since: failingSince } : undefined;
   const news = warehouses.map((warehouse): [string, RestoreNews] => {
     const signals = (known(reading) ?? [])
       .flatMap((each) => (isAbout(each, warehouse) ? each.signal : []))

@@ -4,20 +4,22 @@ import { type Health, healthOf } from '../alerts/cloudwatch/health.ts';
 import { pointsOf } from '../alerts/cloudwatch/points.ts';
 import { monitorPoint, publish } from '../alerts/cloudwatch/publish.ts';
 import { NO_ALARMS, reconcileAlarms } from '../alerts/cloudwatch/reconcile.ts';
-import type { Runtime } from '../aws/runtime.ts';
+import { slackAudience } from '../alerts/slack/routes.ts';
+import { type Runtime, stageOf } from '../aws/runtime.ts';
 import { runCheck } from '../check/check.ts';
-import type { RestoreNews } from '../check/notice-restores.ts';
-import { settingsFor } from '../config/settings.ts';
+import { allDestinations, settingsFor } from '../config/settings.ts';
 import { messageOf } from '../core/errors.ts';
-import { stageOf } from '../core/names.ts';
 import type { Judgement } from '../core/report.ts';
 import { type Instant, SECOND_MS } from '../core/time.ts';
 import { warehouseId } from '../core/warehouse.ts';
+import { SCHEDULED } from '../feeds/interface/read-policy.ts';
 import { keyOfSubject } from '../incidents/alarm-keys.ts';
 import { logToContinue, lossNotice } from '../incidents/forgotten.ts';
 import { type IncidentLog, isPaging, questionKey } from '../incidents/incident.ts';
+import { pageAfterMs } from '../incidents/page-after.ts';
 import { withOpenIncidents } from '../incidents/status.ts';
 import { destinationsOwed, updateIncidents } from '../incidents/update.ts';
+import type { RestoreNews } from '../restore/restore.ts';
 import { isNews } from '../restore/timeline.ts';
 import { OvertakenError } from '../store/head.ts';
 import { handOverSignals, type Notes, readNotes } from '../store/operator-state.ts';
@@ -51,7 +53,16 @@ function nextLog({ runtime, assignment, state, notes }: Watch, judgement: Judgem
   const assessments = [...judgement.assessments, ...notices];
   const { config, home } = runtime;
   const settings = settingsFor(config, home, assignment.warehouse);
-  return updateIncidents(logToContinue(state), { ...judgement, assessments }, { ...notes, config, settings });
+  const { report } = judgement;
+  return updateIncidents(
+    logToContinue(state),
+    { ...judgement, assessments },
+    {
+      ...notes,
+      ...slackAudience(config, report),
+      pageAfterMs: (finding) => pageAfterMs(finding, report, config, settings),
+    },
+  );
 }
 
 /** Whether an alarm is about to be relied on: a critical problem has news, or has now lasted long enough to page. */
@@ -78,7 +89,7 @@ async function removeSpentNotes({ runtime, table, notes }: Watch): Promise<void>
 }
 
 async function promptNotifier({ runtime, assignment: { warehouse }, notes }: Watch, log: IncidentLog): Promise<void> {
-  const owed = destinationsOwed(log, runtime.config, notes.receipts);
+  const owed = destinationsOwed(log, allDestinations(runtime.config), notes.receipts);
   await Promise.all(owed.map((destination) => enqueueNotify(runtime, { warehouse, destination }, log.sequence)));
 }
 
@@ -100,7 +111,7 @@ async function checkAndAlert(watch: Watch): Promise<void> {
     shards: store.shards,
     decisions: notes.decisions,
     stage: stageOf(runtime),
-    mode: 'scheduled',
+    policy: SCHEDULED,
     restoreNews: restoreNewsOf(watch),
     deadline: endsAt - AFTER_CHECK_MS,
     // The ledgers are large, and are about to be saved anyway. After a crash the next check lists again.
@@ -155,7 +166,7 @@ async function windDown(watch: Watch): Promise<void> {
   const log = nextLog(watch, { report, assessments: [], retired });
 
   await deleteAlarmsUnder(runtime, warehouseAlarmPrefix(runtime, warehouse));
-  const woundDown = destinationsOwed(log, runtime.config, notes.receipts).length === 0;
+  const woundDown = destinationsOwed(log, allDestinations(runtime.config), notes.receipts).length === 0;
   await store.save({ memory: state.memory, view: { startedAt: now, report, log, alarms: NO_ALARMS, woundDown } });
   await removeSpentNotes(watch);
   await promptNotifier(watch, log);

@@ -1,4 +1,4 @@
-import type { LoadFailure } from '../core/facts.ts';
+import type { LoadFailure } from '../feeds/auto-copy/files/file.ts';
 import { allowedText, namesIn, shapeOf } from './allow-list.ts';
 import { LOAD_ERROR_SHAPES } from './load-error-shapes.ts';
 

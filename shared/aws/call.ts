@@ -1,5 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { allowedApiError } from '../aws-text/api-errors.ts';
+import { blindTrial, type Trial } from '../core/diagnostic.ts';
 import { errorName, messageOf } from '../core/errors.ts';
 import { type Blind, blind } from '../core/reading.ts';
 import type { Instant } from '../core/time.ts';
@@ -56,4 +57,16 @@ export function failedCall(action: string, error: unknown, { roleArn }: Place): 
     cure: 'It is tried again on the next check. If it lasts, see the AWS Health Dashboard.',
     transient: true,
   });
+}
+
+/** Passes if IAM lets the call through, even for the service to say that there is no such thing. */
+export async function tryCall({ place }: Probe<Place>, action: string, call: () => Promise<unknown>): Promise<Trial> {
+  try {
+    await call();
+  } catch (error) {
+    const gotThrough = !isRefusal(error) && /NotFound|Validation/.test(errorName(error));
+    if (!gotThrough) return blindTrial(action, failedCall(action, error, place));
+    return { name: action, verdict: 'pass', detail: 'not refused, though there was nothing to act on' };
+  }
+  return { name: action, verdict: 'pass' };
 }

@@ -6,6 +6,7 @@ import {
 } from '@aws-sdk/client-redshift-data';
 import type { Settings } from '../config/settings.ts';
 import { errorName, messageOf } from '../core/errors.ts';
+import type { WarehouseFacts } from '../core/facts.ts';
 import { type Blind, blind, type Reading, seen } from '../core/reading.ts';
 import { type Instant, SECOND_MS } from '../core/time.ts';
 import { failedCall, isRefusal, type Probe, withProbe } from './call.ts';
@@ -34,6 +35,7 @@ export class SqlSession {
   answered = false;
   readonly #client: RedshiftDataClient;
   readonly #isMultiAz: boolean;
+  readonly #shared = new Map<Statement<unknown>, Promise<Reading<unknown[]>>>();
 
   constructor(probe: Probe, signIn: SignIn, isMultiAz = false) {
     this.#isMultiAz = isMultiAz;
@@ -53,6 +55,12 @@ export class SqlSession {
     const blindness = explainSqlError(statement.views, outcome.error, this.#isMultiAz);
     this.answered ||= !blindness.transient;
     return blind(blindness);
+  }
+
+  /** For a statement that several readers need. All get the first one's answer. */
+  runOnce<Item>(statement: Statement<Item>): Promise<Reading<Item[]>> {
+    if (!this.#shared.has(statement)) this.#shared.set(statement, this.run(statement));
+    return this.#shared.get(statement) as Promise<Reading<Item[]>>;
   }
 
   async #attempt<Item>(
@@ -165,4 +173,9 @@ function tooSlow({ views }: Statement<unknown>): Blind {
     cure: 'Look in SYS_QUERY_HISTORY for what is holding queries up. It is tried again later.',
     transient: true,
   });
+}
+
+export function openSession(probe: Probe, settings: Settings, warehouse: WarehouseFacts | undefined): SqlSession {
+  const { dbUser, secretArn, database = warehouse?.firstDatabase ?? 'dev' } = settings;
+  return new SqlSession(probe, { database, dbUser, secretArn }, warehouse?.multiAz);
 }

@@ -1,5 +1,5 @@
 import { CloudWatchClient, type MetricDataQuery, paginateGetMetricData } from '@aws-sdk/client-cloudwatch';
-import type { FreeMetrics, MetricPoint } from '../core/facts.ts';
+import type { FreeMetrics, IntegrationFacts, MetricPoint } from '../core/facts.ts';
 import { type Reading, seen } from '../core/reading.ts';
 import { type Instant, MINUTE_MS, toDate } from '../core/time.ts';
 import { failedCall, type Probe } from './call.ts';
@@ -33,10 +33,12 @@ function fetchSeries(probe: Probe, MetricDataQueries: MetricDataQuery[], from: I
 /** Each metric asked for is billed, however many points it has, so this asks for few. */
 export async function readFreeMetrics(
   probe: Probe,
-  integrationIds: string[],
+  integrations: IntegrationFacts[],
   from: { loads: Instant; compute: Instant },
 ): Promise<Reading<FreeMetrics>> {
   const Workgroup = probe.place.name;
+  // An S3 integration publishes none.
+  const integrationIds = integrations.flatMap((each) => (each.source === 's3' ? [] : each.id));
   const loadQueries = LOAD_TYPES.flatMap((QueryType) => [
     query(`succeeded${QueryType}`, 'QueriesSucceeded', { QueryType, Workgroup }, 'Sum', 300),
     query(`failed${QueryType}`, 'QueriesFailed', { QueryType, Workgroup }, 'Sum', 300),

@@ -30,3 +30,14 @@ export interface Runtime {
   /** Takes the class, so that a bundle holds only the clients that its function uses. The default place is home. */
   client<Client extends AwsClient>(Class: ClientClass<Client>, place?: Place): Client;
 }
+
+export function variable(env: Runtime['env'], name: string): string {
+  const value = env[name];
+  if (value === undefined) throw new Error(`The template gives this function no ${name}.`);
+  return value;
+}
+
+/** The stage that a Lambda function belongs to. */
+export function stageOf(runtime: Runtime): string {
+  return variable(runtime.env, 'STAGE');
+}

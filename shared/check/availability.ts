@@ -1,12 +1,12 @@
 import { type Assessment, clear, firing, inconclusive, type Subject, unknown } from '../core/finding.ts';
 import { blindnessOf } from '../core/reading.ts';
 import { describeSpan, HOUR_MS, type Instant } from '../core/time.ts';
-import type { Scene } from '../feeds/interface/context.ts';
+import type { RuleContext } from '../feeds/interface/context.ts';
 
 /** Patches, reboots and elastic resizes are over well within this. */
 const LONGEST_CHANGE_MS = HOUR_MS;
 
-function nextStepFor(status: string, { warehouse, origin }: Scene): { nextStep: string; commands?: string[] } {
+function nextStepFor(status: string, { warehouse, origin }: RuleContext): { nextStep: string; commands?: string[] } {
   if (status.startsWith('paus')) {
     const { name, region, account } = warehouse;
     // No option of the command names an account, and the reader's own may have a namesake.
@@ -21,7 +21,7 @@ function nextStepFor(status: string, { warehouse, origin }: Scene): { nextStep: 
   return { nextStep: "See the warehouse's events in the console." };
 }
 
-export function warehouseUnavailable(scene: Scene, subject: Subject, maintenanceEnd: Instant = 0): Assessment {
+export function warehouseUnavailable(scene: RuleContext, subject: Subject, maintenanceEnd: Instant = 0): Assessment {
   const { warehouse: facts, statusSight } = scene.memory;
   if (!facts || statusSight?.state !== 'seen' || facts.condition === 'unrecognised') {
     return unknown('warehouse-unavailable', subject, blindnessOf(statusSight)?.cause ?? 'Its status is not known.');

@@ -3,26 +3,25 @@ import type { Runtime } from '../aws/runtime.ts';
 import { type Settings, settingsFor } from '../config/settings.ts';
 import type { TypedOptions } from '../core/command-line.ts';
 import type { Decisions } from '../core/operator-actions.ts';
-import { known } from '../core/reading.ts';
 import type { Judgement } from '../core/report.ts';
 import type { ShardStore } from '../core/shard-store.ts';
 import { type Instant, latest } from '../core/time.ts';
 import { type Warehouse, warehouseId } from '../core/warehouse.ts';
-import { archiveSettled } from '../feeds/auto-copy/read/archive.ts';
-import { openLedgers } from '../feeds/auto-copy/read/open-ledgers.ts';
-import { askAgainAboutUploads } from '../feeds/auto-copy/state/late-uploads.ts';
-import type { Mode, Task } from '../feeds/interface/read-policy.ts';
+import type { Task } from '../feeds/interface/check-context.ts';
+import { limitsUnder, type ReadPolicy } from '../feeds/interface/read-policy.ts';
+import type { Memory } from '../feeds/kinds.ts';
 import { lastWindow } from '../patterns/windows.ts';
+import type { RestoreNews } from '../restore/restore.ts';
 import { noteTroubles } from '../sql-budget/outcome.ts';
 import { sqlBlindSpots } from './blind-spots.ts';
 import { sceneOf } from './context.ts';
+import { inTurn } from './each-kind.ts';
 import { followRestore } from './follow-restore.ts';
 import { judge } from './judge.ts';
-import { noticeRestores, type RestoreNews } from './notice-restores.ts';
+import { noticeRestores } from './notice-restores.ts';
 import { describeSql, noteAnswer, planSql } from './plan-sql.ts';
 import { readFreeSignals } from './read-free.ts';
-import { lookWithSql } from './sql-look.ts';
-import type { Memory } from './state.ts';
+import { lookAgainIfInDoubt, lookWithSql } from './sql-look.ts';
 
 export interface CheckRequest {
   warehouse: Warehouse;
@@ -35,7 +34,7 @@ export interface CheckRequest {
   stage?: string;
   /** For the commands that findings offer. */
   typed?: TypedOptions;
-  mode: Mode;
+  policy: ReadPolicy;
   /** Statements still running by this time are cancelled, and what they would have told is unknown. */
   deadline: Instant;
   /** Judges this feed and its causes alone. The memory that results is not one to store. */
@@ -58,10 +57,11 @@ async function check(task: Task, request: CheckRequest): Promise<CheckResult> {
   const inMaintenance = (maintenance?.end ?? 0) > runtime.now();
 
   const { memory: fresh, metrics } = await readFreeSignals(task, request.memory);
-  const signalled = await openLedgers(task, await noticeRestores(task, request.memory, fresh, request.restoreNews));
+  const noticed = await noticeRestores(task, request.memory, fresh, request.restoreNews);
+  const signalled = await inTurn(noticed, (kind, each) => kind.prepare?.(task, each));
   const resumedAt = latest([signalled.resumedAt, maintenance?.end]);
 
-  const { decision, memory: debited } = planSql(task, signalled, known(metrics), inMaintenance);
+  const { decision, memory: debited } = planSql(task, signalled, metrics, inMaintenance);
   runtime.log.info('Decided on SQL', {
     warehouse: warehouseId(warehouse),
     look: decision.look,
@@ -71,11 +71,12 @@ async function check(task: Task, request: CheckRequest): Promise<CheckResult> {
 
   let memory = debited;
   if (decision.look !== 'no') {
-    const look = await lookWithSql(task, debited, resumedAt);
-    memory = look.memory.sql?.answered ? noteAnswer(task, look.memory, known(metrics), look.totals) : look.memory;
-    if (task.mode !== 'scheduled') memory = await askAgainAboutUploads(task, memory, resumedAt);
+    memory = await lookWithSql(task, debited, resumedAt);
+    if (memory.sql?.answered) memory = await noteAnswer(task, memory, metrics);
+    memory = await lookAgainIfInDoubt(task, memory, resumedAt);
   }
-  memory = await archiveSettled(task, await followRestore(task, memory, decision.look !== 'no'));
+  memory = await followRestore(task, memory, decision.look !== 'no');
+  memory = await inTurn(memory, (kind, each) => kind.finish?.(task, each));
 
   const now = runtime.now();
   const judgement = judge(
@@ -90,9 +91,10 @@ async function check(task: Task, request: CheckRequest): Promise<CheckResult> {
 
 /** One check of one warehouse, for the CLI and the Lambda alike. What AWS refuses or fails to answer becomes a finding. */
 export function runCheck(runtime: Runtime, request: CheckRequest): Promise<CheckResult> {
-  const { warehouse, deadline, mode, decisions, onlyFeed, stage, typed, shards } = request;
+  const { warehouse, deadline, policy, decisions, onlyFeed, stage, typed, shards } = request;
   const settings = request.settings ?? settingsFor(runtime.config, runtime.home, warehouse);
+  const limits = limitsUnder(policy, runtime.limits);
   return withProbe(runtime, warehouse, deadline, (probe) =>
-    check({ probe, mode, settings, decisions, onlyFeed, stage, typed, shards }, request),
+    check({ probe, policy, limits, settings, decisions, onlyFeed, stage, typed, shards }, request),
   );
 }

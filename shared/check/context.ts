@@ -1,10 +1,11 @@
-import type { Scene } from '../feeds/interface/context.ts';
-import type { Task } from '../feeds/interface/read-policy.ts';
-import { originOf } from './origin.ts';
-import type { Memory } from './state.ts';
-import { watchedIn } from './watched.ts';
+import type { Runtime } from '../aws/runtime.ts';
+import type { Origin, TypedOptions } from '../core/command-line.ts';
+import type { Warehouse } from '../core/warehouse.ts';
+import type { Task } from '../feeds/interface/check-context.ts';
+import type { RuleContext } from '../feeds/interface/context.ts';
+import type { Memory } from '../feeds/kinds.ts';
 
-export function sceneOf({ probe, settings, decisions, stage, typed }: Task, memory: Memory): Scene {
+export function sceneOf({ probe, settings, decisions, stage, typed }: Task, memory: Memory): RuleContext<Memory> {
   return {
     now: probe.runtime.now(),
     warehouse: probe.place,
@@ -12,7 +13,11 @@ export function sceneOf({ probe, settings, decisions, stage, typed }: Task, memo
     stage,
     origin: originOf(probe.runtime, probe.place, typed),
     memory,
-    watched: watchedIn(memory, settings, decisions.retirements),
+    decisions,
     databaseUser: memory.sql?.user?.name ?? settings.dbUser ?? 'IAMR:<role name>',
   };
+}
+
+export function originOf({ home, config }: Runtime, { kind, name }: Warehouse, typed?: TypedOptions): Origin {
+  return { home, hasNamesake: config.warehouses.filter((each) => each[kind] === name).length > 1, typed };
 }

@@ -1,12 +1,9 @@
+import { isFeedNamed } from '../core/finding.ts';
+import { SURELY_KEPT_MS } from '../core/limits.ts';
 import type { Acknowledgement } from '../core/operator-actions.ts';
-import { isWhole } from '../core/reading.ts';
-import { SURELY_KEPT_MS } from '../feeds/auto-copy/files/coverage.ts';
-import { applyAcknowledgement } from '../feeds/auto-copy/files/operator-actions.ts';
-import { backlogOf } from '../feeds/auto-copy/restore/backlog.ts';
-import { stillReverted } from '../feeds/auto-copy/restore/reverted-jobs.ts';
-import { followUnaccounted, unaccountedAfter } from '../feeds/auto-copy/restore/unaccounted.ts';
-import { ledgersInHand, type Task, withLedgers } from '../feeds/interface/read-policy.ts';
-import { readForRestore } from '../feeds/zero-etl/read/after-restore.ts';
+import type { CheckScope, Task } from '../feeds/interface/check-context.ts';
+import type { RestoreContext } from '../feeds/interface/restore-context.ts';
+import { ALL_KINDS, kindOf, type Memory } from '../feeds/kinds.ts';
 import {
   canBeJudged,
   carryOver,
@@ -17,97 +14,85 @@ import {
   withDecisions,
   withUnmended,
 } from '../restore/progress.ts';
-import { currentRestore, type Restore, withRestore } from '../restore/restore.ts';
-import { type Reason, type Result, worstFirst } from '../restore/result.ts';
+import { currentRestore, withRestore } from '../restore/restore.ts';
+import { type Result, worstFirst } from '../restore/result.ts';
 import { sceneOf } from './context.ts';
+import { inTurn } from './each-kind.ts';
 import { whyNoSql } from './free-signals.ts';
-import { judgeRestore } from './judge-restore.ts';
-import type { Memory } from './state.ts';
-import { isFeedNamed } from './watched.ts';
+import { verifyFeeds } from './verify-restore.ts';
 
 /** Debits a look from the restore's own budget, if one is worth taking now. */
-export function planRestoreLook({ probe, settings }: Task, memory: Memory) {
+export function planRestoreLook(
+  { probe, settings }: Task,
+  memory: Memory,
+): { reason: string; memory: Memory } | undefined {
   const restore = currentRestore(memory);
   if (!restore || whyNoSql(memory) || memory.warehouse?.condition === 'changing') return undefined;
   const now = probe.runtime.now();
-  const reason = whyLookAtRestore(restore, memory, looksPerRestore(settings.budget, memory.warehouse?.baseRpu), now);
+  const limit = looksPerRestore(settings.budget, memory.warehouse?.baseRpu);
+  const hasNewDelivery = (each: Result) => kindOf(each.subject)?.restore.hasNewDelivery?.(memory, each, now) ?? false;
+  const reason = whyLookAtRestore(restore, { limit, sqlAsOf: memory.sql?.asOf, hasNewDelivery }, now);
   if (!reason) return undefined;
   const debited = withRestore(memory, restore, { paidLooks: [...restore.paidLooks, now] });
   return { reason, memory: { ...debited, cadence: { ...memory.cadence, lastAttemptAt: now } } };
 }
 
-/** Accepts the files that a failed verdict named. Accepting a broken integration accepts no file. */
-function acceptFiles(
-  task: Task,
-  memory: Memory,
-  { results = [], startedAt }: Restore,
+/** Nothing while there is neither a verdict nor a look to reach one from. */
+function nextResults(
+  { policy, onlyFeed }: CheckScope,
+  inquiry: RestoreContext<Memory>,
   ack: Acknowledgement | undefined,
-): Memory {
-  const shown = results.filter(({ foundAt = Infinity }) => foundAt <= (ack?.through ?? 0));
-  if (!ack || shown.length === 0) return memory;
-  const accepted = ledgersInHand(task, memory).map((each) => {
-    const has = (reason: Reason) => shown.some((one) => one.reason === reason && one.subject.name === each.job.name);
-    const { lost, outstanding } = backlogOf(each.ledger.files, startedAt, each.rules, ack.through);
-    const named = new Set([...(has('files-lost') ? lost : []), ...(has('not-caught-up') ? outstanding : [])]);
-    return { ...each, ledger: applyAcknowledgement(each.ledger, each.rules, ack.through, (file) => named.has(file)) };
-  });
-  return withLedgers(memory, accepted);
-}
+): Result[] | undefined {
+  const { restore, memory, now } = inquiry;
+  const isRead = (restore.looked && memory.sql?.answered) || policy.judgesRestoreAfresh;
+  if (!isRead && !restore.results) return undefined;
+  // With `onlyFeed`, the others have not been read.
+  const isWanted = ({ subject }: Result) =>
+    onlyFeed === undefined || subject.kind === 'warehouse' || isFeedNamed(subject, onlyFeed);
+  // Once Redshift's history has aged out, the verdict that was reached in time is all that there is.
+  const startsAfresh = policy.judgesRestoreAfresh && now - restore.startedAt < SURELY_KEPT_MS;
+  const earlier = restore.results ?? [];
+  const own = isRead ? carryOver(startsAfresh ? [] : earlier, verifyFeeds(inquiry).filter(isWanted)) : undefined;
 
-/** Other feeds have not been read. */
-function resultsInHand(task: Task, memory: Memory, restore: Restore): Result[] {
-  const { onlyFeed } = task;
-  return judgeRestore({ ...sceneOf(task, memory), restore, planned: false }).filter(
-    ({ subject }) => onlyFeed === undefined || subject.kind === 'warehouse' || isFeedNamed(subject, onlyFeed),
-  );
-}
-
-async function moveVerdictOn(task: Task, before: Memory, looked: boolean): Promise<Memory> {
-  // A restore that is reported failed after it was judged has undone nothing after all.
-  let memory: Memory = {
-    ...before,
-    restores: before.restores?.map((each) => (each.failed ? { ...each, results: undefined } : each)),
-  };
-  const stored = currentRestore(memory);
-  const now = task.probe.runtime.now();
-  // An audit starts afresh and does not wait, since it is asked how things stand now.
-  const isAudit = task.mode === 'audit';
-  if (!stored || !(isAudit || (canBeJudged(stored, now) && isFollowed(stored, now)))) return memory;
-
-  const restore = { ...stored };
-  if (looked && memory.sql?.answered) {
-    restore.look = await readForRestore(task, memory, restore.startedAt);
-    if (isWhole(memory.jobs.sight)) restore.jobsSeenAt ??= now;
-  }
-  const ack = task.decisions.acknowledgements.find((each) => each.subject.kind === 'warehouse');
-  memory = acceptFiles(task, memory, stored, ack);
-  const earlier = stored.results ?? [];
-  const isRead = restore.look !== undefined && (memory.sql?.answered ?? false);
-  const fresh = isRead || isAudit ? resultsInHand(task, memory, restore) : undefined;
-  if (!fresh && !stored.results) return memory;
-
-  // Redshift's record has aged out by then, and the verdict reached in time is all that there is.
-  const startsAfresh = isAudit && now - restore.startedAt < SURELY_KEPT_MS;
   const lastVerdict = memory.restores?.findLast((each) => each.results)?.results ?? [];
-  const own = fresh && carryOver(startsAfresh ? [] : earlier, fresh);
-  const inherited = stillReverted(sceneOf(task, memory), lastVerdict, own ?? [], restore.startedAt);
+  const inherited = ALL_KINDS.flatMap((kind) => kind.restore.stillFailing?.(inquiry, lastVerdict, own ?? []) ?? []);
   const results = withDecisions(
     own ? worstFirst([...inherited, ...own]) : earlier,
     [...inherited, ...earlier],
     ack,
     now,
   );
-  restore.results = withUnmended(results, lastVerdict, memory, ack);
-  restore.conclusion = conclusionOf(restore.results, stored.conclusion, now);
-  if (task.mode === 'scheduled') restore.unaccounted = unaccountedAfter(restore);
-  // Only the latest verdict is ever read, and a verdict can be large.
-  const restores = memory.restores?.map((each) =>
-    each === stored ? restore : { ...each, results: undefined, look: undefined, watchedUntil: {} },
-  );
-  return { ...memory, restores };
+  const lacksData = (each: Result) => kindOf(each.subject)?.restore.lacksData?.(memory, each) ?? false;
+  return withUnmended(results, lastVerdict, lacksData, ack);
 }
 
 /** Moves the latest restore's verdict on. `looked` is whether this check ran SQL. */
-export async function followRestore(task: Task, memory: Memory, looked: boolean): Promise<Memory> {
-  return followUnaccounted(await moveVerdictOn(task, memory, looked), task.decisions, task.probe.runtime.now());
+export async function followRestore(task: Task, before: Memory, looked: boolean): Promise<Memory> {
+  // A restore that is reported failed after it was judged has undone nothing after all.
+  let memory: Memory = {
+    ...before,
+    restores: before.restores?.map((each) => (each.failed ? { ...each, results: undefined } : each)),
+  };
+  const [stored, now] = [currentRestore(memory), task.probe.runtime.now()];
+  if (!stored || !(task.policy.judgesRestoreAfresh || (canBeJudged(stored, now) && isFollowed(stored, now))))
+    return memory;
+
+  const restoreIn = (each: Memory) => currentRestore(each) ?? stored;
+  if (looked && memory.sql?.answered) {
+    memory = await inTurn(withRestore(memory, stored, { looked: true }), (kind, each) =>
+      kind.restore.read?.(task, each, restoreIn(each)),
+    );
+  }
+  const ack = task.decisions.acknowledgements.find((each) => each.subject.kind === 'warehouse');
+  if (ack) memory = await inTurn(memory, (kind, each) => kind.restore.accept?.(task, each, stored, ack));
+
+  const restore = restoreIn(memory);
+  const results = nextResults(task, { ...sceneOf(task, memory), now, restore }, ack);
+  if (!results) return memory;
+  const judged = { ...restore, results, conclusion: conclusionOf(results, stored.conclusion, now) };
+  // Only the latest verdict is ever read, and a verdict can be large.
+  const restores = memory.restores?.map((each) =>
+    each === restore ? judged : { ...each, results: undefined, looked: undefined, watchedUntil: {} },
+  );
+  return { ...memory, restores };
 }

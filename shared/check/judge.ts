@@ -1,22 +1,21 @@
 import { SEVERITY_RANK } from '../core/catalogue.ts';
-import { type Assessment, type Subject, subjectKey } from '../core/finding.ts';
+import type { IntegrationFacts } from '../core/facts.ts';
+import { isFeedNamed, type Subject, subjectKey } from '../core/finding.ts';
 import { groupBy } from '../core/group-by.ts';
-import type { FeedReport, Judgement, Report, Status } from '../core/report.ts';
+import { type Judgement, type Report, type Status, statusOfAssessment, worstStatus } from '../core/report.ts';
 import type { Instant } from '../core/time.ts';
-import { jobDetails, replicaDetails } from '../feeds/auto-copy/rules/details.ts';
-import { jobSceneOf } from '../feeds/auto-copy/rules/job-context.ts';
-import { assessJob, integrationOf, jobMissing } from '../feeds/auto-copy/rules/jobs.ts';
-import { assessIntegration, integrationMissing } from '../feeds/integrations/integrations.ts';
-import type { Scene } from '../feeds/interface/context.ts';
-import { assessReplica } from '../feeds/zero-etl/rules/replicas.ts';
+import { assessIntegration } from '../feeds/integrations/integrations.ts';
+import { cannotSee } from '../feeds/interface/cannot-see.ts';
+import type { RuleContext } from '../feeds/interface/context.ts';
+import { watchedIntegrations } from '../feeds/interface/watched.ts';
+import { ALL_KINDS, type AnyKind, type Memory } from '../feeds/kinds.ts';
 import { muteRestoreSymptoms } from '../restore/mute.ts';
 import { warehouseUnavailable } from './availability.ts';
-import { type BlindSpot, cannotSee, warehouseBlindSpots } from './blind-spots.ts';
+import { type BlindSpot, warehouseBlindSpots } from './blind-spots.ts';
 import { doubtsOf, NOTHING_TO_WATCH } from './doubts.ts';
 import { muteSymptoms, withConfiguredSeverity } from './mute.ts';
 import { assessRestores, statusAfterRestore } from './restore-findings.ts';
 import { withUnconfirmed } from './unconfirmed.ts';
-import { isFeedNamed } from './watched.ts';
 
 export interface JudgeOptions {
   sql: Report['sql'];
@@ -26,58 +25,19 @@ export interface JudgeOptions {
   onlyFeed?: string;
 }
 
-type Feed = Omit<FeedReport, 'status'> & { assessments: Assessment[] };
-
-/** A known problem outranks unknown. */
-export function worstStatus(statuses: Status[]): Status {
-  return statuses.includes('unhealthy') ? 'unhealthy' : statuses.includes('unknown') ? 'unknown' : 'healthy';
-}
-
-function statusOf(assessment: Assessment): Status {
-  if (assessment.state === 'unknown') return 'unknown';
-  if (assessment.state !== 'firing') return 'healthy';
-  if (assessment.code === 'cannot-see') return 'unknown';
-  if (assessment.finding.severity === 'info') return 'healthy';
-  // A cause has a status of its own. A maintenance window or a restore has none, and must not pass for health.
-  if (assessment.mutedBy === 'maintenance' || assessment.mutedBy === 'restore') return 'unknown';
-  return assessment.mutedBy ? 'healthy' : 'unhealthy';
-}
-
-function assessFeeds(scene: Scene): Feed[] {
-  const { watched, memory } = scene;
-  const jobs = watched.jobs.map((job): Feed => {
-    const own = jobSceneOf(scene, job);
-    const integration = integrationOf(scene, job, own.ledger)?.name;
-    return {
-      kind: 'copy-job',
-      name: job.name,
-      integration,
-      ...jobDetails(scene, own),
-      assessments: assessJob(scene, own),
-    };
-  });
-  const replicas = watched.replicas.map((replica): Feed => {
-    const integration = memory.integrations.versions.findLast((each) => each.id === replica.integrationId)?.name;
-    const assessments = assessReplica(scene, replica);
-    return { kind: 'zero-etl', name: replica.name, integration, ...replicaDetails(scene, replica), assessments };
-  });
-  const expected = watched.expected.map((subject): Feed => {
-    const { name } = subject;
-    return subject.kind === 'copy-job'
-      ? { kind: 'copy-job', name, assessments: [jobMissing(scene, subject)] }
-      : { kind: 'zero-etl', name, assessments: [integrationMissing(scene, subject)] };
-  });
-  return [...jobs, ...replicas, ...expected];
+function rulesFor(integration: IntegrationFacts): AnyKind['integration'] {
+  return ALL_KINDS.find((kind) => kind.integration?.carries(integration))?.integration;
 }
 
 /** Asks every question of what is known of a warehouse. */
-export function judge(scene: Scene, { sql, maintenance, onlyFeed }: JudgeOptions): Judgement {
+export function judge(scene: RuleContext<Memory>, { sql, maintenance, onlyFeed }: JudgeOptions): Judgement {
   const warehouse: Subject = { kind: 'warehouse', name: scene.warehouse.name };
-  const feeds = assessFeeds(scene).filter((feed) => onlyFeed === undefined || isFeedNamed(feed, onlyFeed));
-  const narrowed = onlyFeed !== undefined;
-  const integrations = scene.watched.integrations.filter(
-    ({ name }) => !narrowed || feeds.some((feed) => feed.integration === name),
+  const feeds = ALL_KINDS.flatMap((kind) => kind.assess(scene)).filter(
+    (feed) => onlyFeed === undefined || isFeedNamed(feed, onlyFeed),
   );
+  const narrowed = onlyFeed !== undefined;
+  const watched = watchedIntegrations(scene.memory, scene.decisions);
+  const integrations = watched.feeds.filter(({ name }) => !narrowed || feeds.some((feed) => feed.integration === name));
   const hides = (spot: BlindSpot, kind: Subject['kind']) => spot.hides === undefined || spot.hides === kind;
   const blindSpots = warehouseBlindSpots(scene).filter(
     (spot) => !narrowed || feeds.length === 0 || feeds.some((feed) => hides(spot, feed.kind)),
@@ -87,17 +47,17 @@ export function judge(scene: Scene, { sql, maintenance, onlyFeed }: JudgeOptions
   const raw = withUnconfirmed(scene, warehouse, [
     availability,
     cannotSee(scene, warehouse, blindSpots),
-    ...integrations.flatMap((each) => assessIntegration(scene, each)),
+    ...integrations.flatMap((each) => assessIntegration(scene, each, rulesFor(each))),
     ...feeds.flatMap((feed) => feed.assessments),
     ...assessRestores(scene, warehouse, narrowed ? feeds : undefined),
   ]).map((each) => withConfiguredSeverity(each, scene.settings));
   const inMaintenance = (maintenance?.end ?? 0) > scene.now;
   const feedsIntegration = new Map(feeds.map((feed) => [subjectKey(feed), feed.integration ?? '']));
-  const assessments = muteSymptoms(muteRestoreSymptoms(scene, raw), feedsIntegration, inMaintenance);
+  const assessments = muteSymptoms(muteRestoreSymptoms(scene.memory, raw, scene.now), feedsIntegration, inMaintenance);
 
   const bySubject = groupBy(assessments, (each) => subjectKey(each.subject));
-  const ownStatuses = (subject: Subject) => bySubject.get(subjectKey(subject))?.map(statusOf) ?? [];
-  const warehouseStatus = statusOf(assessments[0] ?? availability);
+  const ownStatuses = (subject: Subject) => bySubject.get(subjectKey(subject))?.map(statusOfAssessment) ?? [];
+  const warehouseStatus = statusOfAssessment(assessments[0] ?? availability);
   function inheritedStatus(subject: Subject, ...causes: Subject[]): Status {
     const isBlind = blindSpots.some((spot) => hides(spot, subject.kind));
     return worstStatus([
@@ -111,7 +71,7 @@ export function judge(scene: Scene, { sql, maintenance, onlyFeed }: JudgeOptions
   const findings = assessments.flatMap((each) => (each.state === 'firing' && !each.mutedBy ? each.finding : []));
   const doubts = doubtsOf(assessments);
   const status = worstStatus([
-    ...assessments.map(statusOf),
+    ...assessments.map(statusOfAssessment),
     ...feeds.map((feed) => statusAfterRestore(scene.memory, feed)),
   ]);
   const isEmpty = !narrowed && status === 'healthy' && feeds.length + integrations.length === 0;
@@ -133,5 +93,8 @@ export function judge(scene: Scene, { sql, maintenance, onlyFeed }: JudgeOptions
     doubts: isEmpty ? [{ subject: warehouse, why: NOTHING_TO_WATCH }] : doubts,
     sql,
   };
-  return { report, assessments, retired: scene.watched.retired };
+  const retired = [watched, ...ALL_KINDS.map((kind) => kind.watched(scene.memory, scene))].flatMap(
+    (each) => each.retired,
+  );
+  return { report, assessments, retired };
 }

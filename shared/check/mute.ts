@@ -1,18 +1,7 @@
-import { jobSettings, replicaSettings, type Settings } from '../config/settings.ts';
-import type { Code } from '../core/catalogue.ts';
+import { feedSettings, type Settings } from '../config/settings.ts';
+import { CATALOGUE, type Code } from '../core/catalogue.ts';
 import { type Assessment, type Subject, subjectKey } from '../core/finding.ts';
-
-/** Within one subject: each cause, and the symptoms that it explains. */
-const EXPLAINS: Partial<Record<Code, Code[]>> = {
-  'job-orphaned': ['job-stalled', 'source-silent', 'job-paused'],
-  'job-paused': ['job-stalled', 'source-silent'],
-  'replication-error': ['replication-lag', 'table-failed', 'table-resync-stuck'],
-  'integration-failed': ['integration-stuck'],
-  'integration-needs-attention': ['integration-stuck'],
-};
-
-/** An integration in one of these states explains everything about its feeds. */
-const STOPS_FEEDS: Code[] = ['integration-failed', 'integration-missing'];
+import { groupBy } from '../core/group-by.ts';
 
 type Firing = Extract<Assessment, { state: 'firing' }>;
 
@@ -23,25 +12,23 @@ export function muteSymptoms(
   inMaintenance: boolean,
 ): Assessment[] {
   const causes = assessments.filter((each) => each.state === 'firing');
-  const severities = new Map(
-    causes.map(({ code, subject, finding }) => [`${code} ${subjectKey(subject)}`, finding.severity]),
-  );
-  const isDown = causes.some((each) => each.code === 'warehouse-unavailable');
+  const bySubject = groupBy(causes, (each) => subjectKey(each.subject));
+  const ofWarehouse = causes.find((each) => CATALOGUE[each.code].mutesWarehouse)?.code;
 
   function causeOf({ code, subject, finding }: Firing): Firing['mutedBy'] {
     if (inMaintenance) return 'maintenance';
-    if (isDown && code !== 'warehouse-unavailable') return 'warehouse-unavailable';
+    if (ofWarehouse && code !== ofWarehouse) return ofWarehouse;
     // Nobody is told of an `info`, so it cannot stand in for a page.
-    function has(cause: Code, of: Subject): boolean {
-      const severity = severities.get(`${cause} ${subjectKey(of)}`);
-      return severity !== undefined && !(severity === 'info' && finding.severity === 'critical');
-    }
+    const causesIn = (of: Subject) =>
+      (bySubject.get(subjectKey(of)) ?? [])
+        .filter((cause) => !(cause.finding.severity === 'info' && finding.severity === 'critical'))
+        .map((cause) => cause.code);
     const integration: Subject = { kind: 'integration', name: integrationOf.get(subjectKey(subject)) ?? '' };
-    const ofIntegration = (cause: Code) => has(cause, integration);
-    // An S3 integration that needs attention takes its channel down with it.
-    const stopping: Code[] = code === 'job-orphaned' ? [...STOPS_FEEDS, 'integration-needs-attention'] : STOPS_FEEDS;
-    const explains = (cause: Code) => EXPLAINS[cause]?.includes(code) && has(cause, subject);
-    return stopping.find(ofIntegration) ?? (Object.keys(EXPLAINS) as Code[]).find(explains);
+    const explains = (codes: Code[] | 'all' = []) => codes === 'all' || codes.includes(code);
+    return (
+      causesIn(integration).find((cause) => explains(CATALOGUE[cause].mutesOfFeeds)) ??
+      causesIn(subject).find((cause) => explains(CATALOGUE[cause].mutes))
+    );
   }
 
   return assessments.map((each) => {
@@ -54,8 +41,7 @@ export function muteSymptoms(
 export function withConfiguredSeverity(assessment: Assessment, settings: Settings): Assessment {
   if (assessment.state !== 'firing') return assessment;
   const { code, subject, finding } = assessment;
-  if (subject.kind !== 'copy-job' && subject.kind !== 'zero-etl') return assessment;
-  const wanted = (subject.kind === 'copy-job' ? jobSettings : replicaSettings)(settings, subject.name).severity;
+  const wanted = feedSettings(settings, subject)?.severity;
   const forAll = finding.severity === 'info' || code === 'cannot-see' ? undefined : wanted;
   const severity = typeof wanted === 'object' ? wanted[code] : forAll;
   return typeof severity === 'string' ? { ...assessment, finding: { ...finding, severity } } : assessment;

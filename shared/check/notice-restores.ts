@@ -1,25 +1,21 @@
-import { HOUR_MS, MINUTE_MS } from '../core/time.ts';
-import { SURELY_KEPT_MS } from '../feeds/auto-copy/files/coverage.ts';
-import type { Task } from '../feeds/interface/read-policy.ts';
+import { CATALOGUE } from '../core/catalogue.ts';
+import { SURELY_KEPT_MS } from '../core/limits.ts';
+import { HOUR_MS, type Instant, MINUTE_MS } from '../core/time.ts';
+import { newestVersions } from '../core/versions.ts';
+import type { Task } from '../feeds/interface/check-context.ts';
+import { ALL_KINDS, type Memory } from '../feeds/kinds.ts';
 import { readSnapshot } from '../restore/read/snapshots.ts';
-import { currentRestore, describeSource, type Restore, type RestoreSignal } from '../restore/restore.ts';
-import { LONGEST_RESTORE_MS, takeClusterStatus, takeSignals } from '../restore/timeline.ts';
-import type { Memory } from './state.ts';
-
-/** What others have learned of a warehouse's restores since its last check. */
-export interface RestoreNews {
-  signals: RestoreSignal[];
-  /** Whether CloudTrail's history could be read, if that was tried. */
-  trail?: { gap: Memory['trailGap'] };
-}
+import { currentRestore, describeSource, type Restore, type RestoreNews } from '../restore/restore.ts';
+import { LONGEST_RESTORE_MS, type OpenRestore, takeClusterStatus, takeSignals } from '../restore/timeline.ts';
+import { problemsAwaitingSql } from '../sql-budget/outcome.ts';
 
 /** The status may not show a restore in the moment that it is accepted. */
 const STATUS_DELAY_MS = MINUTE_MS;
 
 /** A recovery point lasts a day, so its time is looked up at once. */
-async function dateSnapshot({ probe, mode }: Task, restore: Restore): Promise<Partial<Restore>> {
+async function dateSnapshot({ probe, policy }: Task, restore: Restore): Promise<Partial<Restore>> {
   const { call, snapshot, snapshotGap, startedAt } = restore;
-  const givenUp = mode === 'scheduled' && snapshotGap && !snapshotGap.transient;
+  const givenUp = policy.hasNextCheck && snapshotGap && !snapshotGap.transient;
   if (!call?.source || snapshot || givenUp) return {};
   const reading = await readSnapshot(probe, call.source);
   if (reading.state === 'blind') return { snapshotGap: reading };
@@ -57,18 +53,49 @@ function noteEnd(task: Task, before: Memory, { warehouse, statusSight }: Memory,
 /** Brings the record of restores up to date, without SQL. `before` is the memory as the last check left it. */
 export async function noticeRestores(task: Task, before: Memory, fresh: Memory, news?: RestoreNews): Promise<Memory> {
   const now = task.probe.runtime.now();
-  const told = takeSignals(fresh, before, news?.signals ?? [], now);
-  const notBefore = { scheduled: now - SURELY_KEPT_MS, 'on-demand': Infinity, audit: 0 }[task.mode];
+  const open = restoreOpener(before, now);
+  const told = takeSignals(fresh, news?.signals ?? [], open);
+  const notBefore = now - task.policy.restoreLookBackMs;
   const memory = {
-    ...takeClusterStatus(told, before, notBefore, now),
+    ...takeClusterStatus(told, told.warehouse, notBefore, open),
     ...(news?.trail && { trailGap: news.trail.gap }),
   };
   if (!memory.restores) return memory;
 
   const current = currentRestore(memory);
   const restores = memory.restores.map(async (each) => {
-    const matters = each === current || task.mode !== 'on-demand' || now - each.startedAt < SURELY_KEPT_MS;
+    const matters = each === current || task.policy.restoreLookBackMs > 0 || now - each.startedAt < SURELY_KEPT_MS;
     return { ...each, ...noteEnd(task, before, memory, each), ...(matters && (await dateSnapshot(task, each))) };
   });
   return { ...memory, restores: await Promise.all(restores) };
+}
+
+/** The feeds and integrations that have alerted by themselves. What a restore has muted is not among them. */
+function alreadyAlerted({ integrations, cadence, restores = [] }: Memory): string[] {
+  // Whatever broke while the last restore had no verdict was muted.
+  const last = restores.at(-1);
+  if (last && !last.results && !last.failed) return last.alreadyAlerted;
+  const muted = restores.flatMap(({ results = [] }) => results.filter((each) => each.verdict === 'fail'));
+  const broken = newestVersions(integrations)
+    .filter(({ status, goneAt }) => goneAt !== undefined || status === 'failed' || status === 'needs_attention')
+    .map(({ name }) => name);
+  const stopped = problemsAwaitingSql(cadence).flatMap(({ code, name }) => (CATALOGUE[code].stopsFeed ? name : []));
+  return [...broken, ...stopped].filter(
+    (name) => !muted.some(({ subject, integration }) => subject.name === name || integration === name),
+  );
+}
+
+/** Begins the account of a restore from `memory`, which is as the last check left it. */
+export function restoreOpener(memory: Memory, now: Instant): OpenRestore {
+  return (startedAt) => ({
+    startedAt,
+    noticedAt: now,
+    watchedUntil: watchedUntilIn(memory),
+    alreadyAlerted: alreadyAlerted(memory),
+    paidLooks: [],
+  });
+}
+
+export function watchedUntilIn(memory: Memory): Restore['watchedUntil'] {
+  return Object.assign({}, ...ALL_KINDS.map((kind) => kind.restore.watchedUntil?.(memory)));
 }

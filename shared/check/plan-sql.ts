@@ -1,18 +1,17 @@
 import type { FreeMetrics } from '../core/facts.ts';
-import { blind } from '../core/reading.ts';
+import { blind, type Reading } from '../core/reading.ts';
 import type { Report } from '../core/report.ts';
 import { SECOND_MS } from '../core/time.ts';
-import type { LoadTotals } from '../feeds/auto-copy/read/load-statements.ts';
-import { calibrate } from '../feeds/auto-copy/rules/load-counts.ts';
-import type { Task } from '../feeds/interface/read-policy.ts';
-import { statusSignals } from '../feeds/zero-etl/rules/suspicions.ts';
+import { integrationSignatures } from '../feeds/integrations/suspicions.ts';
+import type { Task } from '../feeds/interface/check-context.ts';
+import { ALL_KINDS, type Memory } from '../feeds/kinds.ts';
 import { looksPerDay, usdPerLook, withinDay } from '../sql-budget/allowance.ts';
 import { type Decision, decideOnSql } from '../sql-budget/decide.ts';
 import { debit } from '../sql-budget/outcome.ts';
+import { sceneOf } from './context.ts';
+import { inTurn, withChanges } from './each-kind.ts';
 import { planRestoreLook } from './follow-restore.ts';
 import { situationOf, whyNoSql } from './free-signals.ts';
-import type { Memory } from './state.ts';
-import { watchedIn } from './watched.ts';
 
 /** With less, a look would be debited, and billed, only to be cancelled. */
 const LEAST_TIME_FOR_SQL_MS = 20 * SECOND_MS;
@@ -21,34 +20,23 @@ const LEAST_TIME_FOR_SQL_MS = 20 * SECOND_MS;
 export function planSql(
   task: Task,
   memory: Memory,
-  metrics: FreeMetrics | undefined,
+  metrics: Reading<FreeMetrics> | undefined,
   inMaintenance: boolean,
 ): { decision: Decision; memory: Memory } {
-  if (task.mode !== 'scheduled') {
+  if (!task.policy.budgetsSql) {
     const why = whyNoSql(memory);
     return { memory, decision: why ? { look: 'no', reason: why } : { look: 'free', reason: 'asked for' } };
   }
-  const { settings, decisions, probe } = task;
+  const { probe } = task;
   const now = probe.runtime.now();
   if (probe.deadline - now < LEAST_TIME_FOR_SQL_MS && probe.place.kind === 'workgroup') {
     return { memory, decision: { look: 'no', reason: 'a slow call has left no time for a look' } };
   }
-  const provisioned = probe.place.kind === 'cluster';
-  const watched = watchedIn(memory, settings, decisions.retirements);
-  const situation = situationOf({
-    now,
-    provisioned,
-    inMaintenance,
-    settings,
-    memory,
-    watched,
-    retirements: decisions.retirements,
-    metrics,
-  });
+  const situation = situationOf({ ...sceneOf(task, memory), metrics }, inMaintenance);
   const decision = decideOnSql(situation);
   const forRestore = decision.look === 'free' || inMaintenance ? undefined : planRestoreLook(task, memory);
   if (forRestore) return { decision: { look: 'paid', reason: forRestore.reason }, memory: forRestore.memory };
-  const cadence = debit(situation.cadence, decision, !provisioned, now);
+  const cadence = debit(situation.cadence, decision, !situation.provisioned, now);
   return { decision, memory: { ...(decision.look === 'no' ? withCrashesShown(memory) : memory), cadence } };
 }
 
@@ -59,21 +47,21 @@ function withCrashesShown(memory: Memory): Memory {
     cause: 'The check function keeps ending before its SQL has answered.',
     cure: 'Read its log for a timeout or a lack of memory.',
   });
-  return { ...memory, jobs: { ...memory.jobs, sight }, replicas: { ...memory.replicas, sight } };
+  return withChanges(
+    memory,
+    ALL_KINDS.map((kind) => kind.withListUnread(memory, sight)),
+  );
 }
 
 /** After SQL has answered: what the free signals said up to now is settled. */
-export function noteAnswer(task: Task, memory: Memory, metrics: FreeMetrics | undefined, totals?: LoadTotals): Memory {
-  const { settings, decisions, probe } = task;
-  const integrations = watchedIn(memory, settings, decisions.retirements).integrations.filter((each) => !each.goneAt);
-  const { signatures } = statusSignals(memory, integrations, metrics, settings, probe.runtime.now());
-  const before = memory.cadence.loadsCounted;
-  const loadsCounted = metrics && totals ? calibrate(before, totals, metrics) : before;
-  return { ...memory, cadence: { ...memory.cadence, signatures, loadsCounted, unanswered: 0, unconfirmed: [] } };
+export function noteAnswer(task: Task, before: Memory, metrics: Reading<FreeMetrics> | undefined): Promise<Memory> {
+  const signatures = integrationSignatures(sceneOf(task, before));
+  const answered = { ...before, cadence: { ...before.cadence, signatures, unanswered: 0, unconfirmed: [] } };
+  return inTurn(answered, (kind, memory) => kind.noteAnswer?.({ ...sceneOf(task, memory), metrics }));
 }
 
 export function describeSql(
-  { probe, settings, mode }: Task,
+  { probe, settings, policy }: Task,
   before: Memory,
   after: Memory,
   decision: Decision,
@@ -94,6 +82,6 @@ export function describeSql(
     paidLooks,
     paidUsd: paidLooks * usdPerLook(settings.budget, baseRpu),
     asOf: after.answeredAt,
-    budget: probe.place.kind === 'workgroup' && mode === 'scheduled' ? budget : undefined,
+    budget: probe.place.kind === 'workgroup' && policy.budgetsSql ? budget : undefined,
   };
 }

@@ -1,12 +1,13 @@
-import type { Task } from '../feeds/interface/read-policy.ts';
-import { readForRestore } from '../feeds/zero-etl/read/after-restore.ts';
+import { predictIntegration } from '../feeds/integrations/restore.ts';
+import type { Task } from '../feeds/interface/check-context.ts';
+import type { RestoreContext } from '../feeds/interface/restore-context.ts';
+import { ALL_KINDS, type Memory } from '../feeds/kinds.ts';
 import { listSnapshots, type NamedSnapshot } from '../restore/read/snapshots.ts';
 import type { Restore } from '../restore/restore.ts';
-import type { Result } from '../restore/result.ts';
-import { openRestore } from '../restore/timeline.ts';
+import { type Result, worstFirst } from '../restore/result.ts';
 import { sceneOf } from './context.ts';
-import { judgeRestore } from './judge-restore.ts';
-import type { Memory } from './state.ts';
+import { restoreOpener } from './notice-restores.ts';
+import { withRestOfWarehouse } from './restore-results.ts';
 
 export interface Prediction {
   results: Result[];
@@ -17,6 +18,11 @@ export interface Prediction {
 /** Every restore leaves a gap in history mode. */
 const isAvoidable = ({ verdict, reason }: Result) => verdict === 'fail' && reason !== 'history-gap';
 
+function predictFeeds(inquiry: RestoreContext<Memory>): Result[] {
+  const ofFeeds = ALL_KINDS.flatMap((kind) => kind.restore.predict(inquiry));
+  return worstFirst(withRestOfWarehouse(inquiry, ofFeeds, predictIntegration));
+}
+
 /** Judges a restore as if it began now. `memory` is what an audit of the warehouse has just found. */
 export async function predictRestore(
   task: Task,
@@ -25,11 +31,9 @@ export async function predictRestore(
 ): Promise<Prediction> {
   const { probe } = task;
   const now = probe.runtime.now();
-  const planned = { ...openRestore(memory, now, now), ...chosen };
-  const look = memory.sql?.answered ? await readForRestore(task, memory, now) : undefined;
+  const planned = { ...restoreOpener(memory, now)(now), ...chosen };
   const scene = sceneOf(task, memory);
-  const resultsFor = (snapshot: Restore['snapshot']) =>
-    judgeRestore({ ...scene, restore: { ...planned, snapshot, look }, planned: true });
+  const resultsFor = (snapshot: Restore['snapshot']) => predictFeeds({ ...scene, restore: { ...planned, snapshot } });
 
   const results = resultsFor(chosen.snapshot);
   const { namespaceName } = memory.warehouse ?? {};

@@ -13,13 +13,20 @@ import { seenAt } from '../core/reading.ts';
 import type { Status } from '../core/report.ts';
 import { count, nameFirst } from '../core/text.ts';
 import { DAY_MS, describeSpan, describeTime, earliest, type Instant, isoTime } from '../core/time.ts';
-import type { Scene } from '../feeds/interface/context.ts';
-import { CALL_DELAY_MS } from '../feeds/interface/restore-context.ts';
+import type { RuleContext } from '../feeds/interface/context.ts';
+import { watchedIntegrations } from '../feeds/interface/watched.ts';
+import { ALL_KINDS, type Memory } from '../feeds/kinds.ts';
 import { hasAlerted } from '../restore/mute.ts';
 import { recoveredAt } from '../restore/progress.ts';
-import { currentRestore, describeSource, type Restore, type RestoreCall } from '../restore/restore.ts';
+import {
+  CALL_DELAY_MS,
+  currentRestore,
+  describeSource,
+  type Restore,
+  type RestoreCall,
+  type RestoreState,
+} from '../restore/restore.ts';
 import { isOpenFailure, isPending, type Result } from '../restore/result.ts';
-import type { Memory } from './state.ts';
 
 /** How long a notice stays among the findings. */
 const SHOWN_MS = DAY_MS;
@@ -33,13 +40,16 @@ function tell(results: Result[]): string {
   return [...told, ...(rest.length > 0 ? [`Also ${nameFirst(rest)}.`] : [])].join(' ');
 }
 
-function started(scene: Scene, subject: Subject, restore: Restore): Assessment[] {
+function started(scene: RuleContext<Memory>, subject: Subject, restore: Restore): Assessment[] {
   const { call, snapshot, startedAt, noticedAt } = restore;
   const ageMs = scene.now - noticedAt;
   if (restore.failed || ageMs > SHOWN_MS || (!call && ageMs < CALL_DELAY_MS)) return [];
   const taken = snapshot ? `, taken ${describeTime(snapshot.at)}` : '';
-  const { jobs, replicas, integrations } = scene.watched;
-  const hasFeeds = jobs.length + replicas.length + integrations.length > 0;
+  const watched = [
+    watchedIntegrations(scene.memory, scene.decisions),
+    ...ALL_KINDS.map((kind) => kind.watched(scene.memory, scene)),
+  ];
+  const hasFeeds = watched.some(({ feeds }) => feeds.length > 0);
   return [
     firing('restore-started', subject, {
       since: startedAt,
@@ -60,12 +70,15 @@ export function restoreUnproven(subject: Subject, results: Result[], since: Inst
   return { code: 'restore-unproven', severity: 'info', subject, since, summary, evidence, nextStep, commands };
 }
 
-export function restoresUnseen(subject: Subject, { cause, cure, since }: NonNullable<Memory['trailGap']>): Finding {
+export function restoresUnseen(
+  subject: Subject,
+  { cause, cure, since }: NonNullable<RestoreState['trailGap']>,
+): Finding {
   const summary = `A restore may go unnoticed, as CloudTrail's event history cannot be read. ${cause}`;
   return { code: 'restores-unseen', severity: 'info', subject, since, summary, evidence: {}, nextStep: cure };
 }
 
-function concluded(scene: Scene, subject: Subject, restore: Restore): Assessment[] {
+function concluded(scene: RuleContext<Memory>, subject: Subject, restore: Restore): Assessment[] {
   const { conclusion, results = [], startedAt } = restore;
   // The end of a failure is told as its recovery.
   if (!conclusion || conclusion.verdict === 'fail' || conclusion.afterFailure) return [];
@@ -85,7 +98,12 @@ function concluded(scene: Scene, subject: Subject, restore: Restore): Assessment
   ];
 }
 
-function incomplete(scene: Scene, subject: Subject, restore: Restore, concerns: (result: Result) => boolean) {
+function incomplete(
+  scene: RuleContext<Memory>,
+  subject: Subject,
+  restore: Restore,
+  concerns: (result: Result) => boolean,
+) {
   if (!restore.results) return unknown('restore-incomplete', subject, 'The restore has no verdict yet.');
   const failures = restore.results.filter((each) => isOpenFailure(each) && concerns(each));
   const [first] = failures;
@@ -102,7 +120,7 @@ function incomplete(scene: Scene, subject: Subject, restore: Restore, concerns: 
   });
 }
 
-function failed(scene: Scene, subject: Subject, last: Restore): Assessment {
+function failed(scene: RuleContext<Memory>, subject: Subject, last: Restore): Assessment {
   if (!last.failed || last.acknowledged) return clear('restore-failed', subject, scene.memory.statusSight);
   return firing('restore-failed', subject, {
     since: last.endedAt ?? last.startedAt,
@@ -115,7 +133,7 @@ function failed(scene: Scene, subject: Subject, last: Restore): Assessment {
   });
 }
 
-function notes({ memory, now }: Scene, subject: Subject): Assessment[] {
+function notes({ memory, now }: RuleContext<Memory>, subject: Subject): Assessment[] {
   const { tableRestore: call, trailGap } = memory;
   const found: Assessment[] = [];
   if (call && now - call.at < SHOWN_MS) {
@@ -128,7 +146,7 @@ function notes({ memory, now }: Scene, subject: Subject): Assessment[] {
 }
 
 /** What there is to say of the warehouse's restores. With `onlyFeeds`, other feeds' failures are left out. */
-export function assessRestores(scene: Scene, subject: Subject, onlyFeeds?: Subject[]): Assessment[] {
+export function assessRestores(scene: RuleContext<Memory>, subject: Subject, onlyFeeds?: Subject[]): Assessment[] {
   const [last, current] = [scene.memory.restores?.at(-1), currentRestore(scene.memory)];
   const wanted = onlyFeeds && new Set(onlyFeeds.map(subjectKey));
   const concerns = (each: Result) => wanted?.has(subjectKey(each.subject)) ?? true;

@@ -1,29 +1,26 @@
+import type { Code } from '../core/catalogue.ts';
 import { commandFor } from '../core/command-line.ts';
 import { type Assessment, clear, type Evidence, firing, type Subject, subjectKey } from '../core/finding.ts';
 import { describeTime } from '../core/time.ts';
-import type { Scene } from '../feeds/interface/context.ts';
-import type { Memory } from './state.ts';
-
-const FEARED = ['load-failed', 'job-stalled', 'table-failed', 'replication-error'] as const;
+import type { RuleContext } from '../feeds/interface/context.ts';
+import { ALL_KINDS, type Memory } from '../feeds/kinds.ts';
 
 /** Only a look that was shown all the views which could bear a suspicion out can refute it. */
-function refutation({ jobs, replicas, sql }: Memory, code: (typeof FEARED)[number], warehouse: Subject): Assessment {
-  const ofLoads: Evidence = [jobs.sight, sql?.fileRecord, sql?.activity];
-  const evidence: Record<typeof code, Evidence> = {
-    'load-failed': ofLoads,
-    'job-stalled': ofLoads,
-    'table-failed': [replicas.sight, sql?.tables],
-    'replication-error': [replicas.sight],
-  };
-  const answer = clear(code, warehouse, ...evidence[code]);
+function refutation(code: Code, warehouse: Subject, evidence: Evidence): Assessment {
+  const answer = clear(code, warehouse, ...evidence);
   // The feeds that a blind view hides have their own answers. This one matters only to an open suspicion.
   return answer.state === 'unknown' ? { ...answer, state: 'inconclusive' } : answer;
 }
 
 /** Raises the suspicions that no SQL could be spent on, where no confirmed finding says the same. */
-export function withUnconfirmed(scene: Scene, warehouse: Subject, assessments: Assessment[]): Assessment[] {
+export function withUnconfirmed(
+  scene: RuleContext<Memory>,
+  warehouse: Subject,
+  assessments: Assessment[],
+): Assessment[] {
   const { cadence, answeredAt } = scene.memory;
-  const all = [...assessments, ...FEARED.map((code) => refutation(scene.memory, code, warehouse))];
+  const evidence = ALL_KINDS.flatMap((kind) => Object.entries(kind.evidenceFor(scene.memory)));
+  const all = [...assessments, ...evidence.map(([code, readings]) => refutation(code as Code, warehouse, readings))];
   for (const { feared, why, since } of cadence.unconfirmed) {
     if (!feared) continue;
     const { code, subject = warehouse } = feared;

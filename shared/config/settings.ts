@@ -1,4 +1,6 @@
+import type { Subject } from '../core/finding.ts';
 import { bareJobName } from '../core/job-name.ts';
+import type { FeedKindName } from '../core/subject-kinds.ts';
 import { HOUR_MS, MINUTE_MS } from '../core/time.ts';
 import { type Warehouse, warehouseId } from '../core/warehouse.ts';
 import type { Config, JobConfig, ReplicaConfig, WarehouseConfig } from './schema.ts';
@@ -58,4 +60,23 @@ export function jobSettings(settings: Settings, feed: string): JobSettings {
 export function replicaSettings(settings: Settings, database: string): ReplicaSettings {
   const own = entryOf(settings.replicas, database);
   return { ignoreTables: [], ...own, thresholds: { ...settings.thresholds, ...own?.thresholds } };
+}
+
+/** A destination is the name of the SSM parameter that holds its webhook. */
+export function allDestinations({ slack }: Config): string[] {
+  const named = [slack.webhookParameter, ...slack.routes.map((route) => route.webhookParameter)];
+  return [...new Set(named.filter((name) => name !== undefined))];
+}
+
+/** What any kind of feed may set. */
+export type FeedSettings = Pick<JobSettings, 'severity' | 'pageAfter' | 'thresholds'>;
+
+const SETTINGS_OF_KIND: Record<FeedKindName, (settings: Settings, name: string) => FeedSettings> = {
+  'copy-job': jobSettings,
+  'zero-etl': replicaSettings,
+};
+
+/** Nothing for an integration or a warehouse. */
+export function feedSettings(settings: Settings, { kind, name }: Subject): FeedSettings | undefined {
+  return kind === 'integration' || kind === 'warehouse' ? undefined : SETTINGS_OF_KIND[kind](settings, name);
 }

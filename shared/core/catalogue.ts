@@ -1,8 +1,16 @@
+// Every finding, with all that the rest of the product needs to know of it: what mutes it, what ends it, how it is told.
+import type { SubjectKind } from './subject-kinds.ts';
 import { MINUTE_MS } from './time.ts';
 
 export type Severity = 'critical' | 'warning' | 'info';
 
-interface Entry {
+/**
+ * A restore's verdict pages in place of the findings that it explains. Until there is a verdict, all that have one of
+ * these are muted. `slow` then stays muted while the feed catches up, and `slow` and `broken` while its integration is lost.
+ */
+export type RestoreSymptom = 'slow' | 'broken' | 'until-verdict';
+
+interface Entry<Code> {
   /** The default. A rule or the configuration may set another. */
   severity: Severity;
   title: string;
@@ -12,29 +20,142 @@ interface Entry {
   holdMs?: number;
   /** `ingest-watch ack` can end it. */
   acknowledgeable?: true;
+
+  /** The findings of the same subject that it explains. */
+  mutes?: Code[];
+  /** Of an integration's finding: those of its feeds that it explains. */
+  mutesOfFeeds?: Code[] | 'all';
+  /** It explains everything else in the warehouse. */
+  mutesWarehouse?: true;
+  /** Of an integration's finding: a feed's finding that is told in its place, where that accounts for it. */
+  toldThrough?: Code;
+  restoreSymptom?: RestoreSymptom;
+  /** A feed that a restore took back to an earlier definition shows it. */
+  isSymptomOfRevert?: true;
+  /** The feed loads nothing until somebody makes it again, so a later restore has nothing to page for. */
+  stopsFeed?: true;
+
+  /** No free signal shows its end, so looks go on while it is open. */
+  endedBySql?: true;
+  /** A COPY by hand may mend it, so a load that no delivery explains is worth a look. */
+  mendedByLoad?: true;
+  /** When it is told again as worse: on any growth in its files or tables, or when they have doubled. */
+  retoldOn?: 'growth' | 'doubling';
+  /** The warehouse's CloudWatch metric that counts it: by finding, or by the files or tables in each. */
+  metric?: { name: string; of: SubjectKind; counts: 'findings' | 'members' };
 }
 
-const entries = {
-  'load-failed': { severity: 'critical', title: 'Load failed', acknowledgeable: true },
-  'job-stalled': { severity: 'critical', title: 'Job stalled', acknowledgeable: true },
-  'file-lost': { severity: 'critical', title: 'File lost', acknowledgeable: true },
-  'file-overwritten': { severity: 'warning', title: 'File overwritten', acknowledgeable: true },
-  'files-unverified': { severity: 'warning', title: 'Files unverified', acknowledgeable: true },
+/** Lets an entry name the others by their codes. */
+function catalogue<Code extends string>(entries: Record<Code, Entry<NoInfer<Code>>>): Record<Code, Entry<Code>> {
+  return entries;
+}
+
+const OF_FILES = { acknowledgeable: true, endedBySql: true, mendedByLoad: true } as const;
+
+export const CATALOGUE = catalogue({
+  'load-failed': {
+    severity: 'critical',
+    title: 'Load failed',
+    ...OF_FILES,
+    retoldOn: 'doubling',
+    metric: { name: 'LoadErrors', of: 'copy-job', counts: 'members' },
+  },
+  'job-stalled': {
+    severity: 'critical',
+    title: 'Job stalled',
+    ...OF_FILES,
+    restoreSymptom: 'slow',
+    isSymptomOfRevert: true,
+    metric: { name: 'StalledJobs', of: 'copy-job', counts: 'findings' },
+  },
+  'file-lost': {
+    severity: 'critical',
+    title: 'File lost',
+    ...OF_FILES,
+    restoreSymptom: 'until-verdict',
+    retoldOn: 'doubling',
+  },
+  'file-overwritten': { severity: 'warning', title: 'File overwritten', ...OF_FILES },
+  'files-unverified': {
+    severity: 'warning',
+    title: 'Files unverified',
+    acknowledgeable: true,
+    restoreSymptom: 'until-verdict',
+  },
   'rows-skipped': { severity: 'warning', title: 'Rows skipped', acknowledgeable: true },
   'file-reloaded': { severity: 'info', title: 'File loaded twice', notice: true },
   'source-silent': { severity: 'critical', title: 'Source silent' },
-  'job-paused': { severity: 'warning', title: 'Job paused', acknowledgeable: true },
-  'job-orphaned': { severity: 'critical', title: 'Job orphaned' },
-  'job-missing': { severity: 'critical', title: 'Job missing' },
-  'integration-missing': { severity: 'critical', title: 'Integration missing' },
-  'integration-needs-attention': { severity: 'critical', title: 'Integration needs attention' },
-  'integration-failed': { severity: 'critical', title: 'Integration failed' },
-  'integration-stuck': { severity: 'warning', title: 'Integration stuck' },
-  'replication-error': { severity: 'critical', title: 'Replication error' },
-  'replication-lag': { severity: 'warning', title: 'Replication lagging' },
-  'table-failed': { severity: 'critical', title: 'Tables failed' },
-  'table-resync-stuck': { severity: 'warning', title: 'Table resync stuck' },
-  'warehouse-unavailable': { severity: 'critical', title: 'Warehouse unavailable' },
+  'job-paused': {
+    severity: 'warning',
+    title: 'Job paused',
+    acknowledgeable: true,
+    mutes: ['job-stalled', 'source-silent'],
+    restoreSymptom: 'broken',
+    isSymptomOfRevert: true,
+    endedBySql: true,
+  },
+  'job-orphaned': {
+    severity: 'critical',
+    title: 'Job orphaned',
+    mutes: ['job-stalled', 'source-silent', 'job-paused'],
+    restoreSymptom: 'broken',
+    stopsFeed: true,
+    endedBySql: true,
+  },
+  'job-missing': {
+    severity: 'critical',
+    title: 'Job missing',
+    restoreSymptom: 'broken',
+    isSymptomOfRevert: true,
+    stopsFeed: true,
+    endedBySql: true,
+  },
+  'integration-missing': {
+    severity: 'critical',
+    title: 'Integration missing',
+    mutesOfFeeds: 'all',
+    restoreSymptom: 'broken',
+  },
+  'integration-needs-attention': {
+    severity: 'critical',
+    title: 'Integration needs attention',
+    mutes: ['integration-stuck'],
+    // An S3 integration that needs attention takes its channel down with it.
+    mutesOfFeeds: ['job-orphaned'],
+    toldThrough: 'table-failed',
+    restoreSymptom: 'broken',
+    metric: { name: 'IntegrationsNeedingAttention', of: 'integration', counts: 'findings' },
+  },
+  'integration-failed': {
+    severity: 'critical',
+    title: 'Integration failed',
+    mutes: ['integration-stuck'],
+    mutesOfFeeds: 'all',
+    restoreSymptom: 'broken',
+  },
+  'integration-stuck': { severity: 'warning', title: 'Integration stuck', restoreSymptom: 'slow' },
+  'replication-error': {
+    severity: 'critical',
+    title: 'Replication error',
+    mutes: ['replication-lag', 'table-failed', 'table-resync-stuck'],
+    restoreSymptom: 'broken',
+    endedBySql: true,
+  },
+  'replication-lag': { severity: 'warning', title: 'Replication lagging', restoreSymptom: 'slow' },
+  'table-failed': {
+    severity: 'critical',
+    title: 'Tables failed',
+    endedBySql: true,
+    retoldOn: 'growth',
+    metric: { name: 'FailedTables', of: 'zero-etl', counts: 'members' },
+  },
+  'table-resync-stuck': { severity: 'warning', title: 'Table resync stuck', restoreSymptom: 'slow', endedBySql: true },
+  'warehouse-unavailable': {
+    severity: 'critical',
+    title: 'Warehouse unavailable',
+    mutesWarehouse: true,
+    restoreSymptom: 'until-verdict',
+  },
   'restore-started': { severity: 'info', title: 'Restore started', notice: true },
   'restore-verified': { severity: 'info', title: 'Restore verified', notice: true },
   'restore-unproven': { severity: 'info', title: 'Restore not proven', notice: true },
@@ -45,13 +166,13 @@ const entries = {
   'state-rebuilt': { severity: 'info', title: 'Stored state rebuilt', notice: true },
   'state-lost': { severity: 'critical', title: 'Problem of unknown state', acknowledgeable: true },
   // One throttled call is not worth a message. The status reads `unknown` from the first check all the same.
-  'cannot-see': { severity: 'warning', title: 'Cannot see', holdMs: 9 * MINUTE_MS },
+  'cannot-see': { severity: 'warning', title: 'Cannot see', holdMs: 9 * MINUTE_MS, restoreSymptom: 'until-verdict' },
   'partly-checked': { severity: 'info', title: 'Partly checked' },
-} satisfies Record<string, Entry>;
+});
 
 /** Each code is also the anchor of its section in docs/runbook.md. */
-export type Code = keyof typeof entries;
+export type Code = keyof typeof CATALOGUE;
 
-export const CATALOGUE: Record<Code, Entry> = entries;
-export const CODES = Object.keys(entries) as Code[];
+export const CODES = Object.keys(CATALOGUE) as Code[];
+
 export const SEVERITY_RANK: Record<Severity, number> = { info: 0, warning: 1, critical: 2 };

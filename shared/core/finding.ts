@@ -1,12 +1,12 @@
 import { CATALOGUE, type Code, type Severity } from './catalogue.ts';
+import { isJobNamed } from './job-name.ts';
 import { blindnessOf, isWhole, type Sight } from './reading.ts';
+import { SUBJECT_KINDS, type SubjectKind } from './subject-kinds.ts';
 import type { Instant } from './time.ts';
-
-export type FeedKind = 'copy-job' | 'zero-etl';
 
 /** What a finding is about, within one warehouse. Named, never numbered: ids change when a job is recreated. */
 export interface Subject {
-  kind: FeedKind | 'integration' | 'warehouse';
+  kind: SubjectKind;
   name: string;
 }
 
@@ -88,4 +88,13 @@ export function notApplicable(code: Code, subject: Subject, why: string): Assess
 
 export function subjectKey({ kind, name }: Subject): string {
   return `${kind}:${name}`;
+}
+
+/** Whether `--feed` names this feed. A job may be named without its database. */
+export function isFeedNamed(feed: Subject, wanted: string): boolean {
+  return SUBJECT_KINDS[feed.kind].isInDatabase ? isJobNamed(feed.name, wanted) : feed.name === wanted;
+}
+
+export function sameSubject(a: Subject, b: Subject): boolean {
+  return a.kind === b.kind && a.name === b.name;
 }

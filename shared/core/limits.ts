@@ -1,3 +1,5 @@
+import { DAY_MS } from './time.ts';
+
 /** Bounds on the time and memory of one check. Each defers work to a later check, and none settles a file. */
 export interface Limits {
   /** Rows of Redshift's record of files, or of its completed loads, in one statement. */
@@ -20,3 +22,9 @@ export const LIMITS: Limits = {
   keysPerShard: 1000,
   recentFiles: 300,
 };
+
+/** A new account may run only ten functions at once, and the Data API's rates are account-wide. */
+export const CONCURRENT_CHECKS = 6;
+
+/** Redshift keeps seven days. A row younger than this that has disappeared did not age out. */
+export const SURELY_KEPT_MS = 6.5 * DAY_MS;

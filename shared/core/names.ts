@@ -1,4 +1,3 @@
-import type { Runtime } from '../aws/runtime.ts';
 import { UsageError } from './errors.ts';
 
 export const DEFAULT_STAGE = 'prod';
@@ -38,15 +37,4 @@ export function metricNamespace(stage: string): string {
 /** The template's alarms are under `monitor`, and those that checks create are under `watch`. */
 export function alarmPrefix(stage: string, group: 'monitor' | 'watch'): string {
   return `ingest-watch/${stage}/${group}/`;
-}
-
-export function variable(env: Runtime['env'], name: string): string {
-  const value = env[name];
-  if (value === undefined) throw new Error(`The template gives this function no ${name}.`);
-  return value;
-}
-
-/** The stage that a Lambda function belongs to. */
-export function stageOf(runtime: Runtime): string {
-  return variable(runtime.env, 'STAGE');
 }

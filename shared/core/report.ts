@@ -1,11 +1,12 @@
-import type { Assessment, FeedKind, Finding, Subject } from './finding.ts';
+import type { Assessment, Finding, Subject } from './finding.ts';
+import type { FeedKindName } from './subject-kinds.ts';
 import type { Instant } from './time.ts';
 import type { Warehouse } from './warehouse.ts';
 
 export type Status = 'healthy' | 'unhealthy' | 'unknown';
 
 export interface FeedReport {
-  kind: FeedKind;
+  kind: FeedKindName;
   name: string;
   /** Counts the feed's own findings and those of its causes: its integration and its warehouse. */
   status: Status;
@@ -25,6 +26,9 @@ export interface FeedReport {
   lagSeconds?: number;
   tables?: { replicated: number; failed: number };
 }
+
+/** What a kind of feed has to say of one, beyond its findings. */
+export type FeedDetails = Omit<FeedReport, 'kind' | 'name' | 'status' | 'integration'>;
 
 export interface IntegrationReport {
   name: string;
@@ -71,4 +75,19 @@ export interface Judgement {
   assessments: Assessment[];
   /** Subjects no longer watched: their incidents close without a recovery, and their alarms go. */
   retired: Subject[];
+}
+
+/** A known problem outranks unknown. */
+export function worstStatus(statuses: Status[]): Status {
+  return statuses.includes('unhealthy') ? 'unhealthy' : statuses.includes('unknown') ? 'unknown' : 'healthy';
+}
+
+export function statusOfAssessment(assessment: Assessment): Status {
+  if (assessment.state === 'unknown') return 'unknown';
+  if (assessment.state !== 'firing') return 'healthy';
+  if (assessment.code === 'cannot-see') return 'unknown';
+  if (assessment.finding.severity === 'info') return 'healthy';
+  // A cause has a status of its own. A maintenance window or a restore has none, and must not pass for health.
+  if (assessment.mutedBy === 'maintenance' || assessment.mutedBy === 'restore') return 'unknown';
+  return assessment.mutedBy ? 'healthy' : 'unhealthy';
 }

@@ -14,3 +14,8 @@ export interface Warehouse extends Place {
 export function warehouseId({ account, region, kind, name }: Warehouse): string {
   return `${account}/${region}/${kind}/${name}`;
 }
+
+/** `workgroup analytics-wg (123456789012, us-east-1)`. */
+export function describeWarehouse({ kind, name, account, region }: Warehouse): string {
+  return `${kind} ${name} (${account}, ${region})`;
+}

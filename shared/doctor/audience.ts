@@ -1,5 +1,5 @@
 import { PublishCommand, paginateListSubscriptionsByTopic, SNSClient, type Subscription } from '@aws-sdk/client-sns';
-import { arnIn } from '../app/policy.ts';
+import { arnIn } from '../aws/iam.ts';
 import type { Runtime } from '../aws/runtime.ts';
 import type { Trial } from '../core/diagnostic.ts';
 import { errorName, messageOf } from '../core/errors.ts';

@@ -5,10 +5,10 @@ import {
   GetStatementResultCommand,
   RedshiftDataClient,
 } from '@aws-sdk/client-redshift-data';
+import { tryCall } from '../aws/call.ts';
 import type { SqlSession } from '../aws/data-api.ts';
 import type { Statement } from '../aws/statement.ts';
 import { type Trial, trialOf } from '../core/diagnostic.ts';
-import { tryCall } from './permissions.ts';
 
 const WAIT_SECONDS = 20;
 

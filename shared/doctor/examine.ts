@@ -1,24 +1,23 @@
 import { type Probe, withProbe } from '../aws/call.ts';
-import type { SqlSession } from '../aws/data-api.ts';
+import { openSession, type SqlSession } from '../aws/data-api.ts';
 import type { Runtime } from '../aws/runtime.ts';
 import { readWarehouseStatus } from '../aws/warehouse-status.ts';
 import { runCheck } from '../check/check.ts';
-import { rememberWarehouse } from '../check/remember.ts';
-import { openSession } from '../check/sql-look.ts';
-import { emptyMemory, type Memory } from '../check/state.ts';
+import { rememberWarehouse } from '../check/read-free.ts';
 import type { Settings } from '../config/settings.ts';
 import { blindTrial, type Trial } from '../core/diagnostic.ts';
 import type { WarehouseFacts } from '../core/facts.ts';
 import { GRANT_CURE, grantStatement } from '../core/grant.ts';
 import { NO_DECISIONS } from '../core/operator-actions.ts';
-import { blindnessOf, known, type Reading } from '../core/reading.ts';
+import { blindnessOf, type Reading } from '../core/reading.ts';
 import type { Instant } from '../core/time.ts';
-import { present } from '../core/versions.ts';
 import type { Warehouse } from '../core/warehouse.ts';
+import { ON_DEMAND } from '../feeds/interface/read-policy.ts';
+import { ALL_KINDS, emptyMemory, type Memory } from '../feeds/kinds.ts';
 import { compareSources, nearLimits } from './compare.ts';
 import { trySignIn, trySlowStatementCalls } from './data-api.ts';
-import { tryBuckets, tryControlPlane } from './permissions.ts';
-import { postgresDatabases, tryStatements } from './statements.ts';
+import { tryControlPlane } from './permissions.ts';
+import { tryStatements } from './statements.ts';
 
 export interface Examination {
   trials: Trial[];
@@ -36,31 +35,29 @@ function statusTrial(status: Reading<WarehouseFacts>): Trial {
   return { name: STATUS_TRIAL, verdict: 'unknown', detail, cure: 'Run this again when it is available.' };
 }
 
-function unlistedBuckets(memory: Memory): string[] {
-  const listed = new Set(memory.ledgers.map(({ location }) => location?.bucket));
-  return present(memory.integrations).flatMap(({ bucket }) => (bucket && !listed.has(bucket) ? bucket : []));
-}
-
 /** All at once, so that a Serverless workgroup bills one minute for it. */
 async function examineSql(session: SqlSession, settings: Settings): Promise<Examination> {
   const { probe } = session;
   const { runtime, place: warehouse, deadline } = probe;
   const blank = { memory: emptyMemory(), decisions: NO_DECISIONS };
-  const check = runCheck(runtime, { ...blank, warehouse, settings, deadline, mode: 'on-demand' });
+  const check = runCheck(runtime, { ...blank, warehouse, settings, deadline, policy: ON_DEMAND });
   const checked = check.then(({ memory }) => memory);
-  const [memory, calls, statements, postgres] = await Promise.all([
+  const [memory, calls, statements] = await Promise.all([
     checked,
     trySlowStatementCalls(session),
     tryStatements(session, settings, checked),
-    session.run(postgresDatabases),
+  ]);
+  const [limits, ...ofKinds] = await Promise.all([
+    nearLimits(session, memory),
+    ...ALL_KINDS.map((kind) => kind.doctor.diagnose?.(probe, memory) ?? []),
   ]);
   const told = new Set(statements.map((each) => each.detail));
   const trials = [
     ...calls,
     ...statements,
     ...compareSources(memory, settings).filter((each) => !told.has(each.detail)),
-    ...(await tryBuckets(probe, unlistedBuckets(memory))),
-    ...nearLimits(memory, known(postgres)?.[0] ?? 0),
+    ...ofKinds.flat(),
+    ...limits,
   ];
   const user = memory.sql?.user?.name;
   const withGrant = (each: Trial) =>
@@ -76,7 +73,7 @@ async function examine(probe: Probe, settings: Settings): Promise<Examination> {
 
   trials.push(...(await tryControlPlane(probe, memory.warehouse?.namespaceArn)));
   if (memory.warehouse?.condition === 'down') return { trials, memory };
-  const session = openSession({ probe, settings }, memory);
+  const session = openSession(probe, settings, memory.warehouse);
   const signIn = await trySignIn(session);
   if (signIn.verdict !== 'pass') return { trials: [...trials, signIn], memory };
 

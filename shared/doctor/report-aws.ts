@@ -4,12 +4,12 @@ import type { Probe } from '../aws/call.ts';
 import type { SqlSession } from '../aws/data-api.ts';
 import { listInboundIntegrations, listOwnIntegrations } from '../aws/integrations.ts';
 import { readFreeMetrics } from '../aws/metrics.ts';
-import type { Memory } from '../check/state.ts';
 import { errorName } from '../core/errors.ts';
 import type { MetricPoint } from '../core/facts.ts';
 import { known } from '../core/reading.ts';
 import { DAY_MS, HOUR_MS } from '../core/time.ts';
 import { present } from '../core/versions.ts';
+import type { Memory } from '../feeds/kinds.ts';
 import { submit } from './data-api.ts';
 import { UNREADABLE } from './report-sql.ts';
 import { enumerated, tally } from './vocabulary.ts';
@@ -48,8 +48,7 @@ async function listedSources(probe: Probe, namespaceArn: string): Promise<object
 async function metricsOfLastDay(probe: Probe, memory: Memory): Promise<object | string> {
   const zeroEtl = present(memory.integrations).filter((each) => each.source !== 's3');
   const from = probe.runtime.now() - DAY_MS;
-  const ids = zeroEtl.map((each) => each.id);
-  const metrics = known(await readFreeMetrics(probe, ids, { loads: from, compute: from }));
+  const metrics = known(await readFreeMetrics(probe, zeroEtl, { loads: from, compute: from }));
   if (!metrics) return UNREADABLE;
   const published = metrics.integrations.map(({ id, ...values }) => {
     const names = Object.entries(values).flatMap(([name, value]) => (value === undefined ? [] : name));

@@ -1,10 +1,10 @@
 import { withProbe } from '../aws/call.ts';
+import { openSession } from '../aws/data-api.ts';
 import type { Runtime } from '../aws/runtime.ts';
-import { openSession } from '../check/sql-look.ts';
-import type { Memory } from '../check/state.ts';
 import type { Settings } from '../config/settings.ts';
 import { MINUTE_MS } from '../core/time.ts';
 import type { Warehouse } from '../core/warehouse.ts';
+import type { Memory } from '../feeds/kinds.ts';
 import { reportOnAws } from './report-aws.ts';
 import { reportOnSql, UNREADABLE } from './report-sql.ts';
 import { enumerated } from './vocabulary.ts';
@@ -21,7 +21,7 @@ export const NOT_ANSWERED = [
 /** What one warehouse shows of the things that AWS leaves undocumented. It is meant to be made public. */
 export function reportOn(runtime: Runtime, warehouse: Warehouse, settings: Settings, memory: Memory): Promise<object> {
   return withProbe(runtime, warehouse, runtime.now() + TIME_LIMIT_MS, async (probe) => {
-    const session = openSession({ probe, settings }, memory);
+    const session = openSession(probe, settings, memory.warehouse);
     const { status, patch, baseRpu } = memory.warehouse ?? {};
     return {
       kind: warehouse.kind,

@@ -1,10 +1,9 @@
 import { CloudTrailClient, LookupEventsCommand } from '@aws-sdk/client-cloudtrail';
-import { withProbe } from '../aws/call.ts';
+import { tryCall, withProbe } from '../aws/call.ts';
 import type { Runtime } from '../aws/runtime.ts';
 import { optional, type Trial } from '../core/diagnostic.ts';
 import { MINUTE_MS } from '../core/time.ts';
 import type { Place } from '../core/warehouse.ts';
-import { tryCall } from './permissions.ts';
 
 /** Apart from the other permissions, since the check function neither has this one nor bundles its client. */
 export function tryTrail(runtime: Runtime, place: Place): Promise<Trial> {

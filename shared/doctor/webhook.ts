@@ -1,6 +1,6 @@
 import { postToSlack } from '../alerts/slack/post.ts';
-import { allDestinations } from '../alerts/slack/routes.ts';
 import type { Runtime } from '../aws/runtime.ts';
+import { allDestinations } from '../config/settings.ts';
 import type { Trial } from '../core/diagnostic.ts';
 
 /** What `doctor` invokes the notify function with. */

@@ -1,7 +1,7 @@
-import type { Point } from '../alerts/cloudwatch/publish.ts';
 import { digest } from '../core/digest.ts';
 import type { Finding, Subject } from '../core/finding.ts';
-import { type Warehouse, warehouseId } from '../core/warehouse.ts';
+import { SUBJECT_KINDS } from '../core/subject-kinds.ts';
+import type { Warehouse } from '../core/warehouse.ts';
 import type { Incident } from './incident.ts';
 
 /** Names an alarm within its warehouse, and is the `Subject` dimension of its metric. */
@@ -12,7 +12,6 @@ type Paging = Pick<Incident, 'integration' | 'suspicionAlarm' | 'alarm'> & {
 };
 
 const MAX_NAME_LENGTH = 88;
-const KINDS = { 'copy-job': 'job', 'zero-etl': 'database', integration: 'integration', warehouse: 'warehouse' };
 
 /** The one alarm of the warehouse's own that exists before it is needed. */
 export const UNAVAILABLE_KEY = 'warehouse/warehouse-unavailable';
@@ -25,12 +24,14 @@ function asciiName(name: string): string {
 }
 
 export function keyOfSubject({ kind, name }: Subject): AlarmKey {
-  return `${KINDS[kind]}/${asciiName(name)}`;
+  return `${SUBJECT_KINDS[kind].alarmFolder}/${asciiName(name)}`;
 }
 
 /** A zero-ETL database pages through its integration's alarm. */
 export function keyOfFeed(feed: Subject, integration: string | undefined): AlarmKey {
-  return keyOfSubject(feed.kind === 'zero-etl' && integration ? { kind: 'integration', name: integration } : feed);
+  return keyOfSubject(
+    SUBJECT_KINDS[feed.kind].isOneWithIntegration && integration ? { kind: 'integration', name: integration } : feed,
+  );
 }
 
 /** The one alarm through which an incident pages. A warehouse has one for each code, so that none hides another. */
@@ -47,16 +48,12 @@ export function keyOfIncident({
 
 /** What an alarm is about. A name that had to be changed is given as the alarm has it. */
 export function subjectOfKey(key: AlarmKey, warehouse: Warehouse): Subject {
-  const kinds = Object.keys(KINDS) as Subject['kind'][];
-  const kind = kinds.find((each) => key.startsWith(`${KINDS[each]}/`)) ?? 'warehouse';
-  return { kind, name: kind === 'warehouse' ? warehouse.name : key.slice(KINDS[kind].length + 1) };
+  const kinds = Object.keys(SUBJECT_KINDS) as Subject['kind'][];
+  const kind = kinds.find((each) => key.startsWith(`${SUBJECT_KINDS[each].alarmFolder}/`)) ?? 'warehouse';
+  return { kind, name: kind === 'warehouse' ? warehouse.name : key.slice(key.indexOf('/') + 1) };
 }
 
 /** The code that one of the warehouse's own alarms is for. */
 export function codeOfKey(key: AlarmKey): string | undefined {
   return /^warehouse\/([^/]+)/.exec(key)?.[1];
-}
-
-export function dimensionsOf(warehouse: Warehouse, key?: AlarmKey): Point['dimensions'] {
-  return [{ Name: 'Warehouse', Value: warehouseId(warehouse) }, ...(key ? [{ Name: 'Subject', Value: key }] : [])];
 }

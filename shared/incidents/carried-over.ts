@@ -1,9 +1,9 @@
-import type { Finding } from '../core/finding.ts';
+import { type Finding, sameSubject } from '../core/finding.ts';
 import type { Decisions } from '../core/operator-actions.ts';
 import type { Judgement, Report } from '../core/report.ts';
 import { followIncidents } from './follow.ts';
 import { settleForgotten } from './found-again.ts';
-import { type Incident, type IncidentLog, isOpen, sameSubject } from './incident.ts';
+import { type Incident, type IncidentLog, isOpen } from './incident.ts';
 import { withOpenIncidents } from './status.ts';
 import { caveatsOf } from './wording.ts';
 

@@ -1,5 +1,5 @@
 import { CATALOGUE } from '../core/catalogue.ts';
-import { type Assessment, type Finding, subjectKey } from '../core/finding.ts';
+import { type Assessment, type Finding, sameSubject, subjectKey } from '../core/finding.ts';
 import type { Acknowledgement, Decisions } from '../core/operator-actions.ts';
 import type { Judgement } from '../core/report.ts';
 import { HOUR_MS, type Instant } from '../core/time.ts';
@@ -16,7 +16,6 @@ import {
   questionKey,
   SETTLE_MS,
   type Step,
-  sameSubject,
 } from './incident.ts';
 
 interface Check extends Judgement {
@@ -72,8 +71,10 @@ function subside(incident: Incident, check: Check, harmless?: Finding): Step {
 /** Doubling, and at most hourly, so that a feed that rejects every file does not report each one. */
 function hasGrown({ news }: Incident, finding: Finding, now: Instant): boolean {
   if (now - news.at < HOUR_MS) return false;
-  if (finding.code === 'table-failed') return extentOf(finding) > news.extent;
-  return (finding.code === 'load-failed' || finding.code === 'file-lost') && extentOf(finding) >= 2 * news.extent;
+  const { retoldOn } = CATALOGUE[finding.code];
+  return retoldOn === 'growth'
+    ? extentOf(finding) > news.extent
+    : retoldOn === 'doubling' && extentOf(finding) >= 2 * news.extent;
 }
 
 /** One may be mended as another fails, which leaves the count as it was. */

@@ -1,8 +1,8 @@
-import type { Memory } from '../check/state.ts';
 import { CATALOGUE } from '../core/catalogue.ts';
 import { type Assessment, type Finding, firing, type Subject } from '../core/finding.ts';
 import { nameFirst } from '../core/text.ts';
 import type { Instant } from '../core/time.ts';
+import type { Memory } from '../feeds/kinds.ts';
 import { EMPTY_LOG, extentOf, type Incident, type IncidentLog, isOpen, questionKey } from './incident.ts';
 
 /** The least that must be known of an incident to keep it open. */

@@ -1,17 +1,9 @@
+import { sameSubject } from '../core/finding.ts';
 import type { Decisions } from '../core/operator-actions.ts';
 import type { Report } from '../core/report.ts';
 import type { Instant } from '../core/time.ts';
 import { keyOfIncident } from './alarm-keys.ts';
-import {
-  type Ending,
-  extentOf,
-  type Incident,
-  isCritical,
-  isOpen,
-  questionKey,
-  type Step,
-  sameSubject,
-} from './incident.ts';
+import { type Ending, extentOf, type Incident, isCritical, isOpen, questionKey, type Step } from './incident.ts';
 
 type Forgotten = NonNullable<Incident['forgotten']>;
 

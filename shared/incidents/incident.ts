@@ -92,10 +92,6 @@ export function questionKey({ code, subject }: { code: Code; subject: Subject })
   return `${code} ${subjectKey(subject)}`;
 }
 
-export function sameSubject(a: Subject, b: Subject): boolean {
-  return a.kind === b.kind && a.name === b.name;
-}
-
 export function isNotice({ finding }: Incident): boolean {
   return CATALOGUE[finding.code].notice === true;
 }

@@ -1,7 +1,7 @@
-import { worstStatus } from '../check/judge.ts';
-import type { Subject } from '../core/finding.ts';
-import type { Report, Status } from '../core/report.ts';
-import { type Incident, isOpen, sameSubject } from './incident.ts';
+import { CATALOGUE } from '../core/catalogue.ts';
+import { type Subject, sameSubject } from '../core/finding.ts';
+import { type Report, type Status, worstStatus } from '../core/report.ts';
+import { type Incident, isOpen } from './incident.ts';
 
 /** A problem is known until it is known to have ended. Blindness, a muted symptom and what is unproven are not. */
 function statusOf({ finding, latest, suspected, forgotten }: Incident): Status {
@@ -16,7 +16,7 @@ export function withOpenIncidents(report: Report, incidents: Incident[]): Report
   function counted(status: Status, ...subjects: Subject[]): Status {
     const own = open.filter(
       ({ finding }) =>
-        finding.code === 'warehouse-unavailable' || subjects.some((each) => sameSubject(each, finding.subject)),
+        CATALOGUE[finding.code].mutesWarehouse || subjects.some((each) => sameSubject(each, finding.subject)),
     );
     return worstStatus([status, ...own.map(statusOf)]);
   }

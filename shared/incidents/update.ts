@@ -1,10 +1,8 @@
-import { allDestinations, destinationsOf } from '../alerts/slack/routes.ts';
-import type { Config } from '../config/schema.ts';
-import type { Settings } from '../config/settings.ts';
-import { SEVERITY_RANK } from '../core/catalogue.ts';
-import type { Finding } from '../core/finding.ts';
+import { CATALOGUE, SEVERITY_RANK } from '../core/catalogue.ts';
+import { type Finding, sameSubject } from '../core/finding.ts';
 import type { Decisions } from '../core/operator-actions.ts';
 import type { Judgement, Report } from '../core/report.ts';
+import { SUBJECT_KINDS } from '../core/subject-kinds.ts';
 import { DAY_MS, type Instant } from '../core/time.ts';
 import { followIncidents } from './follow.ts';
 import { settleForgotten } from './found-again.ts';
@@ -21,9 +19,7 @@ import {
   SETTLE_MS,
   type Silence,
   type Step,
-  sameSubject,
 } from './incident.ts';
-import { pageAfterMs } from './page-after.ts';
 import { withPageHolds } from './page-hold.ts';
 
 /** Bounds the backlog of a webhook that stays dead. A message names only the first few anyway. */
@@ -32,9 +28,12 @@ const MAX_ENDED_KEPT = 1000;
 const NOTICE_KEPT_MS = 8 * DAY_MS;
 
 export interface Circumstances {
-  config: Config;
-  /** The warehouse's. Without them, whatever is critical pages at once. */
-  settings?: Settings;
+  /** Everyone who may be told, and those of them who are to hear of an incident. */
+  destinations: string[];
+  destinationsOf(incident: Incident): string[];
+  remindEveryMs: number;
+  /** How long a critical problem must last before it pages. */
+  pageAfterMs(finding: Finding): number;
   decisions: Decisions;
   silences: Silence[];
   receipts: Receipts;
@@ -44,7 +43,7 @@ export interface Circumstances {
 function silenceOf(incident: Incident, report: Report, silences: Silence[]): Silence | undefined {
   const { subject } = incident.finding;
   const fed = subject.kind === 'integration' ? report.feeds.filter((feed) => feed.integration === subject.name) : [];
-  const soleDatabase = fed.length === 1 && fed[0]?.kind === 'zero-etl' ? fed[0] : undefined;
+  const soleDatabase = fed.find(({ kind }) => fed.length === 1 && SUBJECT_KINDS[kind].isOneWithIntegration);
   return silences.find(
     ({ subject: silenced, until }) =>
       until > report.checkedAt &&
@@ -68,26 +67,23 @@ function explains(tables: Incident, attention: Incident, { sql }: Report): boole
   return (
     !tables.suspected &&
     seenAt >= attention.finding.since &&
-    tables.finding.code === 'table-failed' &&
-    attention.finding.code === 'integration-needs-attention' &&
+    CATALOGUE[attention.finding.code].toldThrough === tables.finding.code &&
     tables.integration === attention.finding.subject.name &&
     SEVERITY_RANK[tables.finding.severity] >= SEVERITY_RANK[attention.finding.severity]
   );
 }
 
 /** When one reminder is due, those that soon would be go with it, so that a warehouse has one message a period. */
-function withReminders(steps: Step[], every: Config['slack']['remindEvery'], now: Instant): Step[] {
-  if (every === 'never') return steps;
+function withReminders(steps: Step[], everyMs: number, now: Instant): Step[] {
   const quietFor = ({ incident, news }: Step) => {
     const speaks = isCritical(incident) && !incident.silenced && incident.latest !== 'muted';
     return speaks && !news ? now - incident.news.at : 0;
   };
-  if (!steps.some((step) => quietFor(step) >= every)) return steps;
-  return steps.map((step) => (quietFor(step) >= every / 2 ? { ...step, news: 'reminder' } : step));
+  if (!steps.some((step) => quietFor(step) >= everyMs)) return steps;
+  return steps.map((step) => (quietFor(step) >= everyMs / 2 ? { ...step, news: 'reminder' } : step));
 }
 
-function forget(incidents: Incident[], { config, receipts }: Circumstances, now: Instant): Incident[] {
-  const destinations = allDestinations(config);
+function forget(incidents: Incident[], { destinations, receipts }: Circumstances, now: Instant): Incident[] {
   const surplus = new Set(incidents.filter((each) => each.ending).slice(0, -MAX_ENDED_KEPT));
   return incidents.filter((incident) => {
     if (isOpen(incident)) return true;
@@ -102,21 +98,22 @@ function forget(incidents: Incident[], { config, receipts }: Circumstances, now:
 /** The incidents of a warehouse after a check, with all news numbered and addressed. */
 export function updateIncidents(log: IncidentLog, judgement: Judgement, circumstances: Circumstances): IncidentLog {
   const { report } = judgement;
-  const { config, settings, decisions, silences } = circumstances;
+  const { destinationsOf, remindEveryMs, pageAfterMs, decisions, silences } = circumstances;
   const now = report.checkedAt;
   const sequence = log.sequence + 1;
   const followed = followIncidents(log, judgement, decisions);
   const moved = settleForgotten(withSuspicionAlarms(followed.steps, log.incidents), report, decisions);
-  const delayMsOf = (finding: Finding) => (settings ? pageAfterMs(finding, report, config, settings) : 0);
-  const steps = withPageHolds(moved, log.incidents, delayMsOf, now).map((step) => applySilence(step, report, silences));
+  const steps = withPageHolds(moved, log.incidents, pageAfterMs, now).map((step) =>
+    applySilence(step, report, silences),
+  );
   const audible = steps.map((step) => step.incident).filter((each) => isOpen(each) && !each.silenced);
 
-  const incidents = withReminders(steps, config.slack.remindEvery, now).map(({ incident, news }): Incident => {
+  const incidents = withReminders(steps, remindEveryMs, now).map(({ incident, news }): Incident => {
     // A notice goes to whoever is there when it happens.
     if (!news && (incident.ending || isNotice(incident))) return incident;
     const explained = audible.some((other) => explains(other, incident, report));
     const addressed = !incident.ending && !incident.silenced && incident.latest !== 'muted' && !explained;
-    const joining = addressed ? destinationsOf(incident, report, config) : [];
+    const joining = addressed ? destinationsOf(incident) : [];
     return {
       ...incident,
       explainsIntegration: audible.some((other) => explains(incident, other, report)),
@@ -129,8 +126,6 @@ export function updateIncidents(log: IncidentLog, judgement: Judgement, circumst
   return { sequence, pending: followed.pending, incidents: forget(incidents, circumstances, now) };
 }
 
-export function destinationsOwed({ incidents }: IncidentLog, config: Config, receipts: Receipts): string[] {
-  return allDestinations(config).filter((each) =>
-    incidents.some((incident) => isOwed(incident, each, receipts[each] ?? 0)),
-  );
+export function destinationsOwed({ incidents }: IncidentLog, destinations: string[], receipts: Receipts): string[] {
+  return destinations.filter((each) => incidents.some((incident) => isOwed(incident, each, receipts[each] ?? 0)));
 }

@@ -1,8 +1,7 @@
-import type { Code } from '../core/catalogue.ts';
+import { CATALOGUE, type Code } from '../core/catalogue.ts';
 import { type Assessment, type Subject, subjectKey } from '../core/finding.ts';
 import { DAY_MS, HOUR_MS, type Instant, MINUTE_MS } from '../core/time.ts';
-import type { Scene } from '../feeds/interface/context.ts';
-import { currentRestore, type Restore } from './restore.ts';
+import { currentRestore, type Restore, type RestoreState } from './restore.ts';
 import type { Reason, Result } from './result.ts';
 
 /** After this, a restore with no verdict excuses nothing. */
@@ -12,26 +11,16 @@ const LAST_LOOK_MS = 15 * MINUTE_MS;
 /** What is still broken this long after an acknowledgement alerts in its own name. */
 const ACKNOWLEDGED_MUTE_MS = DAY_MS;
 
-const SLOWNESS: Code[] = ['job-stalled', 'replication-lag', 'table-resync-stuck', 'integration-stuck'];
-const BREAKAGE: Code[] = [
-  ...SLOWNESS,
-  'integration-failed',
-  'integration-missing',
-  'integration-needs-attention',
-  'job-missing',
-  'job-orphaned',
-  'job-paused',
-  'replication-error',
-];
-const WHILE_UNJUDGED: Code[] = [...BREAKAGE, 'file-lost', 'files-unverified', 'warehouse-unavailable', 'cannot-see'];
+const isSlowness = (code: Code) => CATALOGUE[code].restoreSymptom === 'slow';
+const isBreakage = (code: Code) => isSlowness(code) || CATALOGUE[code].restoreSymptom === 'broken';
 
-const EXPLAINS: Partial<Record<Reason, Code[]>> = {
-  'catching-up': SLOWNESS,
-  'not-caught-up': SLOWNESS,
-  'job-reverted': ['job-missing', 'job-paused', 'job-stalled'],
-  'integration-newer-than-snapshot': BREAKAGE,
-  'integration-deleted': BREAKAGE,
-  'integrations-not-kept': BREAKAGE,
+const EXPLAINS: Partial<Record<Reason, (code: Code) => boolean | undefined>> = {
+  'catching-up': isSlowness,
+  'not-caught-up': isSlowness,
+  'job-reverted': (code) => CATALOGUE[code].isSymptomOfRevert,
+  'integration-newer-than-snapshot': isBreakage,
+  'integration-deleted': isBreakage,
+  'integrations-not-kept': isBreakage,
 };
 
 /** Whether an ordinary finding has paged for this failure, so that the verdict must not page again. */
@@ -49,18 +38,21 @@ function explains(result: Result, code: Code, subject: Subject, now: Instant): b
   const isItsIntegration = subject.kind === 'integration' && subject.name === result.integration;
   // Accepted files raise nothing, so whatever is wrong after that is about others.
   const expired = result.isAccepted || now > Math.min(dueAt + LAST_LOOK_MS, acknowledgedAt + ACKNOWLEDGED_MUTE_MS);
-  return (isOwn || isItsIntegration) && !expired && EXPLAINS[result.reason]?.includes(code) === true;
+  return (isOwn || isItsIntegration) && !expired && EXPLAINS[result.reason]?.(code) === true;
 }
 
 /** Mutes what a restore is expected to cause, and what its verdict reports. One cause is one page. */
-export function muteRestoreSymptoms({ memory, now }: Scene, assessments: Assessment[]): Assessment[] {
+export function muteRestoreSymptoms(memory: RestoreState, assessments: Assessment[], now: Instant): Assessment[] {
   const [last, restore] = [memory.restores?.at(-1), currentRestore(memory)];
   if (!last) return assessments;
 
   function isMuted({ code, subject }: Assessment): boolean {
-    if (last?.failed && !last.acknowledged && code === 'warehouse-unavailable') return true;
-    if (!restore || (restore.alreadyAlerted.includes(subject.name) && code !== 'file-lost')) return false;
-    if (!restore.results) return now - restore.startedAt < UNJUDGED_MUTE_MS && WHILE_UNJUDGED.includes(code);
+    const { mutesWarehouse, restoreSymptom, mendedByLoad } = CATALOGUE[code];
+    if (last?.failed && !last.acknowledged && mutesWarehouse) return true;
+    // The verdict will name the files that are lost, even for a feed that had alerted before.
+    const isOfLostFiles = restoreSymptom === 'until-verdict' && mendedByLoad;
+    if (!restore || (restore.alreadyAlerted.includes(subject.name) && !isOfLostFiles)) return false;
+    if (!restore.results) return now - restore.startedAt < UNJUDGED_MUTE_MS && restoreSymptom !== undefined;
     return restore.results.some((each) => explains(each, code, subject, now));
   }
   return assessments.map((each) => (each.state === 'firing' && isMuted(each) ? { ...each, mutedBy: 'restore' } : each));

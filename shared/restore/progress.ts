@@ -1,21 +1,16 @@
-import type { Memory } from '../check/state.ts';
 import type { Budget } from '../config/settings.ts';
 import { subjectKey } from '../core/finding.ts';
+import { SURELY_KEPT_MS } from '../core/limits.ts';
 import type { Acknowledgement } from '../core/operator-actions.ts';
 import { type Instant, latest, MINUTE_MS } from '../core/time.ts';
-import { SURELY_KEPT_MS } from '../feeds/auto-copy/files/coverage.ts';
-import { isUndone } from '../feeds/auto-copy/files/undo.ts';
-import { accountOf } from '../feeds/auto-copy/state/job-files.ts';
-import { CALL_DELAY_MS } from '../feeds/interface/restore-context.ts';
 import { usdPerLook } from '../sql-budget/allowance.ts';
-import { currentRestore, isOver, type Restore } from './restore.ts';
+import { CALL_DELAY_MS, isOver, type Restore } from './restore.ts';
 import { isOpenFailure, isPending, type Result, worstFirst, worstVerdict } from './result.ts';
 
 /** The first look, and one each for when the time for files and for tables runs out. */
 const MIN_LOOKS = 3;
 const MAX_LOOKS = 8;
 const FIRST_GAP_MS = 10 * MINUTE_MS;
-const LOAD_TIME_MS = 2 * MINUTE_MS;
 
 /** One restore may cost what one day's looks may. */
 export function looksPerRestore(budget: Budget, baseRpu?: number): number {
@@ -35,25 +30,23 @@ export function isFollowed({ results, startedAt }: Restore, now: Instant): boole
   return now - startedAt < SURELY_KEPT_MS && results.some((each) => each.awaits || each.unaccounted || each.isAccepted);
 }
 
-function hasNewDelivery(memory: Memory, { subject }: Result, now: Instant): boolean {
-  return accountOf(memory, subject.name).files.some(
-    (file) => file.state === 'pending' && now - file.arrivedAt >= LOAD_TIME_MS,
-  );
-}
-
 /** Why the restore is worth a look from its own budget now, if it is. The gaps between looks double. */
-export function whyLookAtRestore(restore: Restore, memory: Memory, limit: number, now: Instant): string | undefined {
+export function whyLookAtRestore(
+  restore: Restore,
+  { limit, sqlAsOf, hasNewDelivery }: { limit: number; sqlAsOf?: Instant; hasNewDelivery(result: Result): boolean },
+  now: Instant,
+): string | undefined {
   const { results, paidLooks } = restore;
   const left = limit - paidLooks.length;
   if (left <= 0 || !canBeJudged(restore, now) || !isFollowed(restore, now)) return undefined;
   if (!results && paidLooks.length === 0) return 'the first look after a restore';
 
-  const lookedAt = latest([memory.sql?.asOf, ...paidLooks]) ?? 0;
+  const lookedAt = latest([sqlAsOf, ...paidLooks]) ?? 0;
   const open = results ?? [];
   if (open.some(({ dueAt = Infinity }) => lookedAt < dueAt && dueAt <= now)) return "a restore's catch-up is due";
   const deadlines = new Set(open.flatMap((each) => (each.dueAt === undefined ? [] : each.subject.kind)));
   if (left <= deadlines.size || now - lookedAt < FIRST_GAP_MS - MINUTE_MS) return undefined;
-  if (open.some((each) => each.awaits === 'delivery' && hasNewDelivery(memory, each, now))) {
+  if (open.some((each) => each.awaits === 'delivery' && hasNewDelivery(each))) {
     return 'the first delivery after a restore';
   }
   const isMoving = !results || open.some((each) => each.dueAt || each.awaits === 'sight' || isOpenFailure(each));
@@ -95,20 +88,14 @@ export function withDecisions(results: Result[], before: Result[], ack: Acknowle
 export function withUnmended(
   results: Result[],
   before: Result[],
-  memory: Memory,
+  isOwed: (result: Result) => boolean,
   ack: Acknowledgement | undefined,
 ): Result[] {
   const unended = before.filter(
     (each) => (isOpenFailure(each) || each.unmended) && (each.foundAt ?? 0) > (ack?.through ?? 0),
   );
   const failed = new Set(unended.map((each) => subjectKey(each.subject)));
-  function isOwed({ subject, unaccounted }: Result): boolean {
-    const { files, holdings } = accountOf(memory, subject.name);
-    // The files that the failure named may be among those that lost state has forgotten.
-    const mayBeForgotten = unaccounted && holdings.some(({ ledger }) => ledger.forgottenThrough !== undefined);
-    const isAccepted = currentRestore(memory)?.unaccounted?.[subject.name] === 'accepted';
-    return (mayBeForgotten && !isAccepted) || files.some((file) => isUndone(file) && !file.acknowledged);
-  }
+
   return results.map((each) => {
     const isUnmended =
       each.verdict === 'unknown' && failed.has(subjectKey(each.subject)) && (isPending(each) || isOwed(each));

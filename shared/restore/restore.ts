@@ -1,7 +1,5 @@
-import type { TableGroup } from '../core/facts.ts';
-import type { Blindness, Reading } from '../core/reading.ts';
-import { HOUR_MS, type Instant } from '../core/time.ts';
-import type { Unaccounted } from '../feeds/auto-copy/restore/unaccounted.ts';
+import type { Blindness } from '../core/reading.ts';
+import { HOUR_MS, type Instant, MINUTE_MS } from '../core/time.ts';
 import type { Result, Verdict } from './result.ts';
 import type { Rewind } from './rewinds.ts';
 
@@ -36,20 +34,6 @@ export interface RestoreCall {
 export type RestoreSignal =
   ({ kind: 'call' } & RestoreCall) | { kind: 'completed' | 'failed' | 'mentioned'; at: Instant };
 
-/** A job that has files in Redshift's record and no definition. */
-export interface FormerJob {
-  name: string;
-  bucket?: string;
-  firstFileAt: Instant;
-  lastFileAt: Instant;
-}
-
-/** What the latest look found out for the restore's sake. */
-export interface RestoreLook {
-  /** Tables last `Synced` before the restore have a state of their own here. */
-  tables?: Reading<TableGroup[]>;
-}
-
 /** All signals of one restore, and what has been made of it. */
 export interface Restore {
   /** Without `call`, only the time of the first sign of it. */
@@ -66,31 +50,41 @@ export interface Restore {
   unheard?: true;
   /** Somebody has accepted that it failed. */
   acknowledged?: true;
-  /** Until when the files of each ledger had been watched, by the time it was noticed. */
+  /** Until when each source of data had been watched, by the time it was noticed. Each kind of feed names its own. */
   watchedUntil: Record<string, Instant>;
   /** The feeds and integrations that had alerted by themselves by then. */
   alreadyAlerted: string[];
   paidLooks: Instant[];
-  /** The first look after it that showed all jobs. */
+  /** The first look after it that showed the definitions which it may have reverted. */
   jobsSeenAt?: Instant;
-  /** By the name of each job that it may have lost files of without trace. */
+  /** By the name of each feed whose data it may have lost without trace. */
   unaccounted?: Record<string, Unaccounted>;
-  look?: RestoreLook;
+  /** SQL has answered since it ended. */
+  looked?: true;
   results?: Result[];
   /** Set once nothing is catching up any more, or something has failed. */
   conclusion?: { verdict: Verdict; at: Instant; afterFailure: boolean };
 }
 
+/** What is remembered of a warehouse's restores. */
+export interface RestoreState {
+  /** The latest few, oldest first. */
+  restores?: Restore[];
+  tableRestore?: RestoreCall;
+  /** Why the schedule has for some time been unable to read CloudTrail's history. */
+  trailGap?: Blindness & { since: Instant };
+}
+
 /** The restore that the warehouse's data now descends from. */
-export function currentRestore(memory: { restores?: Restore[] }): Restore | undefined {
+export function currentRestore(memory: RestoreState): Restore | undefined {
   return memory.restores?.findLast((each) => !each.failed);
 }
 
-export function withRestore<Memory extends { restores?: Restore[] }>(
-  memory: Memory,
+export function withRestore<State extends RestoreState>(
+  memory: State,
   before: Restore,
   changes: Partial<Restore>,
-): Memory {
+): State {
   return { ...memory, restores: memory.restores?.map((each) => (each === before ? { ...each, ...changes } : each)) };
 }
 
@@ -107,3 +101,16 @@ export function isOver({ endedAt, seenOverAt }: Restore): boolean {
 export function describeSource(source: Source | undefined): string {
   return source ? `${source.kind} ${source.name}` : 'an unknown snapshot';
 }
+
+/** `held` while the verdict has more to say of the job, then the time of the check that first told of it. */
+export type Unaccounted = 'held' | Instant | 'accepted';
+
+/** What others have learned of a warehouse's restores since its last check. */
+export interface RestoreNews {
+  signals: RestoreSignal[];
+  /** Whether CloudTrail's history could be read, if that was tried. */
+  trail?: { gap: RestoreState['trailGap'] };
+}
+
+/** CloudTrail's history shows a call after about five minutes, and the schedule reads it five more after that. */
+export const CALL_DELAY_MS = 20 * MINUTE_MS;

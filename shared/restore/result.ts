@@ -1,6 +1,5 @@
 import type { Subject } from '../core/finding.ts';
 import type { Instant } from '../core/time.ts';
-import { currentRestore, type Restore } from './restore.ts';
 
 export type Verdict = 'pass' | 'fail' | 'unknown';
 
@@ -77,12 +76,4 @@ export function isOpenFailure({ verdict, acknowledgedAt }: Result): boolean {
 /** Whether it is no verdict yet, and a later look will give one. */
 export function isPending({ reason, awaits }: Result): boolean {
   return reason === 'catching-up' || awaits === 'sight';
-}
-
-/** Whether the latest restore's verdict speaks for the files that were undone, so that the job's findings need not. */
-export function restoreAnswersFor(memory: { restores?: Restore[] }, job: string): boolean {
-  const own = currentRestore(memory)?.results?.filter(
-    ({ subject }) => subject.kind === 'copy-job' && subject.name === job,
-  );
-  return own?.some((each) => isPending(each) || isOpenFailure(each)) ?? false;
 }

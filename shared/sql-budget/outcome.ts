@@ -1,22 +1,8 @@
-import type { Code } from '../core/catalogue.ts';
+import { CATALOGUE, type Code } from '../core/catalogue.ts';
 import type { Assessment } from '../core/finding.ts';
 import type { Instant } from '../core/time.ts';
 import type { Decision } from './decide.ts';
 import { type Cadence, recentlyRefuted, refutals, type Suspicion } from './sql-budget.ts';
-
-/** The findings whose end no free signal shows. */
-const ENDED_BY_SQL: Code[] = [
-  'load-failed',
-  'job-stalled',
-  'file-lost',
-  'file-overwritten',
-  'job-paused',
-  'job-orphaned',
-  'job-missing',
-  'replication-error',
-  'table-failed',
-  'table-resync-stuck',
-];
 
 /** Notes a decision before anything is submitted, as if the look will get no answer. */
 export function debit(cadence: Cadence, decision: Decision, onTrust: boolean, now: Instant): Cadence {
@@ -53,7 +39,7 @@ export function noteTroubles(
   now: Instant,
 ): Cadence {
   const troubles = assessments
-    .filter((each) => ENDED_BY_SQL.includes(each.code) && isTrouble(each, cadence))
+    .filter((each) => CATALOGUE[each.code].endedBySql && isTrouble(each, cadence))
     .map(troubleKey)
     .concat(sqlBlind ? ['cannot-see'] : []);
   const isNew = troubles.some((each) => !cadence.troubles.includes(each));
@@ -72,4 +58,12 @@ export function noteTroubles(
     troubleSince: troubles.length > 0 ? troubleSince : undefined,
     refuted,
   };
+}
+
+/** The open problems that only SQL can end, each with the name of its subject. */
+export function problemsAwaitingSql({ troubles }: Cadence): { code: Code; name: string }[] {
+  return troubles.map((key) => {
+    const [code, ...name] = key.split(' ');
+    return { code: code as Code, name: name.join(' ') };
+  });
 }

@@ -1,3 +1,4 @@
+import type { Code } from '../core/catalogue.ts';
 import type { Subject } from '../core/finding.ts';
 import { HOUR_MS, type Instant } from '../core/time.ts';
 
@@ -11,7 +12,7 @@ export interface Suspicion {
   /** It can wait until the budget has room. */
   minor?: boolean;
   /** The finding to raise, unconfirmed, if no SQL can be spent on it. Without a subject it is the warehouse's. */
-  feared?: { code: 'load-failed' | 'job-stalled' | 'table-failed' | 'replication-error'; subject?: Subject };
+  feared?: { code: Code; subject?: Subject };
 }
 
 /** What the decision on SQL remembers of one warehouse. */
@@ -27,8 +28,8 @@ export interface Cadence {
   unanswered: number;
   /** Whether AWS's query metrics count auto-copy's loads. */
   loadsCounted: 'yes' | 'no' | 'unknown';
-  /** Each integration's status and errors at the last look, and any disagreement with its metrics that outlived it. */
-  signatures: { id: string; listed: string; disagreement?: string }[];
+  /** Each integration's status and error codes at the last look. */
+  signatures: { id: string; listed: string }[];
   /** Open problems that only SQL can end, and when the newest of them was found. */
   troubles: string[];
   troubleSince?: Instant;

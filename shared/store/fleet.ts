@@ -1,4 +1,4 @@
-import type { TrailMarks } from '../app/restore-trail.ts';
+import type { Blindness } from '../core/reading.ts';
 import type { Instant } from '../core/time.ts';
 import { type Warehouse, warehouseId } from '../core/warehouse.ts';
 import { FLEET_PARTITION, SUMMARY_SHAPE, type Summary } from './head.ts';
@@ -69,3 +69,6 @@ export async function readFleet(table: Table): Promise<Fleet> {
 export function isOverdue({ head, since }: Member, now: Instant, scheduleMs: number): boolean {
   return !head?.woundDown && now - Math.max(since, head?.checkedAt ?? 0) > 3.5 * scheduleMs;
 }
+
+/** How far CloudTrail's history has been read, by `account/Region`. */
+export type TrailMarks = Record<string, { readAt?: Instant; failingSince?: Instant; failure?: Blindness }>;

@@ -1,13 +1,14 @@
 import pMap from 'p-map';
-import { emptyMemory } from '../check/state.ts';
 import { count } from '../core/text.ts';
 import type { Instant } from '../core/time.ts';
 import { type Warehouse, warehouseId } from '../core/warehouse.ts';
+import type { Ledger } from '../feeds/auto-copy/files/ledger.ts';
+import { emptyMemory } from '../feeds/kinds.ts';
 import { withLoss } from '../incidents/forgotten.ts';
 import { format1Core, readFormat1, readFormat1View } from './format-1.ts';
 import { headIn, headKey } from './head.ts';
 import { readPart, salvagePart } from './parts.ts';
-import type { Core, Ledger, Snapshot, View } from './stored-state.ts';
+import type { Core, Snapshot, View } from './stored-state.ts';
 import type { Item, Table } from './table.ts';
 
 const CONCURRENCY = 8;

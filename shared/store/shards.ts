@@ -2,7 +2,7 @@ import { digest } from '../core/digest.ts';
 import type { ShardStore } from '../core/shard-store.ts';
 import type { Instant } from '../core/time.ts';
 import { type Warehouse, warehouseId } from '../core/warehouse.ts';
-import type { Ledger } from './stored-state.ts';
+import type { Ledger } from '../feeds/auto-copy/files/ledger.ts';
 import type { Key, Table } from './table.ts';
 import { WarmCache } from './warm-cache.ts';
 

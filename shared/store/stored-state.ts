@@ -1,14 +1,13 @@
 import type { AlarmBook } from '../alerts/cloudwatch/reconcile.ts';
-import type { Memory } from '../check/state.ts';
 import type { Report } from '../core/report.ts';
 import type { Instant } from '../core/time.ts';
+import type { Ledger } from '../feeds/auto-copy/files/ledger.ts';
+import type { Memory } from '../feeds/kinds.ts';
 import type { Loss } from '../incidents/forgotten.ts';
 import type { IncidentLog } from '../incidents/incident.ts';
 import type { PartRef } from './parts.ts';
 import type { Slot } from './slots.ts';
 import type { Item, Key } from './table.ts';
-
-export type Ledger = Memory['ledgers'][number];
 
 /** What the latest check concluded. */
 export interface View {

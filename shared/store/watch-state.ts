@@ -1,8 +1,8 @@
 import type { Runtime } from '../aws/runtime.ts';
-import type { Memory } from '../check/state.ts';
 import type { Decisions } from '../core/operator-actions.ts';
 import type { ShardStore } from '../core/shard-store.ts';
 import type { Warehouse } from '../core/warehouse.ts';
+import type { Memory } from '../feeds/kinds.ts';
 import { logToContinue } from '../incidents/forgotten.ts';
 import type { IncidentLog } from '../incidents/incident.ts';
 import { readNotes } from './operator-state.ts';

@@ -2,10 +2,11 @@ import { randomUUID } from 'node:crypto';
 import pMap from 'p-map';
 import type { Instant } from '../core/time.ts';
 import type { Warehouse } from '../core/warehouse.ts';
+import type { Ledger } from '../feeds/auto-copy/files/ledger.ts';
 import { headIn, replaceHead, summaryOf } from './head.ts';
 import { type PartRef, pack, type Save, writePart } from './parts.ts';
 import { Slots } from './slots.ts';
-import type { Core, Ledger, Snapshot, WatchState } from './stored-state.ts';
+import type { Core, Snapshot, WatchState } from './stored-state.ts';
 import type { Table } from './table.ts';
 import { GRACE_MS } from './upkeep.ts';
 

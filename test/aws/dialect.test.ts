@@ -1,11 +1,12 @@
 import { describe, expect, test } from 'vitest';
 import { RESERVED_WORDS } from '../../shared/core/reserved-words.ts';
 import { REPORT_SQL } from '../../shared/doctor/report-statements.ts';
-import { everyStatement, postgresDatabases } from '../../shared/doctor/statements.ts';
+import { everyStatement } from '../../shared/doctor/statements.ts';
 import * as completedLoadStatements from '../../shared/feeds/auto-copy/read/completed-load-statements.ts';
 import * as jobDefinitions from '../../shared/feeds/auto-copy/read/job-definitions.ts';
 import * as jobStatements from '../../shared/feeds/auto-copy/read/job-statements.ts';
 import * as loadStatements from '../../shared/feeds/auto-copy/read/load-statements.ts';
+import { postgresDatabases } from '../../shared/feeds/zero-etl/read/doctor.ts';
 import * as replicaStatements from '../../shared/feeds/zero-etl/read/statements.ts';
 
 /** The tests run on PostgreSQL, which accepts all of these. Redshift does not. */

@@ -35,14 +35,15 @@ describe('as the caller', () => {
     const { sandbox, warehouse } = await shop();
     expect(await doctor(sandbox)).toMatchObject({ exitCode: 0, amiss: [] });
 
-    const folder = new URL('../../shared/observe/sql/', import.meta.url);
-    const sources = await Promise.all((await readdir(folder)).map((name) => readFile(new URL(name, folder), 'utf8')));
+    const folder = new URL('../../shared/', import.meta.url);
+    const paths = (await readdir(folder, { recursive: true })).filter((path) => /^(feeds|aws).*\.ts$/.test(path));
+    const sources = await Promise.all(paths.map((path) => readFile(new URL(path, folder), 'utf8')));
     const names = [...sources.join().matchAll(/name: '([\w-]+)',\s+views:/g)].map(([, name]) => `ingest-watch:${name}`);
     expect(names.length).toBeGreaterThan(10);
     const run = warehouse.statements.map(({ name }) => name);
     expect(
       names.filter((name) => !run.includes(name)),
-      'missing from shared/doctor/statements.ts',
+      "missing from its kind's statements for doctor",
     ).toEqual([]);
   });
 

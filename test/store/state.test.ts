@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { expect, it } from 'vitest';
-import { emptyMemory, type Memory } from '../../shared/check/state.ts';
 import { HOUR_MS, MINUTE_MS } from '../../shared/core/time.ts';
+import { emptyMemory, type Memory } from '../../shared/feeds/kinds.ts';
 import { headKey, OvertakenError } from '../../shared/store/head.ts';
 import { newStateCache, openState } from '../../shared/store/store.ts';
 import { openTable } from '../../shared/store/table.ts';

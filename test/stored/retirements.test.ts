@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { emptyMemory } from '../../shared/check/state.ts';
-import { watchedIn } from '../../shared/check/watched.ts';
 import { parseConfig } from '../../shared/config/parse.ts';
 import { settingsFor } from '../../shared/config/settings.ts';
+import { watchedJobs } from '../../shared/feeds/auto-copy/state/state.ts';
+import { emptyMemory } from '../../shared/feeds/kinds.ts';
 import { migrateMemory } from '../../shared/store/migrations/state-1.ts';
 import { HOME, WAREHOUSE } from '../support/timeline.ts';
 
@@ -15,6 +15,7 @@ test('of the retired jobs in format 1, one that was turned off stays retired and
   const retirements = ['dev/off', 'dev/back'].map((name) => {
     return { subject: { kind: 'copy-job', name } as const, who: 'someone', why: 'replaced', at: 2 };
   });
-  const { jobs } = watchedIn(memory, settingsFor(parseConfig(''), HOME, WAREHOUSE), retirements);
+  const settings = settingsFor(parseConfig(''), HOME, WAREHOUSE);
+  const { feeds: jobs } = watchedJobs(memory, { settings, decisions: { acknowledgements: [], retirements } });
   expect(jobs.map(({ name }) => name)).toEqual(['dev/back']);
 });

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { emptyMemory } from '../../shared/check/state.ts';
 import { seen } from '../../shared/core/reading.ts';
+import { emptyMemory } from '../../shared/feeds/kinds.ts';
 import { migrateMemory } from '../../shared/store/migrations/state-1.ts';
 import { withAllowedEvidence } from '../../shared/store/migrations/texts-1.ts';
 
@@ -18,7 +18,10 @@ test('a memory of format 1 loses the values and secrets in its texts, and keeps 
     restores: [{ look: { tables }, results: [{ summary: '', evidence: { before: { options: OPTIONS } } }] }],
   });
   expect(JSON.stringify(memory)).not.toContain('hush');
-  expect(memory.sql.tables.value[0].examples.map(({ reason }) => reason)).toEqual([undefined, 'has no primary key']);
+  expect(memory.replicaViews.tables.value[0].examples.map(({ reason }) => reason)).toEqual([
+    undefined,
+    'has no primary key',
+  ]);
   expect(memory.jobs.versions[0].options).toBe("MASTER_SYMMETRIC_KEY '' ENCRYPTED");
 });
 

@@ -2,15 +2,24 @@ import { healthOf } from '../../shared/alerts/cloudwatch/health.ts';
 import { pointsOf } from '../../shared/alerts/cloudwatch/points.ts';
 import type { SlackMessage } from '../../shared/alerts/slack/blocks.ts';
 import { incidentMessage } from '../../shared/alerts/slack/incident-message.ts';
+import { slackAudience } from '../../shared/alerts/slack/routes.ts';
 import { parseConfig } from '../../shared/config/parse.ts';
-import { settingsFor } from '../../shared/config/settings.ts';
+import { allDestinations, settingsFor } from '../../shared/config/settings.ts';
 import type { Code } from '../../shared/core/catalogue.ts';
-import { type Assessment, clear, type FindingText, firing, type Subject } from '../../shared/core/finding.ts';
+import {
+  type Assessment,
+  clear,
+  type FindingText,
+  firing,
+  type Subject,
+  sameSubject,
+} from '../../shared/core/finding.ts';
 import type { Decisions } from '../../shared/core/operator-actions.ts';
-import type { Judgement, Report, Status } from '../../shared/core/report.ts';
+import { type Judgement, type Report, statusOfAssessment, worstStatus } from '../../shared/core/report.ts';
 import { MINUTE_MS } from '../../shared/core/time.ts';
 import type { Warehouse } from '../../shared/core/warehouse.ts';
-import { EMPTY_LOG, type Receipts, type Silence, sameSubject } from '../../shared/incidents/incident.ts';
+import { EMPTY_LOG, type Receipts, type Silence } from '../../shared/incidents/incident.ts';
+import { pageAfterMs } from '../../shared/incidents/page-after.ts';
 import { destinationsOwed, updateIncidents } from '../../shared/incidents/update.ts';
 
 export const START = Date.parse('2026-12-15T09:00:00Z');
@@ -40,11 +49,9 @@ export function muted(assessment: Assessment): Assessment {
   return { ...assessment, mutedBy: 'maintenance' } as Assessment;
 }
 
-function statusOf(assessments: Assessment[]): Status {
-  const shown = assessments.flatMap((each) => (each.state === 'firing' && !each.mutedBy ? each.finding : []));
-  if (shown.some(({ code, severity }) => code !== 'cannot-see' && severity !== 'info')) return 'unhealthy';
-  return assessments.length > 0 && assessments.every(({ state }) => state === 'clear') ? 'healthy' : 'unknown';
-}
+/** A subject of which nothing is asked is unknown. */
+const statusOf = (assessments: Assessment[]) =>
+  worstStatus(assessments.length > 0 ? assessments.map(statusOfAssessment) : ['unknown']);
 
 /** One warehouse's incidents through checks five minutes apart, with a notifier that is up unless told otherwise. */
 export function timeline(yaml = 'slack: { webhookParameter: /main }') {
@@ -82,13 +89,18 @@ export function timeline(yaml = 'slack: { webhookParameter: /main }') {
         sql: { looked: self.sqlLooked, reason: 'a test', paidLooks: 0, paidUsd: 0 },
       };
       const judgement: Judgement = { report, assessments, retired };
-      const log = updateIncidents(self.log, judgement, { ...self, config, settings, receipts });
+      const log = updateIncidents(self.log, judgement, {
+        ...self,
+        ...slackAudience(config, report),
+        pageAfterMs: (finding) => pageAfterMs(finding, report, config, settings),
+        receipts,
+      });
       self.log = JSON.parse(JSON.stringify(log));
       const points = pointsOf(judgement, healthOf(judgement, log.incidents, config.schedule), config);
       self.metrics = Object.fromEntries(points.map((each) => [each.dimensions?.[1]?.Value ?? each.name, each.value]));
       if (self.slackIsDown) return [];
 
-      return destinationsOwed(log, config, receipts).map((destination) => {
+      return destinationsOwed(log, allDestinations(config), receipts).map((destination) => {
         const reader = { destination, receipt: receipts[destination] ?? 0 };
         const message = incidentMessage({ report, log }, reader, { home: HOME, config, stage: 'prod' });
         receipts[destination] = log.sequence;

@@ -1,14 +1,14 @@
 import type { MetricAlarm, PutMetricAlarmInput } from '@aws-sdk/client-cloudwatch';
-import type { Runtime } from '../../aws/runtime.ts';
+import { type Runtime, stageOf, variable } from '../../aws/runtime.ts';
+import { allDestinations } from '../../config/settings.ts';
 import { statusCommand } from '../../core/command-line.ts';
-import { describeWarehouse } from '../../core/describe.ts';
 import { digest } from '../../core/digest.ts';
-import { alarmPrefix, metricNamespace, stageOf, variable } from '../../core/names.ts';
+import { alarmPrefix, metricNamespace } from '../../core/names.ts';
 import { HOUR_MS, SECOND_MS } from '../../core/time.ts';
-import { type Warehouse, warehouseId } from '../../core/warehouse.ts';
-import { type AlarmKey, BLIND_KEY, codeOfKey, dimensionsOf } from '../../incidents/alarm-keys.ts';
+import { describeWarehouse, type Warehouse, warehouseId } from '../../core/warehouse.ts';
+import { type AlarmKey, BLIND_KEY, codeOfKey } from '../../incidents/alarm-keys.ts';
 import { describeRunbook, runbookLink } from '../links.ts';
-import { allDestinations } from '../slack/routes.ts';
+import { dimensionsOf } from './publish.ts';
 
 export function warehouseAlarmPrefix(runtime: Runtime, warehouse: Warehouse): string {
   return `${alarmPrefix(stageOf(runtime), 'watch')}${warehouseId(warehouse)}/`;

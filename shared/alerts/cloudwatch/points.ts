@@ -1,12 +1,13 @@
 import type { Config } from '../../config/schema.ts';
-import type { Code } from '../../core/catalogue.ts';
+import { CATALOGUE, CODES, type Code } from '../../core/catalogue.ts';
 import type { Finding } from '../../core/finding.ts';
 import type { FeedReport, Judgement } from '../../core/report.ts';
+import { SUBJECT_KINDS } from '../../core/subject-kinds.ts';
 import { type Instant, SECOND_MS } from '../../core/time.ts';
-import { type AlarmKey, dimensionsOf, keyOfSubject } from '../../incidents/alarm-keys.ts';
+import { type AlarmKey, keyOfSubject } from '../../incidents/alarm-keys.ts';
 import { extentOf } from '../../incidents/incident.ts';
 import type { Health } from './health.ts';
-import type { Point } from './publish.ts';
+import { dimensionsOf, type Point } from './publish.ts';
 
 type Values = Record<string, number | undefined>;
 
@@ -36,16 +37,18 @@ function total(
 
 function warehouseValues(judgement: Judgement): Values {
   const { feeds, integrations, findings, sql } = judgement.report;
-  const jobs = feeds.filter((feed) => feed.kind === 'copy-job');
-  const databases = feeds.filter((feed) => feed.kind === 'zero-etl');
+  const subjects = [...feeds, ...integrations.map(({ name }) => ({ kind: 'integration', name }))];
+  const totals = CODES.flatMap((code) => {
+    const { metric } = CATALOGUE[code];
+    if (!metric) return [];
+    const asked = subjects.filter(({ kind }) => kind === metric.of);
+    return [[metric.name, total(judgement, code, asked, metric.counts === 'members' ? extentOf : undefined)]];
+  });
   const blind = findings.filter((each) => each.code === 'cannot-see').length;
   const sawAll = judgement.assessments.some((each) => each.code === 'cannot-see' && each.state === 'clear');
   return {
     Heartbeat: 1,
-    StalledJobs: total(judgement, 'job-stalled', jobs),
-    LoadErrors: total(judgement, 'load-failed', jobs, extentOf),
-    IntegrationsNeedingAttention: total(judgement, 'integration-needs-attention', integrations),
-    FailedTables: total(judgement, 'table-failed', databases, extentOf),
+    ...Object.fromEntries(totals),
     BlindSources: blind > 0 || sawAll ? blind : undefined,
     // A metric is billed only for the hours in which it has data.
     SqlSpendUsd: sql.paidLooks > 0 ? sql.paidUsd : undefined,
@@ -54,7 +57,7 @@ function warehouseValues(judgement: Judgement): Values {
 
 function feedValues({ kind, status, lastArrivalAt, unverified, lagSeconds, tables }: FeedReport, now: Instant): Values {
   if (status === 'unknown') return {};
-  if (kind === 'zero-etl') return { LagSeconds: lagSeconds, FailedTables: tables?.failed };
+  if (!SUBJECT_KINDS[kind].hasFiles) return { LagSeconds: lagSeconds, FailedTables: tables?.failed };
   return {
     SecondsSinceArrival: lastArrivalAt === undefined ? undefined : (now - lastArrivalAt) / SECOND_MS,
     UnverifiedFiles: unverified?.files ?? (status === 'healthy' ? 0 : undefined),

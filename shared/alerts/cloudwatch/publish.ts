@@ -1,7 +1,9 @@
 import { CloudWatchClient, PutMetricDataCommand } from '@aws-sdk/client-cloudwatch';
-import type { Runtime } from '../../aws/runtime.ts';
-import { metricNamespace, stageOf } from '../../core/names.ts';
+import { type Runtime, stageOf } from '../../aws/runtime.ts';
+import { metricNamespace } from '../../core/names.ts';
 import { toDate } from '../../core/time.ts';
+import { type Warehouse, warehouseId } from '../../core/warehouse.ts';
+import type { AlarmKey } from '../../incidents/alarm-keys.ts';
 import type { MonitorMetric } from './monitor-alarms.ts';
 
 const POINTS_PER_CALL = 1000;
@@ -27,4 +29,8 @@ export async function publish(runtime: Runtime, points: Point[]): Promise<void> 
 
 export function monitorPoint(name: MonitorMetric, value: number): Point {
   return { name, value };
+}
+
+export function dimensionsOf(warehouse: Warehouse, key?: AlarmKey): Point['dimensions'] {
+  return [{ Name: 'Warehouse', Value: warehouseId(warehouse) }, ...(key ? [{ Name: 'Subject', Value: key }] : [])];
 }

@@ -1,7 +1,7 @@
 import { CloudWatchClient, PutMetricAlarmCommand } from '@aws-sdk/client-cloudwatch';
-import { CONCURRENT_CHECKS } from '../../app/queues.ts';
 import type { Runtime } from '../../aws/runtime.ts';
 import { messageOf } from '../../core/errors.ts';
+import { CONCURRENT_CHECKS } from '../../core/limits.ts';
 import { HOUR_MS, type Instant } from '../../core/time.ts';
 import type { Warehouse } from '../../core/warehouse.ts';
 import { type AlarmKey, BLIND_KEY } from '../../incidents/alarm-keys.ts';

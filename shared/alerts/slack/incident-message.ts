@@ -1,20 +1,13 @@
 import type { KnownBlock } from '@slack/types';
 import { CATALOGUE, SEVERITY_RANK } from '../../core/catalogue.ts';
 import { statusCommand } from '../../core/command-line.ts';
-import { describeWarehouse } from '../../core/describe.ts';
+import { sameSubject } from '../../core/finding.ts';
 import { groupBy } from '../../core/group-by.ts';
 import type { Report } from '../../core/report.ts';
 import { count, nameFirst } from '../../core/text.ts';
 import { describeSpan, describeTime, MINUTE_MS } from '../../core/time.ts';
-import {
-  hasHeardOf,
-  type Incident,
-  type IncidentLog,
-  isOpen,
-  isOwed,
-  type News,
-  sameSubject,
-} from '../../incidents/incident.ts';
+import { describeWarehouse } from '../../core/warehouse.ts';
+import { hasHeardOf, type Incident, type IncidentLog, isOpen, isOwed, type News } from '../../incidents/incident.ts';
 import { newsOfAccount } from '../../incidents/unreachable.ts';
 import { caveatsOf, describeEnding, ENDING_LABELS } from '../../incidents/wording.ts';
 import { dashboardUrl, runbookLink, warehouseUrl } from '../links.ts';
@@ -56,12 +49,12 @@ interface Item {
   heading: string;
 }
 
-interface Scene extends Sender {
+interface MessageContext extends Sender {
   report: Report;
   log: IncidentLog;
 }
 
-const statusOf = ({ stage, home, report }: Scene) => statusCommand(stage, home, report.warehouse);
+const statusOf = ({ stage, home, report }: MessageContext) => statusCommand(stage, home, report.warehouse);
 
 function toItem(incident: Incident, heard: boolean): Item {
   const { finding, ending, news, suspected } = incident;
@@ -83,7 +76,7 @@ function urgency({ incident, heard }: Item): number {
   return 4 * SEVERITY_RANK[severity] + 2 * Number(isNews) + Number(subject.kind === 'warehouse');
 }
 
-function problemBlocks({ incident }: Item, scene: Scene): KnownBlock[] {
+function problemBlocks({ incident }: Item, scene: MessageContext): KnownBlock[] {
   const { summary, nextStep, commands = [], since, code: section } = incident.finding;
   const ofAccount = newsOfAccount([incident]) !== undefined;
   const ageMs = scene.report.checkedAt - since;
@@ -99,7 +92,7 @@ function problemBlocks({ incident }: Item, scene: Scene): KnownBlock[] {
   ];
 }
 
-function detailBlocks(item: Item, scene: Scene): KnownBlock[] {
+function detailBlocks(item: Item, scene: MessageContext): KnownBlock[] {
   const { incident, heard, mark, heading } = item;
   const { finding, ending } = incident;
   const title = markup(`${mark} *${heading}*\n${code(finding.subject.name)}`);
@@ -119,7 +112,7 @@ function detailBlocks(item: Item, scene: Scene): KnownBlock[] {
 }
 
 /** One line for each kind of problem, however many feeds have it. */
-function listBlocks(items: Item[], scene: Scene): KnownBlock[] {
+function listBlocks(items: Item[], scene: MessageContext): KnownBlock[] {
   if (items.length === 0) return [];
   const groups = [...groupBy(items, ({ mark, heading }) => `${mark} *${heading}*`)];
   const lines = groups.slice(0, MAX_LIST_LINES).map(([heading, group]) => {

@@ -1,15 +1,11 @@
 import picomatch from 'picomatch';
 import type { Config } from '../../config/schema.ts';
+import { allDestinations } from '../../config/settings.ts';
 import { SEVERITY_RANK } from '../../core/catalogue.ts';
 import { bareJobName, databaseOf } from '../../core/job-name.ts';
 import type { Report } from '../../core/report.ts';
 import type { Incident } from '../../incidents/incident.ts';
-
-/** A destination is the name of the SSM parameter that holds its webhook. */
-export function allDestinations({ slack }: Config): string[] {
-  const named = [slack.webhookParameter, ...slack.routes.map((route) => route.webhookParameter)];
-  return [...new Set(named.filter((name) => name !== undefined))];
-}
+import type { Circumstances } from '../../incidents/update.ts';
 
 /** The feeds and integrations that an incident is about, or whose own findings it may be muting. */
 function namesAffected({ finding: { subject }, integration }: Incident, report: Report): string[] {
@@ -30,7 +26,7 @@ function fits(globs: string[], names: string[]): boolean {
 }
 
 /** Every route that matches, and the default destination unless one of them takes the whole incident. */
-export function destinationsOf(incident: Incident, report: Report, { slack }: Config): string[] {
+function destinationsOf(incident: Incident, report: Report, { slack }: Config): string[] {
   const { severity, subject } = incident.finding;
   // A notice is `info`, and goes wherever a warning would.
   const rank = Math.max(SEVERITY_RANK[severity], SEVERITY_RANK.warning);
@@ -43,4 +39,17 @@ export function destinationsOf(incident: Incident, report: Report, { slack }: Co
   const taken = routes.some((route) => subject.kind !== 'warehouse' || route.feeds.length === 0);
   const fallback = taken || !slack.webhookParameter ? [] : [slack.webhookParameter];
   return [...new Set([...routes.map((route) => route.webhookParameter), ...fallback])];
+}
+
+/** Who hears of a warehouse's incidents, and how often. */
+export function slackAudience(
+  config: Config,
+  report: Report,
+): Pick<Circumstances, 'destinations' | 'destinationsOf' | 'remindEveryMs'> {
+  const { remindEvery } = config.slack;
+  return {
+    destinations: allDestinations(config),
+    destinationsOf: (incident) => destinationsOf(incident, report, config),
+    remindEveryMs: remindEvery === 'never' ? Infinity : remindEvery,
+  };
 }

@@ -1,5 +1,4 @@
-import { cannotSee } from '../../check/blind-spots.ts';
-import type { KnownIntegration } from '../../check/state.ts';
+import type { KnownIntegration } from '../../core/facts.ts';
 import {
   type Assessment,
   clear,
@@ -9,18 +8,18 @@ import {
   type Subject,
   unknown,
 } from '../../core/finding.ts';
-import { isWhole } from '../../core/reading.ts';
-import { quoteIdentifier, quoteLiteral } from '../../core/text.ts';
-import { describeSpan, HOUR_MS } from '../../core/time.ts';
-import { type Dated, present, sightOfOne } from '../../core/versions.ts';
-import type { Scene } from '../interface/context.ts';
-import { describeError, fixOf, hasWiderCause, severityOfTables, showErrors } from './errors.ts';
-import { isUnderWay, stateNumber } from './states.ts';
+import { describeSpan, HOUR_MS, type Instant } from '../../core/time.ts';
+import { type Dated, sightOfOne } from '../../core/versions.ts';
+import { cannotSee } from '../interface/cannot-see.ts';
+import type { RuleContext } from '../interface/context.ts';
+import type { IntegrationRules } from '../interface/feed-kind.ts';
+import type { CommonState } from '../interface/state.ts';
+import { describeError, fixOf, hasWiderCause, showErrors } from './errors.ts';
 
 /** How long an integration may take to be created and to get its database. */
 export const SET_UP_MS = HOUR_MS;
 
-const MAY_BE_LARGE = 'A large source can take this long. If the count of tables is not moving, ask AWS Support.';
+export const MAY_BE_LARGE = 'A large source can take this long. If the count of tables is not moving, ask AWS Support.';
 const KNOWN_STATUSES = ['creating', 'active', 'modifying', 'failed', 'deleting', 'syncing', 'needs_attention'];
 
 function reported(
@@ -37,13 +36,18 @@ function reported(
   };
 }
 
-function needsAttention(scene: Scene, subject: Subject, integration: Dated<KnownIntegration>): Assessment {
+function needsAttention<State extends CommonState>(
+  scene: RuleContext<State>,
+  subject: Subject,
+  integration: Dated<KnownIntegration>,
+  rules?: IntegrationRules<State>,
+): Assessment {
   const sight = sightOfOne(scene.memory.integrations, integration);
   if (integration.status === 'active') return clear('integration-needs-attention', subject, sight);
   if (integration.status !== 'needs_attention')
     return inconclusive('integration-needs-attention', subject, 'It is not active yet.', sight);
   const text = reported(integration, 'needs attention');
-  const severity = severityOfTables(scene, integration);
+  const severity = rules?.severityOfErrors?.(scene, integration);
   if (severity === 'ignored') {
     const nextStep = 'Nothing: the tables in `ignoreTables` account for it.';
     return firing('integration-needs-attention', subject, { ...text, severity: 'info', nextStep });
@@ -56,90 +60,76 @@ function needsAttention(scene: Scene, subject: Subject, integration: Dated<Known
   return firing('integration-needs-attention', subject, { ...text, severity, nextStep, beyondTables });
 }
 
-function failed(scene: Scene, subject: Subject, integration: Dated<KnownIntegration>): Assessment {
+function failed(scene: RuleContext, subject: Subject, integration: Dated<KnownIntegration>, after = ''): Assessment {
   const sight = sightOfOne(scene.memory.integrations, integration);
   if (integration.status !== 'failed') return clear('integration-failed', subject, sight);
-  const after =
-    integration.source === 's3'
-      ? 'Then create its jobs again, and load the files that arrived meanwhile with `recover`.'
-      : 'What was replicated stays readable meanwhile.';
+
   return firing('integration-failed', subject, {
     ...reported(integration, 'has failed'),
     nextStep: `A failed integration does not recover: mend the cause, delete it and create it again. ${after}`,
   });
 }
 
-function stuck(scene: Scene, subject: Subject, integration: Dated<KnownIntegration>): Assessment {
+export function stuckSince(
+  { now }: RuleContext,
+  { name, status, arn }: KnownIntegration,
+  since: Instant,
+  doing: string,
+  advice: Pick<FindingText, 'nextStep' | 'commands'>,
+): Assessment {
+  const summary = `The integration has been ${doing} for ${describeSpan(now - since)}.`;
+  return firing(
+    'integration-stuck',
+    { kind: 'integration', name },
+    { since, summary, evidence: { status, arn }, ...advice },
+  );
+}
+
+function stuck<State extends CommonState>(
+  scene: RuleContext<State>,
+  subject: Subject,
+  integration: Dated<KnownIntegration>,
+  rules?: IntegrationRules<State>,
+): Assessment {
   const sight = sightOfOne(scene.memory.integrations, integration);
-  const { now, memory, settings, resumedAt = 0 } = scene;
-  const { id, arn, status, statusSince, createdAt = statusSince } = integration;
-  const fire = (since: number, doing: string, nextStep: string, commands?: string[]) =>
-    firing('integration-stuck', subject, {
-      since,
-      summary: `The integration has been ${doing} for ${describeSpan(now - since)}.`,
-      evidence: { status, arn },
-      nextStep,
-      commands,
-    });
+  const { now, settings, resumedAt = 0 } = scene;
+  const { status, statusSince, createdAt = statusSince } = integration;
 
   if (status === 'creating' && now - createdAt > SET_UP_MS) {
-    return fire(createdAt, 'being created', "Check the source's settings, and the warehouse's resource policy.");
+    const nextStep = "Check the source's settings, and the warehouse's resource policy.";
+    return stuckSince(scene, integration, createdAt, 'being created', { nextStep });
   }
   if (status === 'syncing' || status === 'modifying' || status === 'deleting') {
     if (now - Math.max(statusSince, resumedAt) > settings.thresholds.resync) {
-      return fire(statusSince, status, MAY_BE_LARGE);
+      return stuckSince(scene, integration, statusSince, status, { nextStep: MAY_BE_LARGE });
     }
     if (now - statusSince > settings.thresholds.resync)
       return unknown('integration-stuck', subject, `It is still ${status}, and the warehouse has only just resumed.`);
   }
-  if (integration.source === 's3') return clear('integration-stuck', subject, sight);
-  if (!memory.sql || memory.replicas.sight?.state !== 'seen')
-    return unknown('integration-stuck', subject, 'SQL has not shown whether it has a database.');
-  const pending = present(memory.replicas).filter(
-    (each) => each.integrationId === id && each.state === 'PendingDbConnectState',
-  );
-  if ((memory.sql.awaitingDatabase.includes(id) || pending.length > 0) && memory.sql.asOf - createdAt > SET_UP_MS) {
-    const create = `CREATE DATABASE ${quoteIdentifier('<name>')} FROM INTEGRATION ${quoteLiteral(id)};`;
-    const nextStep =
-      'Nothing replicates until it has one. For a PostgreSQL or Oracle source, add DATABASE and its name.';
-    return fire(createdAt, 'without a destination database', nextStep, [create]);
-  }
-  // The status may read `active` all the while.
-  for (const { integrationId, name, state, stateSince, lastSeenAt } of present(memory.replicas)) {
-    if (integrationId !== id || stateSince === undefined || !isUnderWay(stateNumber(state))) continue;
-    if (lastSeenAt - stateSince <= settings.thresholds.resync) continue;
-    return lastSeenAt - resumedAt > settings.thresholds.resync
-      ? fire(stateSince, `creating the schema of ${name}`, MAY_BE_LARGE)
-      : unknown(
-          'integration-stuck',
-          subject,
-          'It is still creating its schema, and the warehouse has only just resumed.',
-        );
-  }
-  const hasDatabase = present(memory.replicas).some((each) => each.integrationId === id);
-  return clear('integration-stuck', subject, sight, ...(hasDatabase ? [] : [memory.replicas.sight]));
+  return rules?.stuckInWarehouse?.(scene, integration, sight) ?? clear('integration-stuck', subject, sight);
 }
 
-export function integrationMissing(scene: Scene, subject: Subject, goneAt?: number): Assessment {
-  const sight = subject.kind === 'integration' ? scene.memory.integrations.sight : scene.memory.replicas.sight;
-  if (goneAt === undefined && !isWhole(sight))
-    return unknown('integration-missing', subject, 'Not all of them were seen.');
-  const what = subject.kind === 'integration' ? 'integration' : 'zero-ETL database';
+/** `what` is the integration, or something that is a part of it. */
+export function integrationGone(subject: Subject, what: string, goneAt: Instant): Assessment {
+  const nextStep = 'Create it again; CloudTrail shows who deleted it. If it was meant to go, `retire` it.';
   return firing('integration-missing', subject, {
-    since: goneAt ?? scene.memory.replicas.knownSince ?? scene.now,
-    summary: goneAt ? `The ${what} is gone.` : `The configuration names this ${what}, and it was not found.`,
+    since: goneAt,
+    summary: `The ${what} is gone.`,
     evidence: {},
-    nextStep: goneAt
-      ? 'Create it again; CloudTrail shows who deleted it. If it was meant to go, `retire` it.'
-      : 'Create it, or correct its name under `replicas:`, which is that of the destination database.',
+    nextStep,
   });
 }
 
-export function assessIntegration(scene: Scene, integration: Dated<KnownIntegration>): Assessment[] {
+/** `rules` are those of the kind of feed that it carries. */
+export function assessIntegration<State extends CommonState>(
+  scene: RuleContext<State>,
+  integration: Dated<KnownIntegration>,
+  rules?: IntegrationRules<State>,
+): Assessment[] {
   const subject: Subject = { kind: 'integration', name: integration.name };
   const { sight } = scene.memory.integrations;
-  if (integration.goneAt !== undefined) return [integrationMissing(scene, subject, integration.goneAt)];
-  // Its status is a memory, which is no ground to open or to end anything.
+  if (integration.goneAt !== undefined) return [integrationGone(subject, 'integration', integration.goneAt)];
+  // A status from an earlier check is no ground to open or to end anything.
   if (sight?.state !== 'seen' || integration.lastSeenAt < sight.asOf) return [];
 
   const listed = sightOfOne(scene.memory.integrations, integration);
@@ -151,13 +141,13 @@ export function assessIntegration(scene: Scene, integration: Dated<KnownIntegrat
   const always = [clear('integration-missing', subject, listed), clear('cannot-see', subject, listed)];
   // Being deleted is no recovery.
   if (integration.status === 'deleting') {
-    const overdue = stuck(scene, subject, integration);
+    const overdue = stuck(scene, subject, integration, rules);
     return overdue.state === 'firing' ? [...always, overdue] : always;
   }
   return [
     ...always,
-    failed(scene, subject, integration),
-    needsAttention(scene, subject, integration),
-    stuck(scene, subject, integration),
+    failed(scene, subject, integration, rules?.afterRecreating),
+    needsAttention(scene, subject, integration, rules),
+    stuck(scene, subject, integration, rules),
   ];
 }

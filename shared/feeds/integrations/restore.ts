@@ -1,17 +1,30 @@
-import type { KnownIntegration } from '../../check/state.ts';
-import { commandFor } from '../../core/command-line.ts';
+import type { KnownIntegration } from '../../core/facts.ts';
 import type { Subject } from '../../core/finding.ts';
 import { describeTime, isoTime } from '../../core/time.ts';
 import type { Dated } from '../../core/versions.ts';
 import { noEvidence, type Result, result } from '../../restore/result.ts';
-import type { Inquiry } from '../interface/restore-context.ts';
+import type { RestoreContext } from '../interface/restore-context.ts';
 
 const FIRST_PATCH_THAT_KEEPS_INTEGRATIONS = 202;
 
 type Integration = Dated<KnownIntegration>;
 
+/** A feed and the integration that it depends on, or an integration by itself. */
+export interface Dependent {
+  subject: Subject;
+  integration?: Integration;
+  /** Why it has none that works. */
+  orphaned?: string;
+  /** What follows the advice to create the integration again. */
+  afterwards?: { advice: string; commands?: string[] };
+}
+
+const PLANNED = { wasNot: 'would not be', leaves: 'would leave', create: 'Afterwards, create' };
+const PAST = { wasNot: 'was not', leaves: 'leaves', create: 'Create' };
+type Tense = typeof PAST;
+
 /** Why this restore keeps no integration at all, if so. */
-function whyNotKept({ warehouse, memory, restore }: Inquiry): string | undefined {
+function whyNotKept({ warehouse, memory, restore }: RestoreContext): string | undefined {
   const { patch = '', namespaceArn } = memory.warehouse ?? {};
   const from = restore.snapshot?.namespaceArn;
   if (warehouse.kind === 'cluster') return 'a restore of a provisioned cluster keeps no integration';
@@ -23,63 +36,66 @@ function whyNotKept({ warehouse, memory, restore }: Inquiry): string | undefined
     : undefined;
 }
 
-function recreate(inquiry: Inquiry, subject: Subject): Pick<Result, 'nextStep' | 'commands'> {
-  const when = inquiry.planned ? 'Afterwards, create' : 'Create';
-  if (subject.kind !== 'copy-job') {
-    return { nextStep: `${when} the integration again, with its destination database or its jobs.` };
-  }
-  return {
-    nextStep:
-      `${when} the integration again, then drop the job and create it again. ` +
-      'Files since the snapshot are not picked up: load them with the COPY that `recover` writes.',
-    commands: inquiry.planned ? undefined : [commandFor(inquiry, 'recover', subject.name)],
-  };
-}
-
-function isNewerThanSnapshot({ restore }: Inquiry, { createdAt, status, errors }: Integration): boolean {
+function isNewerThanSnapshot({ restore }: RestoreContext, { createdAt, status, errors }: Integration): boolean {
   if (restore.snapshot && createdAt !== undefined) return createdAt > restore.snapshot.at;
   const blamesSnapshot = errors.some(({ code, message }) => /snapshot|recovery point/i.test(`${code} ${message}`));
   return status === 'needs_attention' && blamesSnapshot;
 }
 
-function newerThanSnapshot(inquiry: Inquiry, subject: Subject, { name, createdAt, status }: Integration): Result {
+function newerThanSnapshot(subject: Subject, { name, createdAt, status }: Integration, tense: Tense): Result {
   const created = createdAt === undefined ? '' : ` on ${describeTime(createdAt)},`;
   return result('integration-newer-than-snapshot', subject, {
     summary:
       `The integration ${name} was created${created} after the snapshot, ` +
-      `so the restore ${inquiry.planned ? 'would leave' : 'leaves'} it in NEEDS_ATTENTION.`,
+      `so the restore ${tense.leaves} it in NEEDS_ATTENTION.`,
     evidence: { integration: name, status, createdAt: createdAt && isoTime(createdAt) },
     nextStep: 'Restore a snapshot taken after the integration was created, or delete it and create it again.',
   });
 }
 
-/** What the restore does to a feed by way of its integration. `orphaned` says why the feed has none that works. */
-export function integrationResult(
-  inquiry: Inquiry,
-  subject: Subject,
-  integration: Integration | undefined,
-  orphaned?: string,
-): Result | undefined {
-  const { restore, planned } = inquiry;
-  const replaced = integration?.goneAt === undefined && (integration?.createdAt ?? 0) > restore.startedAt;
-  const evidence = { integration: integration?.name, status: integration?.goneAt ? 'gone' : integration?.status };
-  const failedSince = !planned && integration?.status === 'failed' && integration.statusSince >= restore.startedAt;
-  const why = whyNotKept(inquiry) ?? (failedSince ? 'AWS reports it as failed since the restore' : undefined);
+function evidenceOf(integration: Integration | undefined): Result['evidence'] {
+  return { integration: integration?.name, status: integration?.goneAt ? 'gone' : integration?.status };
+}
 
+function damageTo(inquiry: RestoreContext, dependent: Dependent, tense: Tense, whyLost?: string): Result | undefined {
+  const { subject, integration, orphaned, afterwards } = dependent;
+  const replaced = integration?.goneAt === undefined && (integration?.createdAt ?? 0) > inquiry.restore.startedAt;
+  const recreate = {
+    evidence: evidenceOf(integration),
+    nextStep: `${tense.create} the integration again, ${afterwards?.advice ?? 'with its destination database or its jobs.'}`,
+    commands: afterwards?.commands,
+  };
+  const why = whyNotKept(inquiry) ?? whyLost;
   if (why && !replaced && (integration || orphaned)) {
     const which = integration ? `The integration ${integration.name}` : 'Its integration';
-    const summary = `${which} ${planned ? 'would not be' : 'was not'} kept: ${why}.`;
-    return result('integrations-not-kept', subject, { summary, evidence, ...recreate(inquiry, subject) });
+    return result('integrations-not-kept', subject, { summary: `${which} ${tense.wasNot} kept: ${why}.`, ...recreate });
   }
   if (integration && !replaced && integration.goneAt === undefined && isNewerThanSnapshot(inquiry, integration)) {
-    return newerThanSnapshot(inquiry, subject, integration);
+    return newerThanSnapshot(subject, integration, tense);
   }
   const cause = integration?.goneAt === undefined ? orphaned : `The integration ${integration.name} was deleted`;
-  if (cause) {
-    const summary = `${cause}, and a restore does not bring an integration back.`;
-    return result('integration-deleted', subject, { summary, evidence, ...recreate(inquiry, subject) });
-  }
-  if (!planned || integration?.status !== 'failed') return undefined;
+  if (!cause) return undefined;
+  const summary = `${cause}, and a restore does not bring an integration back.`;
+  return result('integration-deleted', subject, { summary, ...recreate });
+}
+
+/** What a restore would do to a feed by way of its integration, if anything. */
+export function predictIntegration(inquiry: RestoreContext, dependent: Dependent): Result | undefined {
+  const { subject, integration } = dependent;
+  const damage = damageTo(inquiry, dependent, PLANNED);
+  if (damage || integration?.status !== 'failed') return damage;
   const summary = `The integration ${integration.name} has failed already, so nothing shows that it would resume.`;
-  return noEvidence(subject, summary, 'See what `check` says of it.', { evidence });
+  return noEvidence(subject, summary, 'See what `check` says of it.', { evidence: evidenceOf(integration) });
+}
+
+/** What the restore has done to a feed by way of its integration, if anything. */
+export function verifyIntegration(inquiry: RestoreContext, dependent: Dependent): Result | undefined {
+  const { integration } = dependent;
+  const hasFailed = integration?.status === 'failed' && integration.statusSince >= inquiry.restore.startedAt;
+  return damageTo(inquiry, dependent, PAST, hasFailed ? 'AWS reports it as failed since the restore' : undefined);
+}
+
+/** Names the integration in a feed's results, so that its own findings are muted with the feed's. */
+export function withIntegration(results: Result[], { integration }: Dependent): Result[] {
+  return results.map((each) => ({ ...each, integration: integration?.name }));
 }

@@ -1,17 +1,21 @@
-import type { Memory } from '../../check/state.ts';
-import type { JobFacts } from '../../core/facts.ts';
 import type { Instant } from '../../core/time.ts';
 import type { Dated } from '../../core/versions.ts';
+import type { JobFacts } from '../../feeds/auto-copy/jobs/job.ts';
+import type { LoadViews } from '../../feeds/auto-copy/state/state.ts';
+import type { Memory } from '../../feeds/kinds.ts';
 import type { Restore } from '../../restore/restore.ts';
+import type { Cadence } from '../../sql-budget/sql-budget.ts';
 import { migrateLedger, type OldLedger, type OldListing } from './ledger-1.ts';
 import { withAllowedTexts } from './texts-1.ts';
 
-export interface OldMemory extends Omit<Memory, 'ledgers' | 'coverage' | 'restores'> {
+export interface OldMemory extends Omit<Memory, 'ledgers' | 'coverage' | 'restores' | 'sql' | 'cadence'> {
+  sql?: NonNullable<Memory['sql']> & LoadViews & NonNullable<Memory['replicaViews']>;
+  cadence: Omit<Cadence, 'signatures'> & { signatures: { id: string; listed: string; disagreement?: string }[] };
   ledgers: OldLedger[];
   recordAsOf?: Record<string, Instant>;
   /** An inventory has none. */
   listings?: OldListing[];
-  restores?: (Restore & { historyKept?: true })[];
+  restores?: (Restore & { historyKept?: true; look?: { tables?: Memory['tablesAfterRestore'] } })[];
 }
 
 /** Format 1 did not note when a job began, so that is worked out from the versions that lead up to each. */
@@ -25,25 +29,42 @@ function withBirths(versions: Dated<JobFacts>[]): Dated<JobFacts>[] {
   return dated;
 }
 
+/** Format 1 kept what a look found of both kinds of feed together. */
+function sortByKind({ sql, cadence, restores }: OldMemory): Partial<Memory> {
+  const { signatures } = cadence;
+  const ofSignals = {
+    cadence: { ...cadence, signatures: signatures.map(({ id, listed }) => ({ id, listed })) },
+    disagreements: Object.fromEntries(
+      signatures.flatMap(({ id, disagreement }) => (disagreement ? [[id, disagreement]] : [])),
+    ),
+    tablesAfterRestore: restores?.findLast((each) => each.look)?.look?.tables,
+  };
+  if (!sql) return ofSignals;
+  const { asOf, answered, user, awaitingDatabase, tables, ...loadViews } = sql;
+  return { ...ofSignals, sql: { asOf, answered, user }, loadViews, replicaViews: { awaitingDatabase, tables } };
+}
+
 /** Turns a memory that was stored in format 1, with its ledgers, into today's. */
-export function migrateMemory({ recordAsOf, listings, restores, ledgers, ...rest }: OldMemory): Memory {
+export function migrateMemory(old: OldMemory): Memory {
+  const { recordAsOf, listings, restores, ledgers, ...rest } = old;
   const memory = withAllowedTexts({
     ...rest,
+    ...sortByKind(old),
     jobs: { ...rest.jobs, versions: withBirths(rest.jobs.versions) },
     restores: restores?.map(({ historyKept: _, look, ...restore }) => ({
       ...restore,
-      look: look && { tables: look.tables },
+      looked: look && true,
     })),
     ledgers: [],
     coverage: {},
   });
   const wipingRestores =
     restores?.flatMap(({ startedAt, failed, historyKept }) => (failed || historyKept ? [] : startedAt)) ?? [];
-  const migrated = ledgers.map((old) =>
-    migrateLedger(old, {
-      versions: memory.jobs.versions.filter(({ name }) => name === old.job),
-      recordAsOf: recordAsOf?.[old.job],
-      listing: listings?.find(({ job }) => job === old.job),
+  const migrated = ledgers.map((ledger) =>
+    migrateLedger(ledger, {
+      versions: memory.jobs.versions.filter(({ name }) => name === ledger.job),
+      recordAsOf: recordAsOf?.[ledger.job],
+      listing: listings?.find(({ job }) => job === ledger.job),
       wipingRestores,
     }),
   );

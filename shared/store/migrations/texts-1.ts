@@ -1,17 +1,13 @@
 import { allowedJobMessage } from '../../aws-text/job-messages.ts';
 import { allowedLoadError } from '../../aws-text/load-errors.ts';
 import { allowedReason } from '../../aws-text/table-reasons.ts';
-import type { Memory } from '../../check/state.ts';
-import type { TableGroup } from '../../core/facts.ts';
 import type { Finding } from '../../core/finding.ts';
 import type { Reading } from '../../core/reading.ts';
 import { joinOptions, readOptions } from '../../feeds/auto-copy/jobs/copy-options.ts';
 import { rereadJobs } from '../../feeds/auto-copy/jobs/job-versions.ts';
 import { tokenize } from '../../feeds/auto-copy/jobs/sql-tokens.ts';
-
-function mapReading<Item>(reading: Reading<Item[]>, change: (item: Item) => Item): Reading<Item[]> {
-  return reading.state === 'blind' ? reading : { ...reading, value: reading.value.map(change) };
-}
+import type { Memory } from '../../feeds/kinds.ts';
+import type { TableGroup } from '../../feeds/zero-etl/state/replica.ts';
 
 function allowedGroup(group: TableGroup): TableGroup {
   return { ...group, examples: group.examples.map((each) => ({ ...each, reason: allowedReason(each.reason) })) };
@@ -19,7 +15,7 @@ function allowedGroup(group: TableGroup): TableGroup {
 
 /** Version 0.1.0 stored more of AWS's texts than the allow-list lets through. This changes nothing stored since. */
 export function withAllowedTexts(memory: Memory): Memory {
-  const { integrations, jobs, sql, restores } = memory;
+  const { integrations, jobs, loadViews, replicaViews, tablesAfterRestore, restores } = memory;
   const versions = integrations.versions.map((each) => ({
     ...each,
     errors: each.errors.map(({ code, message }) => ({ code, message: allowedReason(message) })),
@@ -28,18 +24,18 @@ export function withAllowedTexts(memory: Memory): Memory {
     ...memory,
     integrations: { ...integrations, versions },
     jobs: rereadJobs(jobs),
-    sql: sql && {
-      ...sql,
-      tables: mapReading(sql.tables, allowedGroup),
-      activity: mapReading(sql.activity, ({ lastMessage, ...activity }) => ({
+    replicaViews: replicaViews && { ...replicaViews, tables: mapEach(replicaViews.tables, allowedGroup) },
+    tablesAfterRestore: tablesAfterRestore && mapEach(tablesAfterRestore, allowedGroup),
+    loadViews: loadViews && {
+      ...loadViews,
+      activity: mapEach(loadViews.activity, ({ lastMessage, ...activity }) => ({
         ...activity,
         lastMessage: lastMessage && { ...lastMessage, text: allowedJobMessage(lastMessage.text) },
       })),
     },
-    restores: restores?.map(({ look, results, ...restore }) => ({
+    restores: restores?.map(({ results, ...restore }) => ({
       ...restore,
       results: results?.map((each) => withAllowed(each, { options: allowedOptions, message: allowedReason })),
-      look: look && { ...look, tables: look.tables && mapReading(look.tables, allowedGroup) },
     })),
   };
 }
@@ -74,4 +70,8 @@ function withAllowed<Told extends Pick<Finding, 'summary' | 'evidence'>>(told: T
 /** The same for a finding that version 0.1.0 stored. */
 export function withAllowedEvidence(finding: Finding): Finding {
   return withAllowed(finding, FILTERS[finding.code] ?? {});
+}
+
+function mapEach<Item>(reading: Reading<Item[]>, change: (item: Item) => Item): Reading<Item[]> {
+  return reading.state === 'blind' ? reading : { ...reading, value: reading.value.map(change) };
 }

@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { rememberJobs } from '../../../shared/check/remember.ts';
-import { emptyMemory } from '../../../shared/check/state.ts';
 import { blind, seen } from '../../../shared/core/reading.ts';
 import { differ } from '../../../shared/feeds/auto-copy/jobs/job-versions.ts';
+import { rememberJobs } from '../../../shared/feeds/auto-copy/state/state.ts';
+import { emptyMemory } from '../../../shared/feeds/kinds.ts';
 import { check, deliverUnseen, minutes, withOrders } from '../../support/check.ts';
 import { cli, temporaryFile } from '../../support/cli.ts';
 

@@ -1,7 +1,6 @@
-import type { JobActivity, LoadFailure } from '../../../core/facts.ts';
 import { DAY_MS, type Instant, latest } from '../../../core/time.ts';
 import type { FileFailure } from './failures.ts';
-import type { TrackedFile } from './file.ts';
+import type { LoadFailure, TrackedFile } from './file.ts';
 
 /** A row of SYS_LOAD_HISTORY. */
 export interface LoadRow {
@@ -61,4 +60,21 @@ export function unexplainedFailure(
       ({ state, unloadedAt = 0 }) => state !== 'queued' && state !== 'unseen' && Math.abs(at - unloadedAt) < DAY_MS,
     );
   return untied.filter((each) => each.at > settledAt && !hasRejectedRow(each)).sort((a, b) => b.at - a.at)[0];
+}
+
+/** What SYS_LOAD_HISTORY and SYS_COPY_JOB_INFO hold of one job. */
+export interface JobActivity {
+  job: string;
+  table?: string;
+  lastCompletedAt?: Instant;
+  running: { startedAt: Instant; source?: string; files?: number }[];
+  /** The newest aborted load that could not be tied to a file. */
+  unexplainedFailure?: LoadFailure;
+  lastMessage?: { at: Instant; text: string };
+}
+
+export interface MessageRow {
+  job: string;
+  at: Instant;
+  text: string;
 }

@@ -1,7 +1,9 @@
 // Draws the conclusions that rest on absence: a file in S3 that no log shows, and a waiting file that has left S3.
+
+import { SURELY_KEPT_MS } from '../../../core/limits.ts';
 import type { Instant } from '../../../core/time.ts';
 import type { FileContext } from './context.ts';
-import { type Coverage, SURELY_KEPT_MS, unbrokenSince, unreadUntil } from './coverage.ts';
+import { type Coverage, hasUnreadRows, unbrokenSince, unreadUntil } from './coverage.ts';
 import { change, type TrackedFile, withState } from './file.ts';
 import { type Ledger, revise } from './ledger.ts';
 import { hasEarlierRows } from './loads.ts';
@@ -31,7 +33,7 @@ function awaitsUnreadRows(
   { coverage }: Classifying,
 ): boolean {
   const firstKnownAt = Math.min(arrivedAt, loads[0]?.readAt ?? arrivedAt);
-  if (state === 'queued' && (coverage.record?.unread || coverage.history?.unread)) return true;
+  if (state === 'queued' && hasUnreadRows(coverage)) return true;
   return unreadUntil(coverage.record) >= firstKnownAt || unreadUntil(coverage.history) >= absentAt;
 }
 

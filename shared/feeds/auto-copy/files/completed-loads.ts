@@ -158,3 +158,16 @@ export function applyCompletedLoads(
   applyCutNames(files, underCutNames, root, context);
   return { ledger: revise(ledger, { files: [...files.values()] }), opaqueCopyAt: latest(opaque) };
 }
+
+/** Notes on each file of one COPY how many of its rows were left out, or on the first that the batch lost them. */
+export function shareOutSkippedRows(
+  files: [CompletedLoad, ...CompletedLoad[]],
+  logged: { path: string; rows: number }[] = [],
+): void {
+  const [first] = files;
+  const rows = first.files === 1 ? [{ path: first.path, rows: first.errors }] : logged;
+  const rowsOf = new Map(rows.map((each) => [each.path, each.rows]));
+  const isItemised = rows.reduce((sum, each) => sum + each.rows, 0) >= first.errors;
+  for (const load of files) load.skippedRows = isItemised ? rowsOf.get(load.path) : undefined;
+  if (!isItemised) Object.assign(first, { skippedRows: first.errors, skippedInBatch: true });
+}

@@ -1,11 +1,9 @@
 // How much of S3 and of Redshift's two logs has been read for one ledger. Only this makes a file's absence mean anything.
 import type { Sight } from '../../../core/reading.ts';
-import { DAY_MS, HOUR_MS, type Instant, MINUTE_MS, SECOND_MS } from '../../../core/time.ts';
+import { HOUR_MS, type Instant, MINUTE_MS, SECOND_MS } from '../../../core/time.ts';
 import { lastSurviving, type Rewind } from '../../../restore/rewinds.ts';
 import { wholeSecond } from './loads.ts';
 
-/** Redshift keeps seven days. A row younger than this that has disappeared did not age out. */
-export const SURELY_KEPT_MS = 6.5 * DAY_MS;
 /** A row may become visible well after its time, so this much is read again where the limit allows. */
 const OVERLAP_MS = HOUR_MS;
 const LEAST_OVERLAP_MS = MINUTE_MS;
@@ -171,4 +169,9 @@ export function startOver({ breaks, opaqueCopyAt }: Coverage, readAt: Instant | 
 
 export function isSweepOwed({ listing, sweepOwedSince = 0 }: Coverage): boolean {
   return (listing?.sweptAsOf ?? -1) < sweepOwedSince;
+}
+
+/** Whether a limit has deferred rows of either log. */
+export function hasUnreadRows({ record, history }: Coverage): boolean {
+  return Boolean(record?.unread ?? history?.unread);
 }

@@ -1,5 +1,4 @@
 // One key under a job's prefix, and what became of it. docs/architecture.md says how its state changes.
-import type { LoadFailure } from '../../../core/facts.ts';
 import type { Instant } from '../../../core/time.ts';
 
 export type FileState =
@@ -122,4 +121,15 @@ export function withState(file: TrackedFile, state: FileState, stateAt: Instant,
     beforeWatch: undefined,
     failure: state === 'unverified' ? file.failure : undefined,
   });
+}
+
+export interface LoadFailure {
+  at: Instant;
+  queryId?: string;
+  table?: string;
+  line?: number;
+  column?: string;
+  code?: number;
+  /** The known phrases of Redshift's message. Show it through `explainLoadError`. */
+  message?: string;
 }

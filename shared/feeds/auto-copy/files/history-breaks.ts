@@ -1,6 +1,8 @@
 // Notices where the load history has lost rows that were never read: by age, or wiped, as a restore may do.
+
+import { SURELY_KEPT_MS } from '../../../core/limits.ts';
 import { earliest, type Instant } from '../../../core/time.ts';
-import { addBreak, type Break, type Coverage, SURELY_KEPT_MS, withAgedOut } from './coverage.ts';
+import { addBreak, type Break, type Coverage, withAgedOut } from './coverage.ts';
 
 /** How much load history there is. */
 export interface HistoryExtent {

@@ -1,8 +1,8 @@
 // What a table is owed from one prefix. It outlives any one job.
-import type { S3Location } from '../../../core/facts.ts';
 import type { Instant } from '../../../core/time.ts';
 import type { Deadline } from '../../../patterns/learned.ts';
 import type { CopyDefinition } from '../jobs/copy-statement.ts';
+import type { S3Location } from '../jobs/job.ts';
 import type { Target } from '../jobs/target.ts';
 import type { FileRules, FileState, TrackedFile } from './file.ts';
 import type { Shard } from './shard.ts';

@@ -1,9 +1,10 @@
 // Takes what S3 shows into a ledger.
+
+import { SURELY_KEPT_MS } from '../../../core/limits.ts';
 import { DAY_MS, type Instant, SECOND_MS } from '../../../core/time.ts';
 import { cutStems, fileFinder, identityOf, mayBeCut, spellings } from '../jobs/key-encoding.ts';
 import { withArrivals } from './arrivals.ts';
 import type { FileContext } from './context.ts';
-import { SURELY_KEPT_MS } from './coverage.ts';
 import { change, isEmptied, isSettled, type TrackedFile, withState } from './file.ts';
 import { isCovered, type KeyRange } from './key-ranges.ts';
 import { type Ledger, revise, scopeStart } from './ledger.ts';

@@ -1,8 +1,8 @@
 // Gives each job its ledger. What is owed belongs to the table and the key, so it outlives a job's id, name and prefix.
 
-import type { JobFacts, S3Location } from '../../../core/facts.ts';
 import { DAY_MS, type Instant } from '../../../core/time.ts';
 import type { Dated } from '../../../core/versions.ts';
+import type { JobFacts, S3Location } from '../jobs/job.ts';
 import { isSameTarget, type Target, targetOfJob } from '../jobs/target.ts';
 import { change, withState } from './file.ts';
 import { type Ledger, revise } from './ledger.ts';

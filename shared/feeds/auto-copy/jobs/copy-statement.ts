@@ -1,6 +1,6 @@
-import type { JobFacts } from '../../../core/facts.ts';
 import { quoteIdentifier, quoteLiteral } from '../../../core/text.ts';
 import { type CopyOption, isRole, joinOptions, readOptions } from './copy-options.ts';
+import type { JobFacts } from './job.ts';
 import { isKeyword, tokenize } from './sql-tokens.ts';
 
 /** All that a plain COPY takes from a job. */

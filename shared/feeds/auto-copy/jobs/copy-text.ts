@@ -1,5 +1,5 @@
-import type { JobFacts, S3Location } from '../../../core/facts.ts';
 import { joinOptions, readOptions } from './copy-options.ts';
+import type { JobFacts, S3Location } from './job.ts';
 import { mayBeCut } from './key-encoding.ts';
 import { isKeyword, joinTokens, nameValue, stringValue, type Token, tokenize } from './sql-tokens.ts';
 

@@ -1,7 +1,7 @@
-import type { JobFacts, S3Location } from '../../../core/facts.ts';
 import { quoteLiteral } from '../../../core/text.ts';
 import type { Inventory } from '../../../core/versions.ts';
 import { parseCopy } from './copy-text.ts';
+import type { JobFacts, S3Location } from './job.ts';
 
 export type JobDefinition = Pick<JobFacts, 'auto' | 'target' | 'options'> & { source?: string };
 

@@ -1,6 +1,6 @@
 // Tells whether a COPY went into a job's table. The load history names no schema, so SYS_QUERY_DETAIL is asked.
-import type { JobFacts } from '../../../core/facts.ts';
 import { tableOf } from './copy-text.ts';
+import type { JobFacts } from './job.ts';
 
 /** In lower case, which is how Redshift folds names unless it is told not to. */
 export interface Target {

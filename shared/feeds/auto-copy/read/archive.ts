@@ -1,15 +1,7 @@
 // Reads and writes the shards of a ledger's archive.
 import pMap from 'p-map';
-import type { Memory } from '../../../check/state.ts';
 import { groupBy } from '../../../core/group-by.ts';
-import {
-  fileContext,
-  type LedgerInHand,
-  ledgersInHand,
-  limitsOf,
-  type Task,
-  withLedgers,
-} from '../../interface/read-policy.ts';
+import type { Task } from '../../interface/check-context.ts';
 import { describeShard, filesToArchive, mergeIntoShard, shardIndexOf, shardsOfName } from '../files/archive.ts';
 import type { FileContext } from '../files/context.ts';
 import { isSettled, type TrackedFile } from '../files/file.ts';
@@ -18,6 +10,8 @@ import { decodeShard, encodeShard, type Shard } from '../files/shard.ts';
 import { rewindFile } from '../files/undo.ts';
 import { fileFinder, identityOf, type Keyed, otherNames } from '../jobs/key-encoding.ts';
 import { withoutShards } from '../state/start-over.ts';
+import type { AutoCopyState } from '../state/state.ts';
+import { fileContext, type LedgerInHand, ledgersInHand, withLedgers } from '../state/watched-ledgers.ts';
 
 const SHARDS_AT_ONCE = 4;
 
@@ -135,7 +129,7 @@ export async function recallOwed(
 /** For an audit, which shows every file: empties the archive into the ledger, the newest shards first. */
 export async function recallAll(task: Task, each: LedgerInHand, context: FileContext): Promise<LedgerInHand> {
   const { ledger } = each;
-  let room = 2 * limitsOf(task).openFiles - ledger.files.length;
+  let room = 2 * task.limits.openFiles - ledger.files.length;
   const taken = new Set<Shard>();
   for (const shard of ledger.shards.toSorted((a, b) => b.newestAt - a.newestAt)) {
     room -= shard.files;
@@ -160,18 +154,19 @@ export async function archive(
   waiting: TrackedFile[] = [],
 ): Promise<LedgerInHand> {
   const { ledger, rules, coverage } = each;
-  const [write, limits] = [task.shards?.write, limitsOf(task)];
+  const [write, limits] = [task.shards?.write, task.limits];
   const sweptAsOf = ledger.location ? (coverage.listing?.sweptAsOf ?? 0) : context.now;
-  const moving = write && filesToArchive(ledger, rules, limits, sweptAsOf, isWanted);
-  for (const [index, files] of moving ? groupBy(waiting, ({ key }) => shardIndexOf(ledger.shards, key)) : []) {
-    moving?.set(index, [...(moving.get(index) ?? []), ...files]);
+  if (!write) return each;
+  const moving = filesToArchive(ledger, rules, limits, sweptAsOf, isWanted);
+  for (const [index, files] of groupBy(waiting, ({ key }) => shardIndexOf(ledger.shards, key))) {
+    moving.set(index, [...(moving.get(index) ?? []), ...files]);
   }
-  if (!write || !moving?.size) return each;
+  if (moving.size === 0) return each;
 
   const replaced = new Map<Shard | undefined, Shard[]>();
   const moved = new Set<TrackedFile>();
   async function store(held: TrackedFile[], shard?: Shard): Promise<void> {
-    const added = moving?.get(shard ? ledger.shards.indexOf(shard) : 0) ?? [];
+    const added = moving.get(shard ? ledger.shards.indexOf(shard) : 0) ?? [];
     const toShard = async (files: TrackedFile[]) => ({
       ...describeShard((await task.shards?.write?.(encodeShard(files))) ?? '', files, context.rewinds),
       stale: shard?.stale || files.some((file) => !isSettled(file, rules)) || undefined,
@@ -193,7 +188,7 @@ export async function archive(
   return damaged.length > 0 ? afterDamage(next, damaged, context).damaged : next;
 }
 
-export async function archiveSettled(task: Task, memory: Memory): Promise<Memory> {
+export async function archiveSettled(task: Task, memory: AutoCopyState): Promise<AutoCopyState> {
   const now = task.probe.runtime.now();
   const archived = await pMap(
     ledgersInHand(task, memory),

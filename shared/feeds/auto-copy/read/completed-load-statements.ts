@@ -1,19 +1,9 @@
 import type { Statement } from '../../../aws/statement.ts';
 import type { CompletedLoad } from '../files/completed-loads.ts';
-import type { LogSpan } from '../files/coverage.ts';
 import { compareKeys } from '../files/key-ranges.ts';
 import type { LoadTarget } from '../jobs/target.ts';
+import type { LoadSearch } from '../state/history-query.ts';
 import { inSpans, Parameters, sortKeyOf } from './log-spans.ts';
-
-/** The completed loads, in some spans, of the paths from `first` to `last`. */
-export interface LoadSearch {
-  first: string;
-  last: string;
-  spans: LogSpan[];
-  /** Its loads by hand are wanted too where Redshift does not say which files they took. */
-  table?: string;
-  onlyWithErrors?: true;
-}
 
 function matches({ first, last, spans, table, onlyWithErrors }: LoadSearch, parameters: Parameters): string {
   const inRange = `file_path BETWEEN ${parameters.text(first)} AND ${parameters.text(last)}`;

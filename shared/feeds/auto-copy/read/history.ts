@@ -1,61 +1,21 @@
 // Reads on in the load history: every completed COPY, by a job or by hand, of a file under a ledger's prefix.
 import pMap from 'p-map';
 import type { SqlSession } from '../../../aws/data-api.ts';
-import type { Memory } from '../../../check/state.ts';
 import { groupBy } from '../../../core/group-by.ts';
 import { blindnessOf, known, type Sight, sightOf } from '../../../core/reading.ts';
 import { latest } from '../../../core/time.ts';
-import { fileContext, type LedgerInHand, limitsOf, type Task } from '../../interface/read-policy.ts';
+import type { Task } from '../../interface/check-context.ts';
 import type { LoadRow } from '../files/activity.ts';
-import { applyCompletedLoads, type CompletedLoad, type PlacedLoad, pathRange } from '../files/completed-loads.ts';
-import { advance, type LogRequest, nextRequest } from '../files/coverage.ts';
-import { isSettled } from '../files/file.ts';
+import { applyCompletedLoads, type CompletedLoad, shareOutSkippedRows } from '../files/completed-loads.ts';
+import { advance } from '../files/coverage.ts';
 import { breaksAfter, type HistoryState, keptFrom } from '../files/history-breaks.ts';
-import { isCutFrom, spellings } from '../jobs/key-encoding.ts';
-import { type LoadTarget, mayBeNamed, wentInto } from '../jobs/target.ts';
+import { bucketOfLedger, historyRequestOf, loadsUnderPrefix, placeLoads, searchesOf } from '../state/history-query.ts';
+import type { Recorded } from '../state/record-rows.ts';
+import type { AutoCopyState } from '../state/state.ts';
+import { fileContext, type LedgerInHand } from '../state/watched-ledgers.ts';
 import { withRecalled } from './archive.ts';
-import { completedLoads, type LoadSearch, skippedRows } from './completed-load-statements.ts';
-import type { Recorded } from './record.ts';
+import { completedLoads, skippedRows } from './completed-load-statements.ts';
 import { readForCopies, readTargets } from './targets.ts';
-
-function bucketOf({ ledger, bucket, job }: Recorded): string | undefined {
-  return ledger.location?.bucket ?? bucket ?? job.channel?.bucket;
-}
-
-/** An audit also shows the rows of files that the archive keeps without them. */
-function requestOf({ mode }: Task, { coverage }: LedgerInHand): LogRequest {
-  const request = nextRequest(coverage.history);
-  return mode === 'audit' ? { ...request, spans: [{ from: 0 }] } : request;
-}
-
-/** A check that keeps no memory asks only about the files in question, and for COPYs that left rows out. */
-function searchesOf(task: Task, each: Recorded): LoadSearch[] {
-  const { ledger, rules } = each;
-  const bucket = bucketOf(each);
-  const whole = bucket && pathRange([`${bucket}/${ledger.location?.prefix ?? ''}`]);
-  if (!whole) return [];
-  const { spans } = requestOf(task, each);
-  const table = ledger.table?.name;
-  if (task.mode !== 'on-demand' || task.shards) return [{ ...whole, spans, table }];
-  const inQuestion = pathRange(ledger.files.flatMap((file) => (isSettled(file, rules) ? [] : `${bucket}/${file.key}`)));
-  return [{ ...whole, spans, onlyWithErrors: true }, ...(inQuestion ? [{ ...inQuestion, spans }] : [])];
-}
-
-/** The loads that may be of the ledger's files into its table. */
-function loadsOf(each: Recorded, loads: CompletedLoad[]): (CompletedLoad & { byLoader: boolean })[] {
-  const { ledger, job } = each;
-  const root = `${bucketOf(each)}/${ledger.location?.prefix ?? ''}`;
-  const isUnder = (path: string) =>
-    spellings(path).some((key) => key.startsWith(root)) || isCutFrom(`s3://${path}`, `s3://${root}`);
-  const ids = new Set(ledger.loaders.map(({ id }) => id));
-  return loads.flatMap((load) => {
-    const byLoader = load.jobId !== undefined && ids.has(load.jobId) && load.database === job.database;
-    const isOpaque = load.unitemised && load.jobId === undefined;
-    return (isOpaque || isUnder(load.path)) && (byLoader || mayBeNamed(ledger.table, load.table))
-      ? Object.assign({}, load, { byLoader })
-      : [];
-  });
-}
 
 /** The history counts a COPY's errors, and only the error view says in which of its files they were. */
 async function countSkippedRows(session: SqlSession, loads: CompletedLoad[]): Promise<void> {
@@ -65,37 +25,19 @@ async function countSkippedRows(session: SqlSession, loads: CompletedLoad[]): Pr
   );
   const ofBatches = [...withErrors].flatMap(([queryId, [load]]) => (load.files === 1 ? [] : queryId));
   const logged = known(await readForCopies(session, skippedRows, ofBatches));
-  for (const [queryId, files] of withErrors) {
-    const [first] = files;
-    const rows = first.files === 1 ? [{ path: first.path, rows: first.errors }] : (logged?.get(queryId) ?? []);
-    const rowsOf = new Map(rows.map((each) => [each.path, each.rows]));
-    const isItemised = rows.reduce((sum, each) => sum + each.rows, 0) >= first.errors;
-    for (const load of files) load.skippedRows = isItemised ? rowsOf.get(load.path) : undefined;
-    if (!isItemised) Object.assign(first, { skippedRows: first.errors, skippedInBatch: true });
-  }
-}
-
-function place(
-  each: LedgerInHand,
-  loads: ReturnType<typeof loadsOf>,
-  targets: Map<string, LoadTarget[]> | undefined,
-): PlacedLoad[] {
-  return loads.flatMap((load) => {
-    const isOurs = load.byLoader || wentInto(each.ledger.table, targets?.get(load.queryId) ?? []);
-    return isOurs === false ? [] : Object.assign(load, { proven: isOurs === true });
-  });
+  for (const [queryId, files] of withErrors) shareOutSkippedRows(files, logged?.get(queryId));
 }
 
 /** Gives back, with their cursors moved on, the ledgers whose loads could be read. */
 export async function readHistory(
   task: Task,
   session: SqlSession,
-  memory: Memory,
+  memory: AutoCopyState,
   inHand: Recorded[],
   { history, jobLoads }: { history: HistoryState; jobLoads: LoadRow[] },
 ): Promise<{ read: LedgerInHand[]; sight?: Sight }> {
-  const searches = inHand.flatMap((each) => searchesOf(task, each));
-  const maxRows = limitsOf(task).rowsPerStatement;
+  const searches = inHand.flatMap((each) => searchesOf(task, each, task.shards !== undefined));
+  const maxRows = task.limits.rowsPerStatement;
   const reading = searches.length > 0 ? await session.run(completedLoads(searches, maxRows)) : undefined;
   if (reading?.state === 'blind') return { read: [], sight: reading };
   const rows = reading?.value ?? [];
@@ -104,7 +46,7 @@ export async function readHistory(
 
   const byBucket = groupBy(rows, (load) => (load.unitemised ? '' : load.path.slice(0, load.path.indexOf('/'))));
   const found = inHand.map((each) =>
-    loadsOf(each, [...(byBucket.get(bucketOf(each) ?? '/') ?? []), ...(byBucket.get('') ?? [])]),
+    loadsUnderPrefix(each, [...(byBucket.get(bucketOfLedger(each) ?? '/') ?? []), ...(byBucket.get('') ?? [])]),
   );
   const byOthers = found.flatMap((loads) => loads.flatMap((load) => (load.byLoader ? [] : load.queryId)));
   const { targets, inHand: learned } = await readTargets(session, byOthers, inHand, jobLoads);
@@ -113,8 +55,8 @@ export async function readHistory(
 
   async function take(each: LedgerInHand, index: number): Promise<LedgerInHand> {
     const recorded = inHand[index] as Recorded;
-    const bucket = bucketOf(recorded) ?? '';
-    const loads = place(each, found[index] ?? [], known(targets));
+    const bucket = bucketOfLedger(recorded) ?? '';
+    const loads = placeLoads(each, found[index] ?? [], known(targets));
     const context = fileContext(memory, each, history.asOf);
     const names = loads.map(({ path }) => ({ key: path.slice(bucket.length + 1) }));
     const applied = await withRecalled(task, each, names, context, (held) =>
@@ -128,7 +70,7 @@ export async function readHistory(
       ledger: applied.ledger,
       coverage: {
         ...coverage,
-        history: advance(requestOf(task, each), cutAt, history.asOf, keptFrom(history)),
+        history: advance(historyRequestOf(task, each), cutAt, history.asOf, keptFrom(history)),
         breaks: breaksAfter(coverage, history, recorded.firstQueuedAt),
         opaqueCopyAt: latest([coverage.opaqueCopyAt, applied.opaqueCopyAt]),
       },

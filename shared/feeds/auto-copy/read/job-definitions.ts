@@ -1,10 +1,8 @@
 import type { Statement } from '../../../aws/statement.ts';
 import { digest } from '../../../core/digest.ts';
-import type { JobFacts } from '../../../core/facts.ts';
 import { isRole } from '../jobs/copy-options.ts';
 import { parseCopy, parseLocation } from '../jobs/copy-text.ts';
-
-export type JobRow = Omit<JobFacts, 'name' | 'database' | 'channel'> & { jobName: string };
+import type { JobRow } from '../state/job-readings.ts';
 
 const DEFINING_COLUMNS = ['job_text', 'data_source', 'iam_role'];
 const ROLE_COLUMN_WIDTH = 128;

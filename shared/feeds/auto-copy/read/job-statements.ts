@@ -1,24 +1,12 @@
 import type { Statement } from '../../../aws/statement.ts';
 import { allowedJobMessage } from '../../../aws-text/job-messages.ts';
-import type { JobFacts } from '../../../core/facts.ts';
 import { groupBy } from '../../../core/group-by.ts';
-import type { Instant } from '../../../core/time.ts';
-import type { LogSpan } from '../files/coverage.ts';
+import type { MessageRow } from '../files/activity.ts';
 import type { RecordRow } from '../files/record.ts';
 import { crcOfEtag } from '../jobs/key-encoding.ts';
+import type { ChannelRow } from '../state/job-readings.ts';
+import type { RecordQuery } from '../state/record-query.ts';
 import { inSpans, Parameters, sortKeyOf } from './log-spans.ts';
-
-export const whoAmI: Statement<{ name: string; seesAll: boolean }> = {
-  name: 'who-am-i',
-  views: 'SVV_USER_INFO',
-  sql: `SELECT u.user_name, u.superuser, g.role_name
-    FROM svv_user_info u
-    LEFT JOIN svv_user_grants g ON g.user_id = u.user_id AND g.role_name = 'sys:monitor'
-    WHERE u.user_name = current_user`,
-  read: (row) => ({ name: row.text('user_name') ?? '', seesAll: row.flag('superuser') || !!row.text('role_name') }),
-};
-
-export type ChannelRow = NonNullable<JobFacts['channel']> & { database?: string; jobName?: string };
 
 export const jobChannels: Statement<ChannelRow> = {
   name: 'channels',
@@ -42,14 +30,6 @@ export const localDatabases: Statement<string> = {
   sql: `SELECT database_name FROM svv_redshift_databases WHERE LOWER(TRIM(database_type)) = 'local'`,
   read: (row) => row.text('database_name') ?? '',
 };
-
-export interface RecordQuery {
-  /** What is asked of each job, by `database/job`. */
-  spans: Map<string, LogSpan[]>;
-  /** All is asked of any other job, or only of those with this name, bare or full, or of none. */
-  others: 'all' | 'none' | { named: string };
-  maxRows: number;
-}
 
 function isAsked({ spans, others }: RecordQuery, parameters: Parameters): string {
   const alike = groupBy(spans, ([, own]) => JSON.stringify(own));
@@ -117,12 +97,6 @@ export function fileRecord(query: RecordQuery): Statement<RecordRow> {
       };
     },
   };
-}
-
-export interface MessageRow {
-  job: string;
-  at: Instant;
-  text: string;
 }
 
 export const jobMessages: Statement<MessageRow> = {

@@ -1,77 +1,40 @@
 // Lists each ledger's prefix, as far as this check's calls reach.
 import pMap from 'p-map';
-import type { Memory } from '../../../check/state.ts';
-import { type Seen, sightOf } from '../../../core/reading.ts';
 import type { Instant } from '../../../core/time.ts';
-import {
-  fileContext,
-  type LedgerInHand,
-  ledgersInHand,
-  limitsOf,
-  type Task,
-  withLedgers,
-} from '../../interface/read-policy.ts';
+import type { Task } from '../../interface/check-context.ts';
 import { chooseAnchors } from '../files/anchors.ts';
-import { type Coverage, isSweepOwed, type ListingProgress } from '../files/coverage.ts';
-import { applyListing, type Listing, reachesRecord } from '../files/listing.ts';
+import { isSweepOwed } from '../files/coverage.ts';
+import { applyListing, reachesRecord } from '../files/listing.ts';
 import { isDormant } from '../state/job-files.ts';
+import { afterListing, callsFor } from '../state/listing-progress.ts';
 import { Room } from '../state/room.ts';
+import type { AutoCopyState } from '../state/state.ts';
+import { fileContext, type LedgerInHand, ledgersInHand, withLedgers } from '../state/watched-ledgers.ts';
 import { archive, findArchived } from './archive.ts';
 import { listPrefix } from './s3.ts';
 
 /** Each listing under way holds up to 50,000 objects in memory. */
 const JOBS_AT_ONCE = 3;
-const KEEP = { scheduled: 'data', 'on-demand': 'none', audit: 'all' } as const;
 const NOTHING_LISTED = { whole: false, objects: 0, deferred: 0, reachedRecord: false };
-
-/** The usual few calls, one more for each page of keys that Redshift has seen first, and all while a sweep is owed. */
-function callsFor(task: Task, coverage: Coverage): number {
-  const { mostListCalls, keysPerListCall } = limitsOf(task);
-  if (task.mode !== 'scheduled' || isSweepOwed(coverage)) return mostListCalls;
-  const behind = Math.floor((coverage.unlistedKeys ?? 0) / keysPerListCall);
-  return Math.min(mostListCalls, task.probe.runtime.config.listCalls + behind);
-}
-
-function afterListing(
-  before: ListingProgress | undefined,
-  listing: Listing,
-  sight: Seen,
-  isResumed: boolean,
-  deferredNow: number,
-) {
-  const goesOn = isResumed && !listing.whole;
-  const sweepStartedAt = goesOn ? before?.sweepStartedAt : sight.asOf;
-  const deferred = deferredNow + (goesOn ? (before?.deferred ?? 0) : 0);
-  const { whole, sweepAfter } = listing;
-  const sweptAsOf = sweepAfter === undefined && deferred === 0 ? sweepStartedAt : before?.sweptAsOf;
-  return {
-    sight: sightOf(sight),
-    whole,
-    objects: listing.objects.length,
-    deferred,
-    sweepAfter,
-    sweepStartedAt,
-    sweptAsOf,
-  };
-}
 
 async function listLedger(
   task: Task,
-  memory: Memory,
+  memory: AutoCopyState,
   each: LedgerInHand,
   room: Room,
   now: Instant,
 ): Promise<LedgerInHand> {
   const { ledger, coverage } = each;
   const { location } = ledger;
-  if (!location || (task.mode === 'scheduled' && isDormant(ledger, coverage))) return each;
+  if (!location || (task.policy.hasNextCheck && isDormant(ledger, coverage))) return each;
   const before = coverage.listing;
-  const [maxCalls, keysPerCall] = [callsFor(task, coverage), limitsOf(task).keysPerListCall];
-  const steady = task.mode === 'scheduled' && before !== undefined;
+  const { listCalls } = task.probe.runtime.config;
+  const [maxCalls, keysPerCall] = [callsFor(task, listCalls, coverage), task.limits.keysPerListCall];
+  const steady = task.policy.hasNextCheck && before !== undefined;
   const sweepAfter = (steady && before.sweepAfter) || '';
   // Around each series it meets old keys, out of the sweep's order, so a first sweep allows no more series than usual.
   const isFirstSweep = steady && before.sweptAsOf === undefined;
-  const maxSeries = Math.floor((isFirstSweep ? task.probe.runtime.config.listCalls : maxCalls) / 2);
+  const maxSeries = Math.floor((isFirstSweep ? listCalls : maxCalls) / 2);
   const reading = await listPrefix(task.probe, {
     location,
     maxCalls,
@@ -96,7 +59,7 @@ async function listLedger(
     archived,
     sweptAsOf: before?.sweptAsOf,
     room: room.leftFor(each),
-    keep: KEEP[task.mode],
+    keep: task.policy.outOfScopeKept,
   };
   const applied = applyListing(ledger, reading.value, intake);
   const listing = {
@@ -118,12 +81,12 @@ async function listLedger(
 /** Lists the prefixes of the ledgers that `isDue` picks. */
 export async function listFiles(
   task: Task,
-  memory: Memory,
+  memory: AutoCopyState,
   now: Instant,
   isDue: (each: LedgerInHand) => boolean = () => true,
-): Promise<Memory> {
+): Promise<AutoCopyState> {
   const inHand = ledgersInHand(task, memory);
-  const room = new Room(inHand, limitsOf(task).openFiles);
+  const room = new Room(inHand, task.limits.openFiles);
   const list = (each: LedgerInHand) => listLedger(task, memory, each, room, now);
   return withLedgers(memory, await pMap(inHand.filter(isDue), list, { concurrency: JOBS_AT_ONCE }));
 }

@@ -1,9 +1,9 @@
 import { type Statement, timestampParameter } from '../../../aws/statement.ts';
 import { allowedLoadError } from '../../../aws-text/load-errors.ts';
-import type { RunningCopy } from '../../../check/state.ts';
 import { type Instant, SECOND_MS } from '../../../core/time.ts';
 import type { ErrorRow, LoadRow } from '../files/activity.ts';
 import type { HistoryExtent } from '../files/history-breaks.ts';
+import type { RunningCopy } from '../state/state.ts';
 
 const MAX_FAILURE_ROWS = 2000;
 

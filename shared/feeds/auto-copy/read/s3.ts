@@ -1,12 +1,12 @@
 import { type _Object, ListObjectsV2Command, S3Client } from '@aws-sdk/client-s3';
 import { failedCall, isRefusal, type Probe } from '../../../aws/call.ts';
 import { errorName } from '../../../core/errors.ts';
-import type { S3Location } from '../../../core/facts.ts';
 import { blind, type Reading, seen } from '../../../core/reading.ts';
 import { SECOND_MS } from '../../../core/time.ts';
 import type { Anchor } from '../files/anchors.ts';
 import { compareKeys, isCovered, type KeyRange, skipCovered } from '../files/key-ranges.ts';
 import type { Listing, S3Object } from '../files/listing.ts';
+import type { S3Location } from '../jobs/job.ts';
 import { crcOfEtag } from '../jobs/key-encoding.ts';
 
 export interface ListingPlan {

@@ -2,10 +2,11 @@ import type { SqlSession } from '../../../aws/data-api.ts';
 import type { Statement } from '../../../aws/statement.ts';
 import { groupBy } from '../../../core/group-by.ts';
 import { type Reading, seen } from '../../../core/reading.ts';
-import type { LedgerInHand } from '../../interface/read-policy.ts';
 import type { LoadRow } from '../files/activity.ts';
 import { revise } from '../files/ledger.ts';
 import { type LoadTarget, withSchemaOf } from '../jobs/target.ts';
+import { ownLoadOf } from '../state/history-query.ts';
+import type { LedgerInHand } from '../state/watched-ledgers.ts';
 import { loadTargets } from './completed-load-statements.ts';
 
 /** Keeps a statement well within the Data API's 100 KB. */
@@ -28,11 +29,6 @@ export async function readForCopies<Row extends { queryId: string }>(
     groupBy(rows, (row) => row.queryId),
     asOf,
   );
-}
-
-function ownLoadOf({ ledger }: LedgerInHand, loads: LoadRow[]): string | undefined {
-  if (!ledger.table || ledger.table.schema !== undefined) return undefined;
-  return loads.find(({ jobId, status }) => status === 'completed' && jobId === ledger.loaders.at(-1)?.id)?.queryId;
 }
 
 /** The tables that these COPYs wrote to. A job whose COPY names no schema learns its own on the way. */

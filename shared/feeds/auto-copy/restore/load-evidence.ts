@@ -1,19 +1,19 @@
 // Finds what shows which files were loaded between a snapshot and its restore. Without that, a lost one leaves no trace.
 
-import { DAY_MS, MINUTE_MS, SECOND_MS } from '../../../core/time.ts';
-import { rewindsOf } from '../../../restore/restore.ts';
+import { DAY_MS, latest, MINUTE_MS, SECOND_MS } from '../../../core/time.ts';
+import { type Restore, rewindsOf } from '../../../restore/restore.ts';
 import type { Rewind } from '../../../restore/rewinds.ts';
-import type { Inquiry } from '../../interface/restore-context.ts';
 import { type Break, unknownSpans } from '../files/coverage.ts';
 import type { FileRules, TrackedFile } from '../files/file.ts';
 import type { Account, Holding } from '../state/job-files.ts';
+import type { AutoCopyRestoreContext, AutoCopyState } from '../state/state.ts';
 
 /** How long before the restore's start the last sight of a job's files may be. */
 const UNWATCHED_MS = 15 * MINUTE_MS;
 
 type Witness = 'inventory' | 'load history' | undefined;
 
-function isBroken({ memory }: Inquiry, breaks: Break[], { snapshotAt, startedAt }: Rewind): boolean {
+function isBroken({ memory }: AutoCopyRestoreContext, breaks: Break[], { snapshotAt, startedAt }: Rewind): boolean {
   return unknownSpans(breaks, rewindsOf(memory.restores)).some(
     ({ from, until }) => from < startedAt && until > snapshotAt,
   );
@@ -27,7 +27,7 @@ function needsHistory({ files }: Holding, { manual }: FileRules): boolean {
   return manual || files.some(({ loads, arrivedAt, goneAt = Infinity }) => loads && goneAt - arrivedAt < DAY_MS);
 }
 
-function isRemembered(inquiry: Inquiry, { ledger, coverage }: Holding, rewind: Rewind): boolean {
+function isRemembered(inquiry: AutoCopyRestoreContext, { ledger, coverage }: Holding, rewind: Rewind): boolean {
   const { restore, settings } = inquiry;
   const unwatchedMs = rewind.startedAt - (restore.watchedUntil[ledger.id] ?? 0);
   return (
@@ -39,7 +39,7 @@ function isRemembered(inquiry: Inquiry, { ledger, coverage }: Holding, rewind: R
 }
 
 /** Redshift's history may survive a restore, be wiped by it, or be rewound to the snapshot with the rest. */
-function isInHistory(inquiry: Inquiry, holding: Holding, rewind: Rewind, rules: FileRules): boolean {
+function isInHistory(inquiry: AutoCopyRestoreContext, holding: Holding, rewind: Rewind, rules: FileRules): boolean {
   const { ledger, files, coverage } = holding;
 
   const { snapshotAt, startedAt } = rewind;
@@ -55,19 +55,43 @@ function isInHistory(inquiry: Inquiry, holding: Holding, rewind: Rewind, rules: 
   return showsSpan || wasQuiet;
 }
 
-function witnessOf(inquiry: Inquiry, holding: Holding, rewind: Rewind, rules: FileRules): Witness {
-  if (inquiry.planned) {
-    const isArchived = holding.ledger.shards.some(({ newestAt }) => newestAt > rewind.snapshotAt);
-    return isArchived || isBroken(inquiry, butWipes(holding.coverage.breaks), rewind) ? undefined : 'load history';
-  }
+function witnessOf(inquiry: AutoCopyRestoreContext, holding: Holding, rewind: Rewind, rules: FileRules): Witness {
   if ((holding.ledger.undoneLostAt ?? 0) >= rewind.startedAt) return undefined;
   if (!needsHistory(holding, rules) && isRemembered(inquiry, holding, rewind)) return 'inventory';
   return isInHistory(inquiry, holding, rewind, rules) ? 'load history' : undefined;
 }
 
+function openSince(holdings: Holding[], { snapshotAt }: Rewind): Holding[] {
+  return holdings.filter(({ ledger }) => (ledger.closedAt ?? Infinity) > snapshotAt);
+}
+
+/** Before a restore: whether all that has been loaded since the snapshot is in hand. */
+export function historyReachesSnapshot(
+  inquiry: AutoCopyRestoreContext,
+  { holdings }: Account,
+  rewind: Rewind,
+): boolean {
+  return openSince(holdings, rewind).every(({ ledger, coverage }) => {
+    const isArchived = ledger.shards.some(({ newestAt }) => newestAt > rewind.snapshotAt);
+    return !isArchived && !isBroken(inquiry, butWipes(coverage.breaks), rewind);
+  });
+}
+
 /** One for each of the job's ledgers that was open after the snapshot. */
-export function witnessesOf(inquiry: Inquiry, { holdings }: Account, rewind: Rewind, rules: FileRules): Witness[] {
-  return holdings
-    .filter(({ ledger }) => (ledger.closedAt ?? Infinity) > rewind.snapshotAt)
-    .map((holding) => witnessOf(inquiry, holding, rewind, rules));
+export function witnessesOf(
+  inquiry: AutoCopyRestoreContext,
+  { holdings }: Account,
+  rewind: Rewind,
+  rules: FileRules,
+): Witness[] {
+  return openSince(holdings, rewind).map((holding) => witnessOf(inquiry, holding, rewind, rules));
+}
+
+/** Up to then no file of each ledger can have escaped us. */
+export function watchedUntil({ coverage }: Pick<AutoCopyState, 'coverage'>): Restore['watchedUntil'] {
+  const entries = Object.entries(coverage).map(([id, { record, listing }]) => [
+    id,
+    latest([record?.readAt, listing?.sweptAsOf]),
+  ]);
+  return Object.fromEntries(entries);
 }

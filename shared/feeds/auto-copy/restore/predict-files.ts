@@ -3,24 +3,24 @@
 import type { Subject } from '../../../core/finding.ts';
 import { blindnessOf } from '../../../core/reading.ts';
 import { count } from '../../../core/text.ts';
+import { newestVersions } from '../../../core/versions.ts';
 import { rewindsOf } from '../../../restore/restore.ts';
 import { noEvidence, type Result, result } from '../../../restore/result.ts';
 import type { Rewind } from '../../../restore/rewinds.ts';
-import type { Inquiry } from '../../interface/restore-context.ts';
 import type { FileRules, TrackedFile } from '../files/file.ts';
 import { isUndone, rewindFile } from '../files/undo.ts';
 import { nameFiles } from '../rules/files.ts';
-import { type Account, filesSight } from '../state/job-files.ts';
-import { witnessesOf } from './load-evidence.ts';
+import type { Account } from '../state/job-files.ts';
+import type { AutoCopyRestoreContext } from '../state/state.ts';
+import { filesInSight, verdictEvidence } from './jobs.ts';
+import { historyReachesSnapshot } from './load-evidence.ts';
 
-/** A verdict is stored and shown whole. `files` lists the rest. */
-const FILES_LISTED = 100;
-
-export function listed(files: TrackedFile[]): { files: number; firstFiles: string[] } {
-  return { files: files.length, firstFiles: files.slice(0, FILES_LISTED).map((file) => file.key) };
-}
-
-function wouldUndo({ memory, now }: Inquiry, { holdings }: Account, rewind: Rewind, rules: FileRules): TrackedFile[] {
+function wouldUndo(
+  { memory, now }: AutoCopyRestoreContext,
+  { holdings }: Account,
+  rewind: Rewind,
+  rules: FileRules,
+): TrackedFile[] {
   const context = { rules, rewinds: [...rewindsOf(memory.restores), rewind], now };
   return holdings
     .flatMap(({ ledger, files }) => files.map((file) => rewindFile(file, ledger, context)))
@@ -29,27 +29,29 @@ function wouldUndo({ memory, now }: Inquiry, { holdings }: Account, rewind: Rewi
 }
 
 /** Redshift does not say when a job was created. */
-function isInSnapshot({ memory }: Inquiry, { name }: Subject, { current }: Account, { snapshotAt }: Rewind): boolean {
+function isInSnapshot(
+  { memory }: AutoCopyRestoreContext,
+  { name }: Subject,
+  { current }: Account,
+  { snapshotAt }: Rewind,
+): boolean {
   const { scopeFrom = Infinity, lastRecordAt } = current?.ledger ?? {};
   const wasSeen = memory.jobs.versions.some((each) => each.name === name && each.firstSeenAt <= snapshotAt);
   return wasSeen || (lastRecordAt !== undefined && scopeFrom < snapshotAt);
 }
 
-export function predictFiles(
-  inquiry: Inquiry,
-  subject: Subject,
-  account: Account,
-  rewind: Rewind,
-  rules: FileRules,
-): Result {
+export function predictFiles(inquiry: AutoCopyRestoreContext, subject: Subject): Result {
+  const files = filesInSight(inquiry, subject);
+  if ('reason' in files) return files;
+  const { account, rewind, rules, sight } = files;
   const undone = wouldUndo(inquiry, account, rewind, rules);
   const lost = undone.filter((file) => file.goneAt !== undefined && file.state !== 'unverified');
-  const gap = blindnessOf(filesSight(inquiry.memory, account));
+  const gap = blindnessOf(sight);
   if (lost.length > 0) {
-    const files = `${gap ? 'at least ' : ''}${count(lost.length, 'file')} from after the snapshot`;
+    const number = `${gap ? 'at least ' : ''}${count(lost.length, 'file')} from after the snapshot`;
     return result('files-lost', subject, {
-      summary: `The restore would lose ${files}, no longer in S3: ${nameFiles(lost)}.`,
-      evidence: listed(lost),
+      summary: `The restore would lose ${number}, no longer in S3: ${nameFiles(lost)}.`,
+      evidence: verdictEvidence(lost),
       nextStep:
         'Restore a later snapshot, or first put the files back, from an earlier version in the bucket or from the producer.',
     });
@@ -59,7 +61,7 @@ export function predictFiles(
     return noEvidence(subject, summary, 'Set `source: s3://bucket/prefix/` for this job.');
   }
   if (gap) return noEvidence(subject, gap.cause, 'Make sure that the files since the snapshot are still in S3.');
-  if (undone.some((file) => file.goneAt) || witnessesOf(inquiry, account, rewind, rules).includes(undefined)) {
+  if (undone.some((file) => file.goneAt) || !historyReachesSnapshot(inquiry, account, rewind)) {
     const summary = 'No record shows all that was loaded after the snapshot, so a lost file would leave no trace.';
     return noEvidence(
       subject,
@@ -71,24 +73,29 @@ export function predictFiles(
     const summary = 'All of its files on record are from after the snapshot. If the job is too, it would be gone.';
     return noEvidence(subject, summary, 'Find out when the job was created, and keep its definition.');
   }
-  if (undone.length > 0 && inquiry.watched.jobs.some(({ name, auto }) => name === subject.name && auto === false)) {
+  if (
+    undone.length > 0 &&
+    newestVersions(inquiry.memory.jobs).some(({ name, auto }) => name === subject.name && auto === false)
+  ) {
     const summary = `The job is AUTO OFF, so nothing shows that ${count(undone.length, 'file')} would be loaded again.`;
     const nextStep = 'Keep the files since the snapshot in S3, and run the job after the restore.';
-    return noEvidence(subject, summary, nextStep, { evidence: listed(undone) });
+    return noEvidence(subject, summary, nextStep, { evidence: verdictEvidence(undone) });
   }
   const cold = undone.filter((file) => file.coldClass);
   if (cold.length > 0) {
     const summary = `${count(cold.length, 'file')} would have to be loaded again from an archive class: ${nameFiles(cold)}.`;
-    return noEvidence(subject, summary, 'Restore the objects in S3 first.', { evidence: listed(cold) });
+    return noEvidence(subject, summary, 'Restore the objects in S3 first.', { evidence: verdictEvidence(cold) });
   }
   const older = undone.filter(({ arrivedAt, loads }) => arrivedAt < rewind.snapshotAt && loads?.at(-1)?.byHand);
   if (older.length > 0) {
     const summary = `The job may not load again what came before the snapshot and was loaded by hand after it: ${nameFiles(older)}.`;
-    return noEvidence(subject, summary, 'After the restore, load them with `recover`.', { evidence: listed(older) });
+    return noEvidence(subject, summary, 'After the restore, load them with `recover`.', {
+      evidence: verdictEvidence(older),
+    });
   }
   return result('will-resume', subject, {
     summary: `${count(undone.length, 'file')} since the snapshot would be loaded again from S3.`,
-    evidence: listed(undone),
+    evidence: verdictEvidence(undone),
     nextStep: 'Keep the files since the snapshot in S3 until the job has caught up.',
   });
 }

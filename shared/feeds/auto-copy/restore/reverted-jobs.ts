@@ -1,19 +1,11 @@
-import type { Memory } from '../../../check/state.ts';
-import type { JobFacts } from '../../../core/facts.ts';
 import type { Subject } from '../../../core/finding.ts';
-import { groupBy } from '../../../core/group-by.ts';
-import { isWhole } from '../../../core/reading.ts';
-import { earliest, type Instant, latest, SECOND_MS } from '../../../core/time.ts';
+import { type Instant, SECOND_MS } from '../../../core/time.ts';
 import type { Dated } from '../../../core/versions.ts';
-import type { FormerJob } from '../../../restore/restore.ts';
-import { isOpenFailure, type Result, result } from '../../../restore/result.ts';
-import type { Scene } from '../../interface/context.ts';
-import type { Inquiry } from '../../interface/restore-context.ts';
-import type { RecordRow } from '../files/record.ts';
-import { definitionOf, differ } from '../jobs/job-versions.ts';
-import { accountOf } from '../state/job-files.ts';
+import { type Result, result } from '../../../restore/result.ts';
+import type { FormerJob, JobFacts } from '../jobs/job.ts';
+import { definitionOf } from '../jobs/job-versions.ts';
+import type { AutoCopyRestoreContext } from '../state/state.ts';
 
-type Job = Dated<JobFacts>;
 type Change = 'gone' | 'back' | 'changed';
 
 const WORDING: Record<Change, { past: string; planned: string; nextStep: string }> = {
@@ -34,82 +26,33 @@ const WORDING: Record<Change, { past: string; planned: string; nextStep: string 
   },
 };
 
-function reverted({ planned }: Inquiry, name: string, change: Change, before?: JobFacts, after?: JobFacts): Result {
+export function reverted(
+  tense: 'past' | 'planned',
+  name: string,
+  change: Change,
+  before?: JobFacts,
+  after?: JobFacts,
+): Result {
   const subject: Subject = { kind: 'copy-job', name };
   return result('job-reverted', subject, {
-    summary: WORDING[change][planned ? 'planned' : 'past'],
+    summary: WORDING[change][tense],
     evidence: { change, before: definitionOf(before), after: definitionOf(after) },
     nextStep: WORDING[change].nextStep,
   });
 }
 
 /** The version last seen by then. CloudTrail cuts its times to the second. */
-function versionAt(versions: Job[], time: Instant): Job | undefined {
+export function versionAt(versions: Dated<JobFacts>[], time: Instant): Dated<JobFacts> | undefined {
   return versions.findLast((each) => each.firstSeenAt < time + SECOND_MS && (each.goneAt ?? Infinity) > time);
 }
 
-/** Jobs are read only now and then, so a version first seen after the snapshot may yet be older than it. */
-function predictRevert(inquiry: Inquiry, job: Job, versions: Job[], snapshotAt: Instant): Result | undefined {
-  const { memory } = inquiry;
-  const then = versionAt(versions, snapshotAt);
-  if (job.goneAt !== undefined) return then && reverted(inquiry, job.name, 'back', undefined, then);
-  if (then) return differ(job, then) ? reverted(inquiry, job.name, 'changed', job, then) : undefined;
-  const { files } = accountOf(memory, job.name);
-  const loadedByThen = files.some(({ loads = [] }) => loads.some(({ at, byHand }) => !byHand && at <= snapshotAt));
-  const watchedByThen = (memory.jobs.knownSince ?? Infinity) <= snapshotAt;
-  return watchedByThen && !loadedByThen ? reverted(inquiry, job.name, 'gone', job) : undefined;
-}
-
-/** Whether the snapshot's definition won over the one in force at the restore's start, and has not been mended. */
-export function jobRevert(inquiry: Inquiry, job: Job): Result | undefined {
-  const { restore, memory, planned } = inquiry;
-  const { startedAt, snapshot, jobsSeenAt = Infinity } = restore;
-  const versions = memory.jobs.versions.filter((each) => each.name === job.name);
-  if (planned) return snapshot && predictRevert(inquiry, job, versions, snapshot.at);
-
-  const { knownSince = Infinity } = memory.jobs;
-  const before = versionAt(versions, startedAt);
-  // What changed after the first look is somebody's own doing, as is the loss of a version that the snapshot has.
-  const changedAt = job.goneAt ?? job.firstSeenAt;
-  if (changedAt < startedAt || changedAt > jobsSeenAt || (before && before.firstSeenAt <= (snapshot?.at ?? 0))) {
-    return undefined;
-  }
-  if (job.goneAt !== undefined) return before && reverted(inquiry, job.name, 'gone', before);
-  if (before) return differ(before, job) ? reverted(inquiry, job.name, 'changed', before, job) : undefined;
-  const isNew = snapshot !== undefined && knownSince <= snapshot.at && !versionAt(versions, snapshot.at);
-  return knownSince < startedAt + SECOND_MS && !isNew ? reverted(inquiry, job.name, 'back', undefined, job) : undefined;
-}
-
-export function formerJobsIn(record: RecordRow[], jobs: Memory['jobs']): FormerJob[] {
-  if (!isWhole(jobs.sight)) return [];
-  const defined = new Set(jobs.versions.map((job) => job.name));
-  return [...groupBy(record, (row) => row.job)]
-    .filter(([name]) => !defined.has(name))
-    .map(([name, rows]) => ({
-      name,
-      bucket: rows[0].bucket,
-      firstFileAt: earliest(rows.map((row) => row.firstQueuedAt)) ?? 0,
-      lastFileAt: latest(rows.map((row) => row.queuedAt)) ?? 0,
-    }));
-}
-
-/** A job that only Redshift's record of files still knows of. */
-export function formerJobRevert(inquiry: Inquiry, { name, firstFileAt, lastFileAt }: FormerJob): Result | undefined {
-  const { snapshot, startedAt } = inquiry.restore;
-  if (!snapshot || lastFileAt <= snapshot.at || lastFileAt >= startedAt) return undefined;
-  const inSnapshot = firstFileAt <= snapshot.at;
-  if (inquiry.planned) return inSnapshot ? reverted(inquiry, name, 'back') : undefined;
-  return inSnapshot ? undefined : reverted(inquiry, name, 'gone');
-}
-
-/** The jobs that an earlier restore reverted, and that neither the latest one nor anybody has changed since. */
-export function stillReverted({ watched }: Scene, before: Result[], fresh: Result[], startedAt: Instant): Result[] {
-  const isRevert = (each: Result) => each.reason === 'job-reverted' && isOpenFailure(each);
-  return before.filter(isRevert).filter(({ subject, foundAt = Infinity }) => {
-    const job = watched.jobs.find(({ name }) => name === subject.name);
-    const isRetired = watched.retired.some(({ name }) => name === subject.name);
-    const isJudgedAnew = fresh.some((each) => isRevert(each) && each.subject.name === subject.name);
-    // One that only Redshift's record knew of does not come back by ageing out of it.
-    return !isJudgedAnew && (!job || (foundAt < startedAt && (job.goneAt ?? job.firstSeenAt) <= foundAt)) && !isRetired;
-  });
+/** The jobs that only Redshift's record still knows of, and that had files after the snapshot. */
+export function droppedSinceSnapshot({
+  memory,
+  restore: { snapshot, startedAt },
+}: AutoCopyRestoreContext): (FormerJob & { isInSnapshot: boolean })[] {
+  if (!snapshot) return [];
+  return (memory.loadViews?.formerJobs ?? [])
+    .filter(({ lastFileAt }) => snapshot.at < lastFileAt && lastFileAt < startedAt)
+    .map((job) => ({ ...job, isInSnapshot: job.firstFileAt <= snapshot.at }));
 }

@@ -1,30 +1,29 @@
 // What a restore has done to the files of one job.
 
-import { jobSettings } from '../../../config/settings.ts';
 import { commandFor } from '../../../core/command-line.ts';
 import type { Subject } from '../../../core/finding.ts';
+import { SURELY_KEPT_MS } from '../../../core/limits.ts';
 import { type Blindness, blindnessOf, isWhole, known } from '../../../core/reading.ts';
 import { count } from '../../../core/text.ts';
 import { describeSpan, describeTime, earliest, HOUR_MS, type Instant, isoTime, latest } from '../../../core/time.ts';
 import { isOver, NO_PROGRESS_MS } from '../../../restore/restore.ts';
 import { noEvidence, type Result, result } from '../../../restore/result.ts';
 import type { Rewind } from '../../../restore/rewinds.ts';
-import { type Inquiry, outOfSight, snapshotUnknown } from '../../interface/restore-context.ts';
-import { SURELY_KEPT_MS } from '../files/coverage.ts';
+import { outOfSight } from '../../interface/restore-context.ts';
 import type { FileRules, TrackedFile } from '../files/file.ts';
-import { fileRules } from '../files/rules.ts';
 import type { LoadsSinceRestore } from '../files/shard.ts';
 import { nameFiles, putBackAdvice } from '../rules/files.ts';
-import { type Account, accountOf, filesSight, isLoadedByHand, logsReadAt, logsSight } from '../state/job-files.ts';
+import { type Account, isLoadedByHand, logsSight } from '../state/job-files.ts';
+import type { AutoCopyRestoreContext } from '../state/state.ts';
 import { type Backlog, backlogOf, loadsSince } from './backlog.ts';
+import { filesInSight, verdictEvidence } from './jobs.ts';
 import { witnessesOf } from './load-evidence.ts';
-import { listed, predictFiles } from './predict-files.ts';
 
 const LONGEST_LOAD_MS = 6 * HOUR_MS;
 const OWN_LIST = "Compare the table with the producer's own list.";
 
 interface JobCase {
-  inquiry: Inquiry;
+  inquiry: AutoCopyRestoreContext;
   subject: Subject;
   account: Account;
   rules: FileRules;
@@ -47,7 +46,7 @@ function filesLost({ inquiry, subject, rules, backlog, gap }: JobCase): Result {
   const files = `${gap ? 'at least ' : ''}${count(shown.length, 'file')} from after the snapshot`;
   return result('files-lost', subject, {
     summary: `The restore lost ${files}, no longer in S3: ${nameFiles(shown)}.`,
-    evidence: listed(shown),
+    evidence: verdictEvidence(shown),
     nextStep: `${putBackAdvice(rules.stallMs)} Or restore a later snapshot.`,
     commands: [commandFor(inquiry, 'recover', subject.name)],
     isAccepted,
@@ -57,7 +56,7 @@ function filesLost({ inquiry, subject, rules, backlog, gap }: JobCase): Result {
 /** New deliveries that load are no progress with the files that the restore undid. */
 function lastProgressAt({ inquiry, subject, account, rules, loaded, asOf }: JobCase, waiting: TrackedFile[]): Instant {
   const { restore, memory } = inquiry;
-  const running = known(memory.sql?.activity)?.find((each) => each.job === subject.name)?.running ?? [];
+  const running = known(memory.loadViews?.activity)?.find((each) => each.job === subject.name)?.running ?? [];
   const loading = running.some(({ startedAt }) => startedAt >= restore.startedAt && asOf - startedAt < LONGEST_LOAD_MS);
   const isUnread = !isWhole(logsSight(memory, account));
   if (loading || isUnread || isLoadedByHand(memory, account) || !isOver(restore)) return asOf;
@@ -72,7 +71,7 @@ function filesOutstanding(job: JobCase, all: TrackedFile[]): Result {
   const { shown: waiting, isAccepted } = stillOpen(all);
   const progressAt = lastProgressAt(job, waiting);
   const dueAt = progressAt + NO_PROGRESS_MS;
-  const evidence = { ...listed(waiting), reloaded: loaded.reloaded };
+  const evidence = { ...verdictEvidence(waiting), reloaded: loaded.reloaded };
   const files = `${gap ? 'At least ' : ''}${count(waiting.length, 'file is', 'files are')} still to be loaded`;
   if (asOf < dueAt && !isAccepted) {
     return result('catching-up', subject, {
@@ -119,7 +118,7 @@ function conclude(job: JobCase): Result {
   }
   if (unverified.length > 0) {
     const summary = `Nothing shows whether the table has ${count(unverified.length, 'file')}: ${nameFiles(unverified)}.`;
-    return noEvidence(subject, summary, 'Look in the table for their rows.', { evidence: listed(unverified) });
+    return noEvidence(subject, summary, 'Look in the table for their rows.', { evidence: verdictEvidence(unverified) });
   }
   if (isQuiet) {
     const summary = 'No file since the snapshot has been loaded or is owed, so nothing shows that the job still loads.';
@@ -132,7 +131,7 @@ function conclude(job: JobCase): Result {
   return result('caught-up', subject, {
     summary: `Loaded since the restore began: ${parts.filter(Boolean).join(' and ')}. None is outstanding.`,
     evidence: {
-      ...listed(reloaded),
+      ...verdictEvidence(reloaded),
       files: loaded.reloaded,
       loadedSince: loaded.delivered,
       comparedWith: witnesses[0],
@@ -142,24 +141,12 @@ function conclude(job: JobCase): Result {
   });
 }
 
-/** What the restore means for the files of a job that is there. A loss and a backlog are two results. */
-export function fileResults(inquiry: Inquiry, subject: Subject): Result[] {
-  const { memory, restore, settings, planned } = inquiry;
-  const { snapshot, startedAt } = restore;
-  if (!snapshot) return [{ ...snapshotUnknown(inquiry, subject), unaccounted: true }];
-  const account = accountOf(memory, subject.name);
-  const sight = filesSight(memory, account);
-  const refusal = account.holdings
-    .map(({ coverage }) => coverage.listing?.sight)
-    .find((each) => each?.state === 'blind');
-  if (refusal || sight?.state !== 'seen' || logsReadAt(account) !== memory.sql?.asOf) {
-    return [outOfSight(inquiry, subject, refusal, memory.jobs.sight, sight)];
-  }
-
-  const rules = fileRules(jobSettings(settings, subject.name), account.current?.ledger.location?.prefix);
-  const rewind = { snapshotAt: snapshot.at, startedAt };
-  if (planned) return [predictFiles(inquiry, subject, account, rewind, rules)];
-  const { asOf } = sight;
+/** A loss and a backlog are two results. */
+export function verifyFiles(inquiry: AutoCopyRestoreContext, subject: Subject): Result[] {
+  const files = filesInSight(inquiry, subject);
+  if ('reason' in files) return [files];
+  const { account, rewind, rules, sight } = files;
+  const [{ asOf }, { startedAt }] = [sight, rewind];
   const backlog = backlogOf(account.files, startedAt, rules, asOf);
   const loaded = loadsSince(account.holdings, startedAt);
   const job = { inquiry, subject, account, rules, rewind, backlog, loaded, gap: blindnessOf(sight), asOf };

@@ -1,19 +1,13 @@
-import type { ReplicaFacts } from '../../../core/facts.ts';
 import { blindnessOf } from '../../../core/reading.ts';
-import type { FeedReport } from '../../../core/report.ts';
+import type { FeedDetails } from '../../../core/report.ts';
 import { count } from '../../../core/text.ts';
-import { describeTime, SECOND_MS } from '../../../core/time.ts';
-import type { Dated } from '../../../core/versions.ts';
-import type { Scene } from '../../interface/context.ts';
-import { lagOf, tablesOf } from '../../zero-etl/rules/replicas.ts';
-import { isFailed, totalOf } from '../../zero-etl/state/table-groups.ts';
+import { describeTime } from '../../../core/time.ts';
 import { filesIn } from '../files/ledger.ts';
+import type { AutoCopyContext } from '../state/state.ts';
 import type { JobScene } from './job-context.ts';
 import { expectedBy } from './source-silent.ts';
 
-type Details = Omit<FeedReport, 'kind' | 'name' | 'status' | 'integration'>;
-
-function coverageOf({ account, allFiles }: JobScene): Details {
+function coverageOf({ account, allFiles }: JobScene): FeedDetails {
   const listing = account.current?.coverage.listing;
   if (listing?.sight.state !== 'seen') return { coverage: 'S3 was not listed' };
   const objects = count(listing.objects, 'object');
@@ -27,7 +21,7 @@ function coverageOf({ account, allFiles }: JobScene): Details {
   return { coverage: parts.join('; '), partlyCovered: !listing.whole || parts.length > 1 };
 }
 
-export function jobDetails({ now }: Scene, job: JobScene): Details {
+export function jobDetails({ now }: AutoCopyContext, job: JobScene): FeedDetails {
   const { ledger, settings } = job;
   const pending = settings.mode === 'manual' ? [] : filesIn(job.unsettled, 'pending');
   const due = expectedBy(ledger, settings, now);
@@ -38,15 +32,5 @@ export function jobDetails({ now }: Scene, job: JobScene): Details {
     unverified: pending[0] && { files: pending.length, since: pending[0].stateAt },
     rhythm: due && { source: due.source, words: due.words, dueAt: due.dueAt, pin: due.pin },
     ...coverageOf(job),
-  };
-}
-
-export function replicaDetails(scene: Scene, replica: Dated<ReplicaFacts>): Details {
-  const { lagMs } = lagOf(scene, replica);
-  const failed = tablesOf(scene, replica)?.filter((group) => isFailed(group) && !group.ignored);
-  return {
-    verifiedAt: replica.lastSeenAt,
-    lagSeconds: lagMs === undefined ? undefined : Math.max(0, Math.round(lagMs / SECOND_MS)),
-    tables: { replicated: replica.replicatedTables, failed: failed ? totalOf(failed) : replica.failedTables },
   };
 }

@@ -1,15 +1,14 @@
 import { explainLoadError } from '../../../aws-text/load-errors.ts';
 import { commandFor } from '../../../core/command-line.ts';
-import type { LoadFailure } from '../../../core/facts.ts';
 import { type Assessment, clear, type FindingText, firing, notApplicable } from '../../../core/finding.ts';
 import { count, nameFirst } from '../../../core/text.ts';
 import { DAY_MS, describeSpan, describeTime, earliest, isoTime } from '../../../core/time.ts';
 import { rewindsOf } from '../../../restore/restore.ts';
-import type { Scene } from '../../interface/context.ts';
-import type { TrackedFile } from '../files/file.ts';
+import type { LoadFailure, TrackedFile } from '../files/file.ts';
 import { filesIn } from '../files/ledger.ts';
 import { loadedAgainAt } from '../files/loads.ts';
 import { twinFinder } from '../state/recovery.ts';
+import type { AutoCopyContext } from '../state/state.ts';
 import { clearOnceSettled, type JobScene } from './job-context.ts';
 
 const FILES_NAMED = 10;
@@ -28,7 +27,7 @@ export function nameFiles(files: TrackedFile[]): string {
 }
 
 /** Only a stack can be told to accept something. */
-export function orAccept({ stage }: Scene): string {
+export function orAccept({ stage }: AutoCopyContext): string {
   return stage ? ' If a file is not needed or has no rows, `ack` the job.' : '';
 }
 
@@ -49,7 +48,7 @@ function describeFailure(failure: LoadFailure | undefined): string {
   return `${place[0]?.toUpperCase()}${place.slice(1)}${meaning ? `: ${meaning}` : ''}.`;
 }
 
-function rejectedFiles(scene: Scene, job: JobScene, files: TrackedFile[]): FindingText {
+function rejectedFiles(scene: AutoCopyContext, job: JobScene, files: TrackedFile[]): FindingText {
   const [{ subject }, table] = [job, job.activity?.table];
   const explained = files.filter((file) => file.failure?.code !== undefined);
   const ordered = [...explained, ...files.filter((file) => file.failure?.code === undefined)];
@@ -75,12 +74,12 @@ function rejectedFiles(scene: Scene, job: JobScene, files: TrackedFile[]): Findi
   };
 }
 
-export function loadFailed(scene: Scene, job: JobScene): Assessment {
+export function loadFailed(scene: AutoCopyContext, job: JobScene): Assessment {
   const { subject, activity } = job;
   const files = filesIn(job.files, 'rejected');
   if (files.length > 0) return firing('load-failed', subject, rejectedFiles(scene, job, files));
 
-  const { sql } = scene.memory;
+  const { loadViews } = scene.memory;
   const failure = activity?.unexplainedFailure;
   if (failure) {
     const { message, fix, commands } = explainLoadError(failure);
@@ -92,7 +91,7 @@ export function loadFailed(scene: Scene, job: JobScene): Assessment {
       commands: [...commands, commandFor(scene, 'files', subject.name)],
     });
   }
-  return clearOnceSettled('load-failed', job, ['rejected'], job.logs, sql?.activity);
+  return clearOnceSettled('load-failed', job, ['rejected'], job.logs, loadViews?.activity);
 }
 
 /** A job may or may not load a key that is put back, so a COPY by hand at once could load it twice. */
@@ -103,7 +102,7 @@ export function putBackAdvice(stallMs: number): string {
   );
 }
 
-export function fileLost(scene: Scene, job: JobScene): Assessment {
+export function fileLost(scene: AutoCopyContext, job: JobScene): Assessment {
   const files = filesIn(job.files, 'lost');
   if (!files[0]) return clearOnceSettled('file-lost', job, ['lost'], job.logs);
   return firing('file-lost', job.subject, {
@@ -117,7 +116,7 @@ export function fileLost(scene: Scene, job: JobScene): Assessment {
   });
 }
 
-export function fileOverwritten(scene: Scene, job: JobScene): Assessment {
+export function fileOverwritten(scene: AutoCopyContext, job: JobScene): Assessment {
   const files = filesIn(job.files, 'overwritten');
   if (!files[0]) return clearOnceSettled('file-overwritten', job, ['overwritten'], job.logs);
   return firing('file-overwritten', job.subject, {
@@ -130,7 +129,7 @@ export function fileOverwritten(scene: Scene, job: JobScene): Assessment {
   });
 }
 
-export function rowsSkipped(scene: Scene, job: JobScene): Assessment {
+export function rowsSkipped(scene: AutoCopyContext, job: JobScene): Assessment {
   const files = job.files.filter((file) => file.skipped).sort((a, b) => (a.skipped?.at ?? 0) - (b.skipped?.at ?? 0));
   if (!files[0]?.skipped) return clear('rows-skipped', job.subject, job.logs);
   const rows = files.reduce((sum, file) => sum + (file.skipped?.rows ?? 0), 0);
@@ -147,7 +146,7 @@ export function rowsSkipped(scene: Scene, job: JobScene): Assessment {
   });
 }
 
-export function fileReloaded({ now, memory }: Scene, { subject, account }: JobScene): Assessment {
+export function fileReloaded({ now, memory }: AutoCopyContext, { subject, account }: JobScene): Assessment {
   const rewinds = rewindsOf(memory.restores);
   const loaders = account.holdings.flatMap(({ ledger }) => ledger.loaders);
   const freshStarts = [

@@ -1,6 +1,5 @@
 import { type JobSettings, jobSettings } from '../../../config/settings.ts';
 import type { Code } from '../../../core/catalogue.ts';
-import type { JobActivity, JobFacts } from '../../../core/facts.ts';
 import {
   type Assessment,
   clear,
@@ -12,12 +11,14 @@ import {
 import { isWhole, known, type Sight } from '../../../core/reading.ts';
 import { type Instant, MINUTE_MS } from '../../../core/time.ts';
 import type { Dated } from '../../../core/versions.ts';
-import { restoreAnswersFor } from '../../../restore/result.ts';
-import type { Scene } from '../../interface/context.ts';
+import type { JobActivity } from '../files/activity.ts';
 import { type FileState, isSettled, type TrackedFile } from '../files/file.ts';
 import type { Ledger } from '../files/ledger.ts';
 import { isForVerdict } from '../files/undo.ts';
+import type { JobFacts } from '../jobs/job.ts';
 import { type Account, accountOf, filesSight, logsReadAt, logsSight } from '../state/job-files.ts';
+import type { AutoCopyContext } from '../state/state.ts';
+import { restoreAnswersFor } from '../state/verdict.ts';
 
 const LONGEST_CHECK_MS = 5 * MINUTE_MS;
 
@@ -40,7 +41,7 @@ export interface JobScene {
   allFiles?: Sight;
 }
 
-export function jobSceneOf({ memory, settings: all }: Scene, job: Dated<JobFacts>): JobScene {
+export function jobSceneOf({ memory, settings: all }: AutoCopyContext, job: Dated<JobFacts>): JobScene {
   const [account, settings] = [accountOf(memory, job.name), jobSettings(all, job.name)];
   const unsettled = account.files.filter((file) => !isSettled(file, { manual: settings.mode === 'manual' }));
   return {
@@ -51,7 +52,7 @@ export function jobSceneOf({ memory, settings: all }: Scene, job: Dated<JobFacts
     ledger: account.current?.ledger,
     unsettled,
     files: restoreAnswersFor(memory, job.name) ? unsettled.filter((file) => !isForVerdict(file)) : unsettled,
-    activity: known(memory.sql?.activity)?.find((each) => each.job === job.name),
+    activity: known(memory.loadViews?.activity)?.find((each) => each.job === job.name),
     readAt: logsReadAt(account) ?? 0,
     logs: logsSight(memory, account),
     allFiles: filesSight(memory, account),

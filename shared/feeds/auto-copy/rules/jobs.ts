@@ -1,17 +1,20 @@
-import { cannotSee } from '../../../check/blind-spots.ts';
-import type { KnownIntegration } from '../../../check/state.ts';
 import { commandFor } from '../../../core/command-line.ts';
-import type { JobFacts } from '../../../core/facts.ts';
+import type { KnownIntegration } from '../../../core/facts.ts';
 import { type Assessment, clear, firing, type Subject, unknown } from '../../../core/finding.ts';
 import { needsGrant } from '../../../core/grant.ts';
 import { type Blindness, blindnessOf, isWhole, type Sight } from '../../../core/reading.ts';
 import { count } from '../../../core/text.ts';
 import { type Dated, present, sightOfOne } from '../../../core/versions.ts';
 import { SET_UP_MS } from '../../integrations/integrations.ts';
-import type { Scene } from '../../interface/context.ts';
+import { cannotSee } from '../../interface/cannot-see.ts';
+import type { AssessedFeed } from '../../interface/feed-kind.ts';
+import { watchedIntegrations } from '../../interface/watched.ts';
 import { filesIn, type Ledger } from '../files/ledger.ts';
+import type { JobFacts } from '../jobs/job.ts';
+import { type AutoCopyContext, watchedJobs } from '../state/state.ts';
+import { jobDetails } from './details.ts';
 import { fileEvidence, fileLost, fileOverwritten, fileReloaded, loadFailed, nameFiles, rowsSkipped } from './files.ts';
-import type { JobScene } from './job-context.ts';
+import { type JobScene, jobSceneOf } from './job-context.ts';
 import { sourceSilent } from './source-silent.ts';
 import { filesUnverified, partlyChecked, unjudgedFiles } from './unverified.ts';
 import { jobPaused, jobStalled } from './waiting.ts';
@@ -21,18 +24,24 @@ function bucketOf(job: JobFacts, ledger: Ledger | undefined): string | undefined
 }
 
 /** A warehouse has one integration for each bucket. */
-export function integrationOf(scene: Scene, job: JobFacts, ledger?: Ledger): Dated<KnownIntegration> | undefined {
+export function integrationOf(
+  scene: AutoCopyContext,
+  job: JobFacts,
+  ledger?: Ledger,
+): Dated<KnownIntegration> | undefined {
   const bucket = bucketOf(job, ledger);
-  const fitting = scene.watched.integrations.filter((each) => bucket && each.bucket === bucket);
+  const fitting = watchedIntegrations(scene.memory, scene.decisions).feeds.filter(
+    (each) => bucket && each.bucket === bucket,
+  );
   return fitting.find((each) => each.goneAt === undefined) ?? fitting[0];
 }
 
 /** Why the job gets no events, `false` if it does, or nothing if that cannot be told. */
 export function whyOrphaned(
-  scene: Scene,
+  scene: AutoCopyContext,
   { job, ledger }: Pick<JobScene, 'job' | 'ledger'>,
 ): string | false | undefined {
-  const { integrations, sql } = scene.memory;
+  const { integrations, sql, loadViews } = scene.memory;
   const bucket = bucketOf(job, ledger);
   const onS3 = present(integrations).filter((each) => each.source === 's3');
   const integration = onS3.find((each) => each.bucket === bucket);
@@ -46,13 +55,20 @@ export function whyOrphaned(
   }
   if (!isWhole(integrations.sight)) return undefined;
   if (bucket && !integration) return `No integration connects the bucket ${bucket} to this warehouse`;
-  const othersSeen = isWhole(sql?.channels) && present(scene.memory.jobs).some((each) => each.channel);
+  const othersSeen = isWhole(loadViews?.channels) && present(scene.memory.jobs).some((each) => each.channel);
   if (!bucket && (onS3.length === 0 || (othersSeen && sql?.user?.seesAll))) return 'It has no S3 event integration';
   const recreated = integration && ledger?.lastRecordAt && (integration.createdAt ?? 0) > ledger.lastRecordAt;
-  return recreated && isWhole(sql?.channels) ? `It is not attached to the new integration of ${bucket}` : undefined;
+  return recreated && isWhole(loadViews?.channels)
+    ? `It is not attached to the new integration of ${bucket}`
+    : undefined;
 }
 
-function jobOrphaned(scene: Scene, job: JobScene, why: ReturnType<typeof whyOrphaned>, sight?: Sight): Assessment {
+function jobOrphaned(
+  scene: AutoCopyContext,
+  job: JobScene,
+  why: ReturnType<typeof whyOrphaned>,
+  sight?: Sight,
+): Assessment {
   const { subject, ledger } = job;
   if (why === undefined) return unknown('job-orphaned', subject, 'Its channel was not seen.');
   if (why === false) return clear('job-orphaned', subject, sight);
@@ -69,11 +85,11 @@ function jobOrphaned(scene: Scene, job: JobScene, why: ReturnType<typeof whyOrph
   });
 }
 
-function jobBlindness({ memory }: Scene, { job, account }: JobScene, orphanKnown: boolean): Blindness[] {
+function jobBlindness({ memory }: AutoCopyContext, { job, account }: JobScene, orphanKnown: boolean): Blindness[] {
   const found = account.holdings.map(({ coverage }) => blindnessOf(coverage.listing?.sight));
   if (!orphanKnown && job.channel) {
     found.push({ cause: `Its channel has the unknown state "${job.channel.state}".`, cure: SEE_FOR_YOURSELF });
-  } else if (!orphanKnown && isWhole(memory.sql?.channels) && isWhole(memory.integrations.sight)) {
+  } else if (!orphanKnown && isWhole(memory.loadViews?.channels) && isWhole(memory.integrations.sight)) {
     found.push(needsGrant('SVV_COPY_JOB_INTEGRATIONS has no row for the job, so whether it gets events is not known.'));
   }
   return found.filter((each) => each !== undefined);
@@ -81,8 +97,8 @@ function jobBlindness({ memory }: Scene, { job, account }: JobScene, orphanKnown
 
 const SEE_FOR_YOURSELF = 'See in SVV_COPY_JOB_INTEGRATIONS and the console whether the integration is delivering.';
 
-export function jobMissing(scene: Scene, subject: Subject, known?: JobScene): Assessment {
-  const [gone, owed] = [known?.job, filesIn(known?.files, 'unseen', 'queued', 'rejected', 'lost')];
+function jobMissing(scene: AutoCopyContext, subject: Subject, dropped?: JobScene): Assessment {
+  const [gone, owed] = [dropped?.job, filesIn(dropped?.files, 'unseen', 'queued', 'rejected', 'lost')];
   const files = owed[0] ? ` Its table lacks ${count(owed.length, 'file')}: ${nameFiles(owed)}.` : '';
   if (!gone && !isWhole(scene.memory.jobs.sight)) return unknown('job-missing', subject, 'The jobs were not all seen.');
   return firing('job-missing', subject, {
@@ -97,7 +113,7 @@ export function jobMissing(scene: Scene, subject: Subject, known?: JobScene): As
   });
 }
 
-export function assessJob(scene: Scene, own: JobScene): Assessment[] {
+function assessJob(scene: AutoCopyContext, own: JobScene): Assessment[] {
   const { job, subject } = own;
   if (job.goneAt !== undefined) return [jobMissing(scene, subject, own)];
   const orphaned = whyOrphaned(scene, own);
@@ -120,5 +136,21 @@ export function assessJob(scene: Scene, own: JobScene): Assessment[] {
     sourceSilent(scene, own),
     cannotSee(scene, subject, blindness),
     partlyChecked(scene, own),
+  ];
+}
+
+export function assessJobs(scene: AutoCopyContext): AssessedFeed[] {
+  const kind = 'copy-job';
+  const { feeds, expected } = watchedJobs(scene.memory, scene);
+  const found = feeds.map((job): AssessedFeed => {
+    const own = jobSceneOf(scene, job);
+    const integration = integrationOf(scene, job, own.ledger)?.name;
+    return { kind, name: job.name, integration, ...jobDetails(scene, own), assessments: assessJob(scene, own) };
+  });
+  return [
+    ...found,
+    ...expected.map(
+      (subject): AssessedFeed => ({ kind, name: subject.name, assessments: [jobMissing(scene, subject)] }),
+    ),
   ];
 }

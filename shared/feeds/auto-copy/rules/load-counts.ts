@@ -1,9 +1,11 @@
 import type { FreeMetrics, MetricPoint } from '../../../core/facts.ts';
 import { groupBy } from '../../../core/group-by.ts';
 import { count, nameFirst } from '../../../core/text.ts';
-import { DAY_MS, HOUR_MS, type Instant, MINUTE_MS } from '../../../core/time.ts';
+import { type Instant, MINUTE_MS } from '../../../core/time.ts';
 import { METRIC_DELAY_MS } from '../../../sql-budget/busy.ts';
+import { LOAD_PERIOD_MS, loadsWindowStart, periodOf } from '../../../sql-budget/load-periods.ts';
 import { type Cadence, refutals, type Suspicion } from '../../../sql-budget/sql-budget.ts';
+import type { LoadViews } from '../state/state.ts';
 
 /** A job that should be loading, and its recent files. */
 export interface Deliveries {
@@ -18,13 +20,9 @@ export interface Deliveries {
 
 /** Files of one job that may go in one COPY, and so are owed one load. */
 type Batch = Omit<Deliveries, 'files'> & Deliveries['files'][number];
-
-const LOAD_PERIOD_MS = 5 * MINUTE_MS;
 const BATCH_MS = 4 * MINUTE_MS;
 /** How long a load is first taken to need. It doubles whenever a missing load turns out to have been slow. */
 const USUAL_LOAD_MS = MINUTE_MS;
-
-const periodOf = (time: Instant) => Math.floor(time / LOAD_PERIOD_MS) * LOAD_PERIOD_MS;
 const countedUntil = (now: Instant) => periodOf(now - METRIC_DELAY_MS);
 const jobsOf = (some: { job: string }[]) => [...new Set(some.map((each) => each.job))];
 
@@ -124,11 +122,6 @@ export function loadSignals(
   return { suspicions, spareLoad };
 }
 
-/** From when AWS's load counts are read: a little before the last look. */
-export function loadsWindowStart(answeredAt: Instant | undefined, now: Instant): Instant {
-  return periodOf(Math.max(answeredAt ?? 0, now - DAY_MS) - HOUR_MS);
-}
-
 /** A span well inside that window, so that a load at its edge cannot be in the history and not yet in the metrics. */
 export function calibrationSpan(answeredAt: Instant | undefined, now: Instant): { from: Instant; until: Instant } {
   return { from: loadsWindowStart(answeredAt, now) + LOAD_PERIOD_MS, until: now - METRIC_DELAY_MS - LOAD_PERIOD_MS };
@@ -137,10 +130,10 @@ export function calibrationSpan(answeredAt: Instant | undefined, now: Instant): 
 /** Holds AWS's count of loads in a span against the load history's. Nothing is learned from a span without job loads. */
 export function calibrate(
   before: Cadence['loadsCounted'],
-  history: { jobLoads: number; manualLoads: number },
-  metrics: FreeMetrics,
+  history: LoadViews['counts'],
+  metrics: FreeMetrics | undefined,
 ): Cadence['loadsCounted'] {
-  if (history.jobLoads === 0) return before;
+  if (!history?.jobLoads || !metrics) return before;
   const counted = metrics.loadsSucceeded.reduce((sum, point) => sum + point.value, 0);
   return counted >= history.manualLoads + history.jobLoads / 2 ? 'yes' : 'no';
 }

@@ -4,9 +4,9 @@ import { isWhole } from '../../../core/reading.ts';
 import type { FeedReport } from '../../../core/report.ts';
 import { describeSpan, describeTime, type Instant, isoTime, latest } from '../../../core/time.ts';
 import { declaredDeadline } from '../../../patterns/declared.ts';
-import type { Scene } from '../../interface/context.ts';
 import type { Coverage } from '../files/coverage.ts';
 import { filesIn, type Ledger } from '../files/ledger.ts';
+import type { AutoCopyContext } from '../state/state.ts';
 import type { JobScene } from './job-context.ts';
 
 export type Expected = NonNullable<FeedReport['rhythm']> & { silent: boolean };
@@ -23,7 +23,7 @@ export function arrivalsKnownAsOf(coverage: Coverage | undefined): Instant | und
   return latest([coverage?.listing?.sweptAsOf, coverage?.record?.readAt]);
 }
 
-export function sourceSilent({ now }: Scene, job: JobScene): Assessment {
+export function sourceSilent({ now }: AutoCopyContext, job: JobScene): Assessment {
   const { subject, ledger, settings, account } = job;
   if (settings.mode === 'manual' || settings.expect === 'none') {
     return notApplicable('source-silent', subject, 'The configuration expects no files at any particular time.');

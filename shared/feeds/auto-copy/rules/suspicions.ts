@@ -1,14 +1,20 @@
-import type { Memory } from '../../../check/state.ts';
 import { jobSettings, type Settings } from '../../../config/settings.ts';
-import type { JobFacts } from '../../../core/facts.ts';
+import { CATALOGUE } from '../../../core/catalogue.ts';
+import { known } from '../../../core/reading.ts';
 import { earliest, type Instant } from '../../../core/time.ts';
+import { loadsWindowStart } from '../../../sql-budget/load-periods.ts';
+import { problemsAwaitingSql } from '../../../sql-budget/outcome.ts';
 import type { Suspicion } from '../../../sql-budget/sql-budget.ts';
+import type { FreeSignals } from '../../interface/feed-kind.ts';
+import { hasUnreadRows } from '../files/coverage.ts';
 import type { FileState, TrackedFile } from '../files/file.ts';
+import type { JobFacts } from '../jobs/job.ts';
 import { type Account, accountOf } from '../state/job-files.ts';
-import { type Deliveries, loadsWindowStart } from './load-counts.ts';
+import { type AutoCopyContext, type AutoCopyState, watchedJobs } from '../state/state.ts';
+import { type Deliveries, loadSignals } from './load-counts.ts';
 import { arrivalsKnownAsOf, expectedBy } from './source-silent.ts';
 
-export interface FileSignals {
+interface FileSignals {
   suspicions: Suspicion[];
   deliveries: Deliveries[];
   unverifiedSince?: Instant;
@@ -32,12 +38,13 @@ function isRewritten({ loads, undoneAt, hadOtherContent, was }: TrackedFile): bo
 }
 
 /** A limit has put off some of the work, and only another look can go on with it. */
-function isBehind({ sql, answeredAt = 0, lostAt }: Memory, { holdings }: Account): boolean {
-  return holdings.some(({ ledger, coverage: { record, history, listing } }) => {
+function isBehind({ sql, answeredAt = 0, lostAt }: AutoCopyState, { holdings }: Account): boolean {
+  return holdings.some(({ ledger, coverage }) => {
+    const { record, history, listing } = coverage;
     const isNew = !record && ledger.watchedFrom > answeredAt && lostAt === undefined;
     const wasRead = record?.readAt === sql?.asOf && history?.readAt === sql?.asOf;
     const awaitsRoom = Boolean(listing?.deferred) && ledger.files.some(({ state }) => state === 'pending');
-    return isNew || (wasRead && Boolean(record?.unread ?? history?.unread ?? awaitsRoom));
+    return isNew || (wasRead && (hasUnreadRows(coverage) || awaitsRoom));
   });
 }
 
@@ -62,7 +69,7 @@ function sortFiles(files: TrackedFile[], stallMs: number, answeredAt: Instant, n
 }
 
 /** What the listings say, by themselves, of files since SQL last answered. */
-export function fileSignals(memory: Memory, jobs: JobFacts[], settings: Settings, now: Instant): FileSignals {
+function fileSignals(memory: AutoCopyState, jobs: JobFacts[], settings: Settings, now: Instant): FileSignals {
   const answeredAt = memory.answeredAt ?? now;
   const signals: FileSignals = { suspicions: [], deliveries: [], verifiable: false };
 
@@ -98,4 +105,31 @@ export function fileSignals(memory: Memory, jobs: JobFacts[], settings: Settings
     signals.deliveries.push({ job, stallMs, listed, rejecting, files });
   }
   return signals;
+}
+
+/** A retired job's open files pass to its successor, which only a look can find. */
+function afterRetirement({ memory, decisions }: AutoCopyContext): Suspicion[] {
+  return decisions.retirements
+    .filter(({ subject, at }) => subject.kind === 'copy-job' && at > (memory.answeredAt ?? Infinity))
+    .map(({ subject, at }) => ({
+      topic: `retirement of ${subject.name}`,
+      since: at,
+      why: `${subject.name} may have a successor`,
+    }));
+}
+
+/** What the listings and AWS's counts of loads say since SQL last answered. */
+export function suspectJobs(scene: AutoCopyContext): FreeSignals {
+  const { memory, settings, now } = scene;
+  const jobs = watchedJobs(memory, scene).feeds.filter((job) => job.goneAt === undefined);
+  const { suspicions, deliveries, unverifiedSince, verifiable } = fileSignals(memory, jobs, settings, now);
+  const metrics = known(scene.metrics);
+  const loads = metrics && loadSignals(deliveries, metrics, memory.cadence, memory.answeredAt ?? now, now);
+  return {
+    suspicions: [...(loads?.suspicions ?? []), ...suspicions, ...afterRetirement(scene)],
+    unverifiedSince,
+    verifiable,
+    mendingSeen:
+      loads?.spareLoad && problemsAwaitingSql(memory.cadence).some(({ code }) => CATALOGUE[code].mendedByLoad),
+  };
 }

@@ -4,9 +4,9 @@ import { type Assessment, firing, notApplicable } from '../../../core/finding.ts
 import { type Blindness, isWhole } from '../../../core/reading.ts';
 import { count } from '../../../core/text.ts';
 import { describeTime, earliest, HOUR_MS, type Instant, isoTime } from '../../../core/time.ts';
-import type { Scene } from '../../interface/context.ts';
 import { filesIn } from '../files/ledger.ts';
 import { EARLY_SPAN_MS, MAX_EARLY_ARRIVALS } from '../files/listing.ts';
+import type { AutoCopyContext } from '../state/state.ts';
 import { fileEvidence, nameFiles } from './files.ts';
 import { clearOnceSettled, type JobScene } from './job-context.ts';
 
@@ -16,7 +16,7 @@ const SET_SINCE = 'If the job should have loaded them, set `since:` to when it w
 const LOOK_FOR_ROWS = 'Look in the table for their rows, and load only the files that are missing.';
 
 /** The restores that may have lost files of the job without trace. */
-function unaccountedRestores({ memory }: Scene, { subject }: JobScene) {
+function unaccountedRestores({ memory }: AutoCopyContext, { subject }: JobScene) {
   return (memory.restores ?? []).flatMap(({ startedAt, failed, unaccounted }) => {
     const foundAt = unaccounted?.[subject.name];
     return typeof foundAt === 'number' && !failed ? { startedAt, foundAt } : [];
@@ -24,7 +24,7 @@ function unaccountedRestores({ memory }: Scene, { subject }: JobScene) {
 }
 
 /** Only a stack has watched files arrive, and only a stack can be told to accept them. */
-export function filesUnverified(scene: Scene, job: JobScene): Assessment {
+export function filesUnverified(scene: AutoCopyContext, job: JobScene): Assessment {
   const { subject } = job;
   if (!scene.stage) return notApplicable('files-unverified', subject, 'No stack has watched the files arrive.');
   const [files, restores] = [filesIn(job.files, 'unverified'), unaccountedRestores(scene, job)];
@@ -53,7 +53,7 @@ export function filesUnverified(scene: Scene, job: JobScene): Assessment {
 }
 
 /** The times of the last week's objects that are older than the job's scope. */
-function earlyArrivals({ now }: Scene, { ledger, settings }: JobScene): Instant[] {
+function earlyArrivals({ now }: AutoCopyContext, { ledger, settings }: JobScene): Instant[] {
   const { earlyArrivals = [], scopeFrom = 0, bornAfter = 0 } = ledger ?? {};
   if (settings.mode === 'manual' || settings.since !== undefined) return [];
   return earlyArrivals.filter((at) => at < scopeFrom && at > Math.max(bornAfter, now - EARLY_SPAN_MS));
@@ -69,7 +69,7 @@ function hasNoRecord({ ledger, account }: JobScene): boolean {
 }
 
 /** What keeps the job's files from being judged, though every source could be read. */
-export function unjudgedFiles(scene: Scene, job: JobScene, isOrphaned: boolean): Blindness[] {
+export function unjudgedFiles(scene: AutoCopyContext, job: JobScene, isOrphaned: boolean): Blindness[] {
   const found: Blindness[] = [];
   const [unverified, early] = [scene.stage ? [] : filesIn(job.files, 'unverified'), earlyArrivals(scene, job)];
   const cursors = job.account.holdings.flatMap(({ coverage }) => [coverage.record, coverage.history]);
@@ -90,7 +90,7 @@ export function unjudgedFiles(scene: Scene, job: JobScene, isOrphaned: boolean):
   return found;
 }
 
-export function partlyChecked(scene: Scene, job: JobScene): Assessment {
+export function partlyChecked(scene: AutoCopyContext, job: JobScene): Assessment {
   const { subject, ledger, settings } = job;
   const note = (summary: string, nextStep: string, evidence = {}) =>
     firing('partly-checked', subject, { since: scene.now, summary, evidence, nextStep });

@@ -5,11 +5,12 @@ import { blindnessOf } from '../../../core/reading.ts';
 import { count, quoteIdentifierIfNeeded } from '../../../core/text.ts';
 import { describeSpan, HOUR_MS, type Instant, SECOND_MS } from '../../../core/time.ts';
 import { currentRestore } from '../../../restore/restore.ts';
-import { restoreAnswersFor } from '../../../restore/result.ts';
-import type { Scene } from '../../interface/context.ts';
+import { hasUnreadRows } from '../files/coverage.ts';
 import type { TrackedFile } from '../files/file.ts';
 import { filesIn } from '../files/ledger.ts';
 import { isForVerdict } from '../files/undo.ts';
+import type { AutoCopyContext } from '../state/state.ts';
+import { restoreAnswersFor } from '../state/verdict.ts';
 import { fileEvidence, nameFiles, orAccept } from './files.ts';
 import { clearOnceSettled, type JobScene } from './job-context.ts';
 
@@ -35,7 +36,7 @@ function accountedFor(waiting: TrackedFile[], { activity, account, settings, rea
 function waitingTooLong({ files, account, settings, readAt }: JobScene): TrackedFile[] {
   if (settings.mode === 'manual') return [];
   // While a limit defers rows, those of queued files are not read again.
-  const isBehind = account.holdings.some(({ coverage }) => coverage.record?.unread ?? coverage.history?.unread);
+  const isBehind = account.holdings.some(({ coverage }) => hasUnreadRows(coverage));
   const waiting = isBehind ? filesIn(files, 'unseen') : filesIn(files, 'unseen', 'queued');
   return waiting.filter((file) => readAt - file.stateAt > settings.thresholds.stall);
 }
@@ -55,7 +56,7 @@ const WHY_UNSEEN = {
     'entry. Files that arrived meanwhile are not picked up.',
 };
 
-function adviceOnUnseen(scene: Scene, { job, account, ledger }: JobScene, files: TrackedFile[]): string {
+function adviceOnUnseen(scene: AutoCopyContext, { job, account, ledger }: JobScene, files: TrackedFile[]): string {
   const { memory } = scene;
   const hasPredecessor = account.holdings.length > 1 || (ledger?.loaders.length ?? 0) > 1;
   const createdBy = Math.min(ledger?.loaders.at(-1)?.firstQueuedAt ?? Infinity, job.bornAt ?? job.firstSeenAt);
@@ -90,7 +91,7 @@ function notStalled(job: JobScene): Assessment {
   return clearOnceSettled('job-stalled', job, ['unseen', 'queued'], allFiles);
 }
 
-export function jobStalled(scene: Scene, job: JobScene): Assessment {
+export function jobStalled(scene: AutoCopyContext, job: JobScene): Assessment {
   const { subject, activity, settings, readAt } = job;
   if (settings.mode === 'manual') return notApplicable('job-stalled', subject, 'The job is run by hand.');
   const files = overdueFiles(job);
@@ -124,14 +125,15 @@ export function jobStalled(scene: Scene, job: JobScene): Assessment {
 }
 
 /** What piled up while a job was off gets the usual time to load before it is a stall. */
-function backlogOfPause(scene: Scene, job: JobScene, onSince: Instant): Assessment {
+function backlogOfPause(scene: AutoCopyContext, job: JobScene, onSince: Instant): Assessment {
   const { subject, settings } = job;
   const { jobs } = scene.memory;
   const wasOff = jobs.versions.some((each) => each.name === subject.name && each.goneAt === onSince && !each.auto);
   const lately = job.readAt - onSince <= settings.thresholds.stall;
   const files = wasOff && lately ? overdueFiles(job) : [];
   // A stall would take over from here, but a restore's verdict keeps that from being told.
-  const isRestoring = currentRestore(scene.memory) && !currentRestore(scene.memory)?.results;
+  const restore = currentRestore(scene.memory);
+  const isRestoring = restore && !restore.results;
   const offUntil = jobs.versions.findLast((each) => each.name === subject.name && each.auto === false)?.goneAt ?? 0;
   const isOwed = job.unsettled.some(
     ({ arrivedAt, state, acknowledged }) => arrivedAt < offUntil && state !== 'rejected' && !acknowledged,
@@ -148,7 +150,7 @@ function backlogOfPause(scene: Scene, job: JobScene, onSince: Instant): Assessme
   });
 }
 
-export function jobPaused(scene: Scene, job: JobScene): Assessment {
+export function jobPaused(scene: AutoCopyContext, job: JobScene): Assessment {
   const { subject } = job;
   const since = job.job.firstSeenAt;
   if (job.job.auto === undefined) return unknown('job-paused', subject, "The job's definition was not read.");

@@ -1,22 +1,24 @@
-import type { Memory, SqlMemory } from '../../../check/state.ts';
-import type { JobFacts } from '../../../core/facts.ts';
+import type { DatabaseUser } from '../../../core/facts.ts';
 import { needsGrant } from '../../../core/grant.ts';
+import { SURELY_KEPT_MS } from '../../../core/limits.ts';
 import { blind, type Reading } from '../../../core/reading.ts';
 import { nameFirst } from '../../../core/text.ts';
 import { type Instant, MINUTE_MS } from '../../../core/time.ts';
 import { present } from '../../../core/versions.ts';
+import type { RestoreState } from '../../../restore/restore.ts';
 import type { LoadRow } from '../files/activity.ts';
-import { SURELY_KEPT_MS } from '../files/coverage.ts';
 import type { Ledger } from '../files/ledger.ts';
 import type { RecordRow } from '../files/record.ts';
+import type { JobFacts } from '../jobs/job.ts';
+import type { AutoCopyState } from './state.ts';
 
 // The COPY views give a user without the grant fewer rows and no error. Each is therefore held against other evidence.
 
 /** An S3 integration exists to feed jobs, so one that seems to have none is a sign of blindness. */
 export function checkJobs(
   jobs: Reading<JobFacts[]>,
-  before: Memory,
-  { channelBuckets, sawLoads, user }: { channelBuckets: string[]; sawLoads: boolean; user: SqlMemory['user'] },
+  before: AutoCopyState,
+  { channelBuckets, sawLoads, user }: { channelBuckets: string[]; sawLoads: boolean; user: DatabaseUser | undefined },
 ): Reading<JobFacts[]> {
   if (jobs.state === 'blind' || jobs.gap) return jobs;
   const found = jobs.value;
@@ -47,9 +49,9 @@ export function checkLoads(loads: Reading<LoadRow[]>, rows: RecordRow[]): Readin
 export function isRecordHidden(
   ledger: Ledger,
   loads: LoadRow[],
-  user: SqlMemory['user'],
+  user: DatabaseUser | undefined,
   now: Instant,
-  restores: Memory['restores'],
+  restores: RestoreState['restores'],
 ): boolean {
   // A restore may take the record back and leave the history.
   const from = Math.max(now - SURELY_KEPT_MS, restores?.at(-1)?.startedAt ?? 0);

@@ -1,5 +1,4 @@
 // All that one job answers for, and how far the evidence about it reaches.
-import type { Memory } from '../../../check/state.ts';
 import { type Blindness, blindnessOf, type Sight, seenAt } from '../../../core/reading.ts';
 import { count } from '../../../core/text.ts';
 import { describeTime, earliest, type Instant } from '../../../core/time.ts';
@@ -7,6 +6,7 @@ import { type Coverage, isSweepOwed, NO_COVERAGE } from '../files/coverage.ts';
 import { isSettled, type TrackedFile } from '../files/file.ts';
 import type { Ledger } from '../files/ledger.ts';
 import { isSameTarget, mayBeNamed } from '../jobs/target.ts';
+import type { AutoCopyState } from './state.ts';
 
 export interface Holding {
   ledger: Ledger;
@@ -42,7 +42,10 @@ function withoutDoubles(ledgers: Ledger[], ledger: Ledger): TrackedFile[] {
   return ledger.files.filter((file) => rank(file, ledger) < (best.get(file.key) ?? Infinity));
 }
 
-export function accountOf({ ledgers: all, coverage }: Pick<Memory, 'ledgers' | 'coverage'>, job: string): Account {
+export function accountOf(
+  { ledgers: all, coverage }: Pick<AutoCopyState, 'ledgers' | 'coverage'>,
+  job: string,
+): Account {
   const ledgers = all
     .filter((each) => each.job === job)
     .sort((a, b) => (b.closedAt ?? Infinity) - (a.closedAt ?? Infinity));
@@ -72,9 +75,10 @@ export function logsReadAt({ holdings }: Account): Instant | undefined {
 }
 
 /** A COPY that is running may be the one that `recover` wrote, and it shows its files only when it ends. */
-export function isLoadedByHand({ sql, restores }: Memory, { holdings }: Account): boolean {
+export function isLoadedByHand({ loadViews, restores }: AutoCopyState, { holdings }: Account): boolean {
   // One that a restore cut off may read as running for good.
-  const running = sql?.runningByHand?.filter(({ startedAt }) => startedAt >= (restores?.at(-1)?.startedAt ?? 0)) ?? [];
+  const running =
+    loadViews?.runningByHand?.filter(({ startedAt }) => startedAt >= (restores?.at(-1)?.startedAt ?? 0)) ?? [];
   return running.some(({ database, table }) =>
     holdings.some(
       ({ ledger }) =>
@@ -107,15 +111,16 @@ function unrecalled({ ledger }: Holding): Blindness | undefined {
 }
 
 /** Whether the latest look read all that Redshift has logged of the job's files. */
-export function logsSight({ sql }: Memory, account: Account): Sight | undefined {
+export function logsSight({ sql, loadViews }: AutoCopyState, account: Account): Sight | undefined {
   const readAt = logsReadAt(account);
-  if (!sql || readAt !== sql.asOf) return [sql?.fileRecord, sql?.loadProofs, sql?.activity].find(blindnessOf);
+  if (!sql || readAt !== sql.asOf)
+    return [loadViews?.fileRecord, loadViews?.loadProofs, loadViews?.activity].find(blindnessOf);
   const gap = account.holdings.map(unreadLogs).find(Boolean);
   return gap ? { state: 'seen', asOf: readAt, gap } : seenAt(readAt);
 }
 
 /** Whether every file of the job's is known, so that one which is missing would be in its account. */
-export function filesSight(memory: Memory, account: Account): Sight | undefined {
+export function filesSight(memory: AutoCopyState, account: Account): Sight | undefined {
   const logs = logsSight(memory, account);
   if (logs?.state !== 'seen' || logs.gap) return logs;
   const gap = account.holdings.map((each) => unlisted(each) ?? unrecalled(each)).find(Boolean);

@@ -1,15 +1,15 @@
 // Tells the files that a job may yet load by itself, which a COPY by hand could therefore load twice.
 
-import type { Memory } from '../../../check/state.ts';
-import type { JobFacts } from '../../../core/facts.ts';
 import type { Instant } from '../../../core/time.ts';
 import type { Dated } from '../../../core/versions.ts';
 import { currentRestore, NO_PROGRESS_MS } from '../../../restore/restore.ts';
 import type { FileRules, TrackedFile } from '../files/file.ts';
 import type { Ledger } from '../files/ledger.ts';
+import type { JobFacts } from '../jobs/job.ts';
+import type { AutoCopyState } from './state.ts';
 
 /** AWS does not say which files a job looks at again after a restore, so for a while it may be any. */
-function isCatchingUp(memory: Memory, job: string, now: Instant): boolean {
+function isCatchingUp(memory: AutoCopyState, job: string, now: Instant): boolean {
   const { results = [], startedAt = -Infinity, endedAt = startedAt } = currentRestore(memory) ?? {};
   const own = results.filter(({ subject }) => subject.name === job);
   if (own.some(({ reason }) => reason === 'catching-up')) return true;
@@ -17,7 +17,7 @@ function isCatchingUp(memory: Memory, job: string, now: Instant): boolean {
 }
 
 export function leftToJob(
-  memory: Memory,
+  memory: AutoCopyState,
   job: Dated<JobFacts>,
   ledger: Ledger,
   { stallMs, manual }: FileRules,

@@ -1,16 +1,14 @@
 // Finds the dropped jobs that Redshift's record still shows on a ledger's prefix and table.
 
-import type { SqlSession } from '../../../aws/data-api.ts';
-import type { Memory } from '../../../check/state.ts';
 import { databaseOf } from '../../../core/job-name.ts';
-import { isWhole, known } from '../../../core/reading.ts';
-import type { LedgerInHand } from '../../interface/read-policy.ts';
+import { isWhole } from '../../../core/reading.ts';
 import type { LoadRow } from '../files/activity.ts';
 import { revise } from '../files/ledger.ts';
 import type { RecordRow } from '../files/record.ts';
 import { spellings } from '../jobs/key-encoding.ts';
-import { mayBeNamed, wentInto } from '../jobs/target.ts';
-import { readTargets } from '../read/targets.ts';
+import { type LoadTarget, mayBeNamed, wentInto } from '../jobs/target.ts';
+import type { AutoCopyState } from './state.ts';
+import type { LedgerInHand } from './watched-ledgers.ts';
 
 export const loaderKey = (name: string, id: string | undefined): string => `${id} ${name}`;
 
@@ -20,22 +18,29 @@ function isOnPrefix({ ledger: { location, closedAt }, job }: LedgerInHand, row: 
   return row.bucket === location.bucket && spellings(row.key).some((key) => key.startsWith(location.prefix));
 }
 
-/** The files that arrived between such a job and the present one are owed, and its loads count. */
-export async function adoptPredecessors(
-  session: SqlSession,
-  memory: Memory,
+interface Candidate {
+  ledgerId: string;
+  name: string;
+  id: string;
+  /** One of its completed loads, whose target can be looked up. */
+  queryId?: string;
+  hasLoads: boolean;
+}
+
+export function possiblePredecessors(
+  memory: AutoCopyState,
   inHand: LedgerInHand[],
   rows: RecordRow[],
   loads: LoadRow[],
-): Promise<LedgerInHand[]> {
+): Candidate[] {
   const placed = new Set([
     ...memory.ledgers.flatMap(({ loaders }) => loaders.map(({ name, id }) => loaderKey(name, id))),
     ...memory.jobs.versions.map(({ name, id }) => loaderKey(name, id)),
   ]);
-  const strangers = new Map(
+  const unknownJobs = new Map(
     rows.map((row) => [loaderKey(row.job, row.jobId), row] as const).filter(([key]) => !placed.has(key)),
   );
-  const candidates = [...strangers.values()].flatMap((row) => {
+  return [...unknownJobs.values()].flatMap((row) => {
     const own = loads.filter(({ jobId }) => jobId === row.jobId);
     const fitting = inHand.filter(
       (each) =>
@@ -52,23 +57,21 @@ export async function adoptPredecessors(
       hasLoads: own.length > 0,
     }));
   });
-  if (candidates.length === 0) return inHand;
+}
 
-  const read = await readTargets(
-    session,
-    candidates.flatMap(({ queryId }) => queryId ?? []),
-    inHand,
-    loads,
-  );
-  return read.inHand.map((each) => {
-    const { ledger, job } = each;
-    const adopted = candidates.filter(({ ledgerId, name, queryId, hasLoads }) => {
-      const targets = known(read.targets)?.get(queryId ?? '') ?? [];
-      // Where Redshift does not say, one of the same name is taken for the same job, and so is one that loaded nothing.
-      const isPresumed = name === job.name || (hasLoads && queryId === undefined);
-      return ledgerId === ledger.id && (wentInto(ledger.table, targets) ?? isPresumed);
-    });
-    const loaders = [...adopted.map(({ name, id }) => ({ name, id })), ...ledger.loaders];
-    return adopted.length > 0 ? { ...each, ledger: revise(ledger, { loaders }) } : each;
+/** The files that arrived between such a job and the present one are owed, and its loads count. */
+export function adoptPredecessors(
+  each: LedgerInHand,
+  candidates: Candidate[],
+  targetsOf: Map<string, LoadTarget[]> | undefined,
+): LedgerInHand {
+  const { ledger, job } = each;
+  const adopted = candidates.filter(({ ledgerId, name, queryId, hasLoads }) => {
+    const targets = targetsOf?.get(queryId ?? '') ?? [];
+    // Where Redshift does not say, one of the same name is taken for the same job, and so is one that loaded nothing.
+    const isPresumed = name === job.name || (hasLoads && queryId === undefined);
+    return ledgerId === ledger.id && (wentInto(ledger.table, targets) ?? isPresumed);
   });
+  const loaders = [...adopted.map(({ name, id }) => ({ name, id })), ...ledger.loaders];
+  return adopted.length > 0 ? { ...each, ledger: revise(ledger, { loaders }) } : each;
 }

@@ -1,7 +1,9 @@
 // Sorts the files that a table is owed by whether a COPY can load them without loading anything twice.
+
+import { SURELY_KEPT_MS } from '../../../core/limits.ts';
 import type { Instant } from '../../../core/time.ts';
 import type { FileContext } from '../files/context.ts';
-import { SURELY_KEPT_MS, unbrokenSince, unknownSpans } from '../files/coverage.ts';
+import { unbrokenSince, unknownSpans } from '../files/coverage.ts';
 import type { TrackedFile } from '../files/file.ts';
 import { hasEarlierRows, tookNewestContent } from '../files/loads.ts';
 import type { Holding } from './job-files.ts';

@@ -1,5 +1,5 @@
-import type { LedgerInHand } from '../../interface/read-policy.ts';
 import { isSettled } from '../files/file.ts';
+import type { LedgerInHand } from './watched-ledgers.ts';
 
 function unsettledIn({ ledger, rules }: LedgerInHand): number {
   return ledger.files.reduce((total, file) => total + Number(!isSettled(file, rules)), 0);

@@ -1,8 +1,8 @@
 import { type Statement, timestampParameter } from '../../../aws/statement.ts';
 import { allowedReason, causeOf, tellsOfDuplicates, withoutOwnName } from '../../../aws-text/table-reasons.ts';
 import type { Settings } from '../../../config/settings.ts';
-import type { ReplicaFacts } from '../../../core/facts.ts';
 import { type Instant, SECOND_MS } from '../../../core/time.ts';
+import type { ReplicaFacts } from '../state/replica.ts';
 import { RESYNCING } from '../state/table-groups.ts';
 import { EXAMPLES_PER_GROUP, type TableRow, tableId } from '../state/table-rows.ts';
 

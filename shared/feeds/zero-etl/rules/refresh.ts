@@ -1,5 +1,5 @@
-import type { TableGroup } from '../../../core/facts.ts';
 import { quoteIdentifier } from '../../../core/text.ts';
+import type { TableGroup } from '../state/replica.ts';
 import { totalOf } from '../state/table-groups.ts';
 
 export function alterIntegration(database: string, action: string): string {

@@ -1,15 +1,18 @@
-import { cannotSee } from '../../../check/blind-spots.ts';
 import { replicaSettings } from '../../../config/settings.ts';
-import type { IntegrationFacts, ReplicaFacts, TableGroup } from '../../../core/facts.ts';
+import type { IntegrationFacts } from '../../../core/facts.ts';
 import { type Assessment, clear, firing, inconclusive, type Subject, unknown } from '../../../core/finding.ts';
-import { type Blindness, known, seenAt } from '../../../core/reading.ts';
+import { type Blindness, isWhole, known, seenAt } from '../../../core/reading.ts';
+import type { FeedDetails } from '../../../core/report.ts';
 import { nameFirst } from '../../../core/text.ts';
 import { describeSpan, HOUR_MS, type Instant, MINUTE_MS, SECOND_MS } from '../../../core/time.ts';
 import { type Dated, present } from '../../../core/versions.ts';
-import { integrationMissing } from '../../integrations/integrations.ts';
+import { integrationGone } from '../../integrations/integrations.ts';
 import { isReplicating, stateNumber } from '../../integrations/states.ts';
-import type { Scene } from '../../interface/context.ts';
-import { hasUnknownState, tableNames, totalOf } from '../state/table-groups.ts';
+import { cannotSee } from '../../interface/cannot-see.ts';
+import type { AssessedFeed } from '../../interface/feed-kind.ts';
+import type { ReplicaFacts, TableGroup } from '../state/replica.ts';
+import { watchedReplicas, type ZeroEtlContext } from '../state/state.ts';
+import { hasUnknownState, isFailed, tableNames, totalOf } from '../state/table-groups.ts';
 import { errorByMetric, replicationError } from './replication-error.ts';
 import { resyncStuck, tableFailed } from './tables.ts';
 
@@ -24,7 +27,7 @@ export function allowedLagMs(
 }
 
 /** AWS's metric is for the whole integration, so it can stand in for SQL only where there is one database. */
-export function lagOf({ memory }: Scene, replica: Dated<ReplicaFacts>): { lagMs?: number; asOf: Instant } {
+export function lagOf({ memory }: ZeroEtlContext, replica: Dated<ReplicaFacts>): { lagMs?: number; asOf: Instant } {
   const alone = present(memory.replicas).filter((each) => each.integrationId === replica.integrationId).length === 1;
   const point = memory.gauges?.find((each) => each.id === replica.integrationId)?.lagSeconds;
   return alone && point && point.at > replica.lastSeenAt
@@ -33,12 +36,12 @@ export function lagOf({ memory }: Scene, replica: Dated<ReplicaFacts>): { lagMs?
 }
 
 /** The tables of one database, or nothing if they could not be read. */
-export function tablesOf({ memory }: Pick<Scene, 'memory'>, replica: ReplicaFacts): TableGroup[] | undefined {
-  const groups = known(memory.sql?.tables)?.filter((group) => group.database === replica.name);
+export function tablesOf({ memory }: Pick<ZeroEtlContext, 'memory'>, replica: ReplicaFacts): TableGroup[] | undefined {
+  const groups = known(memory.replicaViews?.tables)?.filter((group) => group.database === replica.name);
   return groups?.length === 0 && replica.replicatedTables + replica.failedTables > 0 ? undefined : groups;
 }
 
-function replicationLag(scene: Scene, subject: Subject, replica: Dated<ReplicaFacts>): Assessment {
+function replicationLag(scene: ZeroEtlContext, subject: Subject, replica: Dated<ReplicaFacts>): Assessment {
   const integration = scene.memory.integrations.versions.find((each) => each.id === replica.integrationId);
   const allowedMs = allowedLagMs(replica, integration, replicaSettings(scene.settings, replica.name).thresholds.lag);
   // An idle source may have no lag at all.
@@ -69,10 +72,10 @@ function unknownStates(replica: ReplicaFacts, groups: TableGroup[] = []): Blindn
   return causes.map((cause) => ({ cause, cure }));
 }
 
-export function assessReplica(scene: Scene, replica: Dated<ReplicaFacts>): Assessment[] {
+function assessReplica(scene: ZeroEtlContext, replica: Dated<ReplicaFacts>): Assessment[] {
   const subject: Subject = { kind: 'zero-etl', name: replica.name };
   const { sight } = scene.memory.replicas;
-  if (replica.goneAt !== undefined) return [integrationMissing(scene, subject, replica.goneAt)];
+  if (replica.goneAt !== undefined) return [integrationGone(subject, 'zero-ETL database', replica.goneAt)];
   const groups = tablesOf(scene, replica);
   const settings = replicaSettings(scene.settings, replica.name);
   const asOf = scene.memory.sql?.asOf ?? replica.lastSeenAt;
@@ -89,5 +92,39 @@ export function assessReplica(scene: Scene, replica: Dated<ReplicaFacts>): Asses
     replicationLag(scene, subject, replica),
     ...ofTables,
     cannotSee(scene, subject, unknownStates(replica, groups)),
+  ];
+}
+
+function replicaDetails(scene: ZeroEtlContext, replica: Dated<ReplicaFacts>): FeedDetails {
+  const { lagMs } = lagOf(scene, replica);
+  const failed = tablesOf(scene, replica)?.filter((group) => isFailed(group) && !group.ignored);
+  return {
+    verifiedAt: replica.lastSeenAt,
+    lagSeconds: lagMs === undefined ? undefined : Math.max(0, Math.round(lagMs / SECOND_MS)),
+    tables: { replicated: replica.replicatedTables, failed: failed ? totalOf(failed) : replica.failedTables },
+  };
+}
+
+function neverFound({ memory: { replicas }, now }: ZeroEtlContext, subject: Subject): Assessment {
+  if (!isWhole(replicas.sight)) return unknown('integration-missing', subject, 'Not all of them were seen.');
+  return firing('integration-missing', subject, {
+    since: replicas.knownSince ?? now,
+    summary: 'The configuration names this zero-ETL database, and it was not found.',
+    evidence: {},
+    nextStep: 'Create it, or correct its name under `replicas:`, which is that of the destination database.',
+  });
+}
+
+export function assessReplicas(scene: ZeroEtlContext): AssessedFeed[] {
+  const [{ memory }, kind] = [scene, 'zero-etl' as const];
+  const { feeds, expected } = watchedReplicas(memory, scene);
+  const found = feeds.map((replica): AssessedFeed => {
+    const integration = memory.integrations.versions.findLast((each) => each.id === replica.integrationId)?.name;
+    const assessments = assessReplica(scene, replica);
+    return { kind, name: replica.name, integration, ...replicaDetails(scene, replica), assessments };
+  });
+  return [
+    ...found,
+    ...expected.map((subject) => ({ kind, name: subject.name, assessments: [neverFound(scene, subject)] })),
   ];
 }

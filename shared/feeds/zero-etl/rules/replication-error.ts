@@ -1,4 +1,4 @@
-import type { IntegrationFacts, ReplicaFacts } from '../../../core/facts.ts';
+import type { IntegrationFacts } from '../../../core/facts.ts';
 import {
   type Assessment,
   clear,
@@ -12,7 +12,8 @@ import { seenAt } from '../../../core/reading.ts';
 import { describeSpan, MINUTE_MS } from '../../../core/time.ts';
 import type { Dated } from '../../../core/versions.ts';
 import { describeState, IN_ERROR, isUnderWay, REPLICATING, STOPPED, stateNumber } from '../../integrations/states.ts';
-import type { Scene } from '../../interface/context.ts';
+import type { ReplicaFacts } from '../state/replica.ts';
+import type { ZeroEtlContext } from '../state/state.ts';
 import { alterIntegration } from './refresh.ts';
 
 const CODE = 'replication-error';
@@ -40,7 +41,11 @@ function advice(
 }
 
 /** For a database that SQL no longer shows. The metric can open the incident, but only SQL can end it. */
-export function errorByMetric({ memory }: Scene, subject: Subject, replica: Dated<ReplicaFacts>): Assessment[] {
+export function errorByMetric(
+  { memory }: ZeroEtlContext,
+  subject: Subject,
+  replica: Dated<ReplicaFacts>,
+): Assessment[] {
   const { integrationId, lastSeenAt } = replica;
   const metric = memory.gauges?.find((each) => each.id === integrationId)?.state;
   if (metric?.value !== IN_ERROR && metric?.value !== STOPPED) return [];
@@ -58,7 +63,11 @@ export function errorByMetric({ memory }: Scene, subject: Subject, replica: Date
 }
 
 /** The metric gives the best state among an integration's databases, so a bad one holds for them all. */
-export function replicationError({ memory }: Scene, subject: Subject, replica: Dated<ReplicaFacts>): Assessment {
+export function replicationError(
+  { memory }: ZeroEtlContext,
+  subject: Subject,
+  replica: Dated<ReplicaFacts>,
+): Assessment {
   const { integrationId, lastSeenAt } = replica;
   const source = memory.integrations.versions.find((each) => each.id === integrationId)?.source;
   const bySql = stateNumber(replica.state);

@@ -1,5 +1,4 @@
 import type { ReplicaSettings } from '../../../config/settings.ts';
-import type { ReplicaFacts, TableGroup } from '../../../core/facts.ts';
 import {
   type Assessment,
   clear,
@@ -15,7 +14,8 @@ import { count, nameFirst, quoteLiteral } from '../../../core/text.ts';
 import { describeSpan, earliest, type Instant } from '../../../core/time.ts';
 import { tableCause } from '../../integrations/causes.ts';
 import { isReplicating } from '../../integrations/states.ts';
-import type { Scene } from '../../interface/context.ts';
+import type { ReplicaFacts, TableGroup } from '../state/replica.ts';
+import type { ZeroEtlContext } from '../state/state.ts';
 import { isAtRest, isFailed, isResyncing, tableNames, totalOf } from '../state/table-groups.ts';
 import { alterIntegration, refreshFailed } from './refresh.ts';
 
@@ -87,7 +87,7 @@ export function tableFailed(
 }
 
 export function resyncStuck(
-  { resumedAt = 0 }: Scene,
+  { resumedAt = 0 }: ZeroEtlContext,
   subject: Subject,
   groups: TableGroup[] | undefined,
   settings: ReplicaSettings,

@@ -1,5 +1,5 @@
-import type { LastFailures, TableGroup } from '../../../core/facts.ts';
 import type { Instant } from '../../../core/time.ts';
+import type { LastFailures, TableGroup } from './replica.ts';
 import { isAtRest, isFailed } from './table-groups.ts';
 
 /** `groups` are one database's, read at `asOf`. What had failed is kept, since its integration's status outlasts it. */

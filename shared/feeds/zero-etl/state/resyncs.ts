@@ -1,5 +1,5 @@
-import type { ResyncStart, Resyncs } from '../../../core/facts.ts';
 import { HOUR_MS, type Instant } from '../../../core/time.ts';
+import type { ResyncStart, Resyncs } from './replica.ts';
 
 export interface ResyncingTable {
   id: string;

@@ -1,4 +1,4 @@
-import type { TableGroup } from '../../../core/facts.ts';
+import type { TableGroup } from './replica.ts';
 
 export const RESYNCING = ['ResyncRequired', 'ResyncInitiated', 'Syncing'];
 const AT_REST = ['Synced', 'Failed', 'Deleted', 'ResyncDeleted', 'DroppedSource'];

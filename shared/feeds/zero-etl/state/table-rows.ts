@@ -1,7 +1,7 @@
 import { digest } from '../../../core/digest.ts';
-import type { ResyncStart, TableGroup } from '../../../core/facts.ts';
 import { groupBy } from '../../../core/group-by.ts';
 import { earliest, type Instant, latest } from '../../../core/time.ts';
+import type { ResyncStart, TableGroup } from './replica.ts';
 import { isFailed } from './table-groups.ts';
 
 export const EXAMPLES_PER_GROUP = 20;

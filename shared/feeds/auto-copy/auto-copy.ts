@@ -1,0 +1,76 @@
+// Auto-copy: a COPY JOB that loads each new object under a prefix in S3, and the files that its table is owed.
+
+import type { Evidence } from '../../core/finding.ts';
+import { isWhole, known, type Sight } from '../../core/reading.ts';
+import { present } from '../../core/versions.ts';
+import type { Task } from '../interface/check-context.ts';
+import type { FeedKind } from '../interface/feed-kind.ts';
+import { archiveSettled } from './read/archive.ts';
+import { autoCopyDoctor } from './read/doctor.ts';
+import { listFiles } from './read/list-files.ts';
+import { readJobsAndFiles } from './read/look.ts';
+import { openLedgers } from './read/open-ledgers.ts';
+import { listingPermissions } from './read/permissions.ts';
+import { acceptFiles, hasNewDelivery, inventoryOfJobs, lacksFiles, withJobsSeen } from './restore/follow.ts';
+import { watchedUntil } from './restore/load-evidence.ts';
+import { predictJobs } from './restore/predict.ts';
+import { followUnaccounted } from './restore/unaccounted.ts';
+import { stillReverted, verifyJobs } from './restore/verify.ts';
+import { assessJobs } from './rules/jobs.ts';
+import { calibrate } from './rules/load-counts.ts';
+import { suspectJobs } from './rules/suspicions.ts';
+import { withLedgersAssigned } from './state/assign-ledgers.ts';
+import { lateUploads } from './state/late-uploads.ts';
+import { type AutoCopyState, isFromS3, watchedJobs } from './state/state.ts';
+
+const nowIn = ({ probe }: Task) => probe.runtime.now();
+
+function viewsRead({ jobs, loadViews }: AutoCopyState): (Sight | undefined)[] {
+  // With no job in sight and none expected, the views of loads have nothing to hide.
+  if (!loadViews || (present(jobs).length === 0 && isWhole(jobs.sight))) return [];
+  return [loadViews.channels, loadViews.fileRecord, loadViews.activity, loadViews.loadErrors, loadViews.loadProofs];
+}
+
+export const autoCopy: FeedKind<AutoCopyState> = {
+  title: 'auto-copy',
+  empty: { jobs: { versions: [] }, coverage: {}, ledgers: [] },
+  permissions: listingPermissions,
+
+  readFree: (task, memory) => listFiles(task, withLedgersAssigned(task, memory, nowIn(task)), nowIn(task)),
+  prepare: openLedgers,
+  suspect: suspectJobs,
+
+  readSql: readJobsAndFiles,
+  secondLook: lateUploads,
+  noteAnswer: ({ memory: { cadence, loadViews }, metrics }) => ({
+    cadence: { ...cadence, loadsCounted: calibrate(cadence.loadsCounted, loadViews?.counts, known(metrics)) },
+  }),
+  finish: (task, memory) => archiveSettled(task, followUnaccounted(task, memory, nowIn(task))),
+
+  watched: watchedJobs,
+  assess: assessJobs,
+  listRead: ({ jobs }) => jobs.sight,
+  withListUnread: ({ jobs }, sight) => ({ jobs: { ...jobs, sight } }),
+  viewsRead,
+  evidenceFor({ jobs, loadViews }) {
+    const evidence: Evidence = [jobs.sight, loadViews?.fileRecord, loadViews?.activity];
+    return { 'load-failed': evidence, 'job-stalled': evidence };
+  },
+
+  integration: {
+    carries: isFromS3,
+    afterRecreating: 'Then create its jobs again, and load the files that arrived meanwhile with `recover`.',
+  },
+  restore: {
+    predict: predictJobs,
+    verify: verifyJobs,
+    inventory: inventoryOfJobs,
+    watchedUntil,
+    read: async (task, memory, restore) => withJobsSeen(memory, restore, nowIn(task)),
+    accept: acceptFiles,
+    stillFailing: stillReverted,
+    lacksData: lacksFiles,
+    hasNewDelivery,
+  },
+  doctor: autoCopyDoctor,
+};

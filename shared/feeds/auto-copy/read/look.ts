@@ -1,0 +1,79 @@
+// Auto-copy's part of a look. This folder has all of its SQL, its listings of S3 and its use of the archive.
+
+import { blindnessOf, known, sightOf } from '../../../core/reading.ts';
+import { present } from '../../../core/versions.ts';
+import type { SqlLook, Task } from '../../interface/check-context.ts';
+import { calibrationSpan } from '../rules/load-counts.ts';
+import { checkJobs, checkLoads } from '../state/cross-checks.ts';
+import { isDatabaseListDue, unaskedDatabases } from '../state/databases.ts';
+import { formerJobsIn } from '../state/job-readings.ts';
+import { recordQuery } from '../state/record-query.ts';
+import { type AutoCopyState, type LoadViews, rememberJobs } from '../state/state.ts';
+import { accountForFiles } from './files.ts';
+import { jobMessages, localDatabases } from './job-statements.ts';
+import { readJobs } from './jobs.ts';
+import { jobLoads, loadErrors, loadTotals, runningManualLoads } from './load-statements.ts';
+import { openLedgers } from './open-ledgers.ts';
+
+async function databasesToAsk({ session, asOf, readOnlyDatabases }: SqlLook, memory: AutoCopyState) {
+  const all = isDatabaseListDue(memory, asOf) ? known(await session.run(localDatabases)) : undefined;
+  return unaskedDatabases(memory, all, all ? await readOnlyDatabases : [], asOf);
+}
+
+export async function readJobsAndFiles(task: Task, look: SqlLook, before: AutoCopyState): Promise<AutoCopyState> {
+  const { session, asOf, resumedAt } = look;
+  const query = recordQuery(task, before, asOf);
+  const expectedJobs = [...present(before.jobs).map((job) => job.name), ...Object.keys(task.settings.jobs)];
+  const span = calibrationSpan(before.answeredAt, asOf);
+  const pendingLoads = session.run(jobLoads);
+  const databases = databasesToAsk(look, before);
+  const [{ jobs, channels, record }, loads, errors, totals, messages, user, running] = await Promise.all([
+    readJobs(
+      session,
+      query,
+      expectedJobs,
+      pendingLoads,
+      databases.then(({ unasked }) => unasked),
+    ),
+    pendingLoads,
+    session.run(loadErrors),
+    session.run(loadTotals(span.from, span.until, before.historyMark?.at)),
+    session.run(jobMessages),
+    look.user,
+    // Asked before the completed loads, so that a COPY which ends in between is seen one way or the other.
+    task.policy.readsAllFiles ? session.run(runningManualLoads) : undefined,
+  ]);
+
+  const channelBuckets = known(channels)?.map((row) => row.bucket) ?? [];
+  const sawLoads = Boolean(known(loads)?.length);
+  const listed = rememberJobs(before, checkJobs(jobs, before, { channelBuckets, sawLoads, user }));
+  const opened = await openLedgers(task, listed, asOf);
+  const { memory, ...ofFiles } = await accountForFiles(
+    task,
+    session,
+    { before, opened },
+    {
+      asOf,
+      user,
+      query,
+      record,
+      loads: checkLoads(loads, known(record) ?? []),
+      errors: known(errors) ?? [],
+      // These only add detail to other findings, so their absence is not blindness.
+      messages: known(messages) ?? [],
+      extent: totals,
+      resumedAt,
+    },
+  );
+
+  const loadViews: LoadViews = {
+    ...ofFiles,
+    channels: sightOf(channels),
+    loadErrors: sightOf(errors),
+    runningByHand: known(running),
+    formerJobs: formerJobsIn(known(record) ?? [], memory.jobs),
+    counts: known(totals)?.[0],
+  };
+  const wereAsked = session.answered && !blindnessOf(jobs)?.transient;
+  return { ...memory, loadViews, databasesAskedAt: wereAsked ? (await databases).askedAt : before.databasesAskedAt };
+}

@@ -1,0 +1,79 @@
+// What predicting a restore and verifying one both need to know of a job.
+
+import { jobSettings } from '../../../config/settings.ts';
+import type { Subject } from '../../../core/finding.ts';
+import type { Seen } from '../../../core/reading.ts';
+import type { Dated } from '../../../core/versions.ts';
+import type { Result } from '../../../restore/result.ts';
+import type { Rewind } from '../../../restore/rewinds.ts';
+import type { Dependent } from '../../integrations/restore.ts';
+import { outOfSight, snapshotUnknown } from '../../interface/restore-context.ts';
+import { watchedIntegrations } from '../../interface/watched.ts';
+import type { FileRules, TrackedFile } from '../files/file.ts';
+import { fileRules } from '../files/rules.ts';
+import type { FormerJob, JobFacts } from '../jobs/job.ts';
+import { integrationOf, whyOrphaned } from '../rules/jobs.ts';
+import { type Account, accountOf, filesSight, logsReadAt } from '../state/job-files.ts';
+import type { AutoCopyRestoreContext } from '../state/state.ts';
+
+/** A verdict is stored and shown whole. `files` lists the rest. */
+const FILES_LISTED = 100;
+
+export function verdictEvidence(files: TrackedFile[]): { files: number; firstFiles: string[] } {
+  return { files: files.length, firstFiles: files.slice(0, FILES_LISTED).map((file) => file.key) };
+}
+
+const RECREATE_JOB =
+  'then drop the job and create it again. Files since the snapshot are not picked up: load them with the COPY that `recover` writes.';
+
+/** `commands` follow the advice to create its integration again. */
+export function jobAsDependent(inquiry: AutoCopyRestoreContext, job: Dated<JobFacts>, commands?: string[]): Dependent {
+  const ledger = accountOf(inquiry.memory, job.name).current?.ledger;
+  return {
+    subject: { kind: 'copy-job', name: job.name },
+    integration: integrationOf(inquiry, job, ledger),
+    orphaned: (job.goneAt === undefined && whyOrphaned(inquiry, { job, ledger })) || undefined,
+    afterwards: { advice: RECREATE_JOB, commands },
+  };
+}
+
+export function formerJobAsDependent(
+  { memory, decisions }: AutoCopyRestoreContext,
+  job: FormerJob,
+  commands?: string[],
+): Dependent {
+  return {
+    subject: { kind: 'copy-job', name: job.name },
+    integration: watchedIntegrations(memory, decisions).feeds.find(({ bucket }) => bucket && bucket === job.bucket),
+    afterwards: { advice: RECREATE_JOB, commands },
+  };
+}
+
+/** For a job that is there: what is wrong with its integration, else with its definition, and with its files. */
+export function resultsToTell(cause: Result | undefined, revert: Result | undefined, ofFiles: Result[]): Result[] {
+  // A broken integration explains why nothing loads, but not why a file has left S3.
+  if (cause) return [cause, ...ofFiles.filter((each) => each.reason === 'files-lost')];
+  return revert
+    ? [revert, ...ofFiles.filter((each) => each.verdict === 'fail' || each.reason === 'catching-up')]
+    : ofFiles;
+}
+
+/** The job's files as the latest look left them. A result in their place if those, or the snapshot's time, are not known. */
+export function filesInSight(
+  inquiry: AutoCopyRestoreContext,
+  subject: Subject,
+): { account: Account; rewind: Rewind; rules: FileRules; sight: Seen } | Result {
+  const { memory, restore, settings } = inquiry;
+  const { snapshot, startedAt } = restore;
+  if (!snapshot) return { ...snapshotUnknown(inquiry, subject), unaccounted: true };
+  const account = accountOf(memory, subject.name);
+  const sight = filesSight(memory, account);
+  const refusal = account.holdings
+    .map(({ coverage }) => coverage.listing?.sight)
+    .find((each) => each?.state === 'blind');
+  if (refusal || sight?.state !== 'seen' || logsReadAt(account) !== memory.sql?.asOf) {
+    return outOfSight(inquiry, subject, refusal, memory.jobs.sight, sight);
+  }
+  const rules = fileRules(jobSettings(settings, subject.name), account.current?.ledger.location?.prefix);
+  return { account, rewind: { snapshotAt: snapshot.at, startedAt }, rules, sight };
+}

@@ -1,0 +1,97 @@
+// What follows for a ledger once a look has read both of Redshift's logs.
+
+import { SURELY_KEPT_MS } from '../../../core/limits.ts';
+import { acknowledgedThrough, type Decisions } from '../../../core/operator-actions.ts';
+import { known, type Reading } from '../../../core/reading.ts';
+import { type Instant, latest } from '../../../core/time.ts';
+import {
+  activityOf,
+  type ErrorRow,
+  type JobActivity,
+  type LoadRow,
+  type MessageRow,
+  unexplainedFailure,
+} from '../files/activity.ts';
+import { classify } from '../files/classify.ts';
+import { unknownSpans } from '../files/coverage.ts';
+import type { FileFailure } from '../files/failures.ts';
+import type { HistoryExtent } from '../files/history-breaks.ts';
+import { revise } from '../files/ledger.ts';
+import { rewindLedger } from '../files/undo.ts';
+import type { RecordAnswers, Recorded } from './record-rows.ts';
+import type { AutoCopyState } from './state.ts';
+import { fileContext, type LedgerInHand } from './watched-ledgers.ts';
+
+/** What the first round of a look said of files and loads. */
+export interface FileAnswers extends Omit<RecordAnswers, 'loads' | 'keptFrom'> {
+  loads: Reading<LoadRow[]>;
+  errors: ErrorRow[];
+  messages: MessageRow[];
+  extent: Reading<HistoryExtent[]>;
+  resumedAt?: Instant;
+}
+
+export type WithFailures = Recorded & { untied: FileFailure[] };
+
+export function loaderIdsOf({ ledger }: LedgerInHand): string[] {
+  return [...new Set(ledger.loaders.map(({ id }) => id))];
+}
+
+export function activityIn(
+  decisions: Decisions,
+  before: AutoCopyState,
+  each: WithFailures,
+  answers: FileAnswers,
+): JobActivity {
+  const { job, ledger, isSeen, untied } = each;
+  const ids = loaderIdsOf(each);
+  const activity = activityOf(
+    job.name,
+    (known(answers.loads) ?? []).filter(({ jobId }) => ids.includes(jobId)),
+  );
+  const earlier = known(before.loadViews?.activity)?.find((one) => one.job === job.name);
+  const acknowledged = acknowledgedThrough(decisions, { kind: 'copy-job', name: job.name }) ?? 0;
+  const settledAt = Math.max(acknowledged, isSeen ? (activity.lastCompletedAt ?? 0) : 0);
+  // A failure that an earlier look explained must not look new once its file has moved on.
+  const fresh = untied.filter(({ at }) => at > (before.coverage[ledger.id]?.record?.readAt ?? 0) || isSeen);
+  // It does not end by ageing out of the history.
+  const failures = [...fresh, ...(earlier?.unexplainedFailure ? [earlier.unexplainedFailure] : [])];
+  return {
+    ...activity,
+    table: activity.table ?? earlier?.table,
+    unexplainedFailure: unexplainedFailure(failures, ledger.files, settledAt),
+    lastMessage: answers.messages.find((message) => message.job === job.name),
+  };
+}
+
+/** At a ledger's first look: what is known of the time before its scope. */
+export function withBeginning(each: LedgerInHand, before: AutoCopyState, memory: AutoCopyState): LedgerInHand {
+  const { ledger, coverage, job } = each;
+  if (ledger.knownFrom !== undefined) return each;
+  const { answeredAt = Infinity, jobs } = before;
+  const isRestored = memory.restores?.some(({ startedAt }) => startedAt > answeredAt);
+  const isNew =
+    (jobs.knownSince ?? Infinity) < job.firstSeenAt && job.firstSeenAt > answeredAt && ledger.loaders.length <= 1;
+  if (isNew && !isRestored && (coverage.record?.readAt ?? 0) - answeredAt < SURELY_KEPT_MS)
+    return { ...each, ledger: revise(ledger, { knownFrom: 0, bornAfter: answeredAt }) };
+  const { rewinds } = fileContext(memory, each, 0);
+  const knownFrom = latest(unknownSpans(coverage.breaks, rewinds).map(({ until }) => until)) ?? 0;
+  return { ...each, ledger: revise(ledger, { knownFrom }) };
+}
+
+export function concludeOnFiles(
+  each: LedgerInHand,
+  memory: AutoCopyState,
+  { asOf, resumedAt }: FileAnswers,
+): LedgerInHand {
+  const { coverage } = each;
+  if (coverage.record?.readAt !== asOf || coverage.history?.readAt !== asOf) return each;
+  const context = fileContext(memory, each, asOf);
+  const ledger = classify(rewindLedger(each.ledger, context), { ...context, coverage, resumedAt });
+  // Files that Redshift never saw come in crowds, and only S3 can show the rest.
+  const justMissed = each.rules.manual
+    ? []
+    : ledger.files.filter((file) => file.state === 'unseen' && file.foundAt === asOf);
+  const sweepOwedSince = latest([coverage.sweepOwedSince, latest(justMissed.map((file) => file.arrivedAt))]);
+  return { ...each, ledger, coverage: { ...coverage, sweepOwedSince } };
+}

@@ -1,0 +1,100 @@
+// Decides which rows of Redshift's record are a ledger's, and what their absence proves.
+
+import type { DatabaseUser } from '../../../core/facts.ts';
+import { isWhole, known, type Reading } from '../../../core/reading.ts';
+import { earliest, type Instant } from '../../../core/time.ts';
+import type { LoadRow } from '../files/activity.ts';
+import { advance, withAgedOut } from '../files/coverage.ts';
+import { type Ledger, revise } from '../files/ledger.ts';
+import { wholeSecond } from '../files/loads.ts';
+import { type applyRecord, cutOfRecord, type RecordRow } from '../files/record.ts';
+import { isRecordHidden } from './cross-checks.ts';
+import { loaderKey } from './predecessors.ts';
+import { type RecordQuery, recordRequestOf } from './record-query.ts';
+import type { AutoCopyState } from './state.ts';
+import type { LedgerInHand } from './watched-ledgers.ts';
+
+export interface RecordAnswers {
+  asOf: Instant;
+  user: DatabaseUser | undefined;
+  query: RecordQuery;
+  record: Reading<RecordRow[]>;
+  loads: LoadRow[];
+  /** From when on a row would not have aged out. */
+  keptFrom: Instant;
+}
+
+/** A ledger after its rows of the record. */
+export interface Recorded extends LedgerInHand {
+  /** Whether a file's absence from the record means anything. */
+  isSeen: boolean;
+  isHidden: boolean;
+  bucket?: string;
+  firstQueuedAt?: Instant;
+}
+
+export function ownRows({ ledger, job }: LedgerInHand, rows: RecordRow[]): RecordRow[] {
+  const loaders = new Set(ledger.loaders.map(({ name, id }) => loaderKey(name, id)));
+  // A job that is seen only by its channel has no id.
+  const isOwn = (row: RecordRow) => loaders.has(loaderKey(row.job, row.jobId)) || (!job.id && row.job === job.name);
+  const prefix = ledger.closedAt === undefined ? '' : (ledger.location?.prefix ?? '');
+  const isUnder = ({ key }: RecordRow) => key.startsWith(prefix) || /[%+]/.test(key);
+  return rows
+    .filter((row) => isOwn(row) && isUnder(row))
+    .sort((a, b) => b.queuedAt - a.queuedAt || (a.sortKey < b.sortKey ? 1 : -1));
+}
+
+/** Redshift does not say when a job was created, but it was no later than this. */
+function withFirstRecord(loaders: Ledger['loaders'], rows: RecordRow[]): Ledger['loaders'] {
+  const last = loaders.at(-1);
+  const firstQueuedAt = last?.firstQueuedAt ? undefined : rows.find(({ jobId }) => jobId === last?.id)?.firstQueuedAt;
+  return last && firstQueuedAt ? [...loaders.slice(0, -1), { ...last, firstQueuedAt }] : loaders;
+}
+
+/** The rows of each of the ledger's jobs. Nothing for one whose rows could not be read. */
+type RowsOfJobs = (RecordRow[] | undefined)[];
+
+export function visibilityOf(
+  { ledger, job }: LedgerInHand,
+  named: RowsOfJobs,
+  memory: AutoCopyState,
+  answers: RecordAnswers,
+): Pick<Recorded, 'isSeen' | 'isHidden'> {
+  const { record, asOf, loads } = answers;
+  const ownLoads = loads.filter(({ jobId }) => ledger.loaders.some(({ id }) => id === jobId));
+  // Seeing the files of any job shows that the view is open to this user.
+  const user = known(record)?.length ? undefined : answers.user;
+  const hasRows = named.some((some) => some?.length);
+  const isHidden = record.state === 'seen' && !hasRows && isRecordHidden(ledger, ownLoads, user, asOf, memory.restores);
+  const listedAt = memory.jobs.sight?.state === 'seen' ? memory.jobs.sight.asOf : Infinity;
+  const isJobSeen = job.goneAt === undefined ? job.lastSeenAt >= listedAt : isWhole(memory.jobs.sight);
+  return { isSeen: !named.includes(undefined) && (hasRows || (isWhole(record) && !isHidden && isJobSeen)), isHidden };
+}
+
+export function liveJobIdOf({ ledger, job }: LedgerInHand, rows: RecordRow[]): string | undefined {
+  return job.goneAt === undefined && ledger.closedAt === undefined ? (job.id ?? rows[0]?.jobId) : undefined;
+}
+
+/** Moves the ledger's cursor on, as far as the rows were read and there was room for them. */
+export function withRecordRead(
+  each: LedgerInHand,
+  applied: ReturnType<typeof applyRecord>,
+  { named, rows }: { named: RowsOfJobs; rows: RecordRow[] },
+  { asOf, keptFrom }: RecordAnswers,
+): LedgerInHand {
+  const { ledger, coverage } = each;
+  const cuts = [applied.cutAt, ...named.map((some) => cutOfRecord(some ?? []))].flatMap((cut) => cut ?? []);
+  const [cutAt] = cuts.sort((a, b) => b.at - a.at || (a.sortKey < b.sortKey ? 1 : -1));
+  // Redshift documents no creation time for a job, so its earliest record stands in, or failing that our first sight.
+  const scopeFrom = ledger.scopeFrom ?? wholeSecond(earliest(rows.map((row) => row.firstModifiedAt)) ?? asOf);
+  return {
+    ...each,
+    ledger: revise(applied.ledger, { scopeFrom, loaders: withFirstRecord(ledger.loaders, rows) }),
+    coverage: {
+      ...coverage,
+      record: advance(recordRequestOf(each, asOf), cutAt, asOf, keptFrom),
+      breaks: withAgedOut(coverage.breaks, coverage.record, keptFrom),
+      unlistedKeys: applied.unlistedKeys || undefined,
+    },
+  };
+}

@@ -1,0 +1,52 @@
+import { jobSettings } from '../../../config/settings.ts';
+import { isFeedNamed } from '../../../core/finding.ts';
+import type { Instant } from '../../../core/time.ts';
+import type { Dated } from '../../../core/versions.ts';
+import { rewindsOf } from '../../../restore/restore.ts';
+import type { CheckScope } from '../../interface/check-context.ts';
+import type { FileContext } from '../files/context.ts';
+import { type Coverage, NO_COVERAGE } from '../files/coverage.ts';
+import type { FileRules } from '../files/file.ts';
+import type { Ledger } from '../files/ledger.ts';
+import { fileRules } from '../files/rules.ts';
+import type { JobFacts } from '../jobs/job.ts';
+import { type AutoCopyState, watchedJobs } from './state.ts';
+
+/** A ledger that this check follows, with the job that answers for it. That job may be gone. */
+export interface LedgerInHand {
+  job: Dated<JobFacts>;
+  rules: FileRules;
+  ledger: Ledger;
+  coverage: Coverage;
+}
+
+export function ledgersInHand(scope: CheckScope, memory: AutoCopyState): LedgerInHand[] {
+  const { settings, onlyFeed } = scope;
+  const watched = watchedJobs(memory, scope).feeds;
+  const wanted = watched.filter(
+    ({ name }) => onlyFeed === undefined || isFeedNamed({ kind: 'copy-job', name }, onlyFeed),
+  );
+  const jobs = new Map(wanted.map((job) => [job.name, job]));
+  return memory.ledgers.flatMap((ledger) => {
+    const job = jobs.get(ledger.job);
+    if (!job) return [];
+    const rules = fileRules(jobSettings(settings, job.name), ledger.location?.prefix);
+    return { job, rules, ledger, coverage: memory.coverage[ledger.id] ?? NO_COVERAGE };
+  });
+}
+
+export function withLedgers(memory: AutoCopyState, inHand: LedgerInHand[]): AutoCopyState {
+  const changed = new Map(inHand.map(({ ledger }) => [ledger.id, ledger]));
+  return {
+    ...memory,
+    ledgers: memory.ledgers.map((ledger) => changed.get(ledger.id) ?? ledger),
+    coverage: {
+      ...memory.coverage,
+      ...Object.fromEntries(inHand.map(({ ledger, coverage }) => [ledger.id, coverage])),
+    },
+  };
+}
+
+export function fileContext(memory: AutoCopyState, { rules }: LedgerInHand, now: Instant): FileContext {
+  return { rules, rewinds: rewindsOf(memory.restores), now };
+}

@@ -1,0 +1,71 @@
+// What predicting a restore and verifying one both need to know of a database.
+
+import type { Subject } from '../../../core/finding.ts';
+import { isWhole, known, type Reading } from '../../../core/reading.ts';
+import { count, nameFirst } from '../../../core/text.ts';
+import { describeTime, type Instant, isoTime } from '../../../core/time.ts';
+import type { Dated } from '../../../core/versions.ts';
+import { type Result, result } from '../../../restore/result.ts';
+import type { Dependent } from '../../integrations/restore.ts';
+import { outOfSight, vanished } from '../../interface/restore-context.ts';
+import type { ReplicaFacts, TableGroup } from '../state/replica.ts';
+import { watchedReplicas, type ZeroEtlRestoreContext } from '../state/state.ts';
+import { tableNames, totalOf } from '../state/table-groups.ts';
+
+const NO_LONGER_REPLICATED = ['Deleted', 'ResyncDeleted', 'DroppedSource'];
+
+export const tableEvidence = (groups: TableGroup[]): Result['evidence'] => ({
+  tables: totalOf(groups),
+  firstTables: tableNames(groups),
+});
+
+export const nameTables = (groups: TableGroup[]): string => nameFirst(tableNames(groups), totalOf(groups));
+
+/** The databases that the restore can have touched, each with its integration. */
+export function databasesOf(inquiry: ZeroEtlRestoreContext): (Dependent & { replica: Dated<ReplicaFacts> })[] {
+  const { memory, restore } = inquiry;
+  return watchedReplicas(memory, inquiry)
+    .feeds.filter(({ goneAt = Infinity }) => goneAt > (restore.snapshot?.at ?? restore.startedAt))
+    .map((replica) => {
+      const integration = memory.integrations.versions.findLast((each) => each.id === replica.integrationId);
+      const orphaned =
+        !integration && isWhole(memory.integrations.sight) ? 'AWS no longer lists its integration' : undefined;
+      return { subject: { kind: 'zero-etl', name: replica.name }, replica, integration, orphaned };
+    });
+}
+
+/** The tables that still replicate, and those of them in history mode. A result in their place if they were not seen. */
+export function replicatedTables(
+  inquiry: ZeroEtlRestoreContext,
+  subject: Subject,
+  replica: Dated<ReplicaFacts>,
+  reading: Reading<TableGroup[]> | undefined,
+): { groups: TableGroup[]; historic: TableGroup[]; asOf: Instant } | Result {
+  const { memory } = inquiry;
+  if (replica.goneAt !== undefined) return vanished(subject);
+  const own = known(reading)?.filter((group) => group.database === replica.name) ?? [];
+  const isHidden = own.length === 0 && replica.replicatedTables + replica.failedTables > 0;
+  if (reading?.state !== 'seen' || isHidden || replica.lastSeenAt < (memory.sql?.asOf ?? Infinity)) {
+    return outOfSight(inquiry, subject, reading, memory.replicaViews?.tables, memory.replicas.sight);
+  }
+  const groups = own.filter((group) => !group.ignored && !NO_LONGER_REPLICATED.includes(group.state));
+  const flaggedByTable = own.some((group) => group.historyMode);
+  const historic = groups.filter((group) => (flaggedByTable ? group.historyMode : replica.historyMode));
+  return { groups, historic, asOf: reading.asOf };
+}
+
+export function historyGap(
+  { restore }: ZeroEtlRestoreContext,
+  subject: Subject,
+  groups: TableGroup[],
+  { until, verb, nextStep }: { until?: Instant; verb: 'are' | 'would be'; nextStep: string },
+): Result {
+  const from = restore.snapshot?.at;
+  const span = `from ${from ? describeTime(from) : 'the snapshot'} to ${until ? describeTime(until) : 'the end of the resync'}`;
+  const tables = count(totalOf(groups), 'history-mode table');
+  return result('history-gap', subject, {
+    summary: `Row versions ${span} ${verb} missing from ${tables}: ${nameTables(groups)}.`,
+    evidence: { ...tableEvidence(groups), from: from && isoTime(from), until: until && isoTime(until) },
+    nextStep,
+  });
+}

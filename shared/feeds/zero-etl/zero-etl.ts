@@ -1,0 +1,54 @@
+// Zero-ETL: a destination database that an integration replicates into, and its tables.
+
+import { isWhole, known } from '../../core/reading.ts';
+import { present } from '../../core/versions.ts';
+import type { FeedKind } from '../interface/feed-kind.ts';
+import { zeroEtlDoctor } from './read/doctor.ts';
+import { readDestinations, readReplicas, readTablesAfterRestore } from './read/replicas.ts';
+import { predictReplicas } from './restore/predict.ts';
+import { verifyReplicas } from './restore/verify.ts';
+import { severityOfTables, stuckInWarehouse } from './rules/integration.ts';
+import { assessReplicas } from './rules/replicas.ts';
+import { disagreementsIn, lastingDisagreements, suspectReplicas } from './rules/suspicions.ts';
+import { rememberGauges } from './state/metrics.ts';
+import { isZeroEtl, watchedReplicas, type ZeroEtlState } from './state/state.ts';
+
+export const zeroEtl: FeedKind<ZeroEtlState> = {
+  title: 'zero-ETL',
+  empty: { replicas: { versions: [] } },
+
+  takeMetrics: (scene) => ({
+    ...rememberGauges(scene.memory, known(scene.metrics)),
+    disagreements: lastingDisagreements(scene),
+  }),
+  suspect: suspectReplicas,
+
+  readOnlyDatabases: readDestinations,
+  readSql: readReplicas,
+  noteAnswer: (scene) => ({ disagreements: disagreementsIn(scene) }),
+
+  watched: watchedReplicas,
+  assess: assessReplicas,
+  listRead: ({ replicas }) => replicas.sight,
+  withListUnread: ({ replicas }, sight) => ({ replicas: { ...replicas, sight } }),
+  viewsRead: ({ replicas, replicaViews }) =>
+    present(replicas).length > 0 || !isWhole(replicas.sight) ? [replicaViews?.tables] : [],
+  evidenceFor: ({ replicas, replicaViews }) => ({
+    'table-failed': [replicas.sight, replicaViews?.tables],
+    'replication-error': [replicas.sight],
+  }),
+
+  integration: {
+    carries: isZeroEtl,
+    afterRecreating: 'What was replicated stays readable meanwhile.',
+    severityOfErrors: severityOfTables,
+    stuckInWarehouse,
+  },
+  restore: {
+    predict: predictReplicas,
+    verify: verifyReplicas,
+    inventory: ({ replicas }) => ({ replicas }),
+    read: readTablesAfterRestore,
+  },
+  doctor: zeroEtlDoctor,
+};
