@@ -38,11 +38,11 @@ const GAP = ' … ';
 
 /** The words that may join phrases and names. Any other may be the first of a value that has no quotes. */
 const JOINING = new RegExp(
-  `^(?:${NOT_A_NAME}|amazon|are|be|because|been|but|columns?|could|due|encountered|error|failed|found|from|have|integration|into|its?|more|not|on|one|or|redshift|replicated?|replication|role|rows?|scan|source|spectrum|tables?|target|unable|were|when|which|while)$`,
+  `^(?:${NOT_A_NAME}|amazon|are|be|because|been|but|columns?|could|due|encountered|error|failed|fatal|found|from|have|integration|into|its?|more|not|on|one|or|redshift|replicated?|replication|role|rows?|scan|source|spectrum|tables?|target|unable|were|when|which|while)$`,
   'i',
 );
 /** After any other colon comes what the message complains of. */
-const BEFORE_OWN_COLON = /\b(?:error|failed|table \S+)$/i;
+const BEFORE_OWN_COLON = /\b(?:error|failed|fatal|table \S+)$/i;
 const BEFORE_SUBJECT = /(?:^|[,.:…]|\b(?:and|because|data|encountered|for|from|in|of|on|source|target|the)\b)[\s*]*$/i;
 const BEFORE_OBJECT = /(?:…|\b(?:for|from|in|into|of|on|replicate)(?: the)?(?: source| target)?) $/i;
 const BEFORE_ROLE = /(?:…|\b(?:assume|role)) $/i;
