@@ -11,7 +11,7 @@ import { isOwed } from '../shared/incidents/incident.ts';
 import { newsOfAccount } from '../shared/incidents/unreachable.ts';
 import { type Receipt, receiptIn, receiptKey } from '../shared/store/operator-state.ts';
 import { type Outage, outageIn, outageKey } from '../shared/store/outages.ts';
-import { readView } from '../shared/store/read.ts';
+import { readLastResult } from '../shared/store/read.ts';
 import { type Key, openTable } from '../shared/store/table.ts';
 
 /** How long Slack may be down before that is an alarm. A refusal is one at once. */
@@ -25,14 +25,15 @@ async function raiseIfLasting(runtime: Runtime, { permanent, since }: Outage): P
 async function sendOwed(runtime: Runtime, { warehouse, destination }: NotifyMessage): Promise<void> {
   const stage = stageOf(runtime);
   const table = openTable(runtime, stage);
-  const [view, receipt, outage] = await Promise.all([
-    readView(table, warehouse),
+  const [lastResult, receipt, outage] = await Promise.all([
+    readLastResult(table, warehouse),
     table.get(receiptKey(warehouse, destination)).then(receiptIn),
     table.get(outageKey(destination)).then(outageIn),
   ]);
-  const owed = view?.log.incidents.filter((each) => isOwed(each, destination, receipt)) ?? [];
-  if (!view || owed.length === 0) return;
-  const record = () => table.put(receiptKey(warehouse, destination), { sequence: view.log.sequence } satisfies Receipt);
+  const owed = lastResult?.log.incidents.filter((each) => isOwed(each, destination, receipt)) ?? [];
+  if (!lastResult || owed.length === 0) return;
+  const record = () =>
+    table.put(receiptKey(warehouse, destination), { sequence: lastResult.log.sequence } satisfies Receipt);
 
   const news = newsOfAccount(owed);
   const accountKey: Key = ['accounts', `${warehouse.roleArn} ${destination}`];
@@ -41,7 +42,7 @@ async function sendOwed(runtime: Runtime, { warehouse, destination }: NotifyMess
   if (outage && runtime.now() < outage.notBefore) return raiseIfLasting(runtime, outage);
 
   const { home, config } = runtime;
-  const message = incidentMessage(view, { destination, receipt }, { home, config, stage });
+  const message = incidentMessage(lastResult, { destination, receipt }, { home, config, stage });
   const failure = await postToSlack(runtime, destination, message);
   if (failure) {
     const lasting: Outage = { ...failure, since: outage?.since ?? runtime.now() };

@@ -22,20 +22,20 @@ async function acknowledge(context: Context, name: string, options: DecisionOpti
   const { runtime, table, watched } = await openDeployed(context, options);
   const candidates = watched.flatMap((each) => subjectsOf(each));
   const chosen = choose(candidates, name, options);
-  const { warehouse, subject, view } = chosen;
-  const accepted = (view?.log.incidents ?? [])
+  const { warehouse, subject, lastResult } = chosen;
+  const accepted = (lastResult?.log.incidents ?? [])
     .filter(isOpen)
     .filter(({ finding, forgotten }) => CATALOGUE[finding.code].acknowledgeable || forgotten)
     .map(({ finding }) => finding)
     .filter((finding) => sameSubject(finding.subject, subject) && !finding.unconfirmed);
-  if (!view || accepted.length === 0) {
+  if (!lastResult || accepted.length === 0) {
     throw new UsageError(
       `There are no confirmed files and no restore verdict to accept for ${describeChosen(chosen)}. ` +
         'Use `silence` to quieten a problem for a while, `ignoreTables` for a table, or `retire` to stop watching.',
     );
   }
 
-  const decision: Acknowledgement = { ...sign(runtime, options), subject, through: view.report.checkedAt };
+  const decision: Acknowledgement = { ...sign(runtime, options), subject, through: lastResult.report.checkedAt };
   await table.put(decisionKey(warehouse, 'ack', subject), decision);
   const lines = [
     `Accepted for ${describeChosen(chosen)}, as of ${describeTime(decision.through)}:`,

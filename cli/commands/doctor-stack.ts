@@ -1,6 +1,6 @@
 import { isRefusal } from '../../shared/aws/call.ts';
 import type { Runtime } from '../../shared/aws/runtime.ts';
-import type { Trial } from '../../shared/core/diagnostic.ts';
+import type { Diagnostic } from '../../shared/core/diagnostic.ts';
 import { roleName, stackName } from '../../shared/core/names.ts';
 import { describeWarehouse, type Warehouse, warehouseId } from '../../shared/core/warehouse.ts';
 import { tryTopic, whoWouldHear } from '../../shared/doctor/audience.ts';
@@ -9,7 +9,7 @@ import {
   askCheckFunction,
   askNotifyFunction,
   deliveryFailures,
-  trailTrials,
+  diagnoseCloudTrail,
   tryMonitorAlarms,
   tryProgress,
 } from '../../shared/doctor/stack.ts';
@@ -22,10 +22,10 @@ interface Stack {
   runtime: Runtime;
   stage: string;
   /** Missing if the caller may not read the table. */
-  state?: { fleet: Fleet; undelivered: Map<string, Trial> };
+  state?: { fleet: Fleet; undelivered: Map<string, Diagnostic> };
 }
 
-const TABLE_REFUSED: Trial = {
+const TABLE_REFUSED: Diagnostic = {
   name: 'scheduled checks',
   verdict: 'unknown',
   detail: "The stack's table was refused.",
@@ -54,23 +54,27 @@ export async function examineInStack({ runtime, stage }: Stack, warehouse: Wareh
   return { title, as: 'stack', trials };
 }
 
-function tryConfiguration(runtime: Runtime, reply: DoctorReply): Trial {
+function tryConfiguration(runtime: Runtime, reply: DoctorReply): Diagnostic {
   const name = 'the deployed configuration';
   if (reply.configDigest === configDigest(runtime)) return { name, verdict: 'pass', detail: 'the same as here' };
   return { name, verdict: 'warn', detail: 'It differs from the one here.', cure: 'Deploy, if this one is newer.' };
 }
 
-async function tryStack({ runtime, stage, state }: Stack, expected: Warehouse[], sendTest: boolean): Promise<Trial[]> {
+async function tryStack(
+  { runtime, stage, state }: Stack,
+  expected: Warehouse[],
+  sendTest: boolean,
+): Promise<Diagnostic[]> {
   const check = await askCheckFunction(runtime, stage);
   const notify = await askNotifyFunction(runtime, stage, sendTest);
   const tried = notify.reply ?? (await tryWebhooks(runtime, sendTest, 'caller'));
   const webhooks = Object.entries(tried).map(
-    ([destination, trial]) => (trial.verdict !== 'fail' && state?.undelivered.get(destination)) || trial,
+    ([destination, diagnostic]) => (diagnostic.verdict !== 'fail' && state?.undelivered.get(destination)) || diagnostic,
   );
   const topic = await tryTopic(runtime, stage, sendTest);
   return [
     check.failure ?? tryConfiguration(runtime, check.reply),
-    ...(state ? [...tryProgress(state.fleet, expected, runtime), ...trailTrials(state.fleet)] : [TABLE_REFUSED]),
+    ...(state ? [...tryProgress(state.fleet, expected, runtime), ...diagnoseCloudTrail(state.fleet)] : [TABLE_REFUSED]),
     await tryMonitorAlarms(runtime, stage),
     ...(notify.failure ? [notify.failure] : []),
     ...webhooks,

@@ -3,12 +3,12 @@ import manifest from '../../package.json' with { type: 'json' };
 import { originOf } from '../../shared/check/context.ts';
 import { allDestinations } from '../../shared/config/settings.ts';
 import { type CommandTarget, withDoctorFor } from '../../shared/core/command-line.ts';
-import { optional, type Trial, worstVerdict } from '../../shared/core/diagnostic.ts';
+import { type Diagnostic, optional, worstDiagnostic } from '../../shared/core/diagnostic.ts';
 import { UsageError } from '../../shared/core/errors.ts';
-import { blindnessOf } from '../../shared/core/reading.ts';
+import { readFailureOf } from '../../shared/core/reading.ts';
 import { MINUTE_MS } from '../../shared/core/time.ts';
 import { describeWarehouse, type Warehouse } from '../../shared/core/warehouse.ts';
-import { examineWarehouse, STATUS_TRIAL } from '../../shared/doctor/examine.ts';
+import { examineWarehouse, STATUS_DIAGNOSTIC } from '../../shared/doctor/examine.ts';
 import { NOT_ANSWERED, reportOn } from '../../shared/doctor/report.ts';
 import { tryTrail } from '../../shared/doctor/trail.ts';
 import { tryWebhooks } from '../../shared/doctor/webhook.ts';
@@ -40,19 +40,19 @@ It runs SQL, which bills an idle Serverless workgroup for a minute or two.`;
 
 async function examineAsCaller(runtime: CallerRuntime, warehouse: Warehouse, options: DoctorOptions): Promise<Section> {
   const settings = settingsFrom(runtime, warehouse, options);
-  const { trials, memory } = await examineWarehouse(runtime, warehouse, settings, runtime.now() + TIME_LIMIT_MS);
-  if (memory.warehouse?.condition === 'gone') throw new UsageError(`There is no ${describeWarehouse(warehouse)}.`);
-  if (!blindnessOf(memory.statusSight)?.unreachable) trials.push(await tryTrail(runtime, warehouse));
+  const { trials, state } = await examineWarehouse(runtime, warehouse, settings, runtime.now() + TIME_LIMIT_MS);
+  if (state.warehouse?.condition === 'gone') throw new UsageError(`There is no ${describeWarehouse(warehouse)}.`);
+  if (!readFailureOf(state.statusRead)?.unreachable) trials.push(await tryTrail(runtime, warehouse));
   // A member account's role trusts the stack alone, unless someone has widened it.
-  const excuse = (trial: Trial) =>
-    options.stage && warehouse.roleArn && trial.name === STATUS_TRIAL
-      ? optional(trial, 'Only your own commands need that.')
-      : trial;
+  const excuse = (diagnostic: Diagnostic) =>
+    options.stage && warehouse.roleArn && diagnostic.name === STATUS_DIAGNOSTIC
+      ? optional(diagnostic, 'Only your own commands need that.')
+      : diagnostic;
   return {
     title: `${describeWarehouse(warehouse)}, as ${runtime.caller}`,
     as: 'caller',
     trials: trials.map(excuse),
-    report: options.report ? await reportOn(runtime, warehouse, settings, memory) : undefined,
+    report: options.report ? await reportOn(runtime, warehouse, settings, state) : undefined,
   };
 }
 
@@ -61,9 +61,9 @@ function madeOutFor(about: CommandTarget, section: Section): Section {
   return { ...section, trials };
 }
 
-function discoveryTrials({ runtime, warehouses, gaps }: Target): Trial[] {
+function diagnoseDiscovery({ runtime, warehouses, gaps }: Target): Diagnostic[] {
   const name = 'find the warehouses';
-  const trials = gaps.map((detail): Trial => ({ name, verdict: 'fail', detail }));
+  const trials = gaps.map((detail): Diagnostic => ({ name, verdict: 'fail', detail }));
   if (warehouses.length + gaps.length > 0) return trials;
   const detail = `No warehouse in ${runtime.home.region} has an integration.`;
   return [{ name, verdict: 'unknown', detail, cure: 'Check AWS_REGION, or name one with --workgroup or --cluster.' }];
@@ -77,7 +77,7 @@ async function examineAll({ terminal }: Context, target: Target, options: Doctor
     throw new UsageError('There is nowhere to send a test. Set slack.webhookParameter, or give --stage.');
   }
   const stack = options.stage ? await openStack(runtime, options.stage) : undefined;
-  const sections: Section[] = [{ title: 'Discovery', as: 'caller', trials: discoveryTrials(target) }];
+  const sections: Section[] = [{ title: 'Discovery', as: 'caller', trials: diagnoseDiscovery(target) }];
   for (const warehouse of warehouses) {
     terminal.progress(`Examining ${warehouse.name}…`);
     const about = { warehouse, origin: originOf(runtime, warehouse, options) };
@@ -128,13 +128,13 @@ async function doctor(context: Context, typed: DoctorOptions): Promise<void> {
     context.terminal.err(`${describeStackElsewhere(runtime)}, so it and its alerts are not tested.`);
   const options = runtime.visitingFrom ? { ...typed, stage: undefined } : typed;
   const sections = await examineAll(context, target, options);
-  const worst = worstVerdict(sections.flatMap(({ trials }) => trials));
+  const worst = worstDiagnostic(sections.flatMap(({ trials }) => trials));
   const verdict = worst === 'warn' ? 'pass' : worst;
   context.exitCode = EXIT[verdict];
   if (options.report) return printJson(context.terminal, anonymous(sections));
 
-  const callersTrials = sections.flatMap(({ as, trials }) => (as === 'caller' ? trials : []));
-  const refused = callersTrials.some(({ detail, cure }) => /Allow \w[\w-]*:\w|who has \w+:/.test(`${detail} ${cure}`));
+  const ofCaller = sections.flatMap(({ as, trials }) => (as === 'caller' ? trials : []));
+  const refused = ofCaller.some(({ detail, cure }) => /Allow \w[\w-]*:\w|who has \w+:/.test(`${detail} ${cure}`));
   const policy = refused ? policyFor(runtime, options.stage) : undefined;
   const diagnosis = { verdict, stage: options.stage, sections, policy };
   if (options.json) printJson(context.terminal, diagnosis);

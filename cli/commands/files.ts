@@ -70,10 +70,10 @@ function printState(terminal: Terminal, state: State, files: TrackedFile[], limi
 
 async function listFiles(context: Context, name: string, options: AuditOptions & { state?: State }): Promise<void> {
   const { terminal } = context;
-  const { account, feed, ...audit } = await auditJob(context, name, options);
-  const [gaps, { location } = {}] = [[...audit.gaps, ...audit.shortfalls], account.holdings[0]?.ledger];
+  const { jobFiles, feed, ...audit } = await auditJob(context, name, options);
+  const [gaps, { location } = {}] = [[...audit.gaps, ...audit.shortfalls], jobFiles.jobLedgers[0]?.ledger];
   const byState = groupBy(
-    account.files.toSorted((a, b) => b.arrivedAt - a.arrivedAt),
+    jobFiles.files.toSorted((a, b) => b.arrivedAt - a.arrivedAt),
     stateOf,
   );
   const states = options.state ? [options.state] : STATES;

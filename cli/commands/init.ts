@@ -45,8 +45,8 @@ async function surveyAll({ runtime, warehouses, gaps }: Target, terminal: Termin
   const surveys: Survey[] = [];
   for (const warehouse of warehouses) {
     terminal.progress(`Looking at ${warehouse.name}…`);
-    const { memory, report } = await lookNow(runtime, warehouse, { database });
-    surveys.push({ warehouse, settings: settingsFrom(runtime, warehouse, { database }), memory, report });
+    const { state, report } = await lookNow(runtime, warehouse, { database });
+    surveys.push({ warehouse, settings: settingsFrom(runtime, warehouse, { database }), state, report });
   }
   return surveys;
 }
@@ -83,10 +83,10 @@ async function init(context: Context, options: InitOptions): Promise<void> {
     file,
     stage,
     written: await writeMissing({ [file]: text, [schemaFile]: `${configJsonSchema()}\n` }, options.force),
-    warehouses: surveys.map(({ warehouse, settings, memory, report }) => ({
+    warehouses: surveys.map(({ warehouse, settings, state, report }) => ({
       ...warehouse,
       feeds: report.feeds.map(({ name }) => name),
-      grants: grantScript(warehouse, settings, memory, { checkRole, caller }),
+      grants: grantScript(warehouse, settings, state, { checkRole, caller }),
     })),
     unseen,
     checkPolicy: policyOf(checkStatements(home, config.warehouses)),

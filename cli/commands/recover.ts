@@ -115,9 +115,9 @@ async function recover(context: Context, name: string, options: RecoverOptions):
     throw new UsageError('--manifest-uri: expected a location such as s3://bucket/manifests/orders.manifest');
   }
   const { terminal } = context;
-  const { job, feed, report, memory, settings, gaps, shortfalls } = await auditJob(context, name, options);
+  const { job, feed, report, state, settings, gaps, shortfalls } = await auditJob(context, name, options);
   if (gaps.length > 0) throw errorOfLines(['No file can be called missed while something cannot be seen.', ...gaps]);
-  const recoveries = recoveriesOf(memory, job, { settings, now: report.checkedAt, uniqueKeys: options.uniqueKeys });
+  const recoveries = recoveriesOf(state, job, { settings, now: report.checkedAt, uniqueKeys: options.uniqueKeys });
   if (recoveries.length === 0)
     throw new UsageError(`Redshift does not show the prefix of ${job.name}. Set \`source:\` for it.`);
 

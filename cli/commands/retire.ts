@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { UsageError } from '../../shared/core/errors.ts';
 import type { Retirement } from '../../shared/core/operator-actions.ts';
-import { decisionKey, readNotes } from '../../shared/store/operator-state.ts';
+import { decisionKey, readOperatorState } from '../../shared/store/operator-state.ts';
 import type { Table } from '../../shared/store/table.ts';
 import type { Context } from '../common/context.ts';
 import {
@@ -12,7 +12,7 @@ import {
   openDeployed,
   sign,
   subjectsOf,
-  type Watched,
+  type WatchedWarehouse,
   withDecisionOptions,
 } from '../common/deployed.ts';
 import { printDecided } from '../output/decided.ts';
@@ -22,8 +22,8 @@ interface RetireOptions extends DecisionOptions {
 }
 
 /** What is retired has left the stack's view, and can still be named. */
-async function candidatesIn(table: Table, watched: Watched): Promise<Chosen[]> {
-  const { retirements } = (await readNotes(table, watched.warehouse)).decisions;
+async function candidatesIn(table: Table, watched: WatchedWarehouse): Promise<Chosen[]> {
+  const { retirements } = (await readOperatorState(table, watched.warehouse)).operatorActions;
   const retired = retirements.map(({ subject }) => subject);
   return subjectsOf(watched, retired);
 }

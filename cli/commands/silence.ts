@@ -4,7 +4,7 @@ import { UsageError } from '../../shared/core/errors.ts';
 import { sameSubject } from '../../shared/core/finding.ts';
 import { DAY_MS, describeTime } from '../../shared/core/time.ts';
 import type { Silence } from '../../shared/incidents/incident.ts';
-import { decisionKey, readNotes } from '../../shared/store/operator-state.ts';
+import { decisionKey, readOperatorState } from '../../shared/store/operator-state.ts';
 import type { Context } from '../common/context.ts';
 import {
   choose,
@@ -39,7 +39,7 @@ async function silence(context: Context, name: string, options: SilenceOptions):
   const { warehouse, subject } = chosen;
   const signed = sign(runtime, options.end ? { why: 'ended early', ...options } : options);
   if (options.end) {
-    const { silences } = await readNotes(table, warehouse);
+    const { silences } = await readOperatorState(table, warehouse);
     const active = silences.some((each) => sameSubject(each.subject, subject) && each.until > signed.at);
     if (!active) throw new UsageError(`There is no silence on ${describeChosen(chosen)}.`);
   }

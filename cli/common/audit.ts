@@ -5,22 +5,22 @@ import { moment } from '../../shared/config/values.ts';
 import { commandFor } from '../../shared/core/command-line.ts';
 import { errorOfLines, UsageError } from '../../shared/core/errors.ts';
 import { isJobNamed, preferFullName } from '../../shared/core/job-name.ts';
-import { SURELY_KEPT_MS } from '../../shared/core/limits.ts';
-import { blindnessOf, isWhole } from '../../shared/core/reading.ts';
+import { HISTORY_KEPT_MS } from '../../shared/core/limits.ts';
+import { isWhole, readFailureOf } from '../../shared/core/reading.ts';
 import type { FeedReport, Report } from '../../shared/core/report.ts';
 import { printable } from '../../shared/core/text.ts';
 import { describeTime, type Instant } from '../../shared/core/time.ts';
 import { type Dated, newestVersions } from '../../shared/core/versions.ts';
 import type { JobFacts } from '../../shared/feeds/auto-copy/jobs/job.ts';
 import {
-  type Account,
-  accountOf,
-  filesSight,
+  filesOfJob,
+  filesReadStatus,
   isLoadedByHand,
-  logsSight,
+  type JobFiles,
+  logsReadStatus,
 } from '../../shared/feeds/auto-copy/state/job-files.ts';
 import { AUDIT } from '../../shared/feeds/interface/read-policy.ts';
-import type { Memory } from '../../shared/feeds/kinds.ts';
+import type { WarehouseState } from '../../shared/feeds/kinds.ts';
 import type { Context } from './context.ts';
 import { findRestores } from './find-restores.ts';
 import { lookNow, settingsFrom } from './look.ts';
@@ -31,11 +31,11 @@ export type AuditOptions = TargetOptions & { since?: string };
 
 export interface Audit {
   job: Dated<JobFacts>;
-  account: Account;
+  jobFiles: JobFiles;
   settings: Settings;
   feed: FeedReport;
   report: Report;
-  memory: Memory;
+  state: WarehouseState;
   /** Why a file that seems unloaded may have been loaded, each with its cure. */
   gaps: string[];
   /** Why more files may be missing than are named. */
@@ -55,35 +55,35 @@ function backdated(settings: Settings, name: string, since: Instant | undefined)
 }
 
 /** Doubt about single files leaves the others as sure as they were. */
-function gapsOf({ findings }: Report, memory: Memory, account: Account): string[] {
+function gapsOf({ findings }: Report, state: WarehouseState, jobFiles: JobFiles): string[] {
   const obstacles = findings
     .filter(
       ({ code, subject }) =>
         subject.kind === 'warehouse' && (code === 'cannot-see' || code === 'warehouse-unavailable'),
     )
     .map(({ summary, nextStep, commands = [] }) => [summary, nextStep, ...commands].join(' '));
-  const refusals = account.holdings.flatMap(({ coverage }) => blindnessOf(coverage.listing?.sight) ?? []);
-  const logs = logsSight(memory, account);
-  const isUnread = obstacles.length === 0 && account.holdings.length > 0 && !isWhole(logs);
+  const refusals = jobFiles.jobLedgers.flatMap(({ coverage }) => readFailureOf(coverage.listing?.lastRead) ?? []);
+  const logs = logsReadStatus(state, jobFiles);
+  const isUnread = obstacles.length === 0 && jobFiles.jobLedgers.length > 0 && !isWhole(logs);
   return [
     ...obstacles,
     ...refusals.map(({ cause, cure }) => `${cause} ${cure}`),
-    ...(isUnread ? [blindnessOf(logs)?.cause ?? "Redshift's logs of the job were not read."] : []),
-    ...(isLoadedByHand(memory, account)
+    ...(isUnread ? [readFailureOf(logs)?.cause ?? "Redshift's logs of the job were not read."] : []),
+    ...(isLoadedByHand(state, jobFiles)
       ? ['A COPY by hand into its table is running, and shows its files only when it ends.']
       : []),
   ];
 }
 
-function shortfallsOf(memory: Memory, account: Account, now: Instant): string[] {
-  const undated = memory.restores?.filter(
+function shortfallsOf(state: WarehouseState, jobFiles: JobFiles, now: Instant): string[] {
+  const undated = state.restores?.filter(
     ({ snapshot, failed, startedAt, unaccounted }) =>
       !snapshot &&
       !failed &&
-      now - startedAt < SURELY_KEPT_MS &&
-      unaccounted?.[account.holdings[0]?.ledger.job ?? ''] !== 'accepted',
+      now - startedAt < HISTORY_KEPT_MS &&
+      unaccounted?.[jobFiles.jobLedgers[0]?.ledger.job ?? ''] !== 'accepted',
   );
-  const unlisted = blindnessOf(filesSight(memory, account));
+  const unlisted = readFailureOf(filesReadStatus(state, jobFiles));
   return [
     ...(unlisted ? [`${unlisted.cause} More files may be missing.`] : []),
     ...(undated ?? []).map(
@@ -104,7 +104,7 @@ export async function auditJob(context: Context, name: string, options: AuditOpt
   // Redshift's record goes on showing a load that a restore has undone.
   const { signals, gap } = await findRestores(target.runtime, warehouse);
   if (gap) context.terminal.err(printable(`A load that a restore undid may read as loaded. ${gap.cause}`));
-  const { report, memory } = await lookNow(target.runtime, warehouse, options, {
+  const { report, state } = await lookNow(target.runtime, warehouse, options, {
     ...(await recall(context.terminal, target.runtime, warehouse, options)),
     policy: AUDIT,
     onlyFeed: name,
@@ -117,13 +117,13 @@ export async function auditJob(context: Context, name: string, options: AuditOpt
   if (feed && other) {
     throw new UsageError(`There is a job of that name in several databases: ${feed.name}, ${other.name}.`);
   }
-  const job = newestVersions(memory.jobs).find((each) => each.name === feed?.name);
-  const account = accountOf(memory, feed?.name ?? '');
-  const gaps = gapsOf(report, memory, account);
-  const shortfalls = gaps.length > 0 ? [] : shortfallsOf(memory, account, report.checkedAt);
-  if (feed && job && account.holdings[0]) return { job, account, settings, feed, report, memory, gaps, shortfalls };
+  const job = newestVersions(state.jobs).find((each) => each.name === feed?.name);
+  const jobFiles = filesOfJob(state, feed?.name ?? '');
+  const gaps = gapsOf(report, state, jobFiles);
+  const shortfalls = gaps.length > 0 ? [] : shortfallsOf(state, jobFiles, report.checkedAt);
+  if (feed && job && jobFiles.jobLedgers[0]) return { job, jobFiles, settings, feed, report, state, gaps, shortfalls };
   if (gaps.length > 0) throw errorOfLines(gaps);
-  const heir = memory.ledgers.find(
+  const heir = state.ledgers.find(
     (each) => each.job !== feed?.name && each.loaders.some((one) => one.name === feed?.name),
   );
   if (heir) {

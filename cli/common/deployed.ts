@@ -11,8 +11,8 @@ import { nameFirst } from '../../shared/core/text.ts';
 import { describeWarehouse, type Warehouse } from '../../shared/core/warehouse.ts';
 import { isOpen } from '../../shared/incidents/incident.ts';
 import { type Member, readFleet, type Tick } from '../../shared/store/fleet.ts';
-import { readView } from '../../shared/store/read.ts';
-import type { View } from '../../shared/store/stored-state.ts';
+import { readLastResult } from '../../shared/store/read.ts';
+import type { LastResult } from '../../shared/store/stored-state.ts';
 import { openTable, type Table } from '../../shared/store/table.ts';
 import type { CallerRuntime, Context } from './context.ts';
 import { connectAtStack, describeStackElsewhere, isInPlace, type PlaceOptions, withPlaceOptions } from './places.ts';
@@ -31,20 +31,20 @@ export interface DecisionOptions extends StackOptions {
   why?: string;
 }
 
-export type Watched = Member & { view?: View };
+export type WatchedWarehouse = Member & { lastResult?: LastResult };
 
 export interface Deployed {
   runtime: CallerRuntime;
   table: Table;
   tick?: Tick;
   /** Those that the options select. */
-  watched: Watched[];
+  watched: WatchedWarehouse[];
 }
 
 export interface Chosen {
   warehouse: Warehouse;
   subject: Subject;
-  view?: View;
+  lastResult?: LastResult;
 }
 
 /** The options of the commands that talk to a deployed stack and to no warehouse. */
@@ -90,22 +90,22 @@ export async function openDeployed(context: Context, options: StackOptions): Pro
     const all = members.map(({ warehouse }) => describeWarehouse(warehouse));
     throw new UsageError(`Stage ${options.stage} watches no such warehouse. It watches ${nameFirst(all)}.`);
   }
-  const withView = async (member: Member) => ({ ...member, view: await readView(table, member.warehouse) });
+  const withView = async (member: Member) => ({ ...member, lastResult: await readLastResult(table, member.warehouse) });
   return { runtime, table, tick, watched: await pMap(selected, withView, { concurrency: 8 }) };
 }
 
 /** All that a decision can be about in a warehouse. */
-export function subjectsOf({ warehouse, view }: Watched, more: Subject[] = []): Chosen[] {
-  const { feeds = [], integrations = [] } = view?.report ?? {};
+export function subjectsOf({ warehouse, lastResult }: WatchedWarehouse, more: Subject[] = []): Chosen[] {
+  const { feeds = [], integrations = [] } = lastResult?.report ?? {};
   const subjects: Subject[] = [
     { kind: 'warehouse', name: warehouse.name },
     ...feeds.map(({ kind, name }) => ({ kind, name })),
     ...integrations.map(({ name }): Subject => ({ kind: 'integration', name })),
-    ...(view?.log.incidents.filter(isOpen).map(({ finding }) => finding.subject) ?? []),
+    ...(lastResult?.log.incidents.filter(isOpen).map(({ finding }) => finding.subject) ?? []),
     ...more,
   ];
   const distinct = new Map(subjects.map((subject) => [subjectKey(subject), subject]));
-  return [...distinct.values()].map((subject) => ({ warehouse, subject, view }));
+  return [...distinct.values()].map((subject) => ({ warehouse, subject, lastResult }));
 }
 
 export function describeChosen({ warehouse, subject }: Chosen): string {

@@ -1,6 +1,6 @@
-import { withProbe } from '../../shared/aws/call.ts';
+import { withAwsCall } from '../../shared/aws/call.ts';
 import type { Runtime } from '../../shared/aws/runtime.ts';
-import { type Blindness, blindnessOf, known, type Reading } from '../../shared/core/reading.ts';
+import { known, type ReadFailure, type Reading, readFailureOf } from '../../shared/core/reading.ts';
 import { DAY_MS, MINUTE_MS } from '../../shared/core/time.ts';
 import type { Warehouse } from '../../shared/core/warehouse.ts';
 import { readRestoreCalls } from '../../shared/restore/read/cloudtrail.ts';
@@ -12,7 +12,7 @@ export const TRAIL_DAYS = 90;
 /** A warehouse's restores in CloudTrail's event history, and why some may be missing. */
 export interface FoundRestores {
   signals: RestoreSignal[];
-  gap?: Blindness;
+  gap?: ReadFailure;
 }
 
 export type RestoreFinder = (warehouse: Warehouse) => Promise<FoundRestores>;
@@ -32,8 +32,8 @@ export function restoreFinder(runtime: Runtime, warehouses: Warehouse[], reach: 
     const now = runtime.now();
     const here = warehouses.filter((each) => placeOf(each) === placeOf(warehouse));
     const eventNames = [...new Set(here.flatMap(({ kind }) => RESTORE_CALLS[kind].whole))];
-    return withProbe(runtime, warehouse, now + reach.timeLimitMs, (probe) =>
-      readRestoreCalls(probe, eventNames, now - reach.lookBackMs),
+    return withAwsCall(runtime, warehouse, now + reach.timeLimitMs, (aws) =>
+      readRestoreCalls(aws, eventNames, now - reach.lookBackMs),
     );
   }
 
@@ -42,7 +42,7 @@ export function restoreFinder(runtime: Runtime, warehouses: Warehouse[], reach: 
     readings.set(placeOf(warehouse), pending);
     const reading = await pending;
     const signals = (known(reading) ?? []).filter((each) => isAbout(each, warehouse)).map((each) => each.signal);
-    return { signals, gap: blindnessOf(reading) };
+    return { signals, gap: readFailureOf(reading) };
   };
 }
 

@@ -35,7 +35,7 @@ export async function lookNow(
     ...request,
   });
   // A warehouse that the stack has watched and that is now gone is a finding. Otherwise it is a wrong name.
-  if (result.memory.warehouse?.condition === 'gone' && !request.memory?.answeredAt) {
+  if (result.state.warehouse?.condition === 'gone' && !request.state?.answeredAt) {
     const { kind, name, account, region } = warehouse;
     throw new UsageError(`There is no ${kind} named ${name} in account ${account}, ${region}.`);
   }

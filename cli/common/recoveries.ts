@@ -6,7 +6,7 @@ import type { Dated } from '../../shared/core/versions.ts';
 import { fileRules } from '../../shared/feeds/auto-copy/files/rules.ts';
 import type { CopyDefinition } from '../../shared/feeds/auto-copy/jobs/copy-statement.ts';
 import type { JobFacts, S3Location } from '../../shared/feeds/auto-copy/jobs/job.ts';
-import { accountOf, type Holding } from '../../shared/feeds/auto-copy/state/job-files.ts';
+import { filesOfJob, type JobLedger } from '../../shared/feeds/auto-copy/state/job-files.ts';
 import { leftToJob } from '../../shared/feeds/auto-copy/state/left-to-job.ts';
 import {
   joinPlans,
@@ -14,7 +14,7 @@ import {
   planRecovery,
   type RecoveryPlan,
 } from '../../shared/feeds/auto-copy/state/recovery.ts';
-import type { Memory } from '../../shared/feeds/kinds.ts';
+import type { WarehouseState } from '../../shared/feeds/kinds.ts';
 import { rewindsOf } from '../../shared/restore/restore.ts';
 
 /** The files of one bucket that one COPY could load. */
@@ -34,21 +34,21 @@ export interface Recovery {
 
 /** First that of the job as it is now, then those of what is owed from its earlier prefixes, to other tables. */
 export function recoveriesOf(
-  memory: Memory,
+  state: WarehouseState,
   job: Dated<JobFacts>,
   { settings, now, uniqueKeys }: { settings: Settings; now: Instant; uniqueKeys?: boolean },
 ): Recovery[] {
-  const holdings = accountOf(memory, job.name).holdings.filter(({ ledger }) => ledger.location);
-  const watched = [...memory.ledgers, ...memory.jobs.versions].flatMap(({ location }) => location ?? []);
-  const table = known(memory.loadViews?.activity)?.find((each) => each.job === job.name)?.table;
-  function planOf(holding: Holding): RecoveryPlan {
-    const rules = fileRules(jobSettings(settings, job.name), holding.ledger.location?.prefix);
-    const isLeftToJob = leftToJob(memory, job, holding.ledger, rules, now);
-    return planRecovery(holding, { rules, rewinds: rewindsOf(memory.restores), now, isLeftToJob, uniqueKeys });
+  const jobLedgers = filesOfJob(state, job.name).jobLedgers.filter(({ ledger }) => ledger.location);
+  const watched = [...state.ledgers, ...state.jobs.versions].flatMap(({ location }) => location ?? []);
+  const table = known(state.loadViews?.activity)?.find((each) => each.job === job.name)?.table;
+  function planOf(jobLedger: JobLedger): RecoveryPlan {
+    const rules = fileRules(jobSettings(settings, job.name), jobLedger.ledger.location?.prefix);
+    const isLeftToJob = leftToJob(state, job, jobLedger.ledger, rules, now);
+    return planRecovery(jobLedger, { rules, rewinds: rewindsOf(state.restores), now, isLeftToJob, uniqueKeys });
   }
-  const copyOf = ({ ledger: { location, copy } }: Holding) =>
+  const copyOf = ({ ledger: { location, copy } }: JobLedger) =>
     JSON.stringify([location?.bucket, copy?.target, copy?.options]);
-  const recoveries = [...groupBy(holdings, copyOf).values()].map((group) => {
+  const recoveries = [...groupBy(jobLedgers, copyOf).values()].map((group) => {
     const { copy = {}, location, table: target } = group[0].ledger;
     const plan = joinPlans(group.map(planOf));
     const knownFrom = uniqueKeys ? undefined : latest(group.map((each) => keysKnownFrom(each, plan.missed)));

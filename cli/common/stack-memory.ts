@@ -3,11 +3,11 @@ import { type Command, Option } from 'commander';
 import type { Runtime } from '../../shared/aws/runtime.ts';
 import { messageOf, UsageError } from '../../shared/core/errors.ts';
 import { DEFAULT_STAGE } from '../../shared/core/names.ts';
-import { type Decisions, NO_DECISIONS } from '../../shared/core/operator-actions.ts';
+import { NO_OPERATOR_ACTIONS, type OperatorActions } from '../../shared/core/operator-actions.ts';
 import type { ShardStore } from '../../shared/core/shard-store.ts';
 import { printable } from '../../shared/core/text.ts';
 import type { Warehouse } from '../../shared/core/warehouse.ts';
-import { emptyMemory, type Memory } from '../../shared/feeds/kinds.ts';
+import { emptyState, type WarehouseState } from '../../shared/feeds/kinds.ts';
 import { loadWatchState } from '../../shared/store/watch-state.ts';
 import type { CallerRuntime } from './context.ts';
 import { describeStackElsewhere } from './places.ts';
@@ -15,14 +15,14 @@ import { type TargetOptions, withTargetOptions } from './target.ts';
 import type { Terminal } from './terminal.ts';
 
 export interface Remembered {
-  memory: Memory;
-  decisions: Decisions;
+  state: WarehouseState;
+  operatorActions: OperatorActions;
   shards?: ShardStore;
   /** Missing where no stack has been heard. */
   stage?: string;
 }
 
-export const nothingRemembered = (): Remembered => ({ memory: emptyMemory(), decisions: NO_DECISIONS });
+export const nothingRemembered = (): Remembered => ({ state: emptyState(), operatorActions: NO_OPERATOR_ACTIONS });
 
 export function withLookOptions(command: Command): Command {
   return withTargetOptions(command)
@@ -49,8 +49,10 @@ export async function recall(
   }
   if (stage !== undefined) return { ...(await loadWatchState(runtime, stage, warehouse)), stage };
   try {
-    const state = await loadWatchState(runtime, DEFAULT_STAGE, warehouse);
-    return state.memory.statusSight || state.memory.lostAt ? { ...state, stage: DEFAULT_STAGE } : nothingRemembered();
+    const remembered = await loadWatchState(runtime, DEFAULT_STAGE, warehouse);
+    return remembered.state.statusRead || remembered.state.lostAt
+      ? { ...remembered, stage: DEFAULT_STAGE }
+      : nothingRemembered();
   } catch (error) {
     const why = `Stage ${DEFAULT_STAGE} could not be read, so this goes by Redshift's seven days alone, as --no-stage does.`;
     if (!(error instanceof UsageError)) terminal.err(printable(`${why} ${messageOf(error)}`));

@@ -4,11 +4,11 @@ import { printable } from '../../shared/core/text.ts';
 import { describeSpan, describeTime, type Instant } from '../../shared/core/time.ts';
 import { type Incident, isOpen } from '../../shared/incidents/incident.ts';
 import { isOverdue } from '../../shared/store/fleet.ts';
-import { type Notes, readNotes } from '../../shared/store/operator-state.ts';
+import { type OperatorState, readOperatorState } from '../../shared/store/operator-state.ts';
 import { readOutages } from '../../shared/store/outages.ts';
-import type { Deployed, Watched } from './deployed.ts';
+import type { Deployed, WatchedWarehouse } from './deployed.ts';
 
-export interface WarehouseStatus extends Watched, Pick<Notes, 'decisions' | 'silences'> {
+export interface WarehouseStatus extends WatchedWarehouse, Pick<OperatorState, 'operatorActions' | 'silences'> {
   status: Status | 'retired';
   /** Not checked for three ticks, so what it shows may no longer be true. */
   stale: boolean;
@@ -26,22 +26,25 @@ export interface StackStatus {
   warehouses: WarehouseStatus[];
 }
 
-async function warehouseStatus({ runtime, table, tick }: Deployed, watched: Watched): Promise<WarehouseStatus> {
+async function warehouseStatus(
+  { runtime, table, tick }: Deployed,
+  watched: WatchedWarehouse,
+): Promise<WarehouseStatus> {
   const now = runtime.now();
-  const { decisions, silences, damaged } = await readNotes(table, watched.warehouse);
-  const { view } = watched;
+  const { operatorActions, silences, damaged } = await readOperatorState(table, watched.warehouse);
+  const { lastResult } = watched;
   const stale = isOverdue(watched, now, tick?.everyMs ?? runtime.config.schedule);
-  const retired = decisions.retirements.some(({ subject }) => subject.kind === 'warehouse');
+  const retired = operatorActions.retirements.some(({ subject }) => subject.kind === 'warehouse');
   const rank = ({ finding }: Incident) => SEVERITY_RANK[finding.severity];
   return {
     ...watched,
     status: retired
       ? 'retired'
-      : worstStatus([view?.report.status ?? 'unknown', stale || damaged.length > 0 ? 'unknown' : 'healthy']),
+      : worstStatus([lastResult?.report.status ?? 'unknown', stale || damaged.length > 0 ? 'unknown' : 'healthy']),
     stale,
     damaged: damaged.map(({ what }) => what),
-    open: (view?.log.incidents ?? []).filter(isOpen).toSorted((a, b) => rank(b) - rank(a)),
-    decisions,
+    open: (lastResult?.log.incidents ?? []).filter(isOpen).toSorted((a, b) => rank(b) - rank(a)),
+    operatorActions,
     silences: silences.filter(({ until }) => until > now),
   };
 }

@@ -35,29 +35,37 @@ function incidentJson({ finding, openedAt, latest, whyOpen, pageHold, silenced =
 }
 
 export function statusJson({ stage, now, status, troubles, warehouses }: StackStatus): object {
-  const warehouseJson = ({ warehouse, view, status, stale, open, decisions, silences }: WarehouseStatus) => ({
+  const warehouseJson = ({
+    warehouse,
+    lastResult,
+    status,
+    stale,
+    open,
+    operatorActions,
+    silences,
+  }: WarehouseStatus) => ({
     ...warehouse,
     status,
     stale,
-    checkedAt: view ? isoTime(view.report.checkedAt) : null,
-    ageSeconds: view ? Math.round((now - view.report.checkedAt) / SECOND_MS) : null,
-    sqlAsOf: view?.report.sql.asOf ? isoTime(view.report.sql.asOf) : null,
-    budget: view?.report.sql.budget,
-    feeds: (view?.report.feeds ?? []).map((feed) =>
+    checkedAt: lastResult ? isoTime(lastResult.report.checkedAt) : null,
+    ageSeconds: lastResult ? Math.round((now - lastResult.report.checkedAt) / SECOND_MS) : null,
+    sqlAsOf: lastResult?.report.sql.asOf ? isoTime(lastResult.report.sql.asOf) : null,
+    budget: lastResult?.report.sql.budget,
+    feeds: (lastResult?.report.feeds ?? []).map((feed) =>
       feedJson({ ...feed, status: stale && feed.status === 'healthy' ? 'unknown' : feed.status }),
     ),
-    doubts: (view?.report.doubts ?? []).map(doubtJson),
+    doubts: (lastResult?.report.doubts ?? []).map(doubtJson),
     incidents: open.map(incidentJson),
     silences: silences.map(decisionJson),
-    acknowledgements: decisions.acknowledgements.map(decisionJson),
-    retirements: decisions.retirements.map(decisionJson),
+    acknowledgements: operatorActions.acknowledgements.map(decisionJson),
+    retirements: operatorActions.retirements.map(decisionJson),
   });
   return { status, stage, troubles, warehouses: warehouses.map(warehouseJson) };
 }
 
-function describeAge({ view, stale }: WarehouseStatus, now: Instant): string {
-  if (!view) return 'No check has finished yet, or its result cannot be read.';
-  const { checkedAt, sql } = view.report;
+function describeAge({ lastResult, stale }: WarehouseStatus, now: Instant): string {
+  if (!lastResult) return 'No check has finished yet, or its result cannot be read.';
+  const { checkedAt, sql } = lastResult.report;
   const ago = (time: Instant) => `${describeSpan(now - time)} ago`;
   return [
     `Checked ${ago(checkedAt)}${stale ? ', which is overdue: this may be out of date' : ''}.`,
@@ -89,33 +97,33 @@ function incidentLines(incident: Incident, paint: (word: string) => string): str
   ];
 }
 
-function decisionLines({ silences, decisions }: WarehouseStatus): string[] {
+function decisionLines({ silences, operatorActions }: WarehouseStatus): string[] {
   const line = (what: string, { who, why, at }: Signed) =>
     printable(`  ${what}, by ${who} at ${describeTime(at)}: ${why}`);
   return [
     ...silences.map((each) => line(`Silenced ${each.subject.name} until ${describeTime(each.until)}`, each)),
-    ...decisions.acknowledgements.map((each) => line(`Acknowledged ${each.subject.name}`, each)),
-    ...decisions.retirements.map((each) => line(`Retired ${each.subject.name}`, each)),
+    ...operatorActions.acknowledgements.map((each) => line(`Acknowledged ${each.subject.name}`, each)),
+    ...operatorActions.retirements.map((each) => line(`Retired ${each.subject.name}`, each)),
   ];
 }
 
 function warehouseLines(each: WarehouseStatus, now: Instant, paint: (word: string) => string): string[] {
-  const feeds = each.view?.report.feeds ?? [];
+  const feeds = each.lastResult?.report.feeds ?? [];
   const feedLines = (['unhealthy', 'unknown', 'healthy'] as const).flatMap((status) => {
     const names = feeds.filter((feed) => feed.status === status).map(({ name }) => printable(name));
     const label = each.stale ? `was ${status}` : paint(status);
     return names.length > 0 ? [`  ${count(names.length, 'feed')} ${label}: ${names.join(', ')}`] : [];
   });
-  const decisions = decisionLines(each);
+  const operatorActions = decisionLines(each);
   return [
     '',
     `${printable(describeWarehouse(each.warehouse))}: ${paint(each.status)}`,
     ...(each.status === 'retired' ? [] : [`  ${describeAge(each, now)}`]),
     ...feedLines,
-    ...(each.view ? doubtLines(each.view.report) : []).map((line) => `  ${line}`),
+    ...(each.lastResult ? doubtLines(each.lastResult.report) : []).map((line) => `  ${line}`),
     ...feeds.flatMap((feed) => reservationLines(feed, now)),
     ...each.open.flatMap((incident) => incidentLines(incident, paint)),
-    ...(decisions.length > 0 ? ['', ...decisions] : []),
+    ...(operatorActions.length > 0 ? ['', ...operatorActions] : []),
   ];
 }
 

@@ -1,11 +1,11 @@
-import { withProbe } from '../../shared/aws/call.ts';
+import { withAwsCall } from '../../shared/aws/call.ts';
 import { readWarehouseStatus } from '../../shared/aws/warehouse-status.ts';
-import { type Blindness, known } from '../../shared/core/reading.ts';
+import { known, type ReadFailure } from '../../shared/core/reading.ts';
 import { describeTime, earliest, HOUR_MS, type Instant, MINUTE_MS, SECOND_MS } from '../../shared/core/time.ts';
 import { AUDIT } from '../../shared/feeds/interface/read-policy.ts';
-import type { Memory } from '../../shared/feeds/kinds.ts';
+import type { WarehouseState } from '../../shared/feeds/kinds.ts';
 import { CALL_DELAY_MS, type Restore } from '../../shared/restore/restore.ts';
-import { noEvidence, type Result, result, worstFirst } from '../../shared/restore/result.ts';
+import { noEvidence, type RestoreResult, result, worstFirst } from '../../shared/restore/result.ts';
 import { LONGEST_RESTORE_MS } from '../../shared/restore/timeline.ts';
 import { findRestores, TRAIL_DAYS } from '../common/find-restores.ts';
 import { lookNow } from '../common/look.ts';
@@ -15,12 +15,12 @@ import type { Opened } from './warehouse.ts';
 /** What one look says of the latest restore. */
 export interface Verification {
   restore?: Restore;
-  results: Result[];
-  memory: Memory;
+  results: RestoreResult[];
+  state: WarehouseState;
   checkedAt: Instant;
 }
 
-export interface Errand extends Opened {
+export interface VerifyRequest extends Opened {
   options: TargetOptions;
   /** When the inventory was saved: the restore to verify comes after that. */
   savedAt?: Instant;
@@ -34,9 +34,13 @@ const LONGEST_GAP_MS = HOUR_MS;
 const SHOWS_LATE = 'A restore takes about five minutes to show in CloudTrail: --wait waits for it.';
 
 /** What stands against taking the verdict on `restore` for the verdict on the warehouse. */
-function doubts({ runtime, warehouse, savedAt = 0 }: Errand, memory: Memory, gap: Blindness | undefined): Result[] {
+function doubts(
+  { runtime, warehouse, savedAt = 0 }: VerifyRequest,
+  state: WarehouseState,
+  gap: ReadFailure | undefined,
+): RestoreResult[] {
   const subject = { kind: 'warehouse', name: warehouse.name } as const;
-  const restore = memory.restores?.at(-1);
+  const restore = state.restores?.at(-1);
   if (gap && warehouse.kind === 'workgroup') {
     return [noEvidence(subject, `The latest restore cannot be looked up. ${gap.cause}`, gap.cure)];
   }
@@ -51,29 +55,33 @@ function doubts({ runtime, warehouse, savedAt = 0 }: Errand, memory: Memory, gap
     return [noEvidence(subject, summary, SHOWS_LATE)];
   }
   const isOld = restore.seenOverAt !== undefined || runtime.now() - restore.startedAt > CALL_DELAY_MS;
-  if (isOld && memory.warehouse?.condition === 'changing') {
-    return [noEvidence(subject, `It is ${memory.warehouse.status}, so a newer restore may be running.`, SHOWS_LATE)];
+  if (isOld && state.warehouse?.condition === 'changing') {
+    return [noEvidence(subject, `It is ${state.warehouse.status}, so a newer restore may be running.`, SHOWS_LATE)];
   }
   const hasFeeds = (restore.results ?? []).length > 0;
   return hasFeeds ? [] : [noEvidence(subject, 'It has no COPY JOB and no integration to verify.', 'Nothing.')];
 }
 
-export async function verifyOnce(errand: Errand): Promise<Verification> {
-  const { runtime, warehouse, options, state } = errand;
+export async function verifyOnce(request: VerifyRequest): Promise<Verification> {
+  const { runtime, warehouse, options, remembered } = request;
   const { signals, gap } = await findRestores(runtime, warehouse);
-  const { memory } = await lookNow(runtime, warehouse, options, { ...state, policy: AUDIT, restoreNews: { signals } });
-  const restore = memory.restores?.at(-1);
-  const results = worstFirst([...doubts(errand, memory, gap), ...(restore?.results ?? [])]);
-  return { restore, results, memory, checkedAt: runtime.now() };
+  const { state } = await lookNow(runtime, warehouse, options, {
+    ...remembered,
+    policy: AUDIT,
+    restoreNews: { signals },
+  });
+  const restore = state.restores?.at(-1);
+  const results = worstFirst([...doubts(request, state, gap), ...(restore?.results ?? [])]);
+  return { restore, results, state, checkedAt: runtime.now() };
 }
 
 /** Waits, without SQL, for the restore to end and for its call to show. Gives its end, if that was seen. */
-async function waitForRestore({ runtime, warehouse, savedAt = 0, say }: Errand): Promise<Instant | undefined> {
+async function waitForRestore({ runtime, warehouse, savedAt = 0, say }: VerifyRequest): Promise<Instant | undefined> {
   const from = runtime.now();
   let wasRunning = false;
   let endedAt: Instant | undefined;
   for (; runtime.now() - from < LONGEST_RESTORE_MS; await runtime.sleep(POLL_MS)) {
-    const status = known(await withProbe(runtime, warehouse, runtime.now() + MINUTE_MS, readWarehouseStatus));
+    const status = known(await withAwsCall(runtime, warehouse, runtime.now() + MINUTE_MS, readWarehouseStatus));
     if (status?.condition === 'changing') {
       wasRunning = true;
       say(`${warehouse.name} is ${status.status}.`);
@@ -91,14 +99,14 @@ async function waitForRestore({ runtime, warehouse, savedAt = 0, say }: Errand):
 }
 
 /** Looks until nothing is catching up. Each look may bill a minute, so the gaps double. */
-export async function verifyUntilSettled(first: Errand): Promise<Verification> {
+export async function verifyUntilSettled(first: VerifyRequest): Promise<Verification> {
   const { runtime, say } = first;
   const endedAt = await waitForRestore(first);
   const from = runtime.now();
-  let errand = first;
+  let request = first;
   for (;;) {
-    const verification = await verifyOnce(errand);
-    const { memory, results, restore } = verification;
+    const verification = await verifyOnce(request);
+    const { state, results, restore } = verification;
     const pending = results.filter((each) => each.reason === 'catching-up');
     if (pending.length === 0) {
       return { ...verification, restore: restore && { ...restore, endedAt: restore.endedAt ?? endedAt } };
@@ -106,10 +114,10 @@ export async function verifyUntilSettled(first: Errand): Promise<Verification> {
     const now = runtime.now();
     const gapMs = Math.min(LONGEST_GAP_MS, Math.max(FIRST_GAP_MS, now - from));
     const nextAt = Math.max(now + FIRST_GAP_MS, earliest([now + gapMs, ...pending.map((each) => each.dueAt)]) ?? now);
-    const [{ subject, summary }] = pending as [Result];
+    const [{ subject, summary }] = pending as [RestoreResult];
     const others = pending.length > 1 ? ` ${pending.length - 1} more catching up.` : '';
     say(`${subject.name}: ${summary}${others} Next look at ${describeTime(nextAt).slice(11)}.`);
     await runtime.sleep(nextAt - now);
-    errand = { ...errand, state: { ...errand.state, memory } };
+    request = { ...request, remembered: { ...request.remembered, state } };
   }
 }

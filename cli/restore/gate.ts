@@ -28,18 +28,18 @@ function withNotice(report: Report, notice: Finding): Report {
   return { ...report, findings: [...others, notice] };
 }
 
-function isNewlyRestoredCluster({ memory, report }: CheckResult): boolean {
-  const { restoreStatus, createdAt = 0 } = memory.warehouse ?? {};
+function isNewlyRestoredCluster({ state, report }: CheckResult): boolean {
+  const { restoreStatus, createdAt = 0 } = state.warehouse ?? {};
   return (
     restoreStatus !== undefined &&
-    !memory.restores?.some(({ startedAt }) => startedAt >= createdAt - LONGEST_RESTORE_MS) &&
+    !state.restores?.some(({ startedAt }) => startedAt >= createdAt - LONGEST_RESTORE_MS) &&
     report.checkedAt - createdAt < REACH.lookBackMs
   );
 }
 
 /** Not knowing what a restore undid is not health. Having no record of what else it may have undone is only a notice. */
-function withUndatedRestore(report: Report, { memory }: CheckResult): Report {
-  const restore = currentRestore(memory);
+function withUndatedRestore(report: Report, { state }: CheckResult): Report {
+  const restore = currentRestore(state);
   const why = restore?.snapshot ? undefined : restore?.results?.find((each) => each.unaccounted)?.summary;
   if (!why) return report;
   const doubted = <Judged extends { status: Status }>(each: Judged) => ({
@@ -56,7 +56,7 @@ function withVerdict(judged: CheckResult): Report {
     ...judged.report,
     findings: judged.report.findings.filter(({ code }) => !/^restore-(started|verified)$/.test(code)),
   };
-  const { results = [], startedAt = report.checkedAt } = currentRestore(judged.memory) ?? {};
+  const { results = [], startedAt = report.checkedAt } = currentRestore(judged.state) ?? {};
   const isOpen = results.length > 0 && worstVerdict(results) === 'unknown';
   return withUndatedRestore(
     isOpen ? withNotice(report, restoreUnproven(subjectOf(report), results, startedAt)) : report,
@@ -78,23 +78,24 @@ export function checkerWithRestores(
   const findRestores = restoreFinder(runtime, warehouses, REACH);
   const onlyFeed = options.feed;
   return async (warehouse) => {
-    const state = await recall(terminal, runtime, warehouse, options);
+    const remembered = await recall(terminal, runtime, warehouse, options);
     const [ordinary, { signals, gap }, incidents] = await Promise.all([
-      lookNow(runtime, warehouse, options, { ...state, onlyFeed }),
+      lookNow(runtime, warehouse, options, { ...remembered, onlyFeed }),
       findRestores(warehouse),
-      state.stage && loadIncidents(runtime, state.stage, warehouse),
+      remembered.stage && loadIncidents(runtime, remembered.stage, warehouse),
     ]);
     let judged = ordinary;
-    if (isNews(state.memory, signals) || isNewlyRestoredCluster(ordinary)) {
+    if (isNews(remembered.state, signals) || isNewlyRestoredCluster(ordinary)) {
       const audit = await lookNow(runtime, warehouse, options, {
-        ...state,
+        ...remembered,
         policy: AUDIT,
         onlyFeed,
         restoreNews: { signals },
       });
       judged = { ...audit, report: withVerdict(audit) };
     }
-    if (incidents) return withIncidentsCarriedOver(judged, incidents.log, incidents.decisions, onlyFeed !== undefined);
+    if (incidents)
+      return withIncidentsCarriedOver(judged, incidents.log, incidents.operatorActions, onlyFeed !== undefined);
     const { report } = judged;
     if (!gap || warehouse.kind === 'cluster') return report;
     return withNotice(report, restoresUnseen(subjectOf(report), { ...gap, since: report.checkedAt }));

@@ -4,8 +4,9 @@ import { messageOf, UsageError } from '../../shared/core/errors.ts';
 import { readText } from '../../shared/core/read-text.ts';
 import { type Instant, isoTime } from '../../shared/core/time.ts';
 import { type Warehouse, warehouseId } from '../../shared/core/warehouse.ts';
-import { ALL_KINDS, emptyMemory, type Memory } from '../../shared/feeds/kinds.ts';
-import { migrateMemory, type OldMemory } from '../../shared/store/migrations/state-1.ts';
+import { ALL_KINDS, emptyState, type WarehouseState } from '../../shared/feeds/kinds.ts';
+import { withTodaysKeys } from '../../shared/store/migrations/keys-1.ts';
+import { migrateState, type OldState } from '../../shared/store/migrations/state-1.ts';
 import { checksum, parseJson } from './inventory-json.ts';
 
 const FORMAT = 'ingest-watch inventory';
@@ -23,7 +24,7 @@ const envelope = z.object({
 
 export interface Inventory {
   savedAt: Instant;
-  memory: Memory;
+  state: WarehouseState;
 }
 
 export async function writeUserFile(path: string, text: string): Promise<void> {
@@ -32,10 +33,10 @@ export async function writeUserFile(path: string, text: string): Promise<void> {
   });
 }
 
-export async function saveInventory(path: string, warehouse: Warehouse, { savedAt, memory }: Inventory): Promise<void> {
+export async function saveInventory(path: string, warehouse: Warehouse, { savedAt, state }: Inventory): Promise<void> {
   const kept = Object.assign(
-    { integrations: memory.integrations },
-    ...ALL_KINDS.map((kind) => kind.restore.inventory(memory)),
+    { integrations: state.integrations },
+    ...ALL_KINDS.map((kind) => kind.restore.inventory(state)),
   );
   const content = { warehouse: warehouseId(warehouse), savedAt: isoTime(savedAt), memory: kept };
   const text = `${JSON.stringify({ format: FORMAT, version: VERSION, sha256: checksum(content), ...content })}\n`;
@@ -59,9 +60,9 @@ export async function loadInventory(path: string, warehouse: Warehouse): Promise
   if (content.warehouse !== warehouseId(warehouse)) {
     throw new UsageError(`${path} is the inventory of ${content.warehouse}, not of ${warehouseId(warehouse)}.`);
   }
-  const memory = { ...emptyMemory(), ...(content.memory as object) };
+  const state = { ...emptyState(), ...((version === 1 ? withTodaysKeys(content.memory) : content.memory) as object) };
   return {
     savedAt: Date.parse(content.savedAt),
-    memory: version === 1 ? migrateMemory(memory as unknown as OldMemory) : memory,
+    state: version === 1 ? migrateState(state as unknown as OldState) : state,
   };
 }

@@ -1,12 +1,12 @@
 import { printable } from '../../shared/core/text.ts';
-import type { Result, Verdict } from '../../shared/restore/result.ts';
+import type { RestoreResult, Verdict } from '../../shared/restore/result.ts';
 import type { Style, Terminal } from '../common/terminal.ts';
 import { optionalTime } from '../output/report-json.ts';
 import { wrap } from '../output/table.ts';
 
 const COLOURS: Record<Verdict, Style> = { pass: 'green', fail: 'red', unknown: 'yellow' };
 
-export function resultJson(result: Result): object {
+export function resultJson(result: RestoreResult): object {
   const { subject, verdict, reason, summary, evidence, nextStep, commands = [] } = result;
   return {
     subject: subject.name,
@@ -23,7 +23,7 @@ export function resultJson(result: Result): object {
   };
 }
 
-export function printResults(terminal: Terminal, results: Result[]): void {
+export function printResults(terminal: Terminal, results: RestoreResult[]): void {
   const say = (text: string) => terminal.out(wrap(text, terminal.columns, '    '));
   for (const { subject, verdict, reason, summary, nextStep, commands = [], acknowledgedAt } of results) {
     const name = terminal.paint('bold', subject.name);

@@ -1,12 +1,12 @@
-import { withProbe } from '../../shared/aws/call.ts';
+import { withAwsCall } from '../../shared/aws/call.ts';
 import { type Prediction, predictRestore } from '../../shared/check/predict-restore.ts';
 import { UsageError } from '../../shared/core/errors.ts';
-import { blindnessOf, known } from '../../shared/core/reading.ts';
+import { known, readFailureOf } from '../../shared/core/reading.ts';
 import { printable } from '../../shared/core/text.ts';
 import { describeTime, isoTime, MINUTE_MS } from '../../shared/core/time.ts';
 import { AUDIT, limitsUnder } from '../../shared/feeds/interface/read-policy.ts';
 import { readSnapshot } from '../../shared/restore/read/snapshots.ts';
-import { describeSource, type Source } from '../../shared/restore/restore.ts';
+import { describeSource, type RestoreSource } from '../../shared/restore/restore.ts';
 import { noEvidence, worstVerdict } from '../../shared/restore/result.ts';
 import { type Context, EXIT } from '../common/context.ts';
 import { findRestores } from '../common/find-restores.ts';
@@ -22,36 +22,36 @@ type PlanOptions = TargetOptions & { snapshot?: string; recoveryPoint?: string; 
 
 const TIME_LIMIT_MS = 3 * MINUTE_MS;
 
-function sourceIn({ snapshot, recoveryPoint }: PlanOptions): Source {
+function sourceIn({ snapshot, recoveryPoint }: PlanOptions): RestoreSource {
   if (snapshot) return { kind: 'snapshot', name: snapshot };
   if (recoveryPoint) return { kind: 'recovery point', name: recoveryPoint };
   throw new UsageError('Name what would be restored, with --snapshot or --recovery-point.');
 }
 
-async function predict({ runtime, warehouse, state }: Opened, source: Source, options: PlanOptions) {
+async function predict({ runtime, warehouse, remembered }: Opened, source: RestoreSource, options: PlanOptions) {
   if (warehouse.kind === 'cluster' && source.kind === 'recovery point') {
     throw new UsageError('A provisioned cluster has no recovery points. Use --snapshot.');
   }
   const deadline = () => runtime.now() + TIME_LIMIT_MS;
   // Before any SQL, so that a mistyped name costs nothing.
-  const reading = await withProbe(runtime, warehouse, deadline(), (probe) => readSnapshot(probe, source));
+  const reading = await withAwsCall(runtime, warehouse, deadline(), (aws) => readSnapshot(aws, source));
   if (reading.state === 'seen' && !reading.value) {
     throw new UsageError(`There is no ${describeSource(source)} in account ${warehouse.account}, ${warehouse.region}.`);
   }
-  const chosen = { snapshot: known(reading), snapshotGap: blindnessOf(reading) };
+  const chosen = { snapshot: known(reading), snapshotGap: readFailureOf(reading) };
   const restoreNews = await findRestores(runtime, warehouse);
-  const { memory } = await lookNow(runtime, warehouse, options, { ...state, policy: AUDIT, restoreNews });
-  const task = {
+  const { state } = await lookNow(runtime, warehouse, options, { ...remembered, policy: AUDIT, restoreNews });
+  const check = {
     policy: AUDIT,
     limits: limitsUnder(AUDIT),
     settings: settingsFrom(runtime, warehouse, options),
-    decisions: state.decisions,
-    stage: state.stage,
+    operatorActions: remembered.operatorActions,
+    stage: remembered.stage,
   } as const;
-  const prediction = await withProbe(runtime, warehouse, deadline(), (probe) =>
-    predictRestore({ ...task, probe }, memory, chosen),
+  const prediction = await withAwsCall(runtime, warehouse, deadline(), (aws) =>
+    predictRestore({ ...check, aws }, state, chosen),
   );
-  return { ...prediction, memory, snapshotAt: chosen.snapshot?.at };
+  return { ...prediction, state, snapshotAt: chosen.snapshot?.at };
 }
 
 function describeAlternative({ alternative, results }: Prediction): string {
@@ -67,8 +67,8 @@ export async function planRestore(context: Context, options: PlanOptions): Promi
   const { runtime, warehouse } = opened;
   terminal.progress(`Comparing ${warehouse.name} with the ${describeSource(source)}…`);
   const prediction = await predict(opened, source, options);
-  const { memory, alternative, snapshotAt } = prediction;
-  if (options.save) await saveInventory(options.save, warehouse, { savedAt: runtime.now(), memory });
+  const { state, alternative, snapshotAt } = prediction;
+  if (options.save) await saveInventory(options.save, warehouse, { savedAt: runtime.now(), state });
 
   const subject = { kind: 'warehouse', name: warehouse.name } as const;
   const nothing = noEvidence(subject, 'It has no COPY JOB and no integration.', 'Check the name and the Region.');

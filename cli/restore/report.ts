@@ -2,7 +2,7 @@ import manifest from '../../package.json' with { type: 'json' };
 import { describeSpan, type Instant, isoTime } from '../../shared/core/time.ts';
 import type { Warehouse } from '../../shared/core/warehouse.ts';
 import { describeSource } from '../../shared/restore/restore.ts';
-import { type Result, worstVerdict } from '../../shared/restore/result.ts';
+import { type RestoreResult, worstVerdict } from '../../shared/restore/result.ts';
 import type { Verification } from './follow.ts';
 import { type Html, html } from './html.ts';
 import { drawTimeline } from './timeline.ts';
@@ -43,7 +43,7 @@ function definitions(entries: [string, unknown][]): Html {
   return html`<dl>${filled.map(([term, value]) => html`<dt>${term}</dt><dd>${shown(value)}</dd>`)}</dl>`;
 }
 
-function resultSection(result: Result): Html {
+function resultSection(result: RestoreResult): Html {
   const { subject, verdict, reason, summary, evidence, nextStep, commands = [] } = result;
   const inWords = (key: string) => LABELS[key] ?? key.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);
   return html`<section>

@@ -1,7 +1,7 @@
 import { shorten } from '../../shared/core/text.ts';
 import { describeSpan, type Instant, isoTime, latest, MINUTE_MS } from '../../shared/core/time.ts';
 import type { Restore } from '../../shared/restore/restore.ts';
-import type { Result } from '../../shared/restore/result.ts';
+import type { RestoreResult } from '../../shared/restore/result.ts';
 import { type Html, html } from './html.ts';
 
 const WIDTH = 900;
@@ -17,7 +17,7 @@ interface Bar {
   note: string;
 }
 
-function barsOf({ startedAt, endedAt }: Restore, results: Result[], checkedAt: Instant): Bar[] {
+function barsOf({ startedAt, endedAt }: Restore, results: RestoreResult[], checkedAt: Instant): Bar[] {
   const took = (time: Instant) => describeSpan(time - startedAt);
   const feeds = results.map(({ subject, verdict, reason, caughtUpAt }) => ({
     label: subject.name,
@@ -30,7 +30,7 @@ function barsOf({ startedAt, endedAt }: Restore, results: Result[], checkedAt: I
 }
 
 /** A bar for the restore and for each result, from the start to its end or its catching up. */
-export function drawTimeline(restore: Restore, results: Result[], checkedAt: Instant): Html {
+export function drawTimeline(restore: Restore, results: RestoreResult[], checkedAt: Instant): Html {
   const { startedAt, snapshot } = restore;
   const bars = barsOf(restore, results, checkedAt);
   const lastAt = latest([startedAt + MINUTE_MS, ...bars.map((bar) => bar.until)]) ?? checkedAt;

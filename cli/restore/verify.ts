@@ -4,7 +4,7 @@ import { printable } from '../../shared/core/text.ts';
 import { describeSpan, describeTime, isoTime, SECOND_MS } from '../../shared/core/time.ts';
 import { present } from '../../shared/core/versions.ts';
 import { isUndone } from '../../shared/feeds/auto-copy/files/undo.ts';
-import type { Memory } from '../../shared/feeds/kinds.ts';
+import type { WarehouseState } from '../../shared/feeds/kinds.ts';
 import { recoveredAt } from '../../shared/restore/progress.ts';
 import { describeSource, type Restore } from '../../shared/restore/restore.ts';
 import { worstVerdict } from '../../shared/restore/result.ts';
@@ -16,7 +16,7 @@ import { type WrittenRecovery, writeRecovery } from '../common/recovery-files.ts
 import type { TargetOptions } from '../common/target.ts';
 import { printJson } from '../common/terminal.ts';
 import { optionalTime } from '../output/report-json.ts';
-import { type Errand, type Verification, verifyOnce, verifyUntilSettled } from './follow.ts';
+import { type Verification, type VerifyRequest, verifyOnce, verifyUntilSettled } from './follow.ts';
 import { type Inventory, loadInventory, writeUserFile } from './inventory.ts';
 import { printResults, printVerdict, resultJson } from './output.ts';
 import { reportPage } from './report.ts';
@@ -25,20 +25,20 @@ import { openWarehouse } from './warehouse.ts';
 type VerifyOptions = TargetOptions & { before?: string; wait?: boolean; report?: string };
 
 /** The inventory says what there was. Only the stack has heard of a restore's end or failure. */
-function withInventory(stack: Memory, { memory }: Inventory): Memory {
-  const restores = stack.restores?.map(({ results: _, jobsSeenAt: __, ...restore }) => ({
+function withInventory(stack: WarehouseState, { state }: Inventory): WarehouseState {
+  const restores = stack.restores?.map(({ results: _, definitionsReadAt: __, ...restore }) => ({
     ...restore,
-    watchedUntil: watchedUntilIn(memory),
+    watchedUntil: watchedUntilIn(state),
   }));
-  return { ...memory, restores };
+  return { ...state, restores };
 }
 
 /** What `recover` would write, for each failed job that the restore has left files in S3 for. */
-function recoveriesAfter({ memory, restore, results, checkedAt }: Verification, settings: Settings): Recovery[] {
+function recoveriesAfter({ state, restore, results, checkedAt }: Verification, settings: Settings): Recovery[] {
   const hasFailed = (job: string) => results.some(({ subject, verdict }) => subject.name === job && verdict === 'fail');
-  return present(memory.jobs)
+  return present(state.jobs)
     .filter(({ name }) => hasFailed(name))
-    .flatMap((job) => recoveriesOf(memory, job, { settings, now: checkedAt }))
+    .flatMap((job) => recoveriesOf(state, job, { settings, now: checkedAt }))
     .filter(({ plan }) =>
       [...plan.missed, ...plan.unverified].some(
         (file) => isUndone(file) || file.arrivedAt >= (restore?.startedAt ?? Infinity),
@@ -66,13 +66,13 @@ function describeRestore(name: string, { call, snapshot, startedAt }: Restore): 
 export async function verifyRestore(context: Context, options: VerifyOptions): Promise<void> {
   const { terminal } = context;
   const opened = await openWarehouse(context, options);
-  const { runtime, warehouse, state } = opened;
+  const { runtime, warehouse, remembered } = opened;
   const inventory = options.before === undefined ? undefined : await loadInventory(options.before, warehouse);
   let lastSaid = '';
-  const errand: Errand = {
+  const request: VerifyRequest = {
     ...opened,
     options,
-    state: inventory ? { ...state, memory: withInventory(state.memory, inventory) } : state,
+    remembered: inventory ? { ...remembered, state: withInventory(remembered.state, inventory) } : remembered,
     savedAt: inventory?.savedAt,
     say(text) {
       if (text !== lastSaid) terminal.err(printable(`${describeTime(runtime.now()).slice(11)}  ${text}`));
@@ -80,7 +80,7 @@ export async function verifyRestore(context: Context, options: VerifyOptions): P
     },
   };
   terminal.progress(`Verifying the latest restore of ${warehouse.name}…`);
-  const verification = await (options.wait ? verifyUntilSettled(errand) : verifyOnce(errand));
+  const verification = await (options.wait ? verifyUntilSettled(request) : verifyOnce(request));
 
   const { restore, results } = verification;
   const verdict = worstVerdict(results);

@@ -7,11 +7,11 @@ import { onlyWarehouse, resolveTarget, type TargetOptions } from '../common/targ
 export interface Opened {
   runtime: Runtime;
   warehouse: Warehouse;
-  state: Remembered;
+  remembered: Remembered;
 }
 
 export async function openWarehouse(context: Context, options: TargetOptions): Promise<Opened> {
   const target = await resolveTarget(context, options);
   const [{ runtime }, warehouse] = [target, onlyWarehouse(target)];
-  return { runtime, warehouse, state: await recall(context.terminal, runtime, warehouse, options) };
+  return { runtime, warehouse, remembered: await recall(context.terminal, runtime, warehouse, options) };
 }

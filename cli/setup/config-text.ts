@@ -31,8 +31,8 @@ function scalar(text: string): string {
   return /^[\w./-]+$/.test(text) ? stringify(text).trimEnd() : printable(JSON.stringify(text));
 }
 
-function jobLines({ memory }: Survey, { name, rhythm }: FeedReport): string[] {
-  const placed = memory.ledgers.some(({ job, location }) => job === name && location);
+function jobLines({ state }: Survey, { name, rhythm }: FeedReport): string[] {
+  const placed = state.ledgers.some(({ job, location }) => job === name && location);
   const expect = rhythm?.pin
     ? `expect: ${rhythm.pin} # learned: ${rhythm.words}`
     : 'expect: { every: 24h } # an example: no rhythm has been learned';
@@ -79,7 +79,7 @@ function warehouseLines(survey: Survey, homeRegion: string): string[] {
   const buckets = bucketsOf(survey).map(scalar);
   const rest = [
     ...keys,
-    ...(buckets.length > 0 || isWhole(survey.memory.integrations.sight)
+    ...(buckets.length > 0 || isWhole(survey.state.integrations.lastRead)
       ? [
           '# The only buckets that may be listed. Add to it when a job reads another.',
           `buckets: [${buckets.join(', ')}]`,

@@ -2,7 +2,7 @@ import type { Settings } from '../../shared/config/settings.ts';
 import { grantStatement } from '../../shared/core/grant.ts';
 import { quoteIdentifier } from '../../shared/core/text.ts';
 import type { Warehouse } from '../../shared/core/warehouse.ts';
-import type { Memory } from '../../shared/feeds/kinds.ts';
+import type { WarehouseState } from '../../shared/feeds/kinds.ts';
 
 export interface Grantees {
   /** The name of the stack's check role. */
@@ -24,10 +24,15 @@ function createAndGrant(user: string): string[] {
 }
 
 /** For a superuser to run. `memory` is from a look as the caller. */
-export function grantScript(warehouse: Warehouse, settings: Settings, memory: Memory, grantees: Grantees): string[] {
+export function grantScript(
+  warehouse: Warehouse,
+  settings: Settings,
+  state: WarehouseState,
+  grantees: Grantees,
+): string[] {
   const { roleArn } = warehouse;
   const { dbUser, secretArn } = settings;
-  const signedIn = memory.sql?.user;
+  const signedIn = state.sql?.user;
   const oneUser = roleArn ?? dbUser ?? secretArn;
 
   function forCaller(): string[] {

@@ -1,6 +1,6 @@
 import { MONITOR_ALARMS } from '../../shared/alerts/cloudwatch/monitor-alarms.ts';
 import type { Config } from '../../shared/config/schema.ts';
-import type { Budget } from '../../shared/config/settings.ts';
+import type { BudgetSettings } from '../../shared/config/settings.ts';
 import { count } from '../../shared/core/text.ts';
 import { DAY_MS } from '../../shared/core/time.ts';
 import { looksPerDay, usdPerLook } from '../../shared/sql-budget/allowance.ts';
@@ -29,7 +29,7 @@ const LARGE_JOB = { objects: 10_000, readUnits: 30, writeUnits: 100 };
 export interface Footprint {
   kind: 'workgroup' | 'cluster';
   baseRpu?: number;
-  budget: Budget;
+  budget: BudgetSettings;
   /** For each job, the objects under its prefix, or `Infinity` if there are too many to count or they are unknown. */
   objectsPerJob: number[];
   s3Integrations: number;

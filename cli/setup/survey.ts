@@ -3,34 +3,34 @@ import type { Settings } from '../../shared/config/settings.ts';
 import type { Report } from '../../shared/core/report.ts';
 import { present } from '../../shared/core/versions.ts';
 import type { Warehouse } from '../../shared/core/warehouse.ts';
-import { accountOf } from '../../shared/feeds/auto-copy/state/job-files.ts';
-import type { Memory } from '../../shared/feeds/kinds.ts';
+import { filesOfJob } from '../../shared/feeds/auto-copy/state/job-files.ts';
+import type { WarehouseState } from '../../shared/feeds/kinds.ts';
 import type { Footprint } from './prices.ts';
 
 /** One look at a warehouse, which may have been partly blind. */
 export interface Survey {
   warehouse: Warehouse;
   settings: Settings;
-  memory: Memory;
+  state: WarehouseState;
   report: Report;
 }
 
 /** The control plane gives these before any grant: a job reads only the bucket of its integration. */
-export function bucketsOf({ memory }: Survey): string[] {
-  const fromIntegrations = present(memory.integrations).map((each) => each.bucket);
-  const fromJobs = present(memory.jobs).map((job) => job.location?.bucket ?? job.channel?.bucket);
+export function bucketsOf({ state }: Survey): string[] {
+  const fromIntegrations = present(state.integrations).map((each) => each.bucket);
+  const fromJobs = present(state.jobs).map((job) => job.location?.bucket ?? job.channel?.bucket);
   return [...new Set([...fromIntegrations, ...fromJobs])].filter((bucket) => !!bucket).sort() as string[];
 }
 
 /** The keys that say where a warehouse is and how to sign in, and that narrow IAM to it. */
 export function identifyingKeys(survey: Survey, homeRegion: string): Partial<WarehouseConfig> {
-  const { warehouse, settings, memory } = survey;
+  const { warehouse, settings, state } = survey;
   return {
     [warehouse.kind]: warehouse.name,
-    workgroupId: memory.warehouse?.workgroupId,
+    workgroupId: state.warehouse?.workgroupId,
     region: warehouse.region === homeRegion ? undefined : warehouse.region,
     roleArn: warehouse.roleArn,
-    database: settings.database ?? memory.warehouse?.firstDatabase,
+    database: settings.database ?? state.warehouse?.firstDatabase,
     dbUser: settings.dbUser,
     secretArn: settings.secretArn,
   };
@@ -42,22 +42,22 @@ export function unseenBy({ report }: Survey): string[] {
 }
 
 /** What cannot be seen yet is taken as one job, or one database, for each integration. */
-export function footprintOf({ warehouse, settings, memory }: Survey): Footprint {
-  const integrations = present(memory.integrations);
+export function footprintOf({ warehouse, settings, state }: Survey): Footprint {
+  const integrations = present(state.integrations);
   const s3Integrations = integrations.filter((each) => each.source === 's3').length;
   const zeroEtlIntegrations = integrations.length - s3Integrations;
-  const objectsPerJob = present(memory.jobs).map(({ name }) => {
-    const listing = accountOf(memory, name).current?.coverage.listing;
+  const objectsPerJob = present(state.jobs).map(({ name }) => {
+    const listing = filesOfJob(state, name).current?.coverage.listing;
     return listing?.whole ? listing.objects : Infinity;
   });
   while (objectsPerJob.length < s3Integrations) objectsPerJob.push(Infinity);
   return {
     kind: warehouse.kind,
-    baseRpu: memory.warehouse?.baseRpu,
+    baseRpu: state.warehouse?.baseRpu,
     budget: settings.budget,
     objectsPerJob,
     s3Integrations,
     zeroEtlIntegrations,
-    zeroEtlDatabases: Math.max(zeroEtlIntegrations, present(memory.replicas).length),
+    zeroEtlDatabases: Math.max(zeroEtlIntegrations, present(state.replicas).length),
   };
 }

@@ -5,7 +5,7 @@ import { messageOf } from '../core/errors.ts';
 import type { Warehouse } from '../core/warehouse.ts';
 import { BLIND_KEY, keyOfIncident, subjectOfKey } from '../incidents/alarm-keys.ts';
 import { type OpenProblem, withLoss } from '../incidents/forgotten.ts';
-import type { Notes } from '../store/operator-state.ts';
+import type { OperatorState } from '../store/operator-state.ts';
 import type { OpenState } from '../store/store.ts';
 import type { WatchState } from '../store/stored-state.ts';
 import type { CheckMessage } from './queues.ts';
@@ -13,8 +13,9 @@ import type { CheckMessage } from './queues.ts';
 const EVERYTHING = { what: 'all that it remembered', ledgers: true };
 
 /** The alarms through which the problems that the state knows of page, or lately did. */
-export function knownAlarms({ view, loss }: Pick<WatchState, 'view' | 'loss'>): Set<string> {
-  const incidents = view?.log.incidents.filter((each) => each.lastCriticalAt !== undefined && !each.pageHold) ?? [];
+export function knownAlarms({ lastResult, loss }: Pick<WatchState, 'lastResult' | 'loss'>): Set<string> {
+  const incidents =
+    lastResult?.log.incidents.filter((each) => each.lastCriticalAt !== undefined && !each.pageHold) ?? [];
   const problems = loss?.open?.filter((each) => each.severity === 'critical' && !each.pageHold) ?? [];
   return new Set([...incidents, ...problems.map((each) => ({ ...each, finding: each }))].map(keyOfIncident));
 }
@@ -38,28 +39,32 @@ async function withAlarmsRead(runtime: Runtime, warehouse: Warehouse, before: Wa
     ];
   });
   // Once a check has finished, a quiet alarm may be one that it made itself.
-  const wasEmptied = !before.loss && (before.view ? open : alarms).length > 0;
-  const { alarmsUnread: _, loss, ...state } = wasEmptied ? withLoss(before, now, EVERYTHING) : before;
-  return { ...state, loss: loss && { ...loss, open: [...(loss.open ?? []), ...open] } };
+  const wasEmptied = !before.loss && (before.lastResult ? open : alarms).length > 0;
+  const { alarmsUnread: _, loss, ...watchState } = wasEmptied ? withLoss(before, now, EVERYTHING) : before;
+  return { ...watchState, loss: loss && { ...loss, open: [...(loss.open ?? []), ...open] } };
 }
 
 /** The state to start a check from, with all that is known to be missing from the table. */
 export async function withLosses(
   runtime: Runtime,
   opened: OpenState,
-  notes: Notes,
+  operatorState: OperatorState,
   message: CheckMessage,
 ): Promise<WatchState> {
   const now = runtime.now();
-  let { state } = opened;
+  let { watchState } = opened;
   // Something has been told, so there has been a check.
-  if (opened.isNew && Object.keys(notes.receipts).length > 0) state = withLoss(state, now, EVERYTHING);
-  if (opened.isNew || state.alarmsUnread) state = await withAlarmsRead(runtime, message.warehouse, state);
+  if (opened.isNew && Object.keys(operatorState.receipts).length > 0)
+    watchState = withLoss(watchState, now, EVERYTHING);
+  if (opened.isNew || watchState.alarmsUnread)
+    watchState = await withAlarmsRead(runtime, message.warehouse, watchState);
 
-  const lost = [...notes.damaged.map(({ what }) => what), ...(message.lost ?? [])];
-  const isAhead = Object.values(notes.receipts).some((receipt) => receipt > (state.view?.log.sequence ?? 0));
-  if (isAhead && !state.loss) lost.push('the result of the latest check');
-  for (const what of lost) state = withLoss(state, now, { what });
-  if (state.loss) runtime.log.warn('Stored state is missing or damaged', { lost: state.loss.what });
-  return state;
+  const lost = [...operatorState.damaged.map(({ what }) => what), ...(message.lost ?? [])];
+  const isAhead = Object.values(operatorState.receipts).some(
+    (receipt) => receipt > (watchState.lastResult?.log.sequence ?? 0),
+  );
+  if (isAhead && !watchState.loss) lost.push('the result of the latest check');
+  for (const what of lost) watchState = withLoss(watchState, now, { what });
+  if (watchState.loss) runtime.log.warn('Stored state is missing or damaged', { lost: watchState.loss.what });
+  return watchState;
 }

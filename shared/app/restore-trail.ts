@@ -1,9 +1,9 @@
 import pMap from 'p-map';
-import { withProbe } from '../aws/call.ts';
+import { withAwsCall } from '../aws/call.ts';
 import type { Runtime } from '../aws/runtime.ts';
 import { groupBy } from '../core/group-by.ts';
-import { SURELY_KEPT_MS } from '../core/limits.ts';
-import { blindnessOf, known } from '../core/reading.ts';
+import { HISTORY_KEPT_MS } from '../core/limits.ts';
+import { known, readFailureOf } from '../core/reading.ts';
 import { DAY_MS, HOUR_MS, type Instant, MINUTE_MS, SECOND_MS } from '../core/time.ts';
 import { type Warehouse, warehouseId } from '../core/warehouse.ts';
 import { readRestoreCalls } from '../restore/read/cloudtrail.ts';
@@ -36,22 +36,22 @@ async function readPlace(
     ...RESTORE_CALLS[kind].whole,
     ...(withTables ? RESTORE_CALLS[kind].table : []),
   ]);
-  const since = Math.max(Math.min(readAt - OVERLAP_MS, now - SURELY_KEPT_MS), now - LONGEST_LOOK_BACK_MS);
-  const reading = await withProbe(runtime, warehouses[0], deadline, (probe) => readRestoreCalls(probe, names, since));
+  const since = Math.max(Math.min(readAt - OVERLAP_MS, now - HISTORY_KEPT_MS), now - LONGEST_LOOK_BACK_MS);
+  const reading = await withAwsCall(runtime, warehouses[0], deadline, (aws) => readRestoreCalls(aws, names, since));
 
-  const blindness = blindnessOf(reading);
-  if (blindness) runtime.log.warn("CloudTrail's history was not read whole", { cause: blindness.cause });
-  const failingSince = blindness && (mark.failingSince ?? now);
+  const readFailure = readFailureOf(reading);
+  if (readFailure) runtime.log.warn("CloudTrail's history was not read whole", { cause: readFailure.cause });
+  const failingSince = readFailure && (mark.failingSince ?? now);
   // An account that is out of reach is reported as such by its checks.
-  const lasts = failingSince !== undefined && now - failingSince >= TOLERATED_FAILURE_MS && !blindness?.unreachable;
-  const gap: RestoreState['trailGap'] = lasts && blindness ? { ...blindness, since: failingSince } : undefined;
+  const lasts = failingSince !== undefined && now - failingSince >= TOLERATED_FAILURE_MS && !readFailure?.unreachable;
+  const gap: RestoreState['trailGap'] = lasts && readFailure ? { ...readFailure, since: failingSince } : undefined;
   const news = warehouses.map((warehouse): [string, RestoreNews] => {
     const signals = (known(reading) ?? [])
       .flatMap((each) => (isAbout(each, warehouse) ? each.signal : []))
       .filter((each) => !(each.kind === 'call' && each.table) || each.at >= readAt - OVERLAP_MS);
     return [warehouseId(warehouse), { signals, trail: { gap } }];
   });
-  return { news, mark: { readAt: reading.state === 'seen' ? now : mark.readAt, failingSince, failure: blindness } };
+  return { news, mark: { readAt: reading.state === 'seen' ? now : mark.readAt, failingSince, failure: readFailure } };
 }
 
 /**

@@ -22,9 +22,9 @@ import { destinationsOwed, updateIncidents } from '../incidents/update.ts';
 import type { RestoreNews } from '../restore/restore.ts';
 import { isNews } from '../restore/timeline.ts';
 import { OvertakenError } from '../store/head.ts';
-import { handOverSignals, type Notes, readNotes } from '../store/operator-state.ts';
+import { handOverSignals, type OperatorState, readOperatorState } from '../store/operator-state.ts';
 import { type OpenState, openState, type StateCache } from '../store/store.ts';
-import type { View, WatchState } from '../store/stored-state.ts';
+import type { LastResult, WatchState } from '../store/stored-state.ts';
 import { openTable, type Table } from '../store/table.ts';
 import { knownAlarms, withLosses } from './losses.ts';
 import { type CheckMessage, enqueueNotify } from './queues.ts';
@@ -44,21 +44,23 @@ interface Watch {
   assignment: Assignment;
   table: Table;
   store: OpenState;
-  state: WatchState;
-  notes: Notes;
+  watchState: WatchState;
+  operatorState: OperatorState;
 }
 
-function nextLog({ runtime, assignment, state, notes }: Watch, judgement: Judgement): IncidentLog {
-  const notices = state.loss ? [lossNotice(state.loss, { kind: 'warehouse', name: assignment.warehouse.name })] : [];
+function nextLog({ runtime, assignment, watchState, operatorState }: Watch, judgement: Judgement): IncidentLog {
+  const notices = watchState.loss
+    ? [lossNotice(watchState.loss, { kind: 'warehouse', name: assignment.warehouse.name })]
+    : [];
   const assessments = [...judgement.assessments, ...notices];
   const { config, home } = runtime;
   const settings = settingsFor(config, home, assignment.warehouse);
   const { report } = judgement;
   return updateIncidents(
-    logToContinue(state),
+    logToContinue(watchState),
     { ...judgement, assessments },
     {
-      ...notes,
+      ...operatorState,
       ...slackAudience(config, report),
       pageAfterMs: (finding) => pageAfterMs(finding, report, config, settings),
     },
@@ -75,75 +77,78 @@ function isAboutToPage({ incidents, sequence }: IncidentLog, before: IncidentLog
   );
 }
 
-function restoreNewsOf({ assignment: { restoreNews }, notes }: Watch): RestoreNews | undefined {
-  const handedOver = notes.handedOver.flatMap((each) => each.signals);
+function restoreNewsOf({ assignment: { restoreNews }, operatorState }: Watch): RestoreNews | undefined {
+  const handedOver = operatorState.handedOver.flatMap((each) => each.signals);
   if (handedOver.length === 0) return restoreNews;
   return { ...restoreNews, signals: [...handedOver, ...(restoreNews?.signals ?? [])] };
 }
 
 /** Once the saved state has taken them in. */
-async function removeSpentNotes({ runtime, table, notes }: Watch): Promise<void> {
-  await Promise.all([...notes.damaged, ...notes.handedOver].map(({ key }) => table.remove(key))).catch(
+async function removeSpentNotes({ runtime, table, operatorState }: Watch): Promise<void> {
+  await Promise.all([...operatorState.damaged, ...operatorState.handedOver].map(({ key }) => table.remove(key))).catch(
     (error: unknown) => runtime.log.warn('Spent notes are left in the table for now', { error: messageOf(error) }),
   );
 }
 
-async function promptNotifier({ runtime, assignment: { warehouse }, notes }: Watch, log: IncidentLog): Promise<void> {
-  const owed = destinationsOwed(log, allDestinations(runtime.config), notes.receipts);
+async function promptNotifier(
+  { runtime, assignment: { warehouse }, operatorState }: Watch,
+  log: IncidentLog,
+): Promise<void> {
+  const owed = destinationsOwed(log, allDestinations(runtime.config), operatorState.receipts);
   await Promise.all(owed.map((destination) => enqueueNotify(runtime, { warehouse, destination }, log.sequence)));
 }
 
 /** An alarm that may be firing for a forgotten problem keeps its state. */
-function withoutUnprovenZeros(health: Health, view: View): Health {
-  const known = knownAlarms({ view });
+function withoutUnprovenZeros(health: Health, lastResult: LastResult): Health {
+  const known = knownAlarms({ lastResult });
   return new Map([...health].map(([key, problems]) => [key, known.has(key) ? problems : undefined]));
 }
 
 async function checkAndAlert(watch: Watch): Promise<void> {
-  const { runtime, assignment, store, state, notes } = watch;
+  const { runtime, assignment, store, watchState, operatorState } = watch;
   const { warehouse, fleetSize, endsAt } = assignment;
   await store.tidy();
   const startedAt = runtime.now();
-  const { ledgers, coverage } = state.memory;
-  const { memory, ...judgement } = await runCheck(runtime, {
+  const { ledgers, coverage } = watchState.state;
+  const { state, ...judgement } = await runCheck(runtime, {
     warehouse,
-    memory: state.memory,
+    state: watchState.state,
     shards: store.shards,
-    decisions: notes.decisions,
+    operatorActions: operatorState.operatorActions,
     stage: stageOf(runtime),
     policy: SCHEDULED,
     restoreNews: restoreNewsOf(watch),
     deadline: endsAt - AFTER_CHECK_MS,
     // The ledgers are large, and are about to be saved anyway. After a crash the next check lists again.
-    checkpoint: (debited) => store.save({ ...state, memory: { ...debited, ledgers, coverage } }),
+    checkpoint: (debited) => store.save({ ...watchState, state: { ...debited, ledgers, coverage } }),
   });
   const log = nextLog(watch, judgement);
   const report = withOpenIncidents(judgement.report, log.incidents);
-  const view: View = { startedAt, report, log, alarms: state.view?.alarms ?? NO_ALARMS };
-  const { alarmsUnread } = state;
-  await store.save({ memory, view, alarmsUnread });
+  const lastResult: LastResult = { startedAt, report, log, alarms: watchState.lastResult?.alarms ?? NO_ALARMS };
+  const { alarmsUnread } = watchState;
+  await store.save({ state, lastResult, alarmsUnread });
   runtime.log.info('Checked', { warehouse: warehouseId(warehouse), status: report.status, sql: report.sql });
   await removeSpentNotes(watch);
 
   // Slack and the pager must not depend on each other, so a failure of either waits until the end.
   const judged = healthOf(judgement, log.incidents, runtime.config.schedule);
-  const health = alarmsUnread ? withoutUnprovenZeros(judged, view) : judged;
+  const health = alarmsUnread ? withoutUnprovenZeros(judged, lastResult) : judged;
   const alerts = await Promise.allSettled([
     promptNotifier(watch, log),
     publish(runtime, pointsOf(judgement, health, runtime.config)),
   ]);
 
-  const retired = [...judgement.retired, ...notes.decisions.retirements.map((each) => each.subject)];
-  const alarms = await reconcileAlarms(runtime, view.alarms, {
+  const retired = [...judgement.retired, ...operatorState.operatorActions.retirements.map((each) => each.subject)];
+  const alarms = await reconcileAlarms(runtime, lastResult.alarms, {
     warehouse,
     health,
     retired: retired.map(keyOfSubject),
-    audit: isAboutToPage(log, state.view?.log),
+    audit: isAboutToPage(log, watchState.lastResult?.log),
     fleetSize,
     deadline: endsAt - AFTER_ALARMS_MS,
   });
-  if (JSON.stringify(alarms) !== JSON.stringify(view.alarms)) {
-    await store.save({ memory, view: { ...view, alarms }, alarmsUnread }).catch((error: unknown) => {
+  if (JSON.stringify(alarms) !== JSON.stringify(lastResult.alarms)) {
+    await store.save({ state, lastResult: { ...lastResult, alarms }, alarmsUnread }).catch((error: unknown) => {
       // The result is saved already, and the check that came after it sees to the alarms.
       if (!(error instanceof OvertakenError)) throw error;
     });
@@ -156,40 +161,46 @@ async function checkAndAlert(watch: Watch): Promise<void> {
 
 /** Ends a retired warehouse's incidents and deletes its alarms, without looking at it. */
 async function windDown(watch: Watch): Promise<void> {
-  const { runtime, assignment, store, state, notes } = watch;
+  const { runtime, assignment, store, watchState, operatorState } = watch;
   const { warehouse } = assignment;
   const now = runtime.now();
   const sql = { looked: false, reason: 'retired', paidLooks: 0, paidUsd: 0 };
   const nothing = { feeds: [], integrations: [], findings: [], doubts: [] };
-  const report: View['report'] = { warehouse, checkedAt: now, status: 'unknown', ...nothing, sql };
-  const retired = logToContinue(state).incidents.map((each) => each.finding.subject);
+  const report: LastResult['report'] = { warehouse, checkedAt: now, status: 'unknown', ...nothing, sql };
+  const retired = logToContinue(watchState).incidents.map((each) => each.finding.subject);
   const log = nextLog(watch, { report, assessments: [], retired });
 
   await deleteAlarmsUnder(runtime, warehouseAlarmPrefix(runtime, warehouse));
-  const woundDown = destinationsOwed(log, allDestinations(runtime.config), notes.receipts).length === 0;
-  await store.save({ memory: state.memory, view: { startedAt: now, report, log, alarms: NO_ALARMS, woundDown } });
+  const woundDown = destinationsOwed(log, allDestinations(runtime.config), operatorState.receipts).length === 0;
+  await store.save({
+    state: watchState.state,
+    lastResult: { startedAt: now, report, log, alarms: NO_ALARMS, woundDown },
+  });
   await removeSpentNotes(watch);
   await promptNotifier(watch, log);
 }
 
 async function act(watch: Watch): Promise<void> {
-  const { assignment, state, notes } = watch;
-  if (notes.decisions.retirements.some((each) => each.subject.kind === 'warehouse')) {
-    if (!state.view?.woundDown || state.loss) await windDown(watch);
+  const { assignment, watchState, operatorState } = watch;
+  if (operatorState.operatorActions.retirements.some((each) => each.subject.kind === 'warehouse')) {
+    if (!watchState.lastResult?.woundDown || watchState.loss) await windDown(watch);
     return;
   }
-  const stale = !assignment.retried && (state.view?.startedAt ?? 0) > assignment.at;
-  if (!stale || state.loss || isNews(state.memory, restoreNewsOf(watch)?.signals)) await checkAndAlert(watch);
+  const stale = !assignment.retried && (watchState.lastResult?.startedAt ?? 0) > assignment.at;
+  if (!stale || watchState.loss || isNews(watchState.state, restoreNewsOf(watch)?.signals)) await checkAndAlert(watch);
 }
 
 /** All that the stack does about one prompt to look at one warehouse. */
 export async function watchWarehouse(runtime: Runtime, assignment: Assignment, cache: StateCache): Promise<void> {
   const { warehouse, restoreNews } = assignment;
   const table = openTable(runtime, stageOf(runtime));
-  const [store, notes] = await Promise.all([openState(runtime, table, warehouse, cache), readNotes(table, warehouse)]);
-  const state = await withLosses(runtime, store, notes, assignment);
+  const [store, operatorState] = await Promise.all([
+    openState(runtime, table, warehouse, cache),
+    readOperatorState(table, warehouse),
+  ]);
+  const watchState = await withLosses(runtime, store, operatorState, assignment);
   try {
-    await act({ runtime, assignment, table, store, state, notes });
+    await act({ runtime, assignment, table, store, watchState, operatorState });
   } catch (error) {
     if (!(error instanceof OvertakenError)) throw error;
     // Checking again now could overtake the other check in turn, and waste the look that it has paid for.

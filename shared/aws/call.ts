@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { allowedApiError } from '../aws-text/api-errors.ts';
-import { blindTrial, type Trial } from '../core/diagnostic.ts';
+import { type Diagnostic, diagnosticOfFailure } from '../core/diagnostic.ts';
 import { errorName, messageOf } from '../core/errors.ts';
 import { type Blind, blind } from '../core/reading.ts';
 import type { Instant } from '../core/time.ts';
@@ -8,7 +8,7 @@ import type { Place, Warehouse } from '../core/warehouse.ts';
 import type { Runtime } from './runtime.ts';
 
 /** What every call to AWS during one check shares. */
-export interface Probe<Target extends Place = Warehouse> {
+export interface AwsCall<Target extends Place = Warehouse> {
   runtime: Runtime;
   place: Target;
   deadline: Instant;
@@ -16,11 +16,11 @@ export interface Probe<Target extends Place = Warehouse> {
   options: { abortSignal: AbortSignal };
 }
 
-export async function withProbe<Target extends Place, Result>(
+export async function withAwsCall<Target extends Place, Result>(
   runtime: Runtime,
   place: Target,
   deadline: Instant,
-  work: (probe: Probe<Target>) => Promise<Result>,
+  work: (aws: AwsCall<Target>) => Promise<Result>,
 ): Promise<Result> {
   const controller = new AbortController();
   setMaxListeners(0, controller.signal);
@@ -60,12 +60,16 @@ export function failedCall(action: string, error: unknown, { roleArn }: Place): 
 }
 
 /** Passes if IAM lets the call through, even for the service to say that there is no such thing. */
-export async function tryCall({ place }: Probe<Place>, action: string, call: () => Promise<unknown>): Promise<Trial> {
+export async function tryCall(
+  { place }: AwsCall<Place>,
+  action: string,
+  call: () => Promise<unknown>,
+): Promise<Diagnostic> {
   try {
     await call();
   } catch (error) {
     const gotThrough = !isRefusal(error) && /NotFound|Validation/.test(errorName(error));
-    if (!gotThrough) return blindTrial(action, failedCall(action, error, place));
+    if (!gotThrough) return diagnosticOfFailure(action, failedCall(action, error, place));
     return { name: action, verdict: 'pass', detail: 'not refused, though there was nothing to act on' };
   }
   return { name: action, verdict: 'pass' };

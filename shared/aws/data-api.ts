@@ -9,7 +9,7 @@ import { errorName, messageOf } from '../core/errors.ts';
 import type { WarehouseFacts } from '../core/facts.ts';
 import { type Blind, blind, type Reading, seen } from '../core/reading.ts';
 import { type Instant, SECOND_MS } from '../core/time.ts';
-import { failedCall, isRefusal, type Probe, withProbe } from './call.ts';
+import { type AwsCall, failedCall, isRefusal, withAwsCall } from './call.ts';
 import { resultPageCommand } from './result-page.ts';
 import { explainSqlError, explainWarehouseError, isWorthRetrying, missingColumns } from './sql-cures.ts';
 import { Row, type Statement } from './statement.ts';
@@ -29,7 +29,7 @@ const ENDED = ['FINISHED', 'FAILED', 'ABORTED'];
 
 /** Runs statements through the Data API, each on its own, so that one failure leaves the others alone. */
 export class SqlSession {
-  readonly probe: Probe;
+  readonly aws: AwsCall;
   readonly signIn: SignIn;
   /** Whether any statement has reached the database, even to be refused there. */
   answered = false;
@@ -37,24 +37,24 @@ export class SqlSession {
   readonly #isMultiAz: boolean;
   readonly #shared = new Map<Statement<unknown>, Promise<Reading<unknown[]>>>();
 
-  constructor(probe: Probe, signIn: SignIn, isMultiAz = false) {
+  constructor(aws: AwsCall, signIn: SignIn, isMultiAz = false) {
     this.#isMultiAz = isMultiAz;
-    this.probe = probe;
+    this.aws = aws;
     this.signIn = signIn;
-    this.#client = probe.runtime.client(RedshiftDataClient, probe.place);
+    this.#client = aws.runtime.client(RedshiftDataClient, aws.place);
   }
 
   /** Never throws. The reading is dated from the submission, since later changes may be missing from it. */
   async run<Item>(statement: Statement<Item>, database = this.signIn.database): Promise<Reading<Item[]>> {
-    const { runtime, deadline } = this.probe;
+    const { runtime, deadline } = this.aws;
     const giveUpAt = Math.min(runtime.now() + STATEMENT_LIMIT_MS, deadline - CANCEL_RESERVE_MS);
     const attempt = () => this.#attempt(statement, database, giveUpAt);
     let outcome = await attempt();
     if (outcome.state === 'failed' && isWorthRetrying(outcome.error)) outcome = await attempt();
     if (outcome.state !== 'failed') return outcome;
-    const blindness = explainSqlError(statement.views, outcome.error, this.#isMultiAz);
-    this.answered ||= !blindness.transient;
-    return blind(blindness);
+    const readFailure = explainSqlError(statement.views, outcome.error, this.#isMultiAz);
+    this.answered ||= !readFailure.transient;
+    return blind(readFailure);
   }
 
   /** For a statement that several readers need. All get the first one's answer. */
@@ -68,7 +68,7 @@ export class SqlSession {
     database: string,
     giveUpAt: Instant,
   ): Promise<Reading<Item[]> | Failed> {
-    const { runtime, place } = this.probe;
+    const { runtime, place } = this.aws;
     const asOf = runtime.now();
     if (giveUpAt <= asOf) return tooSlow(statement);
 
@@ -109,12 +109,12 @@ export class SqlSession {
   }
 
   #waitSeconds(giveUpAt: Instant): number {
-    const leftSeconds = Math.floor((giveUpAt - this.probe.runtime.now()) / SECOND_MS);
+    const leftSeconds = Math.floor((giveUpAt - this.aws.runtime.now()) / SECOND_MS);
     return Math.max(1, Math.min(MAX_LONG_POLL_SECONDS, leftSeconds));
   }
 
   #submit({ name, sql, parameters = {} }: Statement<unknown>, database: string, giveUpAt: Instant) {
-    const { place, options } = this.probe;
+    const { place, options } = this.aws;
     const pairs = Object.entries(parameters).map(([key, value]) => ({ name: key, value }));
     const command = new ExecuteStatementCommand({
       ...(place.kind === 'cluster' ? { ClusterIdentifier: place.name } : { WorkgroupName: place.name }),
@@ -130,7 +130,7 @@ export class SqlSession {
   }
 
   async #waitFor(Id: string, giveUpAt: Instant) {
-    const { runtime, options } = this.probe;
+    const { runtime, options } = this.aws;
     do {
       const askedAt = runtime.now();
       const command = new DescribeStatementCommand({ Id, WaitTimeSeconds: this.#waitSeconds(giveUpAt) });
@@ -146,7 +146,7 @@ export class SqlSession {
     let columns: Map<string, number> | undefined;
     let NextToken: string | undefined;
     do {
-      const page = await this.#client.send(resultPageCommand({ Id, NextToken }), this.probe.options);
+      const page = await this.#client.send(resultPageCommand({ Id, NextToken }), this.aws.options);
       // One of AWS's pages prints a column's name with a space.
       columns ??= new Map(page.ColumnMetadata?.map(({ name = '' }, at) => [name.toLowerCase().replace(' ', '_'), at]));
       const missing = statement.needs?.filter((column) => !columns?.has(column)) ?? [];
@@ -159,9 +159,9 @@ export class SqlSession {
 
   /** A statement left running would keep a Serverless workgroup billing. */
   async #cancel(Id: string): Promise<void> {
-    const { runtime, place } = this.probe;
-    const cancel = ({ options }: Probe) => this.#client.send(new CancelStatementCommand({ Id }), options);
-    await withProbe(runtime, place, runtime.now() + CANCEL_RESERVE_MS, cancel).catch((error: unknown) => {
+    const { runtime, place } = this.aws;
+    const cancel = ({ options }: AwsCall) => this.#client.send(new CancelStatementCommand({ Id }), options);
+    await withAwsCall(runtime, place, runtime.now() + CANCEL_RESERVE_MS, cancel).catch((error: unknown) => {
       runtime.log.warn('Could not cancel a statement', { statementId: Id, error: messageOf(error) });
     });
   }
@@ -175,7 +175,7 @@ function tooSlow({ views }: Statement<unknown>): Blind {
   });
 }
 
-export function openSession(probe: Probe, settings: Settings, warehouse: WarehouseFacts | undefined): SqlSession {
+export function openSession(aws: AwsCall, settings: Settings, warehouse: WarehouseFacts | undefined): SqlSession {
   const { dbUser, secretArn, database = warehouse?.firstDatabase ?? 'dev' } = settings;
-  return new SqlSession(probe, { database, dbUser, secretArn }, warehouse?.multiAz);
+  return new SqlSession(aws, { database, dbUser, secretArn }, warehouse?.multiAz);
 }

@@ -5,10 +5,10 @@ import {
   RedshiftServerlessClient,
 } from '@aws-sdk/client-redshift-serverless';
 import pMap from 'p-map';
-import { blindnessOf, known, type Sight } from '../core/reading.ts';
+import { known, type ReadStatus, readFailureOf } from '../core/reading.ts';
 import { SECOND_MS } from '../core/time.ts';
 import type { Place, Warehouse } from '../core/warehouse.ts';
-import { type Probe, withProbe } from './call.ts';
+import { type AwsCall, withAwsCall } from './call.ts';
 import { listInboundIntegrations, listOwnIntegrations, readPages } from './integrations.ts';
 import type { Runtime } from './runtime.ts';
 
@@ -22,16 +22,16 @@ type Candidate = Pick<Warehouse, 'kind' | 'name'> & { namespaceArn?: string };
 
 const TIME_LIMIT_MS = 40 * SECOND_MS;
 
-async function listWarehouses(probe: Probe<Place>): Promise<{ candidates: Candidate[]; sights: Sight[] }> {
-  const { runtime, options } = probe;
+async function listWarehouses(aws: AwsCall<Place>): Promise<{ candidates: Candidate[]; reads: ReadStatus[] }> {
+  const { runtime, options } = aws;
   const client = runtime.client(RedshiftServerlessClient);
   const workgroupPages = paginateListWorkgroups({ client }, { maxResults: 100 }, options);
   const namespacePages = paginateListNamespaces({ client }, { maxResults: 100 }, options);
   const clusterPages = paginateDescribeClusters({ client: runtime.client(RedshiftClient) }, {}, options);
   const [workgroups, namespaces, clusters] = await Promise.all([
-    readPages(probe, 'redshift-serverless:ListWorkgroups', workgroupPages, (page) => page.workgroups),
-    readPages(probe, 'redshift-serverless:ListNamespaces', namespacePages, (page) => page.namespaces),
-    readPages(probe, 'redshift:DescribeClusters', clusterPages, (page) => page.Clusters),
+    readPages(aws, 'redshift-serverless:ListWorkgroups', workgroupPages, (page) => page.workgroups),
+    readPages(aws, 'redshift-serverless:ListNamespaces', namespacePages, (page) => page.namespaces),
+    readPages(aws, 'redshift:DescribeClusters', clusterPages, (page) => page.Clusters),
   ]);
   const arnOf = (name?: string) => known(namespaces)?.find((each) => each.namespaceName === name)?.namespaceArn;
   const candidates: Candidate[] = [];
@@ -41,27 +41,27 @@ async function listWarehouses(probe: Probe<Place>): Promise<{ candidates: Candid
   for (const { ClusterIdentifier: name = '', ClusterNamespaceArn } of known(clusters) ?? []) {
     candidates.push({ kind: 'cluster', name, namespaceArn: ClusterNamespaceArn });
   }
-  return { candidates, sights: [workgroups, namespaces, clusters] };
+  return { candidates, reads: [workgroups, namespaces, clusters] };
 }
 
 /** Every warehouse in the home Region that is the target of an integration. Never throws. */
 export function discoverWarehouses(runtime: Runtime): Promise<Discovery> {
   const { account, region } = runtime.home;
-  return withProbe(runtime, { region }, runtime.now() + TIME_LIMIT_MS, async (probe) => {
-    const [{ candidates, sights }, own] = await Promise.all([listWarehouses(probe), listOwnIntegrations(probe)]);
-    sights.push(own);
+  return withAwsCall(runtime, { region }, runtime.now() + TIME_LIMIT_MS, async (aws) => {
+    const [{ candidates, reads }, own] = await Promise.all([listWarehouses(aws), listOwnIntegrations(aws)]);
+    reads.push(own);
     const targets = new Set(known(own)?.map((each) => each.TargetArn));
 
     async function hasIntegration({ namespaceArn }: Candidate): Promise<boolean> {
       if (!namespaceArn) return false;
       if (targets.has(namespaceArn)) return true;
-      const inbound = await listInboundIntegrations(probe, namespaceArn);
-      sights.push(inbound);
+      const inbound = await listInboundIntegrations(aws, namespaceArn);
+      reads.push(inbound);
       return Boolean(known(inbound)?.length);
     }
 
     const verdicts = await pMap(candidates, hasIntegration, { concurrency: 3 });
-    const gaps = sights.flatMap((each) => blindnessOf(each) ?? []).map(({ cause, cure }) => `${cause}. ${cure}`);
+    const gaps = reads.flatMap((each) => readFailureOf(each) ?? []).map(({ cause, cure }) => `${cause}. ${cure}`);
     return {
       warehouses: candidates
         .filter((_, index) => verdicts[index])

@@ -6,15 +6,15 @@ import {
 } from '@aws-sdk/client-redshift';
 import { allowedErrorCode, allowedReason } from '../aws-text/table-reasons.ts';
 import type { IntegrationFacts } from '../core/facts.ts';
-import { blindnessOf, known, type Reading, seen } from '../core/reading.ts';
+import { known, type Reading, readFailureOf, seen } from '../core/reading.ts';
 import type { Place } from '../core/warehouse.ts';
-import { failedCall, type Probe } from './call.ts';
+import { type AwsCall, failedCall } from './call.ts';
 
 const SOURCES: Record<string, IntegrationFacts['source']> = { s3: 's3', dynamodb: 'dynamodb', glue: 'application' };
 
 /** Runs a paginator to its end. */
 export async function readPages<Page, Item>(
-  { runtime, place }: Probe<Place>,
+  { runtime, place }: AwsCall<Place>,
   action: string,
   pages: AsyncIterable<Page>,
   itemsOf: (page: Page) => Item[] | undefined,
@@ -29,17 +29,17 @@ export async function readPages<Page, Item>(
 }
 
 /** S3 and DynamoDB integrations of this account, with their names. There is no filter for the target. */
-export function listOwnIntegrations(probe: Probe<Place>): Promise<Reading<Integration[]>> {
-  const client = probe.runtime.client(RedshiftClient, probe.place);
-  const pages = paginateDescribeIntegrations({ client }, {}, probe.options);
-  return readPages(probe, 'redshift:DescribeIntegrations', pages, (page) => page.Integrations);
+export function listOwnIntegrations(aws: AwsCall<Place>): Promise<Reading<Integration[]>> {
+  const client = aws.runtime.client(RedshiftClient, aws.place);
+  const pages = paginateDescribeIntegrations({ client }, {}, aws.options);
+  return readPages(aws, 'redshift:DescribeIntegrations', pages, (page) => page.Integrations);
 }
 
 /** The only listing with Aurora, RDS and application sources, and with those of other accounts. */
-export function listInboundIntegrations(probe: Probe<Place>, TargetArn: string): Promise<Reading<Integration[]>> {
-  const client = probe.runtime.client(RedshiftClient, probe.place);
-  const pages = paginateDescribeInboundIntegrations({ client }, { TargetArn }, probe.options);
-  return readPages(probe, 'redshift:DescribeInboundIntegrations', pages, (page) => page.InboundIntegrations);
+export function listInboundIntegrations(aws: AwsCall<Place>, TargetArn: string): Promise<Reading<Integration[]>> {
+  const client = aws.runtime.client(RedshiftClient, aws.place);
+  const pages = paginateDescribeInboundIntegrations({ client }, { TargetArn }, aws.options);
+  return readPages(aws, 'redshift:DescribeInboundIntegrations', pages, (page) => page.InboundIntegrations);
 }
 
 function toFacts(integration: Integration): IntegrationFacts {
@@ -62,10 +62,10 @@ function toFacts(integration: Integration): IntegrationFacts {
   };
 }
 
-export async function readIntegrations(probe: Probe, namespaceArn: string): Promise<Reading<IntegrationFacts[]>> {
-  const [inbound, own] = await Promise.all([listInboundIntegrations(probe, namespaceArn), listOwnIntegrations(probe)]);
+export async function readIntegrations(aws: AwsCall, namespaceArn: string): Promise<Reading<IntegrationFacts[]>> {
+  const [inbound, own] = await Promise.all([listInboundIntegrations(aws, namespaceArn), listOwnIntegrations(aws)]);
   if (inbound.state === 'blind' && own.state === 'blind') return inbound;
   const ours = (known(own) ?? []).filter((each) => each.TargetArn === namespaceArn);
   const byArn = new Map([...(known(inbound) ?? []), ...ours].map((each) => [each.IntegrationArn, each]));
-  return seen([...byArn.values()].map(toFacts), probe.runtime.now(), blindnessOf(inbound) ?? blindnessOf(own));
+  return seen([...byArn.values()].map(toFacts), aws.runtime.now(), readFailureOf(inbound) ?? readFailureOf(own));
 }

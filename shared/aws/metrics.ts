@@ -2,7 +2,7 @@ import { CloudWatchClient, type MetricDataQuery, paginateGetMetricData } from '@
 import type { FreeMetrics, IntegrationFacts, MetricPoint } from '../core/facts.ts';
 import { type Reading, seen } from '../core/reading.ts';
 import { type Instant, MINUTE_MS, toDate } from '../core/time.ts';
-import { failedCall, type Probe } from './call.ts';
+import { type AwsCall, failedCall } from './call.ts';
 import { readPages } from './integrations.ts';
 
 /** AWS documents LOAD, and live warehouses may say COPY. */
@@ -23,20 +23,20 @@ function query(
   return { Id, MetricStat: { Metric: { Namespace, MetricName: metric, Dimensions }, Stat, Period } };
 }
 
-function fetchSeries(probe: Probe, MetricDataQueries: MetricDataQuery[], from: Instant) {
-  const { runtime, place, options } = probe;
+function fetchSeries(aws: AwsCall, MetricDataQueries: MetricDataQuery[], from: Instant) {
+  const { runtime, place, options } = aws;
   const input = { MetricDataQueries, StartTime: toDate(from), EndTime: toDate(runtime.now()) };
   const pages = paginateGetMetricData({ client: runtime.client(CloudWatchClient, place) }, input, options);
-  return readPages(probe, 'cloudwatch:GetMetricData', pages, (page) => page.MetricDataResults);
+  return readPages(aws, 'cloudwatch:GetMetricData', pages, (page) => page.MetricDataResults);
 }
 
 /** Each metric asked for is billed, however many points it has, so this asks for few. */
 export async function readFreeMetrics(
-  probe: Probe,
+  aws: AwsCall,
   integrations: IntegrationFacts[],
   from: { loads: Instant; compute: Instant },
 ): Promise<Reading<FreeMetrics>> {
-  const Workgroup = probe.place.name;
+  const Workgroup = aws.place.name;
   // An S3 integration publishes none.
   const integrationIds = integrations.flatMap((each) => (each.source === 's3' ? [] : each.id));
   const loadQueries = LOAD_TYPES.flatMap((QueryType) => [
@@ -54,16 +54,15 @@ export async function readFreeMetrics(
   );
   minuteQueries.push(query('compute', 'ComputeSeconds', { Workgroup }, 'Sum', 60));
   const [loads, minutes] = await Promise.all([
-    fetchSeries(probe, [...loadQueries, ...duplicateQueries], from.loads),
-    fetchSeries(probe, minuteQueries, from.compute),
+    fetchSeries(aws, [...loadQueries, ...duplicateQueries], from.loads),
+    fetchSeries(aws, minuteQueries, from.compute),
   ]);
   if (loads.state === 'blind') return loads;
   if (minutes.state === 'blind') return minutes;
 
   const results = [...loads.value, ...minutes.value];
   const failure = results.find(({ StatusCode }) => StatusCode === 'InternalError' || StatusCode === 'Forbidden');
-  if (failure)
-    return failedCall('cloudwatch:GetMetricData', `a metric came back as ${failure.StatusCode}`, probe.place);
+  if (failure) return failedCall('cloudwatch:GetMetricData', `a metric came back as ${failure.StatusCode}`, aws.place);
   function series(...ids: string[]): MetricPoint[] {
     return results
       .filter(({ Id = '' }) => ids.includes(Id))

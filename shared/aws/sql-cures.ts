@@ -1,10 +1,10 @@
 import { allowedSqlError } from '../aws-text/sql-errors.ts';
 import { needsGrant } from '../core/grant.ts';
-import type { Blindness } from '../core/reading.ts';
+import type { ReadFailure } from '../core/reading.ts';
 
 const REPORT_IT = 'This Redshift version differs from its manual. Send the output of `ingest-watch doctor --report`.';
 
-export function missingColumns(views: string, columns: string[]): Blindness {
+export function missingColumns(views: string, columns: string[]): ReadFailure {
   return { cause: `${views} lacks the column ${columns.join(', ')}.`, cure: REPORT_IT };
 }
 
@@ -14,7 +14,7 @@ export function isWorthRetrying(error: string): boolean {
 }
 
 /** What stops every statement, whether the Data API or the database reports it. */
-export function explainWarehouseError(error: string): Blindness | undefined {
+export function explainWarehouseError(error: string): ReadFailure | undefined {
   if (/usage limit/i.test(error)) {
     return {
       cause: 'The warehouse has reached a usage limit that turns queries off.',
@@ -31,14 +31,14 @@ export function explainWarehouseError(error: string): Blindness | undefined {
   return undefined;
 }
 
-function onMultiAz(views: string): Blindness {
+function onMultiAz(views: string): ReadFailure {
   return {
     cause: `${views} could not be read on this Multi-AZ cluster, where AWS says that SVV views may be unavailable.`,
     cure: 'If a superuser can read the view, GRANT SELECT ON it to the monitor. If not, ask AWS Support to enable it.',
   };
 }
 
-function unknownError(views: string, message: string | undefined): Blindness {
+function unknownError(views: string, message: string | undefined): ReadFailure {
   const cure = 'It is tried again later. If it lasts, run `ingest-watch doctor`.';
   if (message) return { cause: `${views} could not be read: ${message}.`, cure, transient: true };
   const show = `SELECT start_time, error_message FROM sys_query_history WHERE status = 'failed' ORDER BY 1 DESC LIMIT 20;`;
@@ -49,7 +49,7 @@ function unknownError(views: string, message: string | undefined): Blindness {
   };
 }
 
-export function explainSqlError(views: string, error: string, isMultiAz = false): Blindness {
+export function explainSqlError(views: string, error: string, isMultiAz = false): ReadFailure {
   const ofWarehouse = explainWarehouseError(error);
   if (ofWarehouse) return ofWarehouse;
   if (/multi-?az/i.test(error)) return onMultiAz(views);

@@ -7,7 +7,7 @@ import {
 import { errorName } from '../core/errors.ts';
 import type { WarehouseFacts } from '../core/facts.ts';
 import { type Reading, seen } from '../core/reading.ts';
-import { failedCall, type Probe } from './call.ts';
+import { type AwsCall, failedCall } from './call.ts';
 
 const GONE: WarehouseFacts = { status: 'not found', condition: 'gone' };
 const DOWN = /^(paus|delet|final-snapshot|storage-full|incompatible|hardware-failure|failed)/;
@@ -33,7 +33,7 @@ function clusterFacts(cluster: Cluster): WarehouseFacts {
   };
 }
 
-async function readCluster({ runtime, place, options }: Probe): Promise<Reading<WarehouseFacts>> {
+async function readCluster({ runtime, place, options }: AwsCall): Promise<Reading<WarehouseFacts>> {
   try {
     const command = new DescribeClustersCommand({ ClusterIdentifier: place.name });
     const [cluster] = (await runtime.client(RedshiftClient, place).send(command, options)).Clusters ?? [];
@@ -44,7 +44,7 @@ async function readCluster({ runtime, place, options }: Probe): Promise<Reading<
   }
 }
 
-async function readWorkgroup({ runtime, place, options }: Probe): Promise<Reading<WarehouseFacts>> {
+async function readWorkgroup({ runtime, place, options }: AwsCall): Promise<Reading<WarehouseFacts>> {
   const client = runtime.client(RedshiftServerlessClient, place);
   let action = 'GetWorkgroup';
   try {
@@ -72,6 +72,6 @@ async function readWorkgroup({ runtime, place, options }: Probe): Promise<Readin
   }
 }
 
-export function readWarehouseStatus(probe: Probe): Promise<Reading<WarehouseFacts>> {
-  return probe.place.kind === 'cluster' ? readCluster(probe) : readWorkgroup(probe);
+export function readWarehouseStatus(aws: AwsCall): Promise<Reading<WarehouseFacts>> {
+  return aws.place.kind === 'cluster' ? readCluster(aws) : readWorkgroup(aws);
 }

@@ -1,5 +1,5 @@
 import { type Assessment, clear, firing, inconclusive, type Subject, unknown } from '../core/finding.ts';
-import { blindnessOf } from '../core/reading.ts';
+import { readFailureOf } from '../core/reading.ts';
 import { describeSpan, HOUR_MS, type Instant } from '../core/time.ts';
 import type { RuleContext } from '../feeds/interface/context.ts';
 
@@ -21,22 +21,22 @@ function nextStepFor(status: string, { warehouse, origin }: RuleContext): { next
   return { nextStep: "See the warehouse's events in the console." };
 }
 
-export function warehouseUnavailable(scene: RuleContext, subject: Subject, maintenanceEnd: Instant = 0): Assessment {
-  const { warehouse: facts, statusSight } = scene.memory;
-  if (!facts || statusSight?.state !== 'seen' || facts.condition === 'unrecognised') {
-    return unknown('warehouse-unavailable', subject, blindnessOf(statusSight)?.cause ?? 'Its status is not known.');
+export function warehouseUnavailable(context: RuleContext, subject: Subject, maintenanceEnd: Instant = 0): Assessment {
+  const { warehouse: facts, statusRead } = context.state;
+  if (!facts || statusRead?.state !== 'seen' || facts.condition === 'unrecognised') {
+    return unknown('warehouse-unavailable', subject, readFailureOf(statusRead)?.cause ?? 'Its status is not known.');
   }
-  if (facts.condition === 'available') return clear('warehouse-unavailable', subject, statusSight);
-  const forMs = scene.now - Math.max(facts.conditionSince, maintenanceEnd);
+  if (facts.condition === 'available') return clear('warehouse-unavailable', subject, statusRead);
+  const forMs = context.now - Math.max(facts.conditionSince, maintenanceEnd);
   if (facts.condition === 'changing' && forMs <= LONGEST_CHANGE_MS) {
-    return inconclusive('warehouse-unavailable', subject, `It is ${facts.status}.`, statusSight);
+    return inconclusive('warehouse-unavailable', subject, `It is ${facts.status}.`, statusRead);
   }
-  const { kind } = scene.warehouse;
+  const { kind } = context.warehouse;
   const overrun = maintenanceEnd > facts.conditionSince ? `, ${describeSpan(forMs)} after its maintenance window` : '';
   return firing('warehouse-unavailable', subject, {
     since: facts.conditionSince,
     summary: `The ${kind} is ${facts.status}${overrun}, so nothing is ingested.`,
     evidence: { status: facts.status },
-    ...nextStepFor(facts.status, scene),
+    ...nextStepFor(facts.status, context),
   });
 }

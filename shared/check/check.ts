@@ -1,20 +1,20 @@
-import { withProbe } from '../aws/call.ts';
+import { withAwsCall } from '../aws/call.ts';
 import type { Runtime } from '../aws/runtime.ts';
 import { type Settings, settingsFor } from '../config/settings.ts';
 import type { TypedOptions } from '../core/command-line.ts';
-import type { Decisions } from '../core/operator-actions.ts';
+import type { OperatorActions } from '../core/operator-actions.ts';
 import type { Judgement } from '../core/report.ts';
 import type { ShardStore } from '../core/shard-store.ts';
 import { type Instant, latest } from '../core/time.ts';
 import { type Warehouse, warehouseId } from '../core/warehouse.ts';
-import type { Task } from '../feeds/interface/check-context.ts';
+import type { CheckContext } from '../feeds/interface/check-context.ts';
 import { limitsUnder, type ReadPolicy } from '../feeds/interface/read-policy.ts';
-import type { Memory } from '../feeds/kinds.ts';
+import type { WarehouseState } from '../feeds/kinds.ts';
 import { lastWindow } from '../patterns/windows.ts';
 import type { RestoreNews } from '../restore/restore.ts';
-import { noteTroubles } from '../sql-budget/outcome.ts';
+import { noteOpenProblems } from '../sql-budget/outcome.ts';
 import { sqlBlindSpots } from './blind-spots.ts';
-import { sceneOf } from './context.ts';
+import { ruleContextOf } from './context.ts';
 import { inTurn } from './each-kind.ts';
 import { followRestore } from './follow-restore.ts';
 import { judge } from './judge.ts';
@@ -26,10 +26,10 @@ import { lookAgainIfInDoubt, lookWithSql } from './sql-look.ts';
 export interface CheckRequest {
   warehouse: Warehouse;
   /** Never modified. */
-  memory: Memory;
+  state: WarehouseState;
   /** Where the archives of that memory's ledgers are. */
   shards?: ShardStore;
-  decisions: Decisions;
+  operatorActions: OperatorActions;
   /** The deployed stage that those two come from. */
   stage?: string;
   /** For the commands that findings offer. */
@@ -43,25 +43,25 @@ export interface CheckRequest {
   settings?: Settings;
   restoreNews?: RestoreNews;
   /** Stores the memory before a look that may be paid is submitted, so that a crash cannot undo the debit. */
-  checkpoint?(memory: Memory): Promise<void>;
+  checkpoint?(state: WarehouseState): Promise<void>;
 }
 
 export interface CheckResult extends Judgement {
-  memory: Memory;
+  state: WarehouseState;
 }
 
-async function check(task: Task, request: CheckRequest): Promise<CheckResult> {
-  const { probe, settings, onlyFeed } = task;
-  const { runtime, place: warehouse } = probe;
+async function runSteps(check: CheckContext, request: CheckRequest): Promise<CheckResult> {
+  const { aws, settings, onlyFeed } = check;
+  const { runtime, place: warehouse } = aws;
   const maintenance = lastWindow(settings.maintenance, runtime.now());
   const inMaintenance = (maintenance?.end ?? 0) > runtime.now();
 
-  const { memory: fresh, metrics } = await readFreeSignals(task, request.memory);
-  const noticed = await noticeRestores(task, request.memory, fresh, request.restoreNews);
-  const signalled = await inTurn(noticed, (kind, each) => kind.prepare?.(task, each));
+  const { state: fresh, metrics } = await readFreeSignals(check, request.state);
+  const noticed = await noticeRestores(check, request.state, fresh, request.restoreNews);
+  const signalled = await inTurn(noticed, (kind, each) => kind.prepare?.(check, each));
   const resumedAt = latest([signalled.resumedAt, maintenance?.end]);
 
-  const { decision, memory: debited } = planSql(task, signalled, metrics, inMaintenance);
+  const { decision, state: debited } = planSql(check, signalled, metrics, inMaintenance);
   runtime.log.info('Decided on SQL', {
     warehouse: warehouseId(warehouse),
     look: decision.look,
@@ -69,32 +69,38 @@ async function check(task: Task, request: CheckRequest): Promise<CheckResult> {
   });
   if (decision.look !== 'no' && warehouse.kind === 'workgroup') await request.checkpoint?.(debited);
 
-  let memory = debited;
+  let state = debited;
   if (decision.look !== 'no') {
-    memory = await lookWithSql(task, debited, resumedAt);
-    if (memory.sql?.answered) memory = await noteAnswer(task, memory, metrics);
-    memory = await lookAgainIfInDoubt(task, memory, resumedAt);
+    state = await lookWithSql(check, debited, resumedAt);
+    if (state.sql?.answered) state = await noteAnswer(check, state, metrics);
+    state = await lookAgainIfInDoubt(check, state, resumedAt);
   }
-  memory = await followRestore(task, memory, decision.look !== 'no');
-  memory = await inTurn(memory, (kind, each) => kind.finish?.(task, each));
+  state = await followRestore(check, state, decision.look !== 'no');
+  state = await inTurn(state, (kind, each) => kind.finish?.(check, each));
 
   const now = runtime.now();
   const judgement = judge(
-    { ...sceneOf(task, memory), metrics, resumedAt },
-    { sql: describeSql(task, request.memory, memory, decision), maintenance, onlyFeed },
+    { ...ruleContextOf(check, state), metrics, resumedAt },
+    { sql: describeSql(check, request.state, state, decision), maintenance, onlyFeed },
   );
 
-  const settled = memory.sql?.answered ? (decision.settles ?? []) : [];
-  const cadence = noteTroubles(memory.cadence, judgement.assessments, sqlBlindSpots(memory).length > 0, settled, now);
-  return { ...judgement, memory: { ...memory, cadence } };
+  const settled = state.sql?.answered ? (decision.settles ?? []) : [];
+  const sqlBudget = noteOpenProblems(
+    state.sqlBudget,
+    judgement.assessments,
+    sqlBlindSpots(state).length > 0,
+    settled,
+    now,
+  );
+  return { ...judgement, state: { ...state, sqlBudget } };
 }
 
 /** One check of one warehouse, for the CLI and the Lambda alike. What AWS refuses or fails to answer becomes a finding. */
 export function runCheck(runtime: Runtime, request: CheckRequest): Promise<CheckResult> {
-  const { warehouse, deadline, policy, decisions, onlyFeed, stage, typed, shards } = request;
+  const { warehouse, deadline, policy, operatorActions, onlyFeed, stage, typed, shards } = request;
   const settings = request.settings ?? settingsFor(runtime.config, runtime.home, warehouse);
   const limits = limitsUnder(policy, runtime.limits);
-  return withProbe(runtime, warehouse, deadline, (probe) =>
-    check({ probe, policy, limits, settings, decisions, onlyFeed, stage, typed, shards }, request),
+  return withAwsCall(runtime, warehouse, deadline, (aws) =>
+    runSteps({ aws, policy, limits, settings, operatorActions, onlyFeed, stage, typed, shards }, request),
   );
 }

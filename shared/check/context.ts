@@ -1,20 +1,23 @@
 import type { Runtime } from '../aws/runtime.ts';
 import type { Origin, TypedOptions } from '../core/command-line.ts';
 import type { Warehouse } from '../core/warehouse.ts';
-import type { Task } from '../feeds/interface/check-context.ts';
+import type { CheckContext } from '../feeds/interface/check-context.ts';
 import type { RuleContext } from '../feeds/interface/context.ts';
-import type { Memory } from '../feeds/kinds.ts';
+import type { WarehouseState } from '../feeds/kinds.ts';
 
-export function sceneOf({ probe, settings, decisions, stage, typed }: Task, memory: Memory): RuleContext<Memory> {
+export function ruleContextOf(
+  { aws, settings, operatorActions, stage, typed }: CheckContext,
+  state: WarehouseState,
+): RuleContext<WarehouseState> {
   return {
-    now: probe.runtime.now(),
-    warehouse: probe.place,
+    now: aws.runtime.now(),
+    warehouse: aws.place,
     settings,
     stage,
-    origin: originOf(probe.runtime, probe.place, typed),
-    memory,
-    decisions,
-    databaseUser: memory.sql?.user?.name ?? settings.dbUser ?? 'IAMR:<role name>',
+    origin: originOf(aws.runtime, aws.place, typed),
+    state,
+    operatorActions,
+    databaseUser: state.sql?.user?.name ?? settings.dbUser ?? 'IAMR:<role name>',
   };
 }
 

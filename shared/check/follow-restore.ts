@@ -1,9 +1,9 @@
 import { isFeedNamed } from '../core/finding.ts';
-import { SURELY_KEPT_MS } from '../core/limits.ts';
+import { HISTORY_KEPT_MS } from '../core/limits.ts';
 import type { Acknowledgement } from '../core/operator-actions.ts';
-import type { CheckScope, Task } from '../feeds/interface/check-context.ts';
+import type { CheckContext, CheckScope } from '../feeds/interface/check-context.ts';
 import type { RestoreContext } from '../feeds/interface/restore-context.ts';
-import { ALL_KINDS, kindOf, type Memory } from '../feeds/kinds.ts';
+import { ALL_KINDS, kindOf, type WarehouseState } from '../feeds/kinds.ts';
 import {
   canBeJudged,
   carryOver,
@@ -15,84 +15,89 @@ import {
   withUnmended,
 } from '../restore/progress.ts';
 import { currentRestore, withRestore } from '../restore/restore.ts';
-import { type Result, worstFirst } from '../restore/result.ts';
-import { sceneOf } from './context.ts';
+import { type RestoreResult, worstFirst } from '../restore/result.ts';
+import { ruleContextOf } from './context.ts';
 import { inTurn } from './each-kind.ts';
 import { whyNoSql } from './free-signals.ts';
 import { verifyFeeds } from './verify-restore.ts';
 
 /** Debits a look from the restore's own budget, if one is worth taking now. */
 export function planRestoreLook(
-  { probe, settings }: Task,
-  memory: Memory,
-): { reason: string; memory: Memory } | undefined {
-  const restore = currentRestore(memory);
-  if (!restore || whyNoSql(memory) || memory.warehouse?.condition === 'changing') return undefined;
-  const now = probe.runtime.now();
-  const limit = looksPerRestore(settings.budget, memory.warehouse?.baseRpu);
-  const hasNewDelivery = (each: Result) => kindOf(each.subject)?.restore.hasNewDelivery?.(memory, each, now) ?? false;
-  const reason = whyLookAtRestore(restore, { limit, sqlAsOf: memory.sql?.asOf, hasNewDelivery }, now);
+  { aws, settings }: CheckContext,
+  state: WarehouseState,
+): { reason: string; state: WarehouseState } | undefined {
+  const restore = currentRestore(state);
+  if (!restore || whyNoSql(state) || state.warehouse?.condition === 'changing') return undefined;
+  const now = aws.runtime.now();
+  const limit = looksPerRestore(settings.budget, state.warehouse?.baseRpu);
+  const hasNewDelivery = (each: RestoreResult) =>
+    kindOf(each.subject)?.restore.hasNewDelivery?.(state, each, now) ?? false;
+  const reason = whyLookAtRestore(restore, { limit, sqlAsOf: state.sql?.asOf, hasNewDelivery }, now);
   if (!reason) return undefined;
-  const debited = withRestore(memory, restore, { paidLooks: [...restore.paidLooks, now] });
-  return { reason, memory: { ...debited, cadence: { ...memory.cadence, lastAttemptAt: now } } };
+  const debited = withRestore(state, restore, { paidLooks: [...restore.paidLooks, now] });
+  return { reason, state: { ...debited, sqlBudget: { ...state.sqlBudget, lastAttemptAt: now } } };
 }
 
 /** Nothing while there is neither a verdict nor a look to reach one from. */
 function nextResults(
   { policy, onlyFeed }: CheckScope,
-  inquiry: RestoreContext<Memory>,
+  context: RestoreContext<WarehouseState>,
   ack: Acknowledgement | undefined,
-): Result[] | undefined {
-  const { restore, memory, now } = inquiry;
-  const isRead = (restore.looked && memory.sql?.answered) || policy.judgesRestoreAfresh;
+): RestoreResult[] | undefined {
+  const { restore, state, now } = context;
+  const isRead = (restore.looked && state.sql?.answered) || policy.judgesRestoreAfresh;
   if (!isRead && !restore.results) return undefined;
   // With `onlyFeed`, the others have not been read.
-  const isWanted = ({ subject }: Result) =>
+  const isWanted = ({ subject }: RestoreResult) =>
     onlyFeed === undefined || subject.kind === 'warehouse' || isFeedNamed(subject, onlyFeed);
   // Once Redshift's history has aged out, the verdict that was reached in time is all that there is.
-  const startsAfresh = policy.judgesRestoreAfresh && now - restore.startedAt < SURELY_KEPT_MS;
+  const startsAfresh = policy.judgesRestoreAfresh && now - restore.startedAt < HISTORY_KEPT_MS;
   const earlier = restore.results ?? [];
-  const own = isRead ? carryOver(startsAfresh ? [] : earlier, verifyFeeds(inquiry).filter(isWanted)) : undefined;
+  const own = isRead ? carryOver(startsAfresh ? [] : earlier, verifyFeeds(context).filter(isWanted)) : undefined;
 
-  const lastVerdict = memory.restores?.findLast((each) => each.results)?.results ?? [];
-  const inherited = ALL_KINDS.flatMap((kind) => kind.restore.stillFailing?.(inquiry, lastVerdict, own ?? []) ?? []);
+  const lastVerdict = state.restores?.findLast((each) => each.results)?.results ?? [];
+  const inherited = ALL_KINDS.flatMap((kind) => kind.restore.stillFailing?.(context, lastVerdict, own ?? []) ?? []);
   const results = withDecisions(
     own ? worstFirst([...inherited, ...own]) : earlier,
     [...inherited, ...earlier],
     ack,
     now,
   );
-  const lacksData = (each: Result) => kindOf(each.subject)?.restore.lacksData?.(memory, each) ?? false;
+  const lacksData = (each: RestoreResult) => kindOf(each.subject)?.restore.lacksData?.(state, each) ?? false;
   return withUnmended(results, lastVerdict, lacksData, ack);
 }
 
 /** Moves the latest restore's verdict on. `looked` is whether this check ran SQL. */
-export async function followRestore(task: Task, before: Memory, looked: boolean): Promise<Memory> {
+export async function followRestore(
+  check: CheckContext,
+  before: WarehouseState,
+  looked: boolean,
+): Promise<WarehouseState> {
   // A restore that is reported failed after it was judged has undone nothing after all.
-  let memory: Memory = {
+  let state: WarehouseState = {
     ...before,
     restores: before.restores?.map((each) => (each.failed ? { ...each, results: undefined } : each)),
   };
-  const [stored, now] = [currentRestore(memory), task.probe.runtime.now()];
-  if (!stored || !(task.policy.judgesRestoreAfresh || (canBeJudged(stored, now) && isFollowed(stored, now))))
-    return memory;
+  const [stored, now] = [currentRestore(state), check.aws.runtime.now()];
+  if (!stored || !(check.policy.judgesRestoreAfresh || (canBeJudged(stored, now) && isFollowed(stored, now))))
+    return state;
 
-  const restoreIn = (each: Memory) => currentRestore(each) ?? stored;
-  if (looked && memory.sql?.answered) {
-    memory = await inTurn(withRestore(memory, stored, { looked: true }), (kind, each) =>
-      kind.restore.read?.(task, each, restoreIn(each)),
+  const restoreIn = (each: WarehouseState) => currentRestore(each) ?? stored;
+  if (looked && state.sql?.answered) {
+    state = await inTurn(withRestore(state, stored, { looked: true }), (kind, each) =>
+      kind.restore.read?.(check, each, restoreIn(each)),
     );
   }
-  const ack = task.decisions.acknowledgements.find((each) => each.subject.kind === 'warehouse');
-  if (ack) memory = await inTurn(memory, (kind, each) => kind.restore.accept?.(task, each, stored, ack));
+  const ack = check.operatorActions.acknowledgements.find((each) => each.subject.kind === 'warehouse');
+  if (ack) state = await inTurn(state, (kind, each) => kind.restore.accept?.(check, each, stored, ack));
 
-  const restore = restoreIn(memory);
-  const results = nextResults(task, { ...sceneOf(task, memory), now, restore }, ack);
-  if (!results) return memory;
+  const restore = restoreIn(state);
+  const results = nextResults(check, { ...ruleContextOf(check, state), now, restore }, ack);
+  if (!results) return state;
   const judged = { ...restore, results, conclusion: conclusionOf(results, stored.conclusion, now) };
   // Only the latest verdict is ever read, and a verdict can be large.
-  const restores = memory.restores?.map((each) =>
+  const restores = state.restores?.map((each) =>
     each === restore ? judged : { ...each, results: undefined, looked: undefined, watchedUntil: {} },
   );
-  return { ...memory, restores };
+  return { ...state, restores };
 }

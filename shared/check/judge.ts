@@ -8,7 +8,7 @@ import { assessIntegration } from '../feeds/integrations/integrations.ts';
 import { cannotSee } from '../feeds/interface/cannot-see.ts';
 import type { RuleContext } from '../feeds/interface/context.ts';
 import { watchedIntegrations } from '../feeds/interface/watched.ts';
-import { ALL_KINDS, type AnyKind, type Memory } from '../feeds/kinds.ts';
+import { ALL_KINDS, type AnyKind, type WarehouseState } from '../feeds/kinds.ts';
 import { muteRestoreSymptoms } from '../restore/mute.ts';
 import { warehouseUnavailable } from './availability.ts';
 import { type BlindSpot, warehouseBlindSpots } from './blind-spots.ts';
@@ -30,30 +30,34 @@ function rulesFor(integration: IntegrationFacts): AnyKind['integration'] {
 }
 
 /** Asks every question of what is known of a warehouse. */
-export function judge(scene: RuleContext<Memory>, { sql, maintenance, onlyFeed }: JudgeOptions): Judgement {
-  const warehouse: Subject = { kind: 'warehouse', name: scene.warehouse.name };
-  const feeds = ALL_KINDS.flatMap((kind) => kind.assess(scene)).filter(
+export function judge(context: RuleContext<WarehouseState>, { sql, maintenance, onlyFeed }: JudgeOptions): Judgement {
+  const warehouse: Subject = { kind: 'warehouse', name: context.warehouse.name };
+  const feeds = ALL_KINDS.flatMap((kind) => kind.assess(context)).filter(
     (feed) => onlyFeed === undefined || isFeedNamed(feed, onlyFeed),
   );
   const narrowed = onlyFeed !== undefined;
-  const watched = watchedIntegrations(scene.memory, scene.decisions);
+  const watched = watchedIntegrations(context.state, context.operatorActions);
   const integrations = watched.feeds.filter(({ name }) => !narrowed || feeds.some((feed) => feed.integration === name));
   const hides = (spot: BlindSpot, kind: Subject['kind']) => spot.hides === undefined || spot.hides === kind;
-  const blindSpots = warehouseBlindSpots(scene).filter(
+  const blindSpots = warehouseBlindSpots(context).filter(
     (spot) => !narrowed || feeds.length === 0 || feeds.some((feed) => hides(spot, feed.kind)),
   );
 
-  const availability = warehouseUnavailable(scene, warehouse, maintenance?.end);
-  const raw = withUnconfirmed(scene, warehouse, [
+  const availability = warehouseUnavailable(context, warehouse, maintenance?.end);
+  const raw = withUnconfirmed(context, warehouse, [
     availability,
-    cannotSee(scene, warehouse, blindSpots),
-    ...integrations.flatMap((each) => assessIntegration(scene, each, rulesFor(each))),
+    cannotSee(context, warehouse, blindSpots),
+    ...integrations.flatMap((each) => assessIntegration(context, each, rulesFor(each))),
     ...feeds.flatMap((feed) => feed.assessments),
-    ...assessRestores(scene, warehouse, narrowed ? feeds : undefined),
-  ]).map((each) => withConfiguredSeverity(each, scene.settings));
-  const inMaintenance = (maintenance?.end ?? 0) > scene.now;
+    ...assessRestores(context, warehouse, narrowed ? feeds : undefined),
+  ]).map((each) => withConfiguredSeverity(each, context.settings));
+  const inMaintenance = (maintenance?.end ?? 0) > context.now;
   const feedsIntegration = new Map(feeds.map((feed) => [subjectKey(feed), feed.integration ?? '']));
-  const assessments = muteSymptoms(muteRestoreSymptoms(scene.memory, raw, scene.now), feedsIntegration, inMaintenance);
+  const assessments = muteSymptoms(
+    muteRestoreSymptoms(context.state, raw, context.now),
+    feedsIntegration,
+    inMaintenance,
+  );
 
   const bySubject = groupBy(assessments, (each) => subjectKey(each.subject));
   const ownStatuses = (subject: Subject) => bySubject.get(subjectKey(subject))?.map(statusOfAssessment) ?? [];
@@ -63,7 +67,7 @@ export function judge(scene: RuleContext<Memory>, { sql, maintenance, onlyFeed }
     return worstStatus([
       isBlind ? 'unknown' : 'healthy',
       warehouseStatus,
-      statusAfterRestore(scene.memory, subject),
+      statusAfterRestore(context.state, subject),
       ...[subject, ...causes].flatMap(ownStatuses),
     ]);
   }
@@ -72,12 +76,12 @@ export function judge(scene: RuleContext<Memory>, { sql, maintenance, onlyFeed }
   const doubts = doubtsOf(assessments);
   const status = worstStatus([
     ...assessments.map(statusOfAssessment),
-    ...feeds.map((feed) => statusAfterRestore(scene.memory, feed)),
+    ...feeds.map((feed) => statusAfterRestore(context.state, feed)),
   ]);
   const isEmpty = !narrowed && status === 'healthy' && feeds.length + integrations.length === 0;
   const report: Report = {
-    warehouse: scene.warehouse,
-    checkedAt: scene.now,
+    warehouse: context.warehouse,
+    checkedAt: context.now,
     status: isEmpty ? 'unknown' : status,
     feeds: feeds.map(({ assessments: _, ...feed }) => ({
       ...feed,
@@ -93,7 +97,7 @@ export function judge(scene: RuleContext<Memory>, { sql, maintenance, onlyFeed }
     doubts: isEmpty ? [{ subject: warehouse, why: NOTHING_TO_WATCH }] : doubts,
     sql,
   };
-  const retired = [watched, ...ALL_KINDS.map((kind) => kind.watched(scene.memory, scene))].flatMap(
+  const retired = [watched, ...ALL_KINDS.map((kind) => kind.watched(context.state, context))].flatMap(
     (each) => each.retired,
   );
   return { report, assessments, retired };

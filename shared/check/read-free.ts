@@ -2,56 +2,56 @@ import { readIntegrations } from '../aws/integrations.ts';
 import { readFreeMetrics } from '../aws/metrics.ts';
 import { readWarehouseStatus } from '../aws/warehouse-status.ts';
 import type { FreeMetrics, WarehouseFacts } from '../core/facts.ts';
-import { blindnessOf, type Reading, sightOf } from '../core/reading.ts';
+import { type Reading, readFailureOf, readStatusOf } from '../core/reading.ts';
 import { present } from '../core/versions.ts';
 import { rememberIntegrations } from '../feeds/integrations/remember.ts';
-import type { Task } from '../feeds/interface/check-context.ts';
-import type { Memory } from '../feeds/kinds.ts';
+import type { CheckContext } from '../feeds/interface/check-context.ts';
+import type { WarehouseState } from '../feeds/kinds.ts';
 import { computeWindowStart } from '../sql-budget/busy.ts';
 import { loadsWindowStart } from '../sql-budget/load-periods.ts';
-import { sceneOf } from './context.ts';
+import { ruleContextOf } from './context.ts';
 import { allAtOnce, inTurn } from './each-kind.ts';
 
-export function rememberWarehouse(memory: Memory, reading: Reading<WarehouseFacts>): Memory {
-  const statusSight = sightOf(reading);
-  if (reading.state === 'blind') return { ...memory, statusSight };
+export function rememberWarehouse(state: WarehouseState, reading: Reading<WarehouseFacts>): WarehouseState {
+  const statusRead = readStatusOf(reading);
+  if (reading.state === 'blind') return { ...state, statusRead };
 
   const { value, asOf } = reading;
-  const before = memory.warehouse;
+  const before = state.warehouse;
   const conditionSince = before?.condition === value.condition ? before.conditionSince : asOf;
   // A paused cluster comes back by way of `resuming`, so the clock restarts when that ends too.
-  const wasStopped = before?.condition === 'down' || before?.conditionSince === memory.resumedAt;
+  const wasStopped = before?.condition === 'down' || before?.conditionSince === state.resumedAt;
   const resumed = before && before.condition !== 'available' && before.condition !== value.condition && wasStopped;
   return {
-    ...memory,
-    statusSight,
+    ...state,
+    statusRead,
     warehouse: { ...value, conditionSince },
-    resumedAt: resumed ? asOf : memory.resumedAt,
+    resumedAt: resumed ? asOf : state.resumedAt,
   };
 }
 
 /** Reads all that costs no SQL. The metrics, and each kind's own signals, are read only where they can save a paid look. */
 export async function readFreeSignals(
-  task: Task,
-  before: Memory,
-): Promise<{ memory: Memory; metrics?: Reading<FreeMetrics> }> {
-  const { probe } = task;
-  let memory = rememberWarehouse(before, await readWarehouseStatus(probe));
-  if (blindnessOf(memory.statusSight)?.unreachable || memory.warehouse?.condition === 'gone') return { memory };
-  const namespaceArn = memory.warehouse?.namespaceArn;
-  const unreadable = memory.statusSight?.state === 'blind' ? memory.statusSight : undefined;
-  const integrations = namespaceArn ? await readIntegrations(probe, namespaceArn) : unreadable;
-  if (integrations) memory = rememberIntegrations(memory, integrations);
-  if (!task.policy.budgetsSql) return { memory };
+  check: CheckContext,
+  before: WarehouseState,
+): Promise<{ state: WarehouseState; metrics?: Reading<FreeMetrics> }> {
+  const { aws } = check;
+  let state = rememberWarehouse(before, await readWarehouseStatus(aws));
+  if (readFailureOf(state.statusRead)?.unreachable || state.warehouse?.condition === 'gone') return { state };
+  const namespaceArn = state.warehouse?.namespaceArn;
+  const unreadable = state.statusRead?.state === 'blind' ? state.statusRead : undefined;
+  const integrations = namespaceArn ? await readIntegrations(aws, namespaceArn) : unreadable;
+  if (integrations) state = rememberIntegrations(state, integrations);
+  if (!check.policy.budgetsSql) return { state };
 
-  const now = probe.runtime.now();
-  const from = { loads: loadsWindowStart(memory.answeredAt, now), compute: computeWindowStart(memory.cadence, now) };
+  const now = aws.runtime.now();
+  const from = { loads: loadsWindowStart(state.answeredAt, now), compute: computeWindowStart(state.sqlBudget, now) };
   const [read, metrics] = await Promise.all([
-    allAtOnce(memory, (kind) => kind.readFree?.(task, memory)),
-    probe.place.kind === 'workgroup' ? readFreeMetrics(probe, present(memory.integrations), from) : undefined,
+    allAtOnce(state, (kind) => kind.readFree?.(check, state)),
+    aws.place.kind === 'workgroup' ? readFreeMetrics(aws, present(state.integrations), from) : undefined,
   ]);
   return {
-    memory: await inTurn(read, (kind, each) => kind.takeMetrics?.({ ...sceneOf(task, each), metrics })),
+    state: await inTurn(read, (kind, each) => kind.takeMetrics?.({ ...ruleContextOf(check, each), metrics })),
     metrics,
   };
 }

@@ -15,7 +15,7 @@ import { count, nameFirst } from '../core/text.ts';
 import { DAY_MS, describeSpan, describeTime, earliest, type Instant, isoTime } from '../core/time.ts';
 import type { RuleContext } from '../feeds/interface/context.ts';
 import { watchedIntegrations } from '../feeds/interface/watched.ts';
-import { ALL_KINDS, type Memory } from '../feeds/kinds.ts';
+import { ALL_KINDS, type WarehouseState } from '../feeds/kinds.ts';
 import { hasAlerted } from '../restore/mute.ts';
 import { recoveredAt } from '../restore/progress.ts';
 import {
@@ -26,7 +26,7 @@ import {
   type RestoreCall,
   type RestoreState,
 } from '../restore/restore.ts';
-import { isOpenFailure, isPending, type Result } from '../restore/result.ts';
+import { isOpenFailure, isPending, type RestoreResult } from '../restore/result.ts';
 
 /** How long a notice stays among the findings. */
 const SHOWN_MS = DAY_MS;
@@ -34,20 +34,20 @@ const RESULTS_TOLD = 3;
 
 const caller = (call: RestoreCall | undefined) => call?.by?.replace(/^arn:.*?:(assumed-role|user)\//, '') ?? 'Somebody';
 
-function tell(results: Result[]): string {
+function tell(results: RestoreResult[]): string {
   const told = results.slice(0, RESULTS_TOLD).map((each) => `${each.subject.name} (${each.reason}): ${each.summary}`);
   const rest = results.slice(RESULTS_TOLD).map((each) => each.subject.name);
   return [...told, ...(rest.length > 0 ? [`Also ${nameFirst(rest)}.`] : [])].join(' ');
 }
 
-function started(scene: RuleContext<Memory>, subject: Subject, restore: Restore): Assessment[] {
+function started(context: RuleContext<WarehouseState>, subject: Subject, restore: Restore): Assessment[] {
   const { call, snapshot, startedAt, noticedAt } = restore;
-  const ageMs = scene.now - noticedAt;
+  const ageMs = context.now - noticedAt;
   if (restore.failed || ageMs > SHOWN_MS || (!call && ageMs < CALL_DELAY_MS)) return [];
   const taken = snapshot ? `, taken ${describeTime(snapshot.at)}` : '';
   const watched = [
-    watchedIntegrations(scene.memory, scene.decisions),
-    ...ALL_KINDS.map((kind) => kind.watched(scene.memory, scene)),
+    watchedIntegrations(context.state, context.operatorActions),
+    ...ALL_KINDS.map((kind) => kind.watched(context.state, context)),
   ];
   const hasFeeds = watched.some(({ feeds }) => feeds.length > 0);
   return [
@@ -62,7 +62,7 @@ function started(scene: RuleContext<Memory>, subject: Subject, restore: Restore)
   ];
 }
 
-export function restoreUnproven(subject: Subject, results: Result[], since: Instant): Finding {
+export function restoreUnproven(subject: Subject, results: RestoreResult[], since: Instant): Finding {
   const open = results.filter((each) => each.verdict !== 'pass');
   const evidence = { feeds: results.length, caughtUp: results.length - open.length };
   const summary = `${evidence.caughtUp} of ${count(results.length, 'feed')} caught up, and none has failed. ${tell(open)}`;
@@ -78,11 +78,11 @@ export function restoresUnseen(
   return { code: 'restores-unseen', severity: 'info', subject, since, summary, evidence: {}, nextStep: cure };
 }
 
-function concluded(scene: RuleContext<Memory>, subject: Subject, restore: Restore): Assessment[] {
+function concluded(context: RuleContext<WarehouseState>, subject: Subject, restore: Restore): Assessment[] {
   const { conclusion, results = [], startedAt } = restore;
   // The end of a failure is told as its recovery.
   if (!conclusion || conclusion.verdict === 'fail' || conclusion.afterFailure) return [];
-  if (scene.now - conclusion.at > SHOWN_MS) return [];
+  if (context.now - conclusion.at > SHOWN_MS) return [];
   if (conclusion.verdict === 'unknown') {
     return [firing('restore-unproven', subject, restoreUnproven(subject, results, conclusion.at))];
   }
@@ -99,42 +99,42 @@ function concluded(scene: RuleContext<Memory>, subject: Subject, restore: Restor
 }
 
 function incomplete(
-  scene: RuleContext<Memory>,
+  context: RuleContext<WarehouseState>,
   subject: Subject,
   restore: Restore,
-  concerns: (result: Result) => boolean,
+  concerns: (result: RestoreResult) => boolean,
 ) {
   if (!restore.results) return unknown('restore-incomplete', subject, 'The restore has no verdict yet.');
   const failures = restore.results.filter((each) => isOpenFailure(each) && concerns(each));
   const [first] = failures;
   const unmended = restore.results.find((each) => each.unmended && concerns(each));
   if (!first && unmended) return unknown('restore-incomplete', subject, tell([unmended]));
-  if (!first) return clear('restore-incomplete', subject, seenAt(scene.memory.answeredAt));
+  if (!first) return clear('restore-incomplete', subject, seenAt(context.state.answeredAt));
   return firing('restore-incomplete', subject, {
     severity: failures.every((each) => hasAlerted(each, restore)) ? 'warning' : 'critical',
-    since: earliest(failures.map((each) => each.foundAt)) ?? scene.now,
+    since: earliest(failures.map((each) => each.foundAt)) ?? context.now,
     summary: `The restore of ${describeTime(restore.startedAt)} has left ingestion incomplete. ${tell(failures)}`,
     evidence: { failures: failures.map((each) => ({ subject: each.subject.name, reason: each.reason })) },
-    nextStep: scene.stage ? `${first.nextStep} To accept it as it is, \`ack\` the warehouse.` : first.nextStep,
-    commands: [...(first.commands ?? []), commandFor(scene, 'restore verify')],
+    nextStep: context.stage ? `${first.nextStep} To accept it as it is, \`ack\` the warehouse.` : first.nextStep,
+    commands: [...(first.commands ?? []), commandFor(context, 'restore verify')],
   });
 }
 
-function failed(scene: RuleContext<Memory>, subject: Subject, last: Restore): Assessment {
-  if (!last.failed || last.acknowledged) return clear('restore-failed', subject, scene.memory.statusSight);
+function failed(context: RuleContext<WarehouseState>, subject: Subject, last: Restore): Assessment {
+  if (!last.failed || last.acknowledged) return clear('restore-failed', subject, context.state.statusRead);
   return firing('restore-failed', subject, {
     since: last.endedAt ?? last.startedAt,
     summary: `AWS reports that the restore from ${describeSource(last.call?.source)} has failed.`,
     evidence: {},
-    nextStep: `See the warehouse's events in the console. Then restore again${scene.stage ? ', or `ack` the warehouse' : ''}.`,
-    commands: scene.stage
-      ? [commandFor(scene, 'ack', subject.name, { kind: 'warehouse', why: 'not restoring again' })]
+    nextStep: `See the warehouse's events in the console. Then restore again${context.stage ? ', or `ack` the warehouse' : ''}.`,
+    commands: context.stage
+      ? [commandFor(context, 'ack', subject.name, { kind: 'warehouse', why: 'not restoring again' })]
       : [],
   });
 }
 
-function notes({ memory, now }: RuleContext<Memory>, subject: Subject): Assessment[] {
-  const { tableRestore: call, trailGap } = memory;
+function notes({ state, now }: RuleContext<WarehouseState>, subject: Subject): Assessment[] {
+  const { tableRestore: call, trailGap } = state;
   const found: Assessment[] = [];
   if (call && now - call.at < SHOWN_MS) {
     const summary = `${caller(call)} restored a table from ${describeSource(call.source)}, as ${call.table}.`;
@@ -146,24 +146,28 @@ function notes({ memory, now }: RuleContext<Memory>, subject: Subject): Assessme
 }
 
 /** What there is to say of the warehouse's restores. With `onlyFeeds`, other feeds' failures are left out. */
-export function assessRestores(scene: RuleContext<Memory>, subject: Subject, onlyFeeds?: Subject[]): Assessment[] {
-  const [last, current] = [scene.memory.restores?.at(-1), currentRestore(scene.memory)];
+export function assessRestores(
+  context: RuleContext<WarehouseState>,
+  subject: Subject,
+  onlyFeeds?: Subject[],
+): Assessment[] {
+  const [last, current] = [context.state.restores?.at(-1), currentRestore(context.state)];
   const wanted = onlyFeeds && new Set(onlyFeeds.map(subjectKey));
-  const concerns = (each: Result) => wanted?.has(subjectKey(each.subject)) ?? true;
+  const concerns = (each: RestoreResult) => wanted?.has(subjectKey(each.subject)) ?? true;
   return [
-    ...notes(scene, subject),
-    ...(last ? [failed(scene, subject, last)] : []),
+    ...notes(context, subject),
+    ...(last ? [failed(context, subject, last)] : []),
     ...(last && !current
       ? [notApplicable('restore-incomplete', subject, 'The restore failed, so it undid nothing.')]
       : []),
-    ...(current ? [...started(scene, subject, current), ...concluded(scene, subject, current)] : []),
-    ...(current ? [incomplete(scene, subject, current, concerns)] : []),
+    ...(current ? [...started(context, subject, current), ...concluded(context, subject, current)] : []),
+    ...(current ? [incomplete(context, subject, current, concerns)] : []),
   ];
 }
 
 /** A feed is not healthy while a restore owes it data. */
-export function statusAfterRestore(memory: Memory, feed: Subject): Status {
-  const restore = currentRestore(memory);
+export function statusAfterRestore(state: WarehouseState, feed: Subject): Status {
+  const restore = currentRestore(state);
   if (restore && !restore.results) return 'unknown';
   const own = restore?.results?.filter((each) => subjectKey(each.subject) === subjectKey(feed)) ?? [];
   if (own.some(isOpenFailure)) return 'unhealthy';

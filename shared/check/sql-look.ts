@@ -2,14 +2,18 @@ import { openSession } from '../aws/data-api.ts';
 import { whoAmI } from '../aws/database-user.ts';
 import { known } from '../core/reading.ts';
 import type { Instant } from '../core/time.ts';
-import type { SqlLook, Task } from '../feeds/interface/check-context.ts';
-import { ALL_KINDS, type Memory } from '../feeds/kinds.ts';
+import type { CheckContext, SqlLook } from '../feeds/interface/check-context.ts';
+import { ALL_KINDS, type WarehouseState } from '../feeds/kinds.ts';
 import { allAtOnce, withChanges } from './each-kind.ts';
 
 /** Sends the statements of all kinds of feed in one burst, and remembers what they say. */
-export async function lookWithSql(task: Task, before: Memory, resumedAt: Instant | undefined): Promise<Memory> {
-  const asOf = task.probe.runtime.now();
-  const session = openSession(task.probe, task.settings, before.warehouse);
+export async function lookWithSql(
+  check: CheckContext,
+  before: WarehouseState,
+  resumedAt: Instant | undefined,
+): Promise<WarehouseState> {
+  const asOf = check.aws.runtime.now();
+  const session = openSession(check.aws, check.settings, before.warehouse);
   const readOnly = ALL_KINDS.map((kind) => kind.readOnlyDatabases?.(session, before) ?? []);
   const look: SqlLook = {
     session,
@@ -18,21 +22,25 @@ export async function lookWithSql(task: Task, before: Memory, resumedAt: Instant
     user: session.run(whoAmI).then((reading) => known(reading)?.[0]),
     readOnlyDatabases: Promise.all(readOnly).then((names) => names.flat()),
   };
-  const memory = await allAtOnce(before, (kind) => kind.readSql(task, look, before));
+  const state = await allAtOnce(before, (kind) => kind.readSql(check, look, before));
   const user = (await look.user) ?? before.sql?.user;
   const { answered } = session;
-  return { ...memory, sql: { asOf, answered, user }, answeredAt: answered ? asOf : before.answeredAt };
+  return { ...state, sql: { asOf, answered, user }, answeredAt: answered ? asOf : before.answeredAt };
 }
 
 /** A check that has no next one waits a little and looks once more, if a kind has a doubt that this would settle. */
-export async function lookAgainIfInDoubt(task: Task, memory: Memory, resumedAt: Instant | undefined): Promise<Memory> {
-  const doubts = task.policy.hasNextCheck ? [] : ALL_KINDS.flatMap((kind) => kind.secondLook?.(task, memory) ?? []);
-  if (doubts.length === 0) return memory;
-  await task.probe.runtime.sleep(Math.max(...doubts.map((each) => each.afterMs)));
+export async function lookAgainIfInDoubt(
+  check: CheckContext,
+  state: WarehouseState,
+  resumedAt: Instant | undefined,
+): Promise<WarehouseState> {
+  const doubts = check.policy.hasNextCheck ? [] : ALL_KINDS.flatMap((kind) => kind.secondLook?.(check, state) ?? []);
+  if (doubts.length === 0) return state;
+  await check.aws.runtime.sleep(Math.max(...doubts.map((each) => each.afterMs)));
   return lookWithSql(
-    task,
+    check,
     withChanges(
-      memory,
+      state,
       doubts.map((each) => each.changes),
     ),
     resumedAt,

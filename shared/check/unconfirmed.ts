@@ -3,7 +3,7 @@ import { commandFor } from '../core/command-line.ts';
 import { type Assessment, clear, type Evidence, firing, type Subject, subjectKey } from '../core/finding.ts';
 import { describeTime } from '../core/time.ts';
 import type { RuleContext } from '../feeds/interface/context.ts';
-import { ALL_KINDS, type Memory } from '../feeds/kinds.ts';
+import { ALL_KINDS, type WarehouseState } from '../feeds/kinds.ts';
 
 /** Only a look that was shown all the views which could bear a suspicion out can refute it. */
 function refutation(code: Code, warehouse: Subject, evidence: Evidence): Assessment {
@@ -14,16 +14,16 @@ function refutation(code: Code, warehouse: Subject, evidence: Evidence): Assessm
 
 /** Raises the suspicions that no SQL could be spent on, where no confirmed finding says the same. */
 export function withUnconfirmed(
-  scene: RuleContext<Memory>,
+  context: RuleContext<WarehouseState>,
   warehouse: Subject,
   assessments: Assessment[],
 ): Assessment[] {
-  const { cadence, answeredAt } = scene.memory;
-  const evidence = ALL_KINDS.flatMap((kind) => Object.entries(kind.evidenceFor(scene.memory)));
+  const { sqlBudget, answeredAt } = context.state;
+  const evidence = ALL_KINDS.flatMap((kind) => Object.entries(kind.evidenceFor(context.state)));
   const all = [...assessments, ...evidence.map(([code, readings]) => refutation(code as Code, warehouse, readings))];
-  for (const { feared, why, since } of cadence.unconfirmed) {
-    if (!feared) continue;
-    const { code, subject = warehouse } = feared;
+  for (const { suspected, why, since } of sqlBudget.unconfirmed) {
+    if (!suspected) continue;
+    const { code, subject = warehouse } = suspected;
     const index = all.findIndex((each) => each.code === code && subjectKey(each.subject) === subjectKey(subject));
     if (index < 0 || all[index]?.state === 'firing') continue;
     all[index] = firing(code, subject, {
@@ -32,7 +32,7 @@ export function withUnconfirmed(
       summary: `Unconfirmed: ${why}. The day's SQL budget is spent, and SQL last answered at ${describeTime(answeredAt ?? since)}.`,
       evidence: { unconfirmed: true },
       nextStep: 'Look now, which costs a minute of the workgroup. To let the monitor look more often, raise `budget:`.',
-      commands: [commandFor(scene, 'check')],
+      commands: [commandFor(context, 'check')],
     });
   }
   return all;

@@ -9,19 +9,19 @@ type Home = { account: string; region: string };
 
 /** In milliseconds. */
 export type Thresholds = Required<Config['thresholds']>;
-export type Budget = Required<Config['budget']>;
+export type BudgetSettings = Required<Config['budget']>;
 
 /** The configuration of one warehouse, with all that it inherits filled in. */
 export interface Settings extends WarehouseConfig {
   scheduleMs: number;
   thresholds: Thresholds;
-  budget: Budget;
+  budget: BudgetSettings;
 }
 export type JobSettings = JobConfig & { thresholds: Thresholds };
 export type ReplicaSettings = ReplicaConfig & { thresholds: Thresholds };
 
 const DEFAULT_THRESHOLDS: Thresholds = { stall: 15 * MINUTE_MS, lag: 15 * MINUTE_MS, resync: 6 * HOUR_MS };
-const DEFAULT_BUDGET: Budget = { looksPerDay: 12, usdPerDay: 1, usdPerRpuHour: 0.375 };
+const DEFAULT_BUDGET: BudgetSettings = { looksPerDay: 12, usdPerDay: 1, usdPerRpuHour: 0.375 };
 
 function toWarehouse({ workgroup, cluster, region, roleArn }: WarehouseConfig, home: Home): Warehouse {
   return {

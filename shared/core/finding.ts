@@ -1,6 +1,6 @@
 import { CATALOGUE, type Code, type Severity } from './catalogue.ts';
 import { isJobNamed } from './job-name.ts';
-import { blindnessOf, isWhole, type Sight } from './reading.ts';
+import { isWhole, type ReadStatus, readFailureOf } from './reading.ts';
 import { SUBJECT_KINDS, type SubjectKind } from './subject-kinds.ts';
 import type { Instant } from './time.ts';
 
@@ -43,7 +43,7 @@ export type Outcome =
   | { state: 'inconclusive' | 'not-applicable' | 'unknown'; why: string };
 
 /** The readings that an answer rests on. One that has never been made is `undefined`. */
-export type Evidence = [Sight | undefined, ...(Sight | undefined)[]];
+export type Evidence = [ReadStatus | undefined, ...(ReadStatus | undefined)[]];
 
 export type Assessment = { code: Code; subject: Subject } & Outcome;
 
@@ -65,7 +65,7 @@ export function clear(code: Code, subject: Subject, ...evidence: Evidence): Asse
   if (whole.length === evidence.length) {
     return { code, subject, state: 'clear', asOf: Math.min(...whole.map((each) => each.asOf)) };
   }
-  const cause = evidence.map(blindnessOf).find(Boolean)?.cause;
+  const cause = evidence.map(readFailureOf).find(Boolean)?.cause;
   return unknown(code, subject, cause ?? 'The latest look did not read all that this depends on.');
 }
 

@@ -1,11 +1,11 @@
-import type { Blindness } from './reading.ts';
+import type { ReadFailure } from './reading.ts';
 import { quoteIdentifier } from './text.ts';
 
 /** The statement itself is added to the finding, once the database user's name is known. */
 export const GRANT_CURE =
   "Have a superuser GRANT the role sys:monitor to the monitor's database user. If a view is refused even so, GRANT SELECT ON that view.";
 
-export function needsGrant(cause: string): Blindness {
+export function needsGrant(cause: string): ReadFailure {
   return { cause, cure: GRANT_CURE };
 }
 
@@ -14,8 +14,8 @@ export function grantStatement(databaseUser: string): string {
 }
 
 /** The role, and then each refused view by itself, since AWS does not promise that the role opens them all. */
-export function grantStatements(databaseUser: string, blindness: Blindness[]): string[] {
-  const views = new Set(blindness.flatMap(({ refusedView }) => refusedView ?? []));
+export function grantStatements(databaseUser: string, readFailure: ReadFailure[]): string[] {
+  const views = new Set(readFailure.flatMap(({ refusedView }) => refusedView ?? []));
   const ofViews = [...views].map((view) => `GRANT SELECT ON ${view} TO ${quoteIdentifier(databaseUser)};`);
   return [grantStatement(databaseUser), ...ofViews];
 }

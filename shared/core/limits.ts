@@ -27,4 +27,4 @@ export const LIMITS: Limits = {
 export const CONCURRENT_CHECKS = 6;
 
 /** Redshift keeps seven days. A row younger than this that has disappeared did not age out. */
-export const SURELY_KEPT_MS = 6.5 * DAY_MS;
+export const HISTORY_KEPT_MS = 6.5 * DAY_MS;

@@ -20,14 +20,17 @@ export interface Retirement extends Signed {
 }
 
 /** What operators have decided about one warehouse that changes how it is judged. */
-export interface Decisions {
+export interface OperatorActions {
   acknowledgements: Acknowledgement[];
   retirements: Retirement[];
 }
 
-export const NO_DECISIONS: Decisions = { acknowledgements: [], retirements: [] };
+export const NO_OPERATOR_ACTIONS: OperatorActions = { acknowledgements: [], retirements: [] };
 
 /** The time of the latest check whose findings about this subject somebody has accepted. */
-export function acknowledgedThrough({ acknowledgements }: Decisions, { kind, name }: Subject): Instant | undefined {
+export function acknowledgedThrough(
+  { acknowledgements }: OperatorActions,
+  { kind, name }: Subject,
+): Instant | undefined {
   return acknowledgements.find(({ subject }) => subject.kind === kind && subject.name === name)?.through;
 }

@@ -1,6 +1,6 @@
 import type { Instant } from './time.ts';
 
-export interface Blindness {
+export interface ReadFailure {
   cause: string;
   cure: string;
   commands?: string[];
@@ -13,39 +13,39 @@ export interface Blindness {
   noSuchDatabase?: true;
 }
 
-export type Blind = { state: 'blind' } & Blindness;
+export type Blind = { state: 'blind' } & ReadFailure;
 
 /** Possibly remembered from an earlier check: measure ages against `asOf`. With a `gap`, absence proves nothing. */
-export type Seen = { state: 'seen'; asOf: Instant; gap?: Blindness };
+export type Seen = { state: 'seen'; asOf: Instant; gap?: ReadFailure };
 
 /** Whether a source of facts could be read. */
-export type Sight = Seen | Blind;
+export type ReadStatus = Seen | Blind;
 
 /** What a source of facts said, or why it said nothing. */
 export type Reading<Value> = (Seen & { value: Value }) | Blind;
 
-export function seen<Value>(value: Value, asOf: Instant, gap?: Blindness): Reading<Value> {
+export function seen<Value>(value: Value, asOf: Instant, gap?: ReadFailure): Reading<Value> {
   return { state: 'seen', value, asOf, ...(gap && { gap }) };
 }
 
-export function blind(blindness: Blindness): Blind {
-  return { ...blindness, state: 'blind' };
+export function blind(readFailure: ReadFailure): Blind {
+  return { ...readFailure, state: 'blind' };
 }
 
 export function known<Value>(reading: Reading<Value> | undefined): Value | undefined {
   return reading?.state === 'seen' ? reading.value : undefined;
 }
 
-export function sightOf(reading: Sight): Sight {
+export function readStatusOf(reading: ReadStatus): ReadStatus {
   return reading.state === 'blind' ? reading : { state: 'seen', asOf: reading.asOf, gap: reading.gap };
 }
 
-export function blindnessOf(sight: Sight | undefined): Blindness | undefined {
-  return sight?.state === 'blind' ? sight : sight?.gap;
+export function readFailureOf(lastRead: ReadStatus | undefined): ReadFailure | undefined {
+  return lastRead?.state === 'blind' ? lastRead : lastRead?.gap;
 }
 
-export function isWhole(sight: Sight | undefined): sight is Seen {
-  return sight?.state === 'seen' && !sight.gap;
+export function isWhole(lastRead: ReadStatus | undefined): lastRead is Seen {
+  return lastRead?.state === 'seen' && !lastRead.gap;
 }
 
 /** A whole reading at that time. Nothing if there has been none. */

@@ -1,4 +1,4 @@
-import { blindnessOf, type Reading, type Sight, seenAt, sightOf } from './reading.ts';
+import { type Reading, type ReadStatus, readFailureOf, readStatusOf, seenAt } from './reading.ts';
 import { DAY_MS, type Instant } from './time.ts';
 
 export type Dated<Facts> = Facts & {
@@ -11,10 +11,10 @@ export type Dated<Facts> = Facts & {
 };
 
 /** Every version of every thing of one kind, oldest first, so that a restore can ask what was true at its start. */
-export interface Inventory<Facts> {
+export interface Versions<Facts> {
   versions: Dated<Facts>[];
   /** The latest attempt to read it. */
-  sight?: Sight;
+  lastRead?: ReadStatus;
   /** The first complete reading: nothing is known of earlier times. */
   knownSince?: Instant;
 }
@@ -23,39 +23,39 @@ export interface Inventory<Facts> {
 const KEEP_REPLACED_MS = 35 * DAY_MS;
 
 /** The latest version of each name, whether present or gone. */
-export function newestVersions<Facts extends { name: string }>(inventory: Inventory<Facts>): Dated<Facts>[] {
+export function newestVersions<Facts extends { name: string }>(all: Versions<Facts>): Dated<Facts>[] {
   const byName = new Map<string, Dated<Facts>>();
-  for (const each of inventory.versions) {
+  for (const each of all.versions) {
     const earlier = byName.get(each.name);
     if (!earlier || earlier.goneAt !== undefined) byName.set(each.name, each);
   }
   return [...byName.values()];
 }
 
-export function present<Facts>(inventory: Inventory<Facts>): Dated<Facts>[] {
-  return inventory.versions.filter((each) => each.goneAt === undefined);
+export function present<Facts>(all: Versions<Facts>): Dated<Facts>[] {
+  return all.versions.filter((each) => each.goneAt === undefined);
 }
 
 /** The sight of one thing. If the latest reading showed it, a gap elsewhere in that reading does not matter. */
-export function sightOfOne<Facts>({ sight }: Inventory<Facts>, one: Dated<Facts>): Sight | undefined {
-  if (sight?.state === 'seen' && one.lastSeenAt >= sight.asOf) return seenAt(one.lastSeenAt);
-  return blindnessOf(sight) && sight;
+export function readStatusOfOne<Facts>({ lastRead }: Versions<Facts>, one: Dated<Facts>): ReadStatus | undefined {
+  if (lastRead?.state === 'seen' && one.lastSeenAt >= lastRead.asOf) return seenAt(one.lastSeenAt);
+  return readFailureOf(lastRead) && lastRead;
 }
 
 /** Takes in a reading. A thing whose `versionOf` changes ends one version and begins another. */
 export function track<Facts extends { name: string; id?: string }>(
-  inventory: Inventory<Facts>,
+  all: Versions<Facts>,
   reading: Reading<Facts[]>,
   versionOf: (facts: Facts) => string,
-): Inventory<Facts> {
-  const sight = sightOf(reading);
-  if (reading.state === 'blind') return { ...inventory, sight };
+): Versions<Facts> {
+  const lastRead = readStatusOf(reading);
+  if (reading.state === 'blind') return { ...all, lastRead };
 
   const { asOf } = reading;
-  const whole = !blindnessOf(reading);
+  const whole = !readFailureOf(reading);
   const names = new Set(reading.value.map((each) => each.name));
   const fresh = new Map(reading.value.map((each) => [versionOf(each), each]));
-  const versions = inventory.versions.map((old): Dated<Facts> => {
+  const versions = all.versions.map((old): Dated<Facts> => {
     if (old.goneAt !== undefined) return old;
     const same = fresh.get(versionOf(old));
     fresh.delete(versionOf(old));
@@ -63,7 +63,7 @@ export function track<Facts extends { name: string; id?: string }>(
       return { ...same, ...(old.bornAt && { bornAt: old.bornAt }), firstSeenAt: old.firstSeenAt, lastSeenAt: asOf };
     return whole || names.has(old.name) ? { ...old, goneAt: asOf } : old;
   });
-  const before = new Map(present(inventory).map((each) => [each.name, each]));
+  const before = new Map(present(all).map((each) => [each.name, each]));
   for (const each of fresh.values()) {
     const old = before.get(each.name);
     const continues = old && (old.id ?? each.id) === each.id;
@@ -78,7 +78,7 @@ export function track<Facts extends { name: string; id?: string }>(
   const newest = new Set(newestVersions({ versions }));
   return {
     versions: versions.filter((each) => newest.has(each) || asOf - (each.goneAt ?? asOf) < KEEP_REPLACED_MS),
-    sight,
-    knownSince: inventory.knownSince ?? (whole ? asOf : undefined),
+    lastRead,
+    knownSince: all.knownSince ?? (whole ? asOf : undefined),
   };
 }

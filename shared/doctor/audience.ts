@@ -1,7 +1,7 @@
 import { PublishCommand, paginateListSubscriptionsByTopic, SNSClient, type Subscription } from '@aws-sdk/client-sns';
 import { arnIn } from '../aws/iam.ts';
 import type { Runtime } from '../aws/runtime.ts';
-import type { Trial } from '../core/diagnostic.ts';
+import type { Diagnostic } from '../core/diagnostic.ts';
 import { errorName, messageOf } from '../core/errors.ts';
 import { topicName } from '../core/names.ts';
 import { count } from '../core/text.ts';
@@ -10,7 +10,7 @@ import { TEST_TEXT } from './webhook.ts';
 const SUBSCRIBE = 'Add an address to alarms.subscribe and deploy, then confirm the e-mail that AWS sends.';
 
 /** Counts subscriptions and names none: a pager's address holds its key. */
-export async function tryTopic(runtime: Runtime, stage: string, sendTest: boolean): Promise<Trial> {
+export async function tryTopic(runtime: Runtime, stage: string, sendTest: boolean): Promise<Diagnostic> {
   const name = 'alarm topic';
   const client = runtime.client(SNSClient);
   const TopicArn = arnIn(runtime.home, 'sns', topicName(stage));
@@ -36,7 +36,7 @@ export async function tryTopic(runtime: Runtime, stage: string, sendTest: boolea
   }
 }
 
-export function whoWouldHear(topic: Trial, webhooks: Trial[], hasDefaultDestination: boolean): Trial {
+export function whoWouldHear(topic: Diagnostic, webhooks: Diagnostic[], hasDefaultDestination: boolean): Diagnostic {
   const name = 'somebody would hear an alarm';
   const verdicts = [topic, ...webhooks].map((each) => each.verdict);
   if (topic.verdict === 'pass') return { name, verdict: 'pass' };

@@ -1,22 +1,22 @@
 import type { SqlSession } from '../aws/data-api.ts';
 import { type BlindSpot, sqlBlindSpots } from '../check/blind-spots.ts';
 import type { Settings } from '../config/settings.ts';
-import { blindTrial, type Trial } from '../core/diagnostic.ts';
+import { type Diagnostic, diagnosticOfFailure } from '../core/diagnostic.ts';
 import { GRANT_CURE } from '../core/grant.ts';
-import { NO_DECISIONS } from '../core/operator-actions.ts';
+import { NO_OPERATOR_ACTIONS } from '../core/operator-actions.ts';
 import { nameFirst } from '../core/text.ts';
-import { ALL_KINDS, type AnyKind, KINDS, type Memory } from '../feeds/kinds.ts';
+import { ALL_KINDS, type AnyKind, KINDS, type WarehouseState } from '../feeds/kinds.ts';
 
 const NEAR_LIMIT = 0.8;
 
-function agreement(name: string, spots: BlindSpot[], detail: string, listed: boolean): Trial[] {
+function agreement(name: string, spots: BlindSpot[], detail: string, listed: boolean): Diagnostic[] {
   const distinct = new Map(spots.map((spot) => [spot.cause, spot]));
-  if (distinct.size > 0) return [...distinct.values()].map((spot) => blindTrial(name, spot));
+  if (distinct.size > 0) return [...distinct.values()].map((spot) => diagnosticOfFailure(name, spot));
   if (listed) return [{ name, verdict: 'pass', detail }];
   return [{ name, verdict: 'unknown', detail: "AWS's list of integrations is not whole, so SQL was held to nothing." }];
 }
 
-function grant({ sql }: Memory, anyBlind: boolean): Trial[] {
+function grant({ sql }: WarehouseState, anyBlind: boolean): Diagnostic[] {
   if (!sql?.user) return [];
   const name = 'the grant';
   if (sql.user.seesAll) return [{ name, verdict: 'pass', detail: `${sql.user.name} may see every user's rows` }];
@@ -25,36 +25,38 @@ function grant({ sql }: Memory, anyBlind: boolean): Trial[] {
   return [{ name, verdict: anyBlind ? 'fail' : 'warn', detail, cure: GRANT_CURE }];
 }
 
-function configuredFeeds(memory: Memory, settings: Settings): Trial[] {
-  const absent = ALL_KINDS.flatMap((kind) => kind.watched(memory, { settings, decisions: NO_DECISIONS }).expected).map(
-    (feed) => feed.name,
-  );
+function configuredFeeds(state: WarehouseState, settings: Settings): Diagnostic[] {
+  const absent = ALL_KINDS.flatMap(
+    (kind) => kind.watched(state, { settings, operatorActions: NO_OPERATOR_ACTIONS }).expected,
+  ).map((feed) => feed.name);
   if (absent.length === 0) return [];
   const detail = `The configuration names ${nameFirst(absent)}, which SQL does not show. That is a critical finding.`;
   return [{ name: 'configured feeds', verdict: 'warn', detail, cure: 'Correct the name, or take it out.' }];
 }
 
 /** Holds what AWS lists, and what the configuration names, against what one check saw. */
-export function compareSources(memory: Memory, settings: Settings): Trial[] {
-  const spots = sqlBlindSpots(memory);
-  const listed = memory.integrations.knownSince !== undefined;
+export function compareSources(state: WarehouseState, settings: Settings): Diagnostic[] {
+  const spots = sqlBlindSpots(state);
+  const listed = state.integrations.knownSince !== undefined;
   const agreements = Object.entries<AnyKind>(KINDS).flatMap(([name, { title, doctor }]) => {
     const hiding = spots.filter((spot) => spot.hides === name);
-    return agreement(`AWS and SQL agree on ${title}`, hiding, doctor.describe(memory), listed);
+    return agreement(`AWS and SQL agree on ${title}`, hiding, doctor.describe(state), listed);
   });
   return [
-    ...grant(memory, spots.length > 0),
+    ...grant(state, spots.length > 0),
     ...agreements,
-    ...(spots.length > 0 ? [] : configuredFeeds(memory, settings)),
+    ...(spots.length > 0 ? [] : configuredFeeds(state, settings)),
   ];
 }
 
-export async function nearLimits(session: SqlSession, memory: Memory): Promise<Trial[]> {
-  const uses = (await Promise.all(ALL_KINDS.map((kind) => kind.doctor.quotas(session, memory)))).flat();
+export async function nearLimits(session: SqlSession, state: WarehouseState): Promise<Diagnostic[]> {
+  const uses = (await Promise.all(ALL_KINDS.map((kind) => kind.doctor.quotas(session, state)))).flat();
   const name = "Redshift's limits";
   const cure = 'Redshift refuses one more at the limit. Drop what is unused, or plan another warehouse.';
   const warnings = uses
     .filter(([used, limit]) => used >= NEAR_LIMIT * limit)
-    .map(([used, limit, what]): Trial => ({ name, verdict: 'warn', detail: `${used} of ${limit} ${what}.`, cure }));
+    .map(
+      ([used, limit, what]): Diagnostic => ({ name, verdict: 'warn', detail: `${used} of ${limit} ${what}.`, cure }),
+    );
   return warnings.length > 0 ? warnings : [{ name, verdict: 'pass', detail: 'what can be seen is not near any' }];
 }

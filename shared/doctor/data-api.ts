@@ -8,15 +8,15 @@ import {
 import { tryCall } from '../aws/call.ts';
 import type { SqlSession } from '../aws/data-api.ts';
 import type { Statement } from '../aws/statement.ts';
-import { type Trial, trialOf } from '../core/diagnostic.ts';
+import { type Diagnostic, diagnosticOf } from '../core/diagnostic.ts';
 
 const WAIT_SECONDS = 20;
 
 const signIn: Statement<undefined> = { name: 'sign-in', views: 'SELECT 1', sql: 'SELECT 1', read: () => undefined };
 
 /** Gives the statement's id, which a session keeps to itself. */
-export async function submit({ probe, signIn }: SqlSession, sql: string): Promise<string | undefined> {
-  const { runtime, place, options } = probe;
+export async function submit({ aws, signIn }: SqlSession, sql: string): Promise<string | undefined> {
+  const { runtime, place, options } = aws;
   const command = new ExecuteStatementCommand({
     [place.kind === 'cluster' ? 'ClusterIdentifier' : 'WorkgroupName']: place.name,
     Database: signIn.database,
@@ -30,30 +30,30 @@ export async function submit({ probe, signIn }: SqlSession, sql: string): Promis
 }
 
 export async function columnsOf(session: SqlSession, view: string): Promise<string[]> {
-  const { runtime, place, options } = session.probe;
+  const { runtime, place, options } = session.aws;
   const Id = await submit(session, `SELECT * FROM ${view} LIMIT 0`);
   const command = new GetStatementResultCommand({ Id, WaitTimeSeconds: WAIT_SECONDS });
   const { ColumnMetadata = [] } = await runtime.client(RedshiftDataClient, place).send(command, options);
   return ColumnMetadata.map(({ name, typeName }) => `${name} ${typeName}`);
 }
 
-export async function trySignIn(session: SqlSession): Promise<Trial> {
+export async function trySignIn(session: SqlSession): Promise<Diagnostic> {
   const { database, dbUser, secretArn } = session.signIn;
   const way = secretArn ? 'with the secret' : dbUser ? `as ${dbUser}` : 'with IAM';
-  return trialOf('sign in and read a result', await session.run(signIn), `to ${database}, ${way}`);
+  return diagnosticOf('sign in and read a result', await session.run(signIn), `to ${database}, ${way}`);
 }
 
 /** A check makes these calls only when a statement is slow, which is a bad time to find them refused. */
-export function trySlowStatementCalls(session: SqlSession): Promise<Trial[]> {
-  const { probe } = session;
-  const client = probe.runtime.client(RedshiftDataClient, probe.place);
+export function trySlowStatementCalls(session: SqlSession): Promise<Diagnostic[]> {
+  const { aws } = session;
+  const client = aws.runtime.client(RedshiftDataClient, aws.place);
   const submitted = submit(session, signIn.sql);
   return Promise.all([
-    tryCall(probe, 'redshift-data:DescribeStatement', async () =>
-      client.send(new DescribeStatementCommand({ Id: await submitted }), probe.options),
+    tryCall(aws, 'redshift-data:DescribeStatement', async () =>
+      client.send(new DescribeStatementCommand({ Id: await submitted }), aws.options),
     ),
-    tryCall(probe, 'redshift-data:CancelStatement', async () =>
-      client.send(new CancelStatementCommand({ Id: await submitted }), probe.options),
+    tryCall(aws, 'redshift-data:CancelStatement', async () =>
+      client.send(new CancelStatementCommand({ Id: await submitted }), aws.options),
     ),
   ]);
 }

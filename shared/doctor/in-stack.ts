@@ -1,6 +1,6 @@
 import type { Runtime } from '../aws/runtime.ts';
 import { settingsFor } from '../config/settings.ts';
-import type { Trial } from '../core/diagnostic.ts';
+import type { Diagnostic } from '../core/diagnostic.ts';
 import { digest } from '../core/digest.ts';
 import { type Instant, SECOND_MS } from '../core/time.ts';
 import type { Warehouse } from '../core/warehouse.ts';
@@ -12,7 +12,7 @@ export interface DoctorRequest {
 }
 
 export interface DoctorReply {
-  trials: Trial[];
+  trials: Diagnostic[];
   /** Of the configuration that is deployed. */
   configDigest: string;
   hasDefaultDestination: boolean;

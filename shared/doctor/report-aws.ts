@@ -1,6 +1,6 @@
 import { CloudTrailClient, LookupEventsCommand } from '@aws-sdk/client-cloudtrail';
 import type { Integration } from '@aws-sdk/client-redshift';
-import type { Probe } from '../aws/call.ts';
+import type { AwsCall } from '../aws/call.ts';
 import type { SqlSession } from '../aws/data-api.ts';
 import { listInboundIntegrations, listOwnIntegrations } from '../aws/integrations.ts';
 import { readFreeMetrics } from '../aws/metrics.ts';
@@ -9,7 +9,7 @@ import type { MetricPoint } from '../core/facts.ts';
 import { known } from '../core/reading.ts';
 import { DAY_MS, HOUR_MS } from '../core/time.ts';
 import { present } from '../core/versions.ts';
-import type { Memory } from '../feeds/kinds.ts';
+import type { WarehouseState } from '../feeds/kinds.ts';
 import { submit } from './data-api.ts';
 import { UNREADABLE } from './report-sql.ts';
 import { enumerated, tally } from './vocabulary.ts';
@@ -17,7 +17,7 @@ import { enumerated, tally } from './vocabulary.ts';
 const RESTORE_CALLS = ['RestoreFromSnapshot', 'RestoreFromRecoveryPoint', 'RestoreFromClusterSnapshot'];
 
 /** The shape of the latest record of a call, whichever warehouse it was for. */
-async function latestRecord({ runtime, place, options }: Probe, AttributeValue: string): Promise<object | string> {
+async function latestRecord({ runtime, place, options }: AwsCall, AttributeValue: string): Promise<object | string> {
   const input = { LookupAttributes: [{ AttributeKey: 'EventName' as const, AttributeValue }], MaxResults: 1 };
   const { Events } = await runtime.client(CloudTrailClient, place).send(new LookupEventsCommand(input), options);
   const { CloudTrailEvent, EventTime } = Events?.[0] ?? {};
@@ -30,25 +30,25 @@ async function latestRecord({ runtime, place, options }: Probe, AttributeValue: 
   };
 }
 
-async function listedSources(probe: Probe, namespaceArn: string): Promise<object> {
+async function listedSources(aws: AwsCall, namespaceArn: string): Promise<object> {
   function describe({ IntegrationArn = '', SourceArn = '', Status }: Integration): string {
     const [, , owner, , account] = IntegrationArn.split(':');
     const source = SourceArn.split(':')[2]?.replace('s3', 'S3');
-    const whose = account === probe.place.account ? 'this account' : 'another account';
+    const whose = account === aws.place.account ? 'this account' : 'another account';
     return `${enumerated(source)} source, ${enumerated(owner)} ARN, ${whose}, ${enumerated(Status)}`;
   }
-  const inbound = known(await listInboundIntegrations(probe, namespaceArn));
-  const own = known(await listOwnIntegrations(probe))?.filter((each) => each.TargetArn === namespaceArn);
+  const inbound = known(await listInboundIntegrations(aws, namespaceArn));
+  const own = known(await listOwnIntegrations(aws))?.filter((each) => each.TargetArn === namespaceArn);
   return {
     DescribeInboundIntegrations: inbound ? tally(inbound.map(describe)) : UNREADABLE,
     DescribeIntegrations: own ? tally(own.map(describe)) : UNREADABLE,
   };
 }
 
-async function metricsOfLastDay(probe: Probe, memory: Memory): Promise<object | string> {
-  const zeroEtl = present(memory.integrations).filter((each) => each.source !== 's3');
-  const from = probe.runtime.now() - DAY_MS;
-  const metrics = known(await readFreeMetrics(probe, zeroEtl, { loads: from, compute: from }));
+async function metricsOfLastDay(aws: AwsCall, state: WarehouseState): Promise<object | string> {
+  const zeroEtl = present(state.integrations).filter((each) => each.source !== 's3');
+  const from = aws.runtime.now() - DAY_MS;
+  const metrics = known(await readFreeMetrics(aws, zeroEtl, { loads: from, compute: from }));
   if (!metrics) return UNREADABLE;
   const published = metrics.integrations.map(({ id, ...values }) => {
     const names = Object.entries(values).flatMap(([name, value]) => (value === undefined ? [] : name));
@@ -66,16 +66,16 @@ async function metricsOfLastDay(probe: Probe, memory: Memory): Promise<object | 
 }
 
 /** As with the report on SQL, no name, id, key or message of AWS's may be added to it. */
-export async function reportOnAws(session: SqlSession, memory: Memory): Promise<object> {
-  const { probe } = session;
-  const { namespaceArn, condition } = memory.warehouse ?? {};
+export async function reportOnAws(session: SqlSession, state: WarehouseState): Promise<object> {
+  const { aws } = session;
+  const { namespaceArn, condition } = state.warehouse ?? {};
   const restoreRecords: Record<string, unknown> = {};
-  for (const call of RESTORE_CALLS) restoreRecords[call] = await latestRecord(probe, call).catch(() => UNREADABLE);
+  for (const call of RESTORE_CALLS) restoreRecords[call] = await latestRecord(aws, call).catch(() => UNREADABLE);
   const unavailable = condition === 'down' || condition === 'changing';
   return {
     restoreRecords,
-    listedSources: namespaceArn ? await listedSources(probe, namespaceArn) : UNREADABLE,
-    metricsOfLastDay: await metricsOfLastDay(probe, memory),
+    listedSources: namespaceArn ? await listedSources(aws, namespaceArn) : UNREADABLE,
+    metricsOfLastDay: await metricsOfLastDay(aws, state),
     dataApiWhileUnavailable: unavailable
       ? await submit(session, 'SELECT 1').then(
           () => 'accepted',

@@ -6,7 +6,7 @@ import { known } from '../core/reading.ts';
 import { HOUR_MS } from '../core/time.ts';
 import { present } from '../core/versions.ts';
 import { jobDefinitions } from '../feeds/auto-copy/read/job-definitions.ts';
-import type { Memory } from '../feeds/kinds.ts';
+import type { WarehouseState } from '../feeds/kinds.ts';
 import { columnsOf } from './data-api.ts';
 import { REPORT_SQL } from './report-statements.ts';
 import { enumerated, tally, wordingOf } from './vocabulary.ts';
@@ -25,8 +25,8 @@ const VIEWS = [
   'svv_integration_table_state',
 ];
 
-async function jobViewScope(session: SqlSession, memory: Memory): Promise<string> {
-  const jobs = present(memory.jobs);
+async function jobViewScope(session: SqlSession, state: WarehouseState): Promise<string> {
+  const jobs = present(state.jobs);
   const elsewhere = jobs.filter((job) => job.database !== session.signIn.database);
   if (elsewhere.length === 0) return 'not known: no job is in another database';
   const shown = known(await session.run(jobDefinitions));
@@ -35,14 +35,14 @@ async function jobViewScope(session: SqlSession, memory: Memory): Promise<string
 }
 
 /** Counts, ages, AWS's own spellings and vocabulary. No name, id, key or row value may be added to it. */
-export async function reportOnSql(session: SqlSession, memory: Memory): Promise<object> {
-  const now = session.probe.runtime.now();
+export async function reportOnSql(session: SqlSession, state: WarehouseState): Promise<object> {
+  const now = session.aws.runtime.now();
   const ask = async <Item>(sql: string, read: (row: Row) => Item) =>
     known(await session.run({ name: 'report', views: 'a view', sql, read })) ?? UNREADABLE;
   const total = (row: Row) => row.number('total');
   const oldestHours = (row: Row) => Math.round((now - (row.time('oldest') ?? now)) / HOUR_MS);
   const columns = async (view: string) => [view, await columnsOf(session, view).catch(() => UNREADABLE)];
-  const jobStates = present(memory.jobs).map(({ auto, channel }) => {
+  const jobStates = present(state.jobs).map(({ auto, channel }) => {
     const link = channel ? `channel ${enumerated(channel.state)}, job_state ${channel.jobState}` : 'no channel';
     return `auto ${auto}, ${link}`;
   });
@@ -57,10 +57,10 @@ export async function reportOnSql(session: SqlSession, memory: Memory): Promise<
 
   return {
     columns: Object.fromEntries(await pMap(VIEWS, columns, { concurrency: 3 })),
-    jobViewScope: await jobViewScope(session, memory),
+    jobViewScope: await jobViewScope(session, state),
     jobStates: tally(jobStates),
     channelArns: tally(
-      present(memory.jobs).flatMap(({ channel }) => (channel ? (/^arn:/.test(channel.arn) ? 'ARN' : 'id') : [])),
+      present(state.jobs).flatMap(({ channel }) => (channel ? (/^arn:/.test(channel.arn) ? 'ARN' : 'id') : [])),
     ),
     files: await ask(REPORT_SQL.fileStatuses, (row) => ({
       status: enumerated(row.text('file_status')),
@@ -70,7 +70,7 @@ export async function reportOnSql(session: SqlSession, memory: Memory): Promise<
       keysWithPercent: row.number('with_percent'),
       keysWithSpace: row.number('with_space'),
     })),
-    superuserOrMonitor: memory.sql?.user?.seesAll,
+    superuserOrMonitor: state.sql?.user?.seesAll,
     filesOfOtherUsersSeen: await ask(REPORT_SQL.filesOfOthers, total),
     // With `files`, these show what becomes of good files batched with a bad one, and what outlived a restore.
     jobLoads: await ask(REPORT_SQL.loads, (row) => ({

@@ -1,10 +1,10 @@
-import { withProbe } from '../aws/call.ts';
+import { withAwsCall } from '../aws/call.ts';
 import { openSession } from '../aws/data-api.ts';
 import type { Runtime } from '../aws/runtime.ts';
 import type { Settings } from '../config/settings.ts';
 import { MINUTE_MS } from '../core/time.ts';
 import type { Warehouse } from '../core/warehouse.ts';
-import type { Memory } from '../feeds/kinds.ts';
+import type { WarehouseState } from '../feeds/kinds.ts';
 import { reportOnAws } from './report-aws.ts';
 import { reportOnSql, UNREADABLE } from './report-sql.ts';
 import { enumerated } from './vocabulary.ts';
@@ -19,17 +19,22 @@ export const NOT_ANSWERED = [
 ];
 
 /** What one warehouse shows of the things that AWS leaves undocumented. It is meant to be made public. */
-export function reportOn(runtime: Runtime, warehouse: Warehouse, settings: Settings, memory: Memory): Promise<object> {
-  return withProbe(runtime, warehouse, runtime.now() + TIME_LIMIT_MS, async (probe) => {
-    const session = openSession(probe, settings, memory.warehouse);
-    const { status, patch, baseRpu } = memory.warehouse ?? {};
+export function reportOn(
+  runtime: Runtime,
+  warehouse: Warehouse,
+  settings: Settings,
+  state: WarehouseState,
+): Promise<object> {
+  return withAwsCall(runtime, warehouse, runtime.now() + TIME_LIMIT_MS, async (aws) => {
+    const session = openSession(aws, settings, state.warehouse);
+    const { status, patch, baseRpu } = state.warehouse ?? {};
     return {
       kind: warehouse.kind,
       status: enumerated(status),
       patch,
       baseRpu,
-      sql: memory.sql?.answered ? await reportOnSql(session, memory) : UNREADABLE,
-      aws: await reportOnAws(session, memory),
+      sql: state.sql?.answered ? await reportOnSql(session, state) : UNREADABLE,
+      aws: await reportOnAws(session, state),
     };
   });
 }

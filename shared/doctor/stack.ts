@@ -2,7 +2,7 @@ import { InvokeCommand, LambdaClient } from '@aws-sdk/client-lambda';
 import { listAlarms } from '../alerts/cloudwatch/alarms.ts';
 import { failedCall } from '../aws/call.ts';
 import type { Runtime } from '../aws/runtime.ts';
-import { blindTrial, optional, type Trial } from '../core/diagnostic.ts';
+import { type Diagnostic, diagnosticOfFailure, optional } from '../core/diagnostic.ts';
 import { errorName, UsageError } from '../core/errors.ts';
 import { alarmPrefix, functionName } from '../core/names.ts';
 import { count, nameFirst } from '../core/text.ts';
@@ -12,13 +12,13 @@ import { type Fleet, isOverdue } from '../store/fleet.ts';
 import { readOutages } from '../store/outages.ts';
 import type { Table } from '../store/table.ts';
 import type { DoctorReply, DoctorRequest } from './in-stack.ts';
-import type { WebhookRequest, WebhookTrials } from './webhook.ts';
+import type { WebhookDiagnostics, WebhookRequest } from './webhook.ts';
 
 /** Longer than the function may run, or the SDK would invoke it a second time. */
 const INVOKE_TIMEOUT_MS = 4 * MINUTE_MS;
 
 /** A deployed function's reply, or a trial that says why there is none. */
-type Answer<Reply> = { reply: Reply; failure?: undefined } | { reply?: undefined; failure: Trial };
+type Answer<Reply> = { reply: Reply; failure?: undefined } | { reply?: undefined; failure: Diagnostic };
 
 async function ask<Reply>(
   runtime: Runtime,
@@ -47,17 +47,21 @@ export function askCheckFunction(runtime: Runtime, stage: string, warehouse?: Wa
   return ask(runtime, stage, 'check', { doctor: { warehouse } });
 }
 
-export function askNotifyFunction(runtime: Runtime, stage: string, sendTest: boolean): Promise<Answer<WebhookTrials>> {
+export function askNotifyFunction(
+  runtime: Runtime,
+  stage: string,
+  sendTest: boolean,
+): Promise<Answer<WebhookDiagnostics>> {
   return ask(runtime, stage, 'notify', { doctor: { sendTest } });
 }
 
 /** What the caller may not look at says nothing of the stack. */
-function unseen(name: string, action: string, error: unknown, { home }: Runtime): Trial {
-  return { ...blindTrial(name, failedCall(action, error, home)), verdict: 'unknown' };
+function unseen(name: string, action: string, error: unknown, { home }: Runtime): Diagnostic {
+  return { ...diagnosticOfFailure(name, failedCall(action, error, home)), verdict: 'unknown' };
 }
 
 /** A finished check has used the queue and the table, so this vouches for those permissions. */
-export function tryProgress({ members, tick }: Fleet, expected: Warehouse[], runtime: Runtime): Trial[] {
+export function tryProgress({ members, tick }: Fleet, expected: Warehouse[], runtime: Runtime): Diagnostic[] {
   const name = 'scheduled checks';
   const now = runtime.now();
   if (!tick) return [{ name, verdict: 'unknown', detail: 'None has run yet.', cure: 'Try again in a few minutes.' }];
@@ -70,7 +74,7 @@ export function tryProgress({ members, tick }: Fleet, expected: Warehouse[], run
   const watched = new Set(members.map((each) => warehouseId(each.warehouse)));
   const unwatched = expected.filter((each) => !watched.has(warehouseId(each)));
 
-  const trials: Trial[] = [];
+  const trials: Diagnostic[] = [];
   const fail = (detail: string, cure: string) => trials.push({ name, verdict: 'fail', detail, cure });
   for (const gap of tick.gaps) fail(gap, 'Mend that, or list the warehouses in the configuration and deploy.');
   if (overdue.length > 0) fail(`${names(overdue)} is overdue.`, 'Read the log of the check function.');
@@ -80,18 +84,18 @@ export function tryProgress({ members, tick }: Fleet, expected: Warehouse[], run
 }
 
 /** What the schedule met in each account and Region on its last run. An account out of reach is told elsewhere. */
-export function trailTrials({ tick }: Fleet): Trial[] {
+export function diagnoseCloudTrail({ tick }: Fleet): Diagnostic[] {
   const name = "CloudTrail's history, as the schedule's role";
-  return Object.entries(tick?.trails ?? {}).flatMap(([place, { failure }]): Trial[] => {
+  return Object.entries(tick?.trails ?? {}).flatMap(([place, { failure }]): Diagnostic[] => {
     if (!failure) return [{ name, verdict: 'pass', detail: `read in ${place}` }];
     if (failure.unreachable) return [];
     const cure = 'The template grants this, so look for a service control policy or an old member stack.';
-    const trial = blindTrial(name, { ...failure, cause: `In ${place}, ${failure.cause}`, cure });
-    return [optional(trial, 'Until then a restore may go unnoticed.')];
+    const diagnostic = diagnosticOfFailure(name, { ...failure, cause: `In ${place}, ${failure.cause}`, cure });
+    return [optional(diagnostic, 'Until then a restore may go unnoticed.')];
   });
 }
 
-export async function tryMonitorAlarms(runtime: Runtime, stage: string): Promise<Trial> {
+export async function tryMonitorAlarms(runtime: Runtime, stage: string): Promise<Diagnostic> {
   const name = "the monitor's own alarms";
   const prefix = alarmPrefix(stage, 'monitor');
   try {
@@ -109,7 +113,7 @@ export async function tryMonitorAlarms(runtime: Runtime, stage: string): Promise
 }
 
 /** What the notifier has met with real messages, which an empty one may not show. */
-export async function deliveryFailures(table: Table): Promise<Map<string, Trial>> {
+export async function deliveryFailures(table: Table): Promise<Map<string, Diagnostic>> {
   const outages = await readOutages(table);
   const cure = "Mend the webhook, or let the notify role use the parameter's KMS key. The next check tries again.";
   return new Map(

@@ -1,7 +1,7 @@
 import { postToSlack } from '../alerts/slack/post.ts';
 import type { Runtime } from '../aws/runtime.ts';
 import { allDestinations } from '../config/settings.ts';
-import type { Trial } from '../core/diagnostic.ts';
+import type { Diagnostic } from '../core/diagnostic.ts';
 
 /** What `doctor` invokes the notify function with. */
 export interface WebhookRequest {
@@ -9,7 +9,7 @@ export interface WebhookRequest {
 }
 
 /** By destination. */
-export type WebhookTrials = Record<string, Trial>;
+export type WebhookDiagnostics = Record<string, Diagnostic>;
 
 export const TEST_TEXT = 'A test from `ingest-watch doctor`. Nothing is wrong, and alerts will arrive here.';
 
@@ -21,7 +21,7 @@ const IF_REFUSED = {
 
 type Identity = keyof typeof IF_REFUSED;
 
-async function tryWebhook(runtime: Runtime, destination: string, sendTest: boolean, as: Identity): Promise<Trial> {
+async function tryWebhook(runtime: Runtime, destination: string, sendTest: boolean, as: Identity): Promise<Diagnostic> {
   const name = 'Slack webhook';
   const failure = await postToSlack(runtime, destination, { text: sendTest ? TEST_TEXT : '' });
   if (!failure) return { name, verdict: 'pass', detail: `${destination} took a test message` };
@@ -39,7 +39,7 @@ async function tryWebhook(runtime: Runtime, destination: string, sendTest: boole
   return { name, verdict: 'fail', detail, cure: 'Put a working incoming webhook in it.', commands: [command] };
 }
 
-export async function tryWebhooks(runtime: Runtime, sendTest: boolean, as: Identity): Promise<WebhookTrials> {
+export async function tryWebhooks(runtime: Runtime, sendTest: boolean, as: Identity): Promise<WebhookDiagnostics> {
   const tries = allDestinations(runtime.config).map(async (each) => [
     each,
     await tryWebhook(runtime, each, sendTest, as),

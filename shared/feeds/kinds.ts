@@ -2,7 +2,7 @@
 
 import type { Subject } from '../core/finding.ts';
 import type { FeedKindName } from '../core/subject-kinds.ts';
-import { NEW_CADENCE } from '../sql-budget/sql-budget.ts';
+import { NEW_SQL_BUDGET } from '../sql-budget/sql-budget.ts';
 import { autoCopy } from './auto-copy/auto-copy.ts';
 import type { FeedKind } from './interface/feed-kind.ts';
 import type { CommonState } from './interface/state.ts';
@@ -16,14 +16,14 @@ export const KINDS = {
 type Slices = { [Name in FeedKindName]: (slice: (typeof KINDS)[Name]['empty']) => void }[FeedKindName];
 
 /** All that is known of one warehouse: the common state, and the keys of every kind. */
-export type Memory = CommonState & (Slices extends (all: infer All) => void ? All : never);
+export type WarehouseState = CommonState & (Slices extends (all: infer All) => void ? All : never);
 
-export type AnyKind = Omit<FeedKind<Memory>, 'empty'> & { empty: Partial<Memory> };
+export type AnyKind = Omit<FeedKind<WarehouseState>, 'empty'> & { empty: Partial<WarehouseState> };
 
 export const ALL_KINDS: AnyKind[] = Object.values(KINDS);
 
-export function emptyMemory(): Memory {
-  const common: CommonState = { integrations: { versions: [] }, cadence: NEW_CADENCE };
+export function emptyState(): WarehouseState {
+  const common: CommonState = { integrations: { versions: [] }, sqlBudget: NEW_SQL_BUDGET };
   return Object.assign(common, ...ALL_KINDS.map((kind) => kind.empty));
 }
 

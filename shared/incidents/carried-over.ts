@@ -1,5 +1,5 @@
 import { type Finding, sameSubject } from '../core/finding.ts';
-import type { Decisions } from '../core/operator-actions.ts';
+import type { OperatorActions } from '../core/operator-actions.ts';
 import type { Judgement, Report } from '../core/report.ts';
 import { followIncidents } from './follow.ts';
 import { settleForgotten } from './found-again.ts';
@@ -18,7 +18,7 @@ function asLastSeen(incident: Incident): Finding {
 export function withIncidentsCarriedOver(
   judgement: Judgement,
   log: IncidentLog,
-  decisions: Decisions,
+  operatorActions: OperatorActions,
   narrowed: boolean,
 ): Report {
   const { report } = judgement;
@@ -26,7 +26,7 @@ export function withIncidentsCarriedOver(
     ...report.feeds,
     ...report.integrations.map(({ name }) => ({ kind: 'integration', name }) as const),
   ];
-  const unproven = settleForgotten(followIncidents(log, judgement, decisions).steps, report, decisions)
+  const unproven = settleForgotten(followIncidents(log, judgement, operatorActions).steps, report, operatorActions)
     .map(({ incident }) => incident)
     // Blindness is the stack's own, and says nothing of what the caller could see.
     .filter((each) => isOpen(each) && each.latest === 'unknown' && each.finding.code !== 'cannot-see')

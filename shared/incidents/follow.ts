@@ -1,12 +1,13 @@
 import { CATALOGUE } from '../core/catalogue.ts';
 import { type Assessment, type Finding, sameSubject, subjectKey } from '../core/finding.ts';
-import type { Acknowledgement, Decisions } from '../core/operator-actions.ts';
+import type { Acknowledgement, OperatorActions } from '../core/operator-actions.ts';
 import type { Judgement } from '../core/report.ts';
 import { HOUR_MS, type Instant } from '../core/time.ts';
 import {
   type Ending,
   extentOf,
   type Incident,
+  type IncidentChange,
   type IncidentLog,
   isFlapping,
   isNotice,
@@ -15,30 +16,29 @@ import {
   type News,
   questionKey,
   SETTLE_MS,
-  type Step,
 } from './incident.ts';
 
-interface Check extends Judgement {
-  decisions: Decisions;
+interface CheckOutcome extends Judgement {
+  operatorActions: OperatorActions;
   before: Incident[];
   now: Instant;
 }
 
-function ackOf({ code, subject }: Finding, { decisions }: Check): Acknowledgement | undefined {
+function ackOf({ code, subject }: Finding, { operatorActions }: CheckOutcome): Acknowledgement | undefined {
   if (!CATALOGUE[code].acknowledgeable) return undefined;
-  return decisions.acknowledgements.find((each) => sameSubject(each.subject, subject));
+  return operatorActions.acknowledgements.find((each) => sameSubject(each.subject, subject));
 }
 
-function freshAckOf(incident: Incident, check: Check): Acknowledgement | undefined {
+function freshAckOf(incident: Incident, check: CheckOutcome): Acknowledgement | undefined {
   const ack = ackOf(incident.finding, check);
   return ack?.at === incident.outlivedAck ? undefined : ack;
 }
 
-function end(incident: Incident, ending: Ending): Step {
+function end(incident: Incident, ending: Ending): IncidentChange {
   return { incident: { ...incident, ending }, news: 'ended' };
 }
 
-function endingOfSuspicion({ finding }: Incident, { report, before, now }: Check): Ending {
+function endingOfSuspicion({ finding }: Incident, { report, before, now }: CheckOutcome): Ending {
   const isOldNews = (found: Finding) =>
     before.some(
       (each) =>
@@ -54,7 +54,7 @@ function endingOfSuspicion({ finding }: Incident, { report, before, now }: Check
 }
 
 /** It was seen to be untrue or, with `harmless`, to be no more than `info`. */
-function subside(incident: Incident, check: Check, harmless?: Finding): Step {
+function subside(incident: Incident, check: CheckOutcome, harmless?: Finding): IncidentChange {
   const { now } = check;
   const ack = freshAckOf(incident, check);
   if (ack) return end(incident, { how: 'acknowledged', at: now, by: ack });
@@ -90,7 +90,7 @@ function stillTold(news: Incident['news'], finding: Finding): Incident['news'] {
   return { ...news, extent: Math.min(news.extent, extentOf(finding)), members };
 }
 
-function persist(before: Incident, finding: Finding, check: Check): Step {
+function persist(before: Incident, finding: Finding, check: CheckOutcome): IncidentChange {
   const { now } = check;
   const critical = finding.severity === 'critical';
   const ack = freshAckOf(before, check);
@@ -119,7 +119,7 @@ function persist(before: Incident, finding: Finding, check: Check): Step {
 }
 
 /** Nothing shows that it is over, so only a person's word can end it. */
-function stayOpen(incident: Incident, check: Check, whyOpen: string | undefined): Step {
+function stayOpen(incident: Incident, check: CheckOutcome, whyOpen: string | undefined): IncidentChange {
   const ack = freshAckOf(incident, check);
   if (ack && !incident.suspected && ack.through >= incident.lastFiringAt) {
     return end(incident, { how: 'acknowledged', at: check.now, by: ack });
@@ -127,10 +127,10 @@ function stayOpen(incident: Incident, check: Check, whyOpen: string | undefined)
   return { incident: { ...incident, latest: 'unknown', whyOpen } };
 }
 
-function follow(incident: Incident, assessment: Assessment | undefined, check: Check): Step {
+function follow(incident: Incident, assessment: Assessment | undefined, check: CheckOutcome): IncidentChange {
   const { subject } = incident.finding;
   if (check.retired.some((each) => sameSubject(each, subject))) {
-    const { retirements } = check.decisions;
+    const { retirements } = check.operatorActions;
     const by = retirements.find((each) => sameSubject(each.subject, subject));
     const whole = retirements.find((each) => each.subject.kind === 'warehouse');
     return end(incident, { how: 'retired', at: check.now, by: by ?? whole });
@@ -155,7 +155,7 @@ function follow(incident: Incident, assessment: Assessment | undefined, check: C
   return finding.severity === 'info' ? subside(incident, check, finding) : persist(incident, finding, check);
 }
 
-function open(finding: Finding, previous: Incident | undefined, check: Check): Step {
+function open(finding: Finding, previous: Incident | undefined, check: CheckOutcome): IncidentChange {
   const { now, report } = check;
   const { subject } = finding;
   const ending = previous?.ending;
@@ -187,14 +187,14 @@ function isNewNotice({ since, subject }: Finding, previous: Incident | undefined
 export function followIncidents(
   log: IncidentLog,
   judgement: Judgement,
-  decisions: Decisions,
-): { steps: Step[]; pending: IncidentLog['pending'] } {
-  const check = { ...judgement, decisions, before: log.incidents, now: judgement.report.checkedAt };
+  operatorActions: OperatorActions,
+): { steps: IncidentChange[]; pending: IncidentLog['pending'] } {
+  const check = { ...judgement, operatorActions, before: log.incidents, now: judgement.report.checkedAt };
   const answers = new Map(check.assessments.map((each) => [questionKey(each), each]));
   const newest = new Map(log.incidents.map((each) => [questionKey(each.finding), each]));
   const retired = new Set(check.retired.map(subjectKey));
 
-  const steps = log.incidents.map((incident): Step => {
+  const steps = log.incidents.map((incident): IncidentChange => {
     const assessment = answers.get(questionKey(incident.finding));
     if (isOpen(incident)) return follow(incident, assessment, check);
     const stillShown = assessment?.state === 'firing' && newest.get(questionKey(assessment)) === incident;

@@ -2,7 +2,7 @@ import { CATALOGUE } from '../core/catalogue.ts';
 import { type Assessment, type Finding, firing, type Subject } from '../core/finding.ts';
 import { nameFirst } from '../core/text.ts';
 import type { Instant } from '../core/time.ts';
-import type { Memory } from '../feeds/kinds.ts';
+import type { WarehouseState } from '../feeds/kinds.ts';
 import { EMPTY_LOG, extentOf, type Incident, type IncidentLog, isOpen, questionKey } from './incident.ts';
 
 /** The least that must be known of an incident to keep it open. */
@@ -45,19 +45,19 @@ export function openProblems(incidents: Incident[]): OpenProblem[] {
 }
 
 /** Adds to what a state is known to have lost. */
-export function withLoss<State extends { memory: Memory; loss?: Loss }>(
-  state: State,
+export function withLoss<State extends { state: WarehouseState; loss?: Loss }>(
+  watchState: State,
   now: Instant,
   { what, open, ledgers }: Pick<Loss, 'open' | 'ledgers'> & { what: string },
 ): State {
-  const before = state.loss;
+  const before = watchState.loss;
   const loss: Loss = {
     at: before?.at ?? now,
     what: [...new Set([...(before?.what ?? []), what])],
     open: open ?? before?.open,
     ledgers: ledgers || before?.ledgers,
   };
-  return { ...state, loss, memory: ledgers ? { ...state.memory, lostAt: now } : state.memory };
+  return { ...watchState, loss, state: ledgers ? { ...watchState.state, lostAt: now } : watchState.state };
 }
 
 export function lossNotice({ at, what }: Loss, warehouse: Subject): Assessment {
@@ -100,8 +100,8 @@ function reopen(
 }
 
 /** The log for a check to go on from. After a loss, all that was open is open still. */
-export function logToContinue({ view, loss }: { view?: { log: IncidentLog }; loss?: Loss }): IncidentLog {
-  const log = view?.log ?? EMPTY_LOG;
+export function logToContinue({ lastResult, loss }: { lastResult?: { log: IncidentLog }; loss?: Loss }): IncidentLog {
+  const log = lastResult?.log ?? EMPTY_LOG;
   if (!loss) return log;
   const { at, open = [], ledgers } = loss;
   // Receipts outlive a log. Checks are fewer than milliseconds, so no receipt can be as high as the time.

@@ -1,14 +1,22 @@
 import { sameSubject } from '../core/finding.ts';
-import type { Decisions } from '../core/operator-actions.ts';
+import type { OperatorActions } from '../core/operator-actions.ts';
 import type { Report } from '../core/report.ts';
 import type { Instant } from '../core/time.ts';
 import { keyOfIncident } from './alarm-keys.ts';
-import { type Ending, extentOf, type Incident, isCritical, isOpen, questionKey, type Step } from './incident.ts';
+import {
+  type Ending,
+  extentOf,
+  type Incident,
+  type IncidentChange,
+  isCritical,
+  isOpen,
+  questionKey,
+} from './incident.ts';
 
 type Forgotten = NonNullable<Incident['forgotten']>;
 
 /** A problem that began after the first look since the loss is another one, and so is one of fewer files. */
-function isFound(incident: Incident, forgotten: Forgotten, steps: Step[], report: Report): boolean {
+function isFound(incident: Incident, forgotten: Forgotten, steps: IncidentChange[], report: Report): boolean {
   const isOldEnough = (since: Instant) => since <= (forgotten.lookedAt ?? report.checkedAt);
   if (incident.alarm) {
     return steps.some(
@@ -30,22 +38,33 @@ function isFound(incident: Incident, forgotten: Forgotten, steps: Step[], report
   );
 }
 
-function wordOn({ finding }: Incident, { at }: Forgotten, decisions: Decisions, now: Instant): Ending | undefined {
-  const ack = decisions.acknowledgements.find(
+function wordOn(
+  { finding }: Incident,
+  { at }: Forgotten,
+  operatorActions: OperatorActions,
+  now: Instant,
+): Ending | undefined {
+  const ack = operatorActions.acknowledgements.find(
     (each) => sameSubject(each.subject, finding.subject) && each.through >= at,
   );
   if (ack) return { how: 'acknowledged', at: now, by: ack };
-  const retirement = decisions.retirements.find((each) => sameSubject(each.subject, finding.subject) && each.at >= at);
+  const retirement = operatorActions.retirements.find(
+    (each) => sameSubject(each.subject, finding.subject) && each.at >= at,
+  );
   return retirement && { how: 'retired', at: now, by: retirement };
 }
 
 /** An incident whose proof was lost becomes an ordinary one when it is found again. Until then only a person ends it. */
-export function settleForgotten(steps: Step[], report: Report, decisions: Decisions): Step[] {
+export function settleForgotten(
+  steps: IncidentChange[],
+  report: Report,
+  operatorActions: OperatorActions,
+): IncidentChange[] {
   const now = report.checkedAt;
-  return steps.map((step): Step => {
+  return steps.map((step): IncidentChange => {
     const { forgotten, ...incident } = step.incident;
     if (!forgotten || !isOpen(incident)) return step;
-    const word = wordOn(incident, forgotten, decisions, now);
+    const word = wordOn(incident, forgotten, operatorActions, now);
     const found = isFound(incident, forgotten, steps, report);
     if (incident.latest === 'unknown' && (word || found)) {
       return { incident: { ...incident, ending: word ?? { how: 'found', at: now } }, news: 'ended' };

@@ -1,4 +1,4 @@
-import { type Incident, isCritical, isOpen, type Step } from './incident.ts';
+import { type Incident, type IncidentChange, isCritical, isOpen } from './incident.ts';
 
 /** An alarm that is already firing could not page for this one. */
 function firstFreeAlarm({ finding }: Incident, before: Incident[]): number {
@@ -10,7 +10,7 @@ function firstFreeAlarm({ finding }: Incident, before: Incident[]): number {
 }
 
 /** The first new problem that a suspicion has just been traced to, provided that the suspicion was paging. */
-function heirOf({ incident, news }: Step, opened: Incident[]): Incident | undefined {
+function heirOf({ incident, news }: IncidentChange, opened: Incident[]): Incident | undefined {
   const { ending, finding, silenced, pageHold } = incident;
   if (news !== 'ended' || ending?.how !== 'traced' || silenced || pageHold || finding.severity !== 'critical')
     return undefined;
@@ -20,7 +20,7 @@ function heirOf({ incident, news }: Step, opened: Incident[]): Incident | undefi
 }
 
 /** Gives each new suspicion about the warehouse an alarm, and leaves a traced one's page open for its feed. */
-export function withSuspicionAlarms(steps: Step[], before: Incident[]): Step[] {
+export function withSuspicionAlarms(steps: IncidentChange[], before: Incident[]): IncidentChange[] {
   const opened = steps.filter((step) => step.news === 'opened').map((step) => step.incident);
   const alarms = new Map<Incident, number | undefined>();
   for (const each of opened) {

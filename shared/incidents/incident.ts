@@ -70,7 +70,7 @@ export interface Incident {
 }
 
 /** An incident after a check, and what about it is worth telling. */
-export interface Step {
+export interface IncidentChange {
   incident: Incident;
   news?: News;
 }

@@ -1,10 +1,10 @@
 import type { Finding } from '../core/finding.ts';
 import type { Instant } from '../core/time.ts';
 import { keyOfIncident } from './alarm-keys.ts';
-import { type Incident, isCritical, isPaging, questionKey, type Step } from './incident.ts';
+import { type Incident, type IncidentChange, isCritical, isPaging, questionKey } from './incident.ts';
 
 /** The suspicion that has just been traced to this incident. */
-function suspicionBehind({ finding }: Incident, steps: Step[]): Incident | undefined {
+function suspicionBehind({ finding }: Incident, steps: IncidentChange[]): Incident | undefined {
   return steps.find(
     ({ incident: { ending, finding: suspected }, news }) =>
       news === 'ended' &&
@@ -19,16 +19,16 @@ function suspicionBehind({ finding }: Incident, steps: Step[]): Incident | undef
  * taken back, since the alarm would then claim a recovery.
  */
 export function withPageHolds(
-  steps: Step[],
+  steps: IncidentChange[],
   before: Incident[],
   delayMsOf: (finding: Finding) => number,
   now: Instant,
-): Step[] {
+): IncidentChange[] {
   const paging = before.filter(isPaging);
   const wasPaging = new Set(paging.map(({ finding }) => questionKey(finding)));
   const foundFiring = new Set(paging.map(({ alarm }) => alarm));
 
-  return steps.map((step): Step => {
+  return steps.map((step): IncidentChange => {
     if (step.incident.ending) return step;
     const { pageHold, ...incident } = step.incident;
     const isHeir = step.news === 'opened' && !incident.suspected && incident.suspicionAlarm !== undefined;

@@ -1,6 +1,6 @@
 import { CATALOGUE, SEVERITY_RANK } from '../core/catalogue.ts';
 import { type Finding, sameSubject } from '../core/finding.ts';
-import type { Decisions } from '../core/operator-actions.ts';
+import type { OperatorActions } from '../core/operator-actions.ts';
 import type { Judgement, Report } from '../core/report.ts';
 import { SUBJECT_KINDS } from '../core/subject-kinds.ts';
 import { DAY_MS, type Instant } from '../core/time.ts';
@@ -10,6 +10,7 @@ import { withSuspicionAlarms } from './handover.ts';
 import {
   extentOf,
   type Incident,
+  type IncidentChange,
   type IncidentLog,
   isCritical,
   isNotice,
@@ -18,7 +19,6 @@ import {
   type Receipts,
   SETTLE_MS,
   type Silence,
-  type Step,
 } from './incident.ts';
 import { withPageHolds } from './page-hold.ts';
 
@@ -27,14 +27,14 @@ const MAX_ENDED_KEPT = 1000;
 /** A notice is remembered, so as not to be told again, for longer than Redshift remembers its cause. */
 const NOTICE_KEPT_MS = 8 * DAY_MS;
 
-export interface Circumstances {
+export interface IncidentRules {
   /** Everyone who may be told, and those of them who are to hear of an incident. */
   destinations: string[];
   destinationsOf(incident: Incident): string[];
   remindEveryMs: number;
   /** How long a critical problem must last before it pages. */
   pageAfterMs(finding: Finding): number;
-  decisions: Decisions;
+  operatorActions: OperatorActions;
   silences: Silence[];
   receipts: Receipts;
 }
@@ -54,7 +54,7 @@ function silenceOf(incident: Incident, report: Report, silences: Silence[]): Sil
   );
 }
 
-function applySilence({ incident, news }: Step, report: Report, silences: Silence[]): Step {
+function applySilence({ incident, news }: IncidentChange, report: Report, silences: Silence[]): IncidentChange {
   if (incident.ending) return { incident, news };
   const silenced = silenceOf(incident, report, silences) !== undefined;
   const lifted = incident.silenced && isOpen(incident) && incident.latest !== 'muted' ? 'unsilenced' : undefined;
@@ -74,8 +74,8 @@ function explains(tables: Incident, attention: Incident, { sql }: Report): boole
 }
 
 /** When one reminder is due, those that soon would be go with it, so that a warehouse has one message a period. */
-function withReminders(steps: Step[], everyMs: number, now: Instant): Step[] {
-  const quietFor = ({ incident, news }: Step) => {
+function withReminders(steps: IncidentChange[], everyMs: number, now: Instant): IncidentChange[] {
+  const quietFor = ({ incident, news }: IncidentChange) => {
     const speaks = isCritical(incident) && !incident.silenced && incident.latest !== 'muted';
     return speaks && !news ? now - incident.news.at : 0;
   };
@@ -83,7 +83,7 @@ function withReminders(steps: Step[], everyMs: number, now: Instant): Step[] {
   return steps.map((step) => (quietFor(step) >= everyMs / 2 ? { ...step, news: 'reminder' } : step));
 }
 
-function forget(incidents: Incident[], { destinations, receipts }: Circumstances, now: Instant): Incident[] {
+function forget(incidents: Incident[], { destinations, receipts }: IncidentRules, now: Instant): Incident[] {
   const surplus = new Set(incidents.filter((each) => each.ending).slice(0, -MAX_ENDED_KEPT));
   return incidents.filter((incident) => {
     if (isOpen(incident)) return true;
@@ -96,13 +96,13 @@ function forget(incidents: Incident[], { destinations, receipts }: Circumstances
 }
 
 /** The incidents of a warehouse after a check, with all news numbered and addressed. */
-export function updateIncidents(log: IncidentLog, judgement: Judgement, circumstances: Circumstances): IncidentLog {
+export function updateIncidents(log: IncidentLog, judgement: Judgement, rules: IncidentRules): IncidentLog {
   const { report } = judgement;
-  const { destinationsOf, remindEveryMs, pageAfterMs, decisions, silences } = circumstances;
+  const { destinationsOf, remindEveryMs, pageAfterMs, operatorActions, silences } = rules;
   const now = report.checkedAt;
   const sequence = log.sequence + 1;
-  const followed = followIncidents(log, judgement, decisions);
-  const moved = settleForgotten(withSuspicionAlarms(followed.steps, log.incidents), report, decisions);
+  const followed = followIncidents(log, judgement, operatorActions);
+  const moved = settleForgotten(withSuspicionAlarms(followed.steps, log.incidents), report, operatorActions);
   const steps = withPageHolds(moved, log.incidents, pageAfterMs, now).map((step) =>
     applySilence(step, report, silences),
   );
@@ -123,7 +123,7 @@ export function updateIncidents(log: IncidentLog, judgement: Judgement, circumst
       audience: { ...Object.fromEntries(joining.map((each) => [each, sequence])), ...incident.audience },
     };
   });
-  return { sequence, pending: followed.pending, incidents: forget(incidents, circumstances, now) };
+  return { sequence, pending: followed.pending, incidents: forget(incidents, rules, now) };
 }
 
 export function destinationsOwed({ incidents }: IncidentLog, destinations: string[], receipts: Receipts): string[] {

@@ -2,7 +2,7 @@ import { CATALOGUE, type Code } from '../core/catalogue.ts';
 import { type Assessment, type Subject, subjectKey } from '../core/finding.ts';
 import { DAY_MS, HOUR_MS, type Instant, MINUTE_MS } from '../core/time.ts';
 import { currentRestore, type Restore, type RestoreState } from './restore.ts';
-import type { Reason, Result } from './result.ts';
+import type { Reason, RestoreResult } from './result.ts';
 
 /** After this, a restore with no verdict excuses nothing. */
 const UNJUDGED_MUTE_MS = 2 * HOUR_MS;
@@ -24,7 +24,7 @@ const EXPLAINS: Partial<Record<Reason, (code: Code) => boolean | undefined>> = {
 };
 
 /** Whether an ordinary finding has paged for this failure, so that the verdict must not page again. */
-export function hasAlerted(result: Result, restore: Restore): boolean {
+export function hasAlerted(result: RestoreResult, restore: Restore): boolean {
   const { subject, integration, reason, evidence, alertsByItself } = result;
   // Only for these does the ordinary finding last as long as the failure.
   const hasLastingSymptom = reason.startsWith('integration') || evidence.change === 'gone';
@@ -32,7 +32,7 @@ export function hasAlerted(result: Result, restore: Restore): boolean {
   return alertsByItself === true || (paged && hasLastingSymptom);
 }
 
-function explains(result: Result, code: Code, subject: Subject, now: Instant): boolean {
+function explains(result: RestoreResult, code: Code, subject: Subject, now: Instant): boolean {
   const { dueAt = Infinity, acknowledgedAt = Infinity } = result;
   const isOwn = subjectKey(subject) === subjectKey(result.subject);
   const isItsIntegration = subject.kind === 'integration' && subject.name === result.integration;
@@ -42,8 +42,8 @@ function explains(result: Result, code: Code, subject: Subject, now: Instant): b
 }
 
 /** Mutes what a restore is expected to cause, and what its verdict reports. One cause is one page. */
-export function muteRestoreSymptoms(memory: RestoreState, assessments: Assessment[], now: Instant): Assessment[] {
-  const [last, restore] = [memory.restores?.at(-1), currentRestore(memory)];
+export function muteRestoreSymptoms(state: RestoreState, assessments: Assessment[], now: Instant): Assessment[] {
+  const [last, restore] = [state.restores?.at(-1), currentRestore(state)];
   if (!last) return assessments;
 
   function isMuted({ code, subject }: Assessment): boolean {

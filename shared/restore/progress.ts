@@ -1,11 +1,11 @@
-import type { Budget } from '../config/settings.ts';
+import type { BudgetSettings } from '../config/settings.ts';
 import { subjectKey } from '../core/finding.ts';
-import { SURELY_KEPT_MS } from '../core/limits.ts';
+import { HISTORY_KEPT_MS } from '../core/limits.ts';
 import type { Acknowledgement } from '../core/operator-actions.ts';
 import { type Instant, latest, MINUTE_MS } from '../core/time.ts';
 import { usdPerLook } from '../sql-budget/allowance.ts';
 import { CALL_DELAY_MS, isOver, type Restore } from './restore.ts';
-import { isOpenFailure, isPending, type Result, worstFirst, worstVerdict } from './result.ts';
+import { isOpenFailure, isPending, type RestoreResult, worstFirst, worstVerdict } from './result.ts';
 
 /** The first look, and one each for when the time for files and for tables runs out. */
 const MIN_LOOKS = 3;
@@ -13,7 +13,7 @@ const MAX_LOOKS = 8;
 const FIRST_GAP_MS = 10 * MINUTE_MS;
 
 /** One restore may cost what one day's looks may. */
-export function looksPerRestore(budget: Budget, baseRpu?: number): number {
+export function looksPerRestore(budget: BudgetSettings, baseRpu?: number): number {
   const affordable = Math.floor(budget.usdPerDay / usdPerLook(budget, baseRpu) + 1e-9);
   return Math.max(MIN_LOOKS, Math.min(MAX_LOOKS, affordable));
 }
@@ -27,13 +27,19 @@ export function canBeJudged(restore: Restore, now: Instant): boolean {
 export function isFollowed({ results, startedAt }: Restore, now: Instant): boolean {
   if (!results) return true;
   if (results.some((each) => isOpenFailure(each) || isPending(each) || each.unmended)) return true;
-  return now - startedAt < SURELY_KEPT_MS && results.some((each) => each.awaits || each.unaccounted || each.isAccepted);
+  return (
+    now - startedAt < HISTORY_KEPT_MS && results.some((each) => each.awaits || each.unaccounted || each.isAccepted)
+  );
 }
 
 /** Why the restore is worth a look from its own budget now, if it is. The gaps between looks double. */
 export function whyLookAtRestore(
   restore: Restore,
-  { limit, sqlAsOf, hasNewDelivery }: { limit: number; sqlAsOf?: Instant; hasNewDelivery(result: Result): boolean },
+  {
+    limit,
+    sqlAsOf,
+    hasNewDelivery,
+  }: { limit: number; sqlAsOf?: Instant; hasNewDelivery(result: RestoreResult): boolean },
   now: Instant,
 ): string | undefined {
   const { results, paidLooks } = restore;
@@ -55,8 +61,8 @@ export function whyLookAtRestore(
 }
 
 /** A feed that has passed stays passed, and one that has failed is not mended by going out of sight. */
-export function carryOver(before: Result[], fresh: Result[]): Result[] {
-  const keyOf = (each: Result) => subjectKey(each.subject);
+export function carryOver(before: RestoreResult[], fresh: RestoreResult[]): RestoreResult[] {
+  const keyOf = (each: RestoreResult) => subjectKey(each.subject);
   const unseen = new Set(fresh.filter((each) => each.awaits === 'sight').map(keyOf));
   const present = new Set(fresh.map(keyOf));
   const kept = before.filter(
@@ -72,10 +78,15 @@ export function carryOver(before: Result[], fresh: Result[]): Result[] {
 }
 
 /** Dates each result from when it was first reached, and applies an acknowledgement to the failures that it saw. */
-export function withDecisions(results: Result[], before: Result[], ack: Acknowledgement | undefined, now: Instant) {
-  const keyOf = (each: Result) => `${each.reason} ${subjectKey(each.subject)}`;
+export function withDecisions(
+  results: RestoreResult[],
+  before: RestoreResult[],
+  ack: Acknowledgement | undefined,
+  now: Instant,
+) {
+  const keyOf = (each: RestoreResult) => `${each.reason} ${subjectKey(each.subject)}`;
   const earlier = new Map(before.map((each) => [keyOf(each), each]));
-  return results.map((each): Result => {
+  return results.map((each): RestoreResult => {
     const { foundAt = now, acknowledgedAt } = earlier.get(keyOf(each)) ?? {};
     if (each.isAccepted === false)
       return { ...each, foundAt: acknowledgedAt ? now : foundAt, acknowledgedAt: undefined };
@@ -86,11 +97,11 @@ export function withDecisions(results: Result[], before: Result[], ack: Acknowle
 
 /** Marks the results that follow a failure without showing it to be over. `before` may be an earlier restore's. */
 export function withUnmended(
-  results: Result[],
-  before: Result[],
-  isOwed: (result: Result) => boolean,
+  results: RestoreResult[],
+  before: RestoreResult[],
+  isOwed: (result: RestoreResult) => boolean,
   ack: Acknowledgement | undefined,
-): Result[] {
+): RestoreResult[] {
   const unended = before.filter(
     (each) => (isOpenFailure(each) || each.unmended) && (each.foundAt ?? 0) > (ack?.through ?? 0),
   );
@@ -103,7 +114,11 @@ export function withUnmended(
   });
 }
 
-export function conclusionOf(results: Result[], before: Restore['conclusion'], now: Instant): Restore['conclusion'] {
+export function conclusionOf(
+  results: RestoreResult[],
+  before: Restore['conclusion'],
+  now: Instant,
+): Restore['conclusion'] {
   const verdict = worstVerdict(results);
   const isEarly = verdict !== 'fail' && results.some((each) => each.reason === 'catching-up');
   if (results.length === 0 || isEarly || verdict === before?.verdict) return before;
@@ -111,6 +126,6 @@ export function conclusionOf(results: Result[], before: Restore['conclusion'], n
 }
 
 /** When the last feed had caught up, if all have. */
-export function recoveredAt({ endedAt }: Restore, results: Result[]): Instant | undefined {
+export function recoveredAt({ endedAt }: Restore, results: RestoreResult[]): Instant | undefined {
   return worstVerdict(results) === 'pass' ? latest([endedAt, ...results.map((each) => each.caughtUpAt)]) : undefined;
 }

@@ -1,13 +1,13 @@
-import type { Blindness } from '../core/reading.ts';
+import type { ReadFailure } from '../core/reading.ts';
 import { HOUR_MS, type Instant, MINUTE_MS } from '../core/time.ts';
-import type { Result, Verdict } from './result.ts';
+import type { RestoreResult, Verdict } from './result.ts';
 import type { Rewind } from './rewinds.ts';
 
 /** How long a job gets to load anything again after a restore. */
 export const NO_PROGRESS_MS = HOUR_MS;
 
 /** As the caller named it. */
-export interface Source {
+export interface RestoreSource {
   kind: 'snapshot' | 'recovery point';
   /** A name, an id or an ARN. */
   name: string;
@@ -25,7 +25,7 @@ export interface RestoreCall {
   id: string;
   at: Instant;
   by?: string;
-  source?: Source;
+  source?: RestoreSource;
   optedOut: boolean;
   /** Set for a table restore, which leaves ingestion alone. */
   table?: string;
@@ -41,7 +41,7 @@ export interface Restore {
   call?: RestoreCall;
   noticedAt: Instant;
   snapshot?: Snapshot;
-  snapshotGap?: Blindness;
+  snapshotGap?: ReadFailure;
   /** When AWS said that it ended, and when a check first found it over. */
   endedAt?: Instant;
   seenOverAt?: Instant;
@@ -56,12 +56,12 @@ export interface Restore {
   alreadyAlerted: string[];
   paidLooks: Instant[];
   /** The first look after it that showed the definitions which it may have reverted. */
-  jobsSeenAt?: Instant;
+  definitionsReadAt?: Instant;
   /** By the name of each feed whose data it may have lost without trace. */
   unaccounted?: Record<string, Unaccounted>;
   /** SQL has answered since it ended. */
   looked?: true;
-  results?: Result[];
+  results?: RestoreResult[];
   /** Set once nothing is catching up any more, or something has failed. */
   conclusion?: { verdict: Verdict; at: Instant; afterFailure: boolean };
 }
@@ -72,20 +72,20 @@ export interface RestoreState {
   restores?: Restore[];
   tableRestore?: RestoreCall;
   /** Why the schedule has for some time been unable to read CloudTrail's history. */
-  trailGap?: Blindness & { since: Instant };
+  trailGap?: ReadFailure & { since: Instant };
 }
 
 /** The restore that the warehouse's data now descends from. */
-export function currentRestore(memory: RestoreState): Restore | undefined {
-  return memory.restores?.findLast((each) => !each.failed);
+export function currentRestore(state: RestoreState): Restore | undefined {
+  return state.restores?.findLast((each) => !each.failed);
 }
 
 export function withRestore<State extends RestoreState>(
-  memory: State,
+  state: State,
   before: Restore,
   changes: Partial<Restore>,
 ): State {
-  return { ...memory, restores: memory.restores?.map((each) => (each === before ? { ...each, ...changes } : each)) };
+  return { ...state, restores: state.restores?.map((each) => (each === before ? { ...each, ...changes } : each)) };
 }
 
 export function rewindsOf(restores: Restore[] = []): Rewind[] {
@@ -98,7 +98,7 @@ export function isOver({ endedAt, seenOverAt }: Restore): boolean {
   return endedAt !== undefined || seenOverAt !== undefined;
 }
 
-export function describeSource(source: Source | undefined): string {
+export function describeSource(source: RestoreSource | undefined): string {
   return source ? `${source.kind} ${source.name}` : 'an unknown snapshot';
 }
 

@@ -20,7 +20,7 @@ const VERDICTS = {
 /** Each is also the anchor of its section in docs/restores.md. */
 export type Reason = keyof typeof VERDICTS;
 
-export interface Result {
+export interface RestoreResult {
   subject: Subject;
   verdict: Verdict;
   reason: Reason;
@@ -48,32 +48,37 @@ export interface Result {
   unmended?: true;
 }
 
-type ResultText = Omit<Result, 'subject' | 'verdict' | 'reason'>;
+type ResultText = Omit<RestoreResult, 'subject' | 'verdict' | 'reason'>;
 
-export function result(reason: Reason, subject: Subject, text: ResultText): Result {
+export function result(reason: Reason, subject: Subject, text: ResultText): RestoreResult {
   return { subject, verdict: VERDICTS[reason], reason, ...text };
 }
 
-export function noEvidence(subject: Subject, summary: string, nextStep: string, rest?: Partial<ResultText>): Result {
+export function noEvidence(
+  subject: Subject,
+  summary: string,
+  nextStep: string,
+  rest?: Partial<ResultText>,
+): RestoreResult {
   return result('no-evidence', subject, { summary, evidence: {}, nextStep, ...rest });
 }
 
 /** No result at all proves nothing. */
-export function worstVerdict(results: Result[]): Verdict {
+export function worstVerdict(results: RestoreResult[]): Verdict {
   if (results.some((each) => each.verdict === 'fail')) return 'fail';
   return results.length > 0 && results.every((each) => each.verdict === 'pass') ? 'pass' : 'unknown';
 }
 
-export function worstFirst(results: Result[]): Result[] {
+export function worstFirst(results: RestoreResult[]): RestoreResult[] {
   const rank = { fail: 0, unknown: 1, pass: 2 };
   return results.toSorted((a, b) => rank[a.verdict] - rank[b.verdict]);
 }
 
-export function isOpenFailure({ verdict, acknowledgedAt }: Result): boolean {
+export function isOpenFailure({ verdict, acknowledgedAt }: RestoreResult): boolean {
   return verdict === 'fail' && acknowledgedAt === undefined;
 }
 
 /** Whether it is no verdict yet, and a later look will give one. */
-export function isPending({ reason, awaits }: Result): boolean {
+export function isPending({ reason, awaits }: RestoreResult): boolean {
   return reason === 'catching-up' || awaits === 'sight';
 }

@@ -1,6 +1,6 @@
 import type { Instant } from '../core/time.ts';
 import type { Warehouse } from '../core/warehouse.ts';
-import type { RestoreSignal, Source } from './restore.ts';
+import type { RestoreSignal, RestoreSource } from './restore.ts';
 
 /** The calls that restore each kind of warehouse, whole or one table of it. */
 export const RESTORE_CALLS = {
@@ -24,7 +24,7 @@ type Json = Record<string, unknown>;
 const asObject = (value: unknown): Json => (typeof value === 'object' && value !== null ? (value as Json) : {});
 const asText = (value: unknown) => (typeof value === 'string' && value !== '' ? value : undefined);
 
-function sourceOf(request: Json): Source | undefined {
+function sourceOf(request: Json): RestoreSource | undefined {
   const recoveryPoint = asText(request.recoveryPointId);
   if (recoveryPoint) return { kind: 'recovery point', name: recoveryPoint };
   const name = asText(request.snapshotArn) ?? asText(request.snapshotName) ?? asText(request.snapshotIdentifier);

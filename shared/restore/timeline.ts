@@ -35,48 +35,48 @@ function changesFrom(signal: RestoreSignal, restore: Restore): Partial<Restore> 
   return { startedAt, endedAt: restore.endedAt ?? signal.at, ...(signal.kind === 'failed' && { failed: true }) };
 }
 
-function takeSignal<State extends RestoreState>(memory: State, signal: RestoreSignal, open: OpenRestore): State {
-  const { restores = [], tableRestore } = memory;
+function takeSignal<State extends RestoreState>(state: State, signal: RestoreSignal, open: OpenRestore): State {
+  const { restores = [], tableRestore } = state;
   if (signal.kind === 'call' && signal.table) {
-    return signal.at > (tableRestore?.at ?? 0) ? { ...memory, tableRestore: signal } : memory;
+    return signal.at > (tableRestore?.at ?? 0) ? { ...state, tableRestore: signal } : state;
   }
-  if (signal.kind === 'call' && restores.some(({ call }) => call?.id === signal.id)) return memory;
+  if (signal.kind === 'call' && restores.some(({ call }) => call?.id === signal.id)) return state;
 
   const known = signal.kind === 'call' ? awaitingCall(restores, signal) : underWayAt(restores, signal);
   const restore = known ?? open(signal.at);
   const all = [...restores.filter((each) => each !== known), { ...restore, ...changesFrom(signal, restore) }];
-  return { ...memory, restores: all.sort((a, b) => a.startedAt - b.startedAt).slice(-RESTORES_KEPT) };
+  return { ...state, restores: all.sort((a, b) => a.startedAt - b.startedAt).slice(-RESTORES_KEPT) };
 }
 
 /** Joins all signals of one restore, in whatever order and however often they come. */
 export function takeSignals<State extends RestoreState>(
-  memory: State,
+  state: State,
   signals: RestoreSignal[],
   open: OpenRestore,
 ): State {
-  return signals.toSorted((a, b) => a.at - b.at).reduce((taken, signal) => takeSignal(taken, signal, open), memory);
+  return signals.toSorted((a, b) => a.at - b.at).reduce((taken, signal) => takeSignal(taken, signal, open), state);
 }
 
 /** A restored cluster is a new one, so its creation is the restore's start. Its `RestoreStatus` may stay for good. */
 export function takeClusterStatus<State extends RestoreState>(
-  memory: State,
+  state: State,
   cluster: WarehouseFacts | undefined,
   notBefore: Instant,
   open: OpenRestore,
 ): State {
   const { restoreStatus, createdAt } = cluster ?? {};
-  if (!restoreStatus || createdAt === undefined) return memory;
-  const { restores = [] } = memory;
+  if (!restoreStatus || createdAt === undefined) return state;
+  const { restores = [] } = state;
   const known = restores.findLast((each) => Math.abs(each.startedAt - createdAt) < LONGEST_RESTORE_MS);
-  if (!known && createdAt < notBefore) return memory;
+  if (!known && createdAt < notBefore) return state;
   const restore = known ?? open(createdAt);
   const noted = { ...restore, ...(restoreStatus === 'failed' && { failed: true as const }) };
   const all = [...restores.filter((each) => each !== known), noted];
-  return { ...memory, restores: all.sort((a, b) => a.startedAt - b.startedAt) };
+  return { ...state, restores: all.sort((a, b) => a.startedAt - b.startedAt) };
 }
 
 /** Whether any of the signals says something that is not known yet. */
-export function isNews(memory: RestoreState, signals: RestoreSignal[] = []): boolean {
+export function isNews(state: RestoreState, signals: RestoreSignal[] = []): boolean {
   const textOf = ({ restores, tableRestore }: RestoreState) => JSON.stringify([restores, tableRestore]);
   const open: OpenRestore = (startedAt) => ({
     startedAt,
@@ -85,5 +85,5 @@ export function isNews(memory: RestoreState, signals: RestoreSignal[] = []): boo
     alreadyAlerted: [],
     paidLooks: [],
   });
-  return textOf(takeSignals(memory, signals, open)) !== textOf(memory);
+  return textOf(takeSignals(state, signals, open)) !== textOf(state);
 }

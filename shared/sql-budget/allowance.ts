@@ -1,4 +1,4 @@
-import type { Budget } from '../config/settings.ts';
+import type { BudgetSettings } from '../config/settings.ts';
 import { DAY_MS, type Instant } from '../core/time.ts';
 
 /** Assumed when a workgroup does not state its base capacity: AWS's default, and a dear one. */
@@ -6,11 +6,11 @@ const DEFAULT_BASE_RPU = 128;
 const MIN_LOOKS_PER_DAY = 2;
 
 /** A burst of SQL bills a minute of base capacity. */
-export function usdPerLook(budget: Budget, baseRpu = DEFAULT_BASE_RPU): number {
+export function usdPerLook(budget: BudgetSettings, baseRpu = DEFAULT_BASE_RPU): number {
   return (baseRpu * budget.usdPerRpuHour) / 60;
 }
 
-export function looksPerDay(budget: Budget, baseRpu?: number): number {
+export function looksPerDay(budget: BudgetSettings, baseRpu?: number): number {
   const affordable = Math.floor(budget.usdPerDay / usdPerLook(budget, baseRpu) + 1e-9);
   return Math.max(MIN_LOOKS_PER_DAY, Math.min(budget.looksPerDay, affordable));
 }

@@ -1,7 +1,7 @@
 import type { MetricPoint } from '../core/facts.ts';
 import { DAY_MS, type Instant, MINUTE_MS } from '../core/time.ts';
 import { withinDay } from './allowance.ts';
-import type { Cadence } from './sql-budget.ts';
+import type { SqlBudget } from './sql-budget.ts';
 
 /** How long a metric's point may take to become readable. */
 export const METRIC_DELAY_MS = 5 * MINUTE_MS;
@@ -10,8 +10,8 @@ const COMPUTE_WINDOW_MS = 30 * MINUTE_MS;
 const FULL_SHARE = 0.95;
 
 /** From when the workgroup's billed seconds are read: far enough back to settle every look taken on trust. */
-export function computeWindowStart({ onTrust }: Cadence, now: Instant): Instant {
-  return Math.max(now - DAY_MS, Math.min(now - COMPUTE_WINDOW_MS, (onTrust[0] ?? now) - 2 * MINUTE_MS));
+export function computeWindowStart({ presumedFree }: SqlBudget, now: Instant): Instant {
+  return Math.max(now - DAY_MS, Math.min(now - COMPUTE_WINDOW_MS, (presumedFree[0] ?? now) - 2 * MINUTE_MS));
 }
 
 function wasFull(computeSeconds: MetricPoint[], baseRpu: number, from: Instant, minutes: number): boolean {
@@ -37,13 +37,18 @@ export function isHandsOff(now: Instant): boolean {
 }
 
 /** The metrics run behind, so the last look of a busy spell may have been paid after all. This debits it. */
-export function settleTrust(cadence: Cadence, computeSeconds: MetricPoint[], baseRpu: number, now: Instant): Cadence {
-  const due = cadence.onTrust.filter((at) => now - at > METRIC_DELAY_MS + 3 * MINUTE_MS);
+export function debitPresumedFree(
+  sqlBudget: SqlBudget,
+  computeSeconds: MetricPoint[],
+  baseRpu: number,
+  now: Instant,
+): SqlBudget {
+  const due = sqlBudget.presumedFree.filter((at) => now - at > METRIC_DELAY_MS + 3 * MINUTE_MS);
   const paid = due.filter((at) => !wasFull(computeSeconds, baseRpu, at - MINUTE_MS, 3));
   return {
-    ...cadence,
-    onTrust: cadence.onTrust.filter((at) => !due.includes(at)),
-    misjudged: withinDay([...cadence.misjudged, ...paid], now),
-    paid: withinDay([...cadence.paid, ...paid], now),
+    ...sqlBudget,
+    presumedFree: sqlBudget.presumedFree.filter((at) => !due.includes(at)),
+    misjudged: withinDay([...sqlBudget.misjudged, ...paid], now),
+    paid: withinDay([...sqlBudget.paid, ...paid], now),
   };
 }

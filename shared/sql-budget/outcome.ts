@@ -1,68 +1,69 @@
 import { CATALOGUE, type Code } from '../core/catalogue.ts';
 import type { Assessment } from '../core/finding.ts';
 import type { Instant } from '../core/time.ts';
-import type { Decision } from './decide.ts';
-import { type Cadence, recentlyRefuted, refutals, type Suspicion } from './sql-budget.ts';
+import type { SqlDecision } from './decide.ts';
+import { falseAlarmsOn, recentFalseAlarms, type SqlBudget, type Suspicion } from './sql-budget.ts';
 
 /** Notes a decision before anything is submitted, as if the look will get no answer. */
-export function debit(cadence: Cadence, decision: Decision, onTrust: boolean, now: Instant): Cadence {
+export function debit(sqlBudget: SqlBudget, decision: SqlDecision, presumedFree: boolean, now: Instant): SqlBudget {
   if (decision.look === 'no') {
-    const fearOf = (each: Suspicion) => JSON.stringify(each.feared);
-    const standing = new Set(cadence.unconfirmed.map(fearOf));
-    const fresh = decision.unconfirmed?.filter((each) => each.feared && !standing.has(fearOf(each))) ?? [];
-    return fresh.length > 0 ? { ...cadence, unconfirmed: [...cadence.unconfirmed, ...fresh] } : cadence;
+    const findingOf = (each: Suspicion) => JSON.stringify(each.suspected);
+    const standing = new Set(sqlBudget.unconfirmed.map(findingOf));
+    const fresh = decision.unconfirmed?.filter((each) => each.suspected && !standing.has(findingOf(each))) ?? [];
+    return fresh.length > 0 ? { ...sqlBudget, unconfirmed: [...sqlBudget.unconfirmed, ...fresh] } : sqlBudget;
   }
   return {
-    ...cadence,
-    paid: decision.look === 'paid' ? [...cadence.paid, now] : cadence.paid,
-    onTrust: decision.look === 'free' && onTrust ? [...cadence.onTrust, now] : cadence.onTrust,
+    ...sqlBudget,
+    paid: decision.look === 'paid' ? [...sqlBudget.paid, now] : sqlBudget.paid,
+    presumedFree: decision.look === 'free' && presumedFree ? [...sqlBudget.presumedFree, now] : sqlBudget.presumedFree,
     lastAttemptAt: now,
-    unanswered: cadence.unanswered + 1,
+    unanswered: sqlBudget.unanswered + 1,
   };
 }
 
-const troubleKey = ({ code, subject }: Assessment) => `${code} ${subject.name}`;
+const problemKey = ({ code, subject }: Assessment) => `${code} ${subject.name}`;
 
 /** As with an incident, a trouble lasts until a newer reading shows that it is over. */
-function isTrouble(assessment: Assessment, { troubles, troublesAsOf = 0 }: Cadence): boolean {
+function isStillOpen(assessment: Assessment, { awaitingSql, awaitingSqlAsOf = 0 }: SqlBudget): boolean {
   if (assessment.state === 'firing') return assessment.finding.severity !== 'info' && !assessment.finding.unconfirmed;
-  const isOver = assessment.state === 'clear' ? assessment.asOf > troublesAsOf : assessment.state === 'not-applicable';
-  return !isOver && troubles.includes(troubleKey(assessment));
+  const isOver =
+    assessment.state === 'clear' ? assessment.asOf > awaitingSqlAsOf : assessment.state === 'not-applicable';
+  return !isOver && awaitingSql.includes(problemKey(assessment));
 }
 
 /** Keeps track of the problems that need SQL to end, and of suspicions that a look did not bear out. */
-export function noteTroubles(
-  cadence: Cadence,
+export function noteOpenProblems(
+  sqlBudget: SqlBudget,
   assessments: Assessment[],
   sqlBlind: boolean,
   settled: Suspicion[],
   now: Instant,
-): Cadence {
-  const troubles = assessments
-    .filter((each) => CATALOGUE[each.code].endedBySql && isTrouble(each, cadence))
-    .map(troubleKey)
+): SqlBudget {
+  const awaitingSql = assessments
+    .filter((each) => CATALOGUE[each.code].endedBySql && isStillOpen(each, sqlBudget))
+    .map(problemKey)
     .concat(sqlBlind ? ['cannot-see'] : []);
-  const isNew = troubles.some((each) => !cadence.troubles.includes(each));
-  const borneOut = isNew || troubles.length < cadence.troubles.length;
+  const isNew = awaitingSql.some((each) => !sqlBudget.awaitingSql.includes(each));
+  const borneOut = isNew || awaitingSql.length < sqlBudget.awaitingSql.length;
 
   const topics = new Set(settled.map((each) => each.topic));
-  const refuted = recentlyRefuted(cadence, now).filter((each) => !topics.has(each.topic));
+  const falseAlarms = recentFalseAlarms(sqlBudget, now).filter((each) => !topics.has(each.topic));
   for (const topic of borneOut ? [] : topics) {
-    refuted.push({ topic, times: refutals(cadence, topic, now) + 1, at: now });
+    falseAlarms.push({ topic, times: falseAlarmsOn(sqlBudget, topic, now) + 1, at: now });
   }
-  const troubleSince = isNew ? now : cadence.troubleSince;
+  const awaitingSqlSince = isNew ? now : sqlBudget.awaitingSqlSince;
   return {
-    ...cadence,
-    troubles,
-    troublesAsOf: now,
-    troubleSince: troubles.length > 0 ? troubleSince : undefined,
-    refuted,
+    ...sqlBudget,
+    awaitingSql,
+    awaitingSqlAsOf: now,
+    awaitingSqlSince: awaitingSql.length > 0 ? awaitingSqlSince : undefined,
+    falseAlarms,
   };
 }
 
 /** The open problems that only SQL can end, each with the name of its subject. */
-export function problemsAwaitingSql({ troubles }: Cadence): { code: Code; name: string }[] {
-  return troubles.map((key) => {
+export function problemsAwaitingSql({ awaitingSql }: SqlBudget): { code: Code; name: string }[] {
+  return awaitingSql.map((key) => {
     const [code, ...name] = key.split(' ');
     return { code: code as Code, name: name.join(' ') };
   });

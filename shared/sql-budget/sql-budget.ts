@@ -12,15 +12,15 @@ export interface Suspicion {
   /** It can wait until the budget has room. */
   minor?: boolean;
   /** The finding to raise, unconfirmed, if no SQL can be spent on it. Without a subject it is the warehouse's. */
-  feared?: { code: Code; subject?: Subject };
+  suspected?: { code: Code; subject?: Subject };
 }
 
 /** What the decision on SQL remembers of one warehouse. */
-export interface Cadence {
+export interface SqlBudget {
   /** Paid looks of the last 24 hours. */
   paid: Instant[];
   /** Looks taken as free, until the metrics show whether the workgroup stayed busy. */
-  onTrust: Instant[];
+  presumedFree: Instant[];
   /** Those of the last 24 hours that turned out to be paid. They are in `paid` too. */
   misjudged: Instant[];
   lastAttemptAt?: Instant;
@@ -31,35 +31,35 @@ export interface Cadence {
   /** Each integration's status and error codes at the last look. */
   signatures: { id: string; listed: string }[];
   /** Open problems that only SQL can end, and when the newest of them was found. */
-  troubles: string[];
-  troubleSince?: Instant;
+  awaitingSql: string[];
+  awaitingSqlSince?: Instant;
   /** The check that last noted them. Only a later reading ends one. */
-  troublesAsOf?: Instant;
+  awaitingSqlAsOf?: Instant;
   /** Looks in a row, for one topic of suspicion, that found nothing new. */
-  refuted: { topic: string; times: number; at: Instant }[];
+  falseAlarms: { topic: string; times: number; at: Instant }[];
   /** Suspicions that alerted for want of budget. They stand until SQL answers. */
   unconfirmed: Suspicion[];
 }
 
-export const NEW_CADENCE: Cadence = {
+export const NEW_SQL_BUDGET: SqlBudget = {
   paid: [],
-  onTrust: [],
+  presumedFree: [],
   misjudged: [],
   unanswered: 0,
   loadsCounted: 'unknown',
   signatures: [],
-  troubles: [],
-  refuted: [],
+  awaitingSql: [],
+  falseAlarms: [],
   unconfirmed: [],
 };
 
-const REFUTAL_MEMORY_MS = 12 * HOUR_MS;
+const FALSE_ALARMS_KEPT_MS = 12 * HOUR_MS;
 
-export function recentlyRefuted(cadence: Cadence, now: Instant): Cadence['refuted'] {
-  return cadence.refuted.filter((each) => now - each.at < REFUTAL_MEMORY_MS);
+export function recentFalseAlarms(sqlBudget: SqlBudget, now: Instant): SqlBudget['falseAlarms'] {
+  return sqlBudget.falseAlarms.filter((each) => now - each.at < FALSE_ALARMS_KEPT_MS);
 }
 
 /** How often in a row a suspicion on this topic has lately come to nothing. */
-export function refutals(cadence: Cadence, topic: string, now: Instant): number {
-  return recentlyRefuted(cadence, now).find((each) => each.topic === topic)?.times ?? 0;
+export function falseAlarmsOn(sqlBudget: SqlBudget, topic: string, now: Instant): number {
+  return recentFalseAlarms(sqlBudget, now).find((each) => each.topic === topic)?.times ?? 0;
 }

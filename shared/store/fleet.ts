@@ -1,4 +1,4 @@
-import type { Blindness } from '../core/reading.ts';
+import type { ReadFailure } from '../core/reading.ts';
 import type { Instant } from '../core/time.ts';
 import { type Warehouse, warehouseId } from '../core/warehouse.ts';
 import { FLEET_PARTITION, SUMMARY_SHAPE, type Summary } from './head.ts';
@@ -71,4 +71,4 @@ export function isOverdue({ head, since }: Member, now: Instant, scheduleMs: num
 }
 
 /** How far CloudTrail's history has been read, by `account/Region`. */
-export type TrailMarks = Record<string, { readAt?: Instant; failingSince?: Instant; failure?: Blindness }>;
+export type TrailMarks = Record<string, { readAt?: Instant; failingSince?: Instant; failure?: ReadFailure }>;

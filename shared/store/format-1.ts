@@ -1,12 +1,13 @@
 import pMap from 'p-map';
 import { digest } from '../core/digest.ts';
 import { type Warehouse, warehouseId } from '../core/warehouse.ts';
+import { withTodaysKeys } from './migrations/keys-1.ts';
 import type { OldLedger } from './migrations/ledger-1.ts';
-import { migrateMemory, type OldMemory } from './migrations/state-1.ts';
+import { migrateState, type OldState } from './migrations/state-1.ts';
 import { withAllowedEvidence } from './migrations/texts-1.ts';
 import { readChunks } from './parts.ts';
 import { fits } from './shape.ts';
-import type { View, WatchState } from './stored-state.ts';
+import type { LastResult, WatchState } from './stored-state.ts';
 import { documentOf, type Item, type Key, type Table } from './table.ts';
 
 // Format 1 gave the core and each job's ledger a partition with two slots. It is read here, and never written.
@@ -19,9 +20,9 @@ interface Ref {
 }
 
 interface OldCore {
-  memory: Omit<OldMemory, 'ledgers'>;
+  state: Omit<OldState, 'ledgers'>;
   ledgers: { job: string; ref: Ref }[];
-  view?: View;
+  lastResult?: LastResult;
 }
 
 const REF_SHAPE = { hash: 'string', slot: 'number', chunks: 'number', mostChunks: 'number' } as const;
@@ -39,15 +40,19 @@ function read<Value>(table: Table, warehouse: Warehouse, part: string, ref: Ref)
   return readChunks(table, keysOf(warehouse, part, ref.slot, ref.chunks), ref.hash);
 }
 
-function migrateView(view: View | undefined): View | undefined {
-  if (!view) return undefined;
-  const report = { ...view.report, doubts: [], findings: view.report.findings.map(withAllowedEvidence) };
-  const incidents = view.log.incidents.map((each) => ({ ...each, finding: withAllowedEvidence(each.finding) }));
-  return { ...view, startedAt: report.checkedAt, report, log: { ...view.log, incidents } };
+async function readCore(table: Table, warehouse: Warehouse, ref: Ref): Promise<OldCore | undefined> {
+  return withTodaysKeys(await read(table, warehouse, 'core', ref)) as OldCore | undefined;
 }
 
-export async function readFormat1View(table: Table, warehouse: Warehouse, ref: Ref): Promise<View | undefined> {
-  return migrateView((await read<OldCore>(table, warehouse, 'core', ref))?.view);
+function migrateLastResult(lastResult: LastResult | undefined): LastResult | undefined {
+  if (!lastResult) return undefined;
+  const report = { ...lastResult.report, doubts: [], findings: lastResult.report.findings.map(withAllowedEvidence) };
+  const incidents = lastResult.log.incidents.map((each) => ({ ...each, finding: withAllowedEvidence(each.finding) }));
+  return { ...lastResult, startedAt: report.checkedAt, report, log: { ...lastResult.log, incidents } };
+}
+
+export async function readFormat1Result(table: Table, warehouse: Warehouse, ref: Ref): Promise<LastResult | undefined> {
+  return migrateLastResult((await readCore(table, warehouse, ref))?.lastResult);
 }
 
 /** The state as today's code has it, how many ledgers were damaged, and every item that it may occupy. */
@@ -55,14 +60,14 @@ export async function readFormat1(
   table: Table,
   warehouse: Warehouse,
   ref: Ref,
-): Promise<{ state: WatchState; lostLedgers: number; keys: Key[] } | undefined> {
-  const core = await read<OldCore>(table, warehouse, 'core', ref);
+): Promise<{ watchState: WatchState; lostLedgers: number; keys: Key[] } | undefined> {
+  const core = await readCore(table, warehouse, ref);
   if (!core) return undefined;
   const parts = core.ledgers.map((each) => ({ part: `ledger/${digest(each.job)}`, ref: each.ref }));
   const found = await pMap(parts, (each) => read<OldLedger>(table, warehouse, each.part, each.ref), { concurrency: 8 });
   const ledgers = found.filter((each) => each !== undefined);
   return {
-    state: { memory: migrateMemory({ ...core.memory, ledgers }), view: migrateView(core.view) },
+    watchState: { state: migrateState({ ...core.state, ledgers }), lastResult: migrateLastResult(core.lastResult) },
     lostLedgers: found.length - ledgers.length,
     keys: [{ part: 'core', ref }, ...parts].flatMap((each) =>
       [0, 1].flatMap((slot) => keysOf(warehouse, each.part, slot, each.ref.mostChunks)),

@@ -45,17 +45,17 @@ export function headIn(item: Item | undefined): Head | undefined {
   return fits(document, HEAD_SHAPE) ? (document as Head) : undefined;
 }
 
-export function summaryOf(warehouse: Warehouse, { view, memory, loss }: WatchState): Summary {
-  const integrations = (view?.report.integrations ?? []).flatMap(({ id, status }) =>
+export function summaryOf(warehouse: Warehouse, { lastResult, state, loss }: WatchState): Summary {
+  const integrations = (lastResult?.report.integrations ?? []).flatMap(({ id, status }) =>
     id ? [[id, status === 'healthy']] : [],
   );
   return {
-    checkedAt: view?.report.checkedAt,
+    checkedAt: lastResult?.report.checkedAt,
     integrations: Object.fromEntries(integrations),
-    namespaces: [memory.warehouse?.namespaceName, memory.warehouse?.namespaceArn],
-    woundDown: view?.woundDown,
+    namespaces: [state.warehouse?.namespaceName, state.warehouse?.namespaceArn],
+    woundDown: lastResult?.woundDown,
     warehouse,
-    open: (loss?.open ?? openProblems(view?.log.incidents ?? [])).slice(0, MAX_OPEN_NAMED),
+    open: (loss?.open ?? openProblems(lastResult?.log.incidents ?? [])).slice(0, MAX_OPEN_NAMED),
   };
 }
 

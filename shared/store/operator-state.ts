@@ -1,6 +1,6 @@
 import { digest } from '../core/digest.ts';
 import { type Subject, subjectKey } from '../core/finding.ts';
-import type { Acknowledgement, Decisions, Retirement } from '../core/operator-actions.ts';
+import type { Acknowledgement, OperatorActions, Retirement } from '../core/operator-actions.ts';
 import { type Warehouse, warehouseId } from '../core/warehouse.ts';
 import type { Receipts, Silence } from '../incidents/incident.ts';
 import type { RestoreSignal } from '../restore/restore.ts';
@@ -8,8 +8,8 @@ import { fits, ofKind, type Shape } from './shape.ts';
 import type { Key, Table } from './table.ts';
 
 /** What others have written about a warehouse: operators, the notifier, and checks that were overtaken. */
-export interface Notes {
-  decisions: Decisions;
+export interface OperatorState {
+  operatorActions: OperatorActions;
   silences: Silence[];
   receipts: Receipts;
   handedOver: { key: Key; signals: RestoreSignal[] }[];
@@ -52,10 +52,10 @@ export function handOverSignals(table: Table, warehouse: Warehouse, signals: Res
   return table.put([partitionOf(warehouse), `signals/${digest(JSON.stringify(signals))}`], { signals });
 }
 
-export async function readNotes(table: Table, warehouse: Warehouse): Promise<Notes> {
+export async function readOperatorState(table: Table, warehouse: Warehouse): Promise<OperatorState> {
   const partition = partitionOf(warehouse);
   const documents = await table.list(partition);
-  const damaged: Notes['damaged'] = [];
+  const damaged: OperatorState['damaged'] = [];
   function read<Value>(kind: keyof typeof KINDS): Map<string, Value> {
     const { what, shape } = KINDS[kind];
     const found = ofKind<Value>(documents, kind, shape);
@@ -64,7 +64,7 @@ export async function readNotes(table: Table, warehouse: Warehouse): Promise<Not
   }
   const all = <Value>(kind: keyof typeof KINDS) => [...read<Value>(kind).values()];
   return {
-    decisions: { acknowledgements: all<Acknowledgement>('ack'), retirements: all<Retirement>('retire') },
+    operatorActions: { acknowledgements: all<Acknowledgement>('ack'), retirements: all<Retirement>('retire') },
     silences: all<Silence>('silence'),
     receipts: Object.fromEntries([...read<Receipt>('receipt')].map(([name, { sequence }]) => [name, sequence])),
     handedOver: [...read<{ signals: RestoreSignal[] }>('signals')].map(([name, { signals }]) => ({

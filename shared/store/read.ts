@@ -3,12 +3,12 @@ import { count } from '../core/text.ts';
 import type { Instant } from '../core/time.ts';
 import { type Warehouse, warehouseId } from '../core/warehouse.ts';
 import type { Ledger } from '../feeds/auto-copy/files/ledger.ts';
-import { emptyMemory } from '../feeds/kinds.ts';
+import { emptyState } from '../feeds/kinds.ts';
 import { withLoss } from '../incidents/forgotten.ts';
-import { format1Core, readFormat1, readFormat1View } from './format-1.ts';
+import { format1Core, readFormat1, readFormat1Result } from './format-1.ts';
 import { headIn, headKey } from './head.ts';
 import { readPart, salvagePart } from './parts.ts';
-import type { Core, Snapshot, View } from './stored-state.ts';
+import type { Core, LastResult, StoredVersion } from './stored-state.ts';
 import type { Item, Table } from './table.ts';
 
 const CONCURRENCY = 8;
@@ -34,21 +34,21 @@ async function fromHead<Value>(
 }
 
 /** Nothing if there is none that can be trusted: no check has finished, or the state is lost and not yet rebuilt. */
-export function readView(table: Table, warehouse: Warehouse): Promise<View | undefined> {
+export function readLastResult(table: Table, warehouse: Warehouse): Promise<LastResult | undefined> {
   return fromHead(table, warehouse, async (headItem) => {
     const [head, old] = [headIn(headItem), format1Core(headItem)];
     const core = head && (await readPart<Core>(table, warehouse, head.core));
-    const view = old ? await readFormat1View(table, warehouse, old) : core?.loss ? undefined : core?.view;
-    return { value: view, isWhole: view !== undefined || !headItem };
+    const lastResult = old ? await readFormat1Result(table, warehouse, old) : core?.loss ? undefined : core?.lastResult;
+    return { value: lastResult, isWhole: lastResult !== undefined || !headItem };
   });
 }
 
-function emptySnapshot(now: Instant): Snapshot {
-  return { state: { memory: emptyMemory() }, refs: new Map(), spare: [], upkeep: { discarded: [], sweptAt: now } };
+function emptyVersion(now: Instant): StoredVersion {
+  return { watchState: { state: emptyState() }, refs: new Map(), spare: [], upkeep: { discarded: [], sweptAt: now } };
 }
 
-async function withLedgers(table: Table, warehouse: Warehouse, core: Core, warm?: Snapshot) {
-  const { memory, ledgers: wanted, spare, upkeep, first: _, ...rest } = core;
+async function withLedgers(table: Table, warehouse: Warehouse, core: Core, warm?: StoredVersion) {
+  const { state, ledgers: wanted, spare, upkeep, first: _, ...rest } = core;
   const known = new Map([...(warm?.refs ?? [])].map(([ledger, { hash }]) => [hash, ledger]));
   const found = await pMap(
     wanted,
@@ -59,65 +59,71 @@ async function withLedgers(table: Table, warehouse: Warehouse, core: Core, warm?
     { concurrency: CONCURRENCY },
   );
   const whole = found.flat();
-  const state = { ...rest, memory: { ...memory, ledgers: whole.map(([ledger]) => ledger) } };
-  const snapshot: Snapshot = { state, refs: new Map(whole), spare, upkeep };
-  return { snapshot, lostLedgers: wanted.length - whole.length };
+  const watchState = { ...rest, state: { ...state, ledgers: whole.map(([ledger]) => ledger) } };
+  const version: StoredVersion = { watchState, refs: new Map(whole), spare, upkeep };
+  return { version, lostLedgers: wanted.length - whole.length };
 }
 
-type Found = { snapshot: Snapshot; lostLedgers: number };
+type Found = { version: StoredVersion; lostLedgers: number };
 
 async function readNamed(
   table: Table,
   warehouse: Warehouse,
   headItem: Item | undefined,
   now: Instant,
-  warm?: Snapshot,
+  warm?: StoredVersion,
 ): Promise<Found | undefined> {
   const [head, oldRef] = [headIn(headItem), format1Core(headItem)];
   const old = oldRef && (await readFormat1(table, warehouse, oldRef));
   if (old) {
     const upkeep = { discarded: [{ at: now, keys: old.keys }], sweptAt: now };
-    return { snapshot: { ...emptySnapshot(now), state: old.state, upkeep }, lostLedgers: old.lostLedgers };
+    return { version: { ...emptyVersion(now), watchState: old.watchState, upkeep }, lostLedgers: old.lostLedgers };
   }
   if (!head) return undefined;
   if (warm?.core?.hash === head.core.hash && warm.headItem?.savedBy?.S === headItem?.savedBy?.S) {
-    return { snapshot: warm, lostLedgers: 0 };
+    return { version: warm, lostLedgers: 0 };
   }
   const core = await readPart<Core>(table, warehouse, head.core);
   const found = core && (await withLedgers(table, warehouse, core, warm));
-  return found && { ...found, snapshot: { ...found.snapshot, core: head.core } };
+  return found && { ...found, version: { ...found.version, core: head.core } };
 }
 
 /** With the head or its core gone, takes the newest core that is whole: the same one, or that of the save before. */
 async function salvage(table: Table, warehouse: Warehouse, headItem: Item | undefined, now: Instant): Promise<Found> {
   const part = await salvagePart<Core>(table, warehouse, 'core/');
-  if (!headItem && (!part || part.value.first)) return { snapshot: emptySnapshot(now), lostLedgers: 0 };
+  if (!headItem && (!part || part.value.first)) return { version: emptyVersion(now), lostLedgers: 0 };
 
-  const { snapshot, lostLedgers } = part
+  const { version, lostLedgers } = part
     ? await withLedgers(table, warehouse, part.value)
-    : { snapshot: emptySnapshot(now), lostLedgers: 0 };
-  const state = withLoss(snapshot.state, now, {
+    : { version: emptyVersion(now), lostLedgers: 0 };
+  const watchState = withLoss(version.watchState, now, {
     what: part ? 'the result of the latest check' : 'all that it remembered',
     open: headIn(headItem)?.open,
     ledgers: !part,
   });
   return {
-    snapshot: { ...snapshot, state: { ...state, alarmsUnread: true }, core: { slot: part?.slot } },
+    version: { ...version, watchState: { ...watchState, alarmsUnread: true }, core: { slot: part?.slot } },
     lostLedgers,
   };
 }
 
 /** All that is still whole of a warehouse's state. A failure to reach the table is thrown, and is no loss. */
-export function readSnapshot(table: Table, warehouse: Warehouse, now: Instant, warm?: Snapshot): Promise<Snapshot> {
+export function readStoredVersion(
+  table: Table,
+  warehouse: Warehouse,
+  now: Instant,
+  warm?: StoredVersion,
+): Promise<StoredVersion> {
   return fromHead(table, warehouse, async (headItem) => {
     const named = await readNamed(table, warehouse, headItem, now, warm);
-    const { snapshot, lostLedgers } = named ?? (await salvage(table, warehouse, headItem, now));
-    if (named && lostLedgers === 0) return { value: { ...snapshot, headItem }, isWhole: true };
+    const { version, lostLedgers } = named ?? (await salvage(table, warehouse, headItem, now));
+    if (named && lostLedgers === 0) return { value: { ...version, headItem }, isWhole: true };
 
     const what = `the record of files of ${count(lostLedgers, 'job')}`;
-    const state = lostLedgers > 0 ? withLoss(snapshot.state, now, { what, ledgers: true }) : snapshot.state;
+    const watchState =
+      lostLedgers > 0 ? withLoss(version.watchState, now, { what, ledgers: true }) : version.watchState;
     // The shards of lost ledgers are named nowhere now, so the next sweep starts from the beginning.
-    const upkeep = { discarded: snapshot.upkeep.discarded, sweptAt: now };
-    return { value: { ...snapshot, headItem, state, upkeep }, isWhole: false };
+    const upkeep = { discarded: version.upkeep.discarded, sweptAt: now };
+    return { value: { ...version, headItem, watchState, upkeep }, isWhole: false };
   });
 }

@@ -1,33 +1,33 @@
 import type { Runtime } from '../aws/runtime.ts';
 import type { ShardStore } from '../core/shard-store.ts';
 import { type Warehouse, warehouseId } from '../core/warehouse.ts';
-import { readSnapshot } from './read.ts';
+import { readStoredVersion } from './read.ts';
 import { newShardCache, type ShardCache, shardNames, shardReader, writeShard } from './shards.ts';
-import type { Snapshot, WatchState } from './stored-state.ts';
+import type { StoredVersion, WatchState } from './stored-state.ts';
 import type { Table } from './table.ts';
 import { tidy, withDiscards } from './upkeep.ts';
 import { WarmCache } from './warm-cache.ts';
-import { writeSnapshot } from './write.ts';
+import { writeStoredVersion } from './write.ts';
 
 const MAX_CACHED_JSON_LENGTH = 32 * 1024 * 1024;
 
 /** What a warm function remembers. A snapshot is checked against the head, and a shard never changes. */
 export interface StateCache {
-  snapshots: WarmCache<Snapshot>;
+  versions: WarmCache<StoredVersion>;
   shards: ShardCache;
 }
 
 export function newStateCache(): StateCache {
-  return { snapshots: new WarmCache(MAX_CACHED_JSON_LENGTH), shards: newShardCache() };
+  return { versions: new WarmCache(MAX_CACHED_JSON_LENGTH), shards: newShardCache() };
 }
 
 export interface OpenState {
-  state: WatchState;
+  watchState: WatchState;
   /** Nothing was stored: this is the first check, or the table has been emptied. */
   isNew: boolean;
   shards: Required<ShardStore>;
   /** All or nothing. Throws `OvertakenError` if another check has saved since this one opened the state. */
-  save(state: WatchState): Promise<void>;
+  save(watchState: WatchState): Promise<void>;
   /** Removes unused items. It is for before the first save, which then records the progress. */
   tidy(): Promise<void>;
 }
@@ -40,24 +40,24 @@ export async function openState(
   cache: StateCache,
 ): Promise<OpenState> {
   const id = warehouseId(warehouse);
-  let stored = await readSnapshot(table, warehouse, runtime.now(), cache.snapshots.get(id));
+  let stored = await readStoredVersion(table, warehouse, runtime.now(), cache.versions.get(id));
   const unsavedShards = new Set<string>();
 
-  async function commit(state: WatchState): Promise<void> {
+  async function commit(watchState: WatchState): Promise<void> {
     const now = runtime.now();
-    const known = new Set([...shardNames(stored.state.memory.ledgers), ...unsavedShards]);
+    const known = new Set([...shardNames(stored.watchState.state.ledgers), ...unsavedShards]);
     unsavedShards.clear();
-    const upkeep = withDiscards(stored.upkeep, warehouse, known, shardNames(state.memory.ledgers), now);
-    stored = await writeSnapshot(table, warehouse, { ...stored, upkeep }, state, now);
+    const upkeep = withDiscards(stored.upkeep, warehouse, known, shardNames(watchState.state.ledgers), now);
+    stored = await writeStoredVersion(table, warehouse, { ...stored, upkeep }, watchState, now);
     const jsonLength = [stored.core, ...stored.refs.values()].reduce((sum, ref) => sum + (ref?.jsonLength ?? 0), 0);
-    cache.snapshots.set(id, stored, jsonLength);
+    cache.versions.set(id, stored, jsonLength);
   }
 
   // After a failed save nobody knows which head is current, so every later one fails too.
   let saving = Promise.resolve();
   return {
-    state: stored.state,
-    isNew: !stored.headItem && !stored.state.loss,
+    watchState: stored.watchState,
+    isNew: !stored.headItem && !stored.watchState.loss,
     shards: {
       read: shardReader(table, warehouse, cache.shards).read,
       async write(bytes) {
@@ -66,8 +66,8 @@ export async function openState(
         return name;
       },
     },
-    save(state) {
-      saving = saving.then(() => commit(state));
+    save(watchState) {
+      saving = saving.then(() => commit(watchState));
       return saving;
     },
     async tidy() {

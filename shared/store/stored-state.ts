@@ -1,8 +1,8 @@
-import type { AlarmBook } from '../alerts/cloudwatch/reconcile.ts';
+import type { AlarmInventory } from '../alerts/cloudwatch/reconcile.ts';
 import type { Report } from '../core/report.ts';
 import type { Instant } from '../core/time.ts';
 import type { Ledger } from '../feeds/auto-copy/files/ledger.ts';
-import type { Memory } from '../feeds/kinds.ts';
+import type { WarehouseState } from '../feeds/kinds.ts';
 import type { Loss } from '../incidents/forgotten.ts';
 import type { IncidentLog } from '../incidents/incident.ts';
 import type { PartRef } from './parts.ts';
@@ -10,18 +10,18 @@ import type { Slot } from './slots.ts';
 import type { Item, Key } from './table.ts';
 
 /** What the latest check concluded. */
-export interface View {
+export interface LastResult {
   /** It may have missed whatever happened after this. */
   startedAt: Instant;
   report: Report;
   log: IncidentLog;
-  alarms: AlarmBook;
+  alarms: AlarmInventory;
   woundDown?: boolean;
 }
 
 export interface WatchState {
-  memory: Memory;
-  view?: View;
+  state: WarehouseState;
+  lastResult?: LastResult;
   /** What could not be read. It is kept until a check has taken it into the incidents. */
   loss?: Loss;
   /** The state began afresh, and CloudWatch has not yet said whether alarms from before are firing. */
@@ -38,8 +38,8 @@ export interface Upkeep {
 }
 
 /** All but the ledgers, which are large and seldom change, and so are parts of their own. */
-export interface Core extends Omit<WatchState, 'memory'> {
-  memory: Omit<Memory, 'ledgers'>;
+export interface Core extends Omit<WatchState, 'state'> {
+  state: Omit<WarehouseState, 'ledgers'>;
   ledgers: PartRef[];
   spare: Slot[];
   upkeep: Upkeep;
@@ -48,8 +48,8 @@ export interface Core extends Omit<WatchState, 'memory'> {
 }
 
 /** A warehouse's state with where it is stored, which is what a save starts from. */
-export interface Snapshot extends Pick<Core, 'spare' | 'upkeep'> {
-  state: WatchState;
+export interface StoredVersion extends Pick<Core, 'spare' | 'upkeep'> {
+  watchState: WatchState;
   /** As it was read, whole or not. */
   headItem?: Item;
   core?: Partial<PartRef>;

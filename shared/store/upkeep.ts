@@ -6,7 +6,7 @@ import type { Warehouse } from '../core/warehouse.ts';
 import { headIn } from './head.ts';
 import { chunkNames, partsOf, untouchedSince } from './parts.ts';
 import { namePrefixAt, shardKey, shardNames, shardsOf } from './shards.ts';
-import type { Snapshot, Upkeep } from './stored-state.ts';
+import type { StoredVersion, Upkeep } from './stored-state.ts';
 import type { Key, Table } from './table.ts';
 
 /** Longer than a command may take, which is 15 minutes, and than a check. */
@@ -34,11 +34,11 @@ export function withDiscards(
 async function findOrphans(
   table: Table,
   warehouse: Warehouse,
-  { state, upkeep }: Snapshot,
+  { watchState, upkeep }: StoredVersion,
   now: Instant,
   isLate: () => boolean,
 ) {
-  const known = shardNames(state.memory.ledgers);
+  const known = shardNames(watchState.state.ledgers);
   for (const { keys } of upkeep.discarded) for (const [, name] of keys) known.add(name);
   const keys: Key[] = [];
   let { sweptThrough } = upkeep;
@@ -54,7 +54,7 @@ async function findOrphans(
 async function removeUnusedChunks(
   table: Table,
   warehouse: Warehouse,
-  { headItem, refs }: Snapshot,
+  { headItem, refs }: StoredVersion,
   isLate: () => boolean,
 ) {
   const head = headIn(headItem);
@@ -67,10 +67,15 @@ async function removeUnusedChunks(
 }
 
 /** Removes what nobody can need any more, for a few seconds at most. What fails or does not fit waits for the next check. */
-export async function tidy(runtime: Runtime, table: Table, warehouse: Warehouse, snapshot: Snapshot): Promise<Upkeep> {
+export async function tidy(
+  runtime: Runtime,
+  table: Table,
+  warehouse: Warehouse,
+  version: StoredVersion,
+): Promise<Upkeep> {
   const now = runtime.now();
   const isLate = () => runtime.now() - now > TIME_LIMIT_MS;
-  let { upkeep } = snapshot;
+  let { upkeep } = version;
   const removed = new Set<Key>();
   async function remove(key: Key): Promise<void> {
     if (isLate()) return;
@@ -79,9 +84,9 @@ export async function tidy(runtime: Runtime, table: Table, warehouse: Warehouse,
   }
   try {
     if (now - upkeep.sweptAt >= SWEEP_EVERY_MS) {
-      const { keys, ...progress } = await findOrphans(table, warehouse, snapshot, now, isLate);
+      const { keys, ...progress } = await findOrphans(table, warehouse, version, now, isLate);
       upkeep = { ...progress, discarded: [...upkeep.discarded, { at: now - GRACE_MS, keys }] };
-      await removeUnusedChunks(table, warehouse, snapshot, isLate);
+      await removeUnusedChunks(table, warehouse, version, isLate);
     }
     const due = upkeep.discarded.flatMap(({ at, keys }) => (now - at >= GRACE_MS ? keys : []));
     await pMap(due, remove, { concurrency: CONCURRENCY });

@@ -1,12 +1,12 @@
 import type { Runtime } from '../aws/runtime.ts';
-import type { Decisions } from '../core/operator-actions.ts';
+import type { OperatorActions } from '../core/operator-actions.ts';
 import type { ShardStore } from '../core/shard-store.ts';
 import type { Warehouse } from '../core/warehouse.ts';
-import type { Memory } from '../feeds/kinds.ts';
+import type { WarehouseState } from '../feeds/kinds.ts';
 import { logToContinue } from '../incidents/forgotten.ts';
 import type { IncidentLog } from '../incidents/incident.ts';
-import { readNotes } from './operator-state.ts';
-import { readSnapshot, readView } from './read.ts';
+import { readOperatorState } from './operator-state.ts';
+import { readLastResult, readStoredVersion } from './read.ts';
 import { newShardCache, shardReader } from './shards.ts';
 import { openTable } from './table.ts';
 
@@ -15,13 +15,13 @@ export async function loadWatchState(
   runtime: Runtime,
   stage: string,
   warehouse: Warehouse,
-): Promise<{ memory: Memory; decisions: Decisions; shards: ShardStore }> {
+): Promise<{ state: WarehouseState; operatorActions: OperatorActions; shards: ShardStore }> {
   const table = openTable(runtime, stage);
-  const [{ state }, { decisions }] = await Promise.all([
-    readSnapshot(table, warehouse, runtime.now()),
-    readNotes(table, warehouse),
+  const [{ watchState }, { operatorActions }] = await Promise.all([
+    readStoredVersion(table, warehouse, runtime.now()),
+    readOperatorState(table, warehouse),
   ]);
-  return { memory: state.memory, decisions, shards: shardReader(table, warehouse, newShardCache()) };
+  return { state: watchState.state, operatorActions, shards: shardReader(table, warehouse, newShardCache()) };
 }
 
 /** The stage's incidents in a warehouse, as its next check would take them up. */
@@ -29,11 +29,16 @@ export async function loadIncidents(
   runtime: Runtime,
   stage: string,
   warehouse: Warehouse,
-): Promise<{ log: IncidentLog; decisions: Decisions }> {
+): Promise<{ log: IncidentLog; operatorActions: OperatorActions }> {
   const table = openTable(runtime, stage);
-  const [view, { decisions }] = await Promise.all([readView(table, warehouse), readNotes(table, warehouse)]);
+  const [lastResult, { operatorActions }] = await Promise.all([
+    readLastResult(table, warehouse),
+    readOperatorState(table, warehouse),
+  ]);
   return {
-    log: logToContinue(view ? { view } : (await readSnapshot(table, warehouse, runtime.now())).state),
-    decisions,
+    log: logToContinue(
+      lastResult ? { lastResult } : (await readStoredVersion(table, warehouse, runtime.now())).watchState,
+    ),
+    operatorActions,
   };
 }

@@ -6,26 +6,26 @@ import type { Ledger } from '../feeds/auto-copy/files/ledger.ts';
 import { headIn, replaceHead, summaryOf } from './head.ts';
 import { type PartRef, pack, type Save, writePart } from './parts.ts';
 import { Slots } from './slots.ts';
-import type { Core, Snapshot, WatchState } from './stored-state.ts';
+import type { Core, StoredVersion, WatchState } from './stored-state.ts';
 import type { Table } from './table.ts';
 import { GRACE_MS } from './upkeep.ts';
 
 const CONCURRENCY = 8;
 
-function beginSave({ headItem }: Snapshot, now: Instant): Save {
+function beginSave({ headItem }: StoredVersion, now: Instant): Save {
   // With no head to go by, a slot is safe to take once no check that is still running can have written it.
   const base = headIn(headItem)?.stamp ?? now - GRACE_MS;
   return { id: randomUUID(), base, stamp: Math.max(base + 1, now) };
 }
 
 /** Writes the parts that have changed, and then the head. Until that last write, `before` stays whole and current. */
-export async function writeSnapshot(
+export async function writeStoredVersion(
   table: Table,
   warehouse: Warehouse,
-  before: Snapshot,
-  state: WatchState,
+  before: StoredVersion,
+  watchState: WatchState,
   now: Instant,
-): Promise<Snapshot> {
+): Promise<StoredVersion> {
   const save = beginSave(before, now);
   const stored = new Map([...before.refs.values()].map((ref) => [ref.hash, ref]));
   const slots = new Slots(
@@ -40,7 +40,7 @@ export async function writeSnapshot(
     const nextSlot = () => slots.forLedger(packed.bytes);
     return [ledger, stored.get(packed.hash) ?? (await writePart(table, warehouse, packed, save, nextSlot))];
   }
-  const { ledgers, ...memory } = state.memory;
+  const { ledgers, ...state } = watchState.state;
   // Waits for every write even after a failure, so that none is left running when the function is frozen.
   const written = await pMap(ledgers, writeLedger, { concurrency: CONCURRENCY, stopOnError: false });
   const refs = written.map(([, ref]) => ref);
@@ -49,10 +49,10 @@ export async function writeSnapshot(
 
   const spare = [...slots.spare, ...freed];
   const { upkeep } = before;
-  const isFirst = !before.headItem && !state.loss;
-  const content: Core = { ...state, memory, ledgers: refs, spare, upkeep, ...(isFirst && { first: true }) };
+  const isFirst = !before.headItem && !watchState.loss;
+  const content: Core = { ...watchState, state, ledgers: refs, spare, upkeep, ...(isFirst && { first: true }) };
   const core = await writePart(table, warehouse, pack(content), save, () => slots.fresh('core'));
-  const head = { core, stamp: save.stamp, ...summaryOf(warehouse, state) };
+  const head = { core, stamp: save.stamp, ...summaryOf(warehouse, watchState) };
   const headItem = await replaceHead(table, warehouse, before.headItem, head, save);
-  return { state, headItem, core, refs: new Map(written), spare, upkeep };
+  return { watchState, headItem, core, refs: new Map(written), spare, upkeep };
 }

@@ -112,8 +112,8 @@ it('keeps the ledgers, and goes on telling Slack, when only the head is gone', a
   await lose('remove', 'head/');
   expect(await until('08:31')).toEqual([`08:25 slack 🟡 Files unverified: dev/orders_in; ${REBUILT}`]);
   const runtime = sandbox.runtime();
-  const { memory } = await loadWatchState(runtime, 'prod', { kind: 'cluster', name: 'reporting', ...runtime.home });
-  expect([memory.lostAt, await status()]).toEqual([undefined, 1]);
+  const { state } = await loadWatchState(runtime, 'prod', { kind: 'cluster', name: 'reporting', ...runtime.home });
+  expect([state.lostAt, await status()]).toEqual([undefined, 1]);
   orders.drop();
   expect(await until('08:45')).toEqual(['08:35 slack 🔴 Job missing: dev/orders_in']);
 });

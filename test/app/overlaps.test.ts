@@ -14,8 +14,8 @@ async function startPrompting() {
     void stack.function('check').invoke({ Records: [{ body, attributes: { ApproximateReceiveCount: '1' } }] });
   }
   const overtaken = () => sandbox.logs.filter(({ message }) => message.startsWith('Another check saved first')).length;
-  const memory = async () => (await loadWatchState(sandbox.runtime(), 'prod', warehouse)).memory;
-  return { ...scene, deliver, overtaken, memory };
+  const state = async () => (await loadWatchState(sandbox.runtime(), 'prod', warehouse)).state;
+  return { ...scene, deliver, overtaken, state };
 }
 
 it('alerts once, and fails nothing, when two checks of one message overlap', async () => {
@@ -32,14 +32,14 @@ it('alerts once, and fails nothing, when two checks of one message overlap', asy
 });
 
 it('keeps the news of a restore that only the overtaken check had', async () => {
-  const { sandbox, warehouse, until, deliver, overtaken, memory } = await startPrompting();
+  const { sandbox, warehouse, until, deliver, overtaken, state } = await startPrompting();
   warehouse.viewFaults.sys_load_history = 5 * SECOND_MS;
   deliver();
   await sandbox.advance(2 * SECOND_MS);
   const call = { kind: 'call', id: 'one', at: sandbox.now(), optedOut: false, table: 'public.orders_copy' };
   deliver({ restoreNews: { signals: [call] } });
   await sandbox.advance(MINUTE_MS);
-  expect([overtaken(), (await memory()).tableRestore]).toEqual([1, undefined]);
+  expect([overtaken(), (await state()).tableRestore]).toEqual([1, undefined]);
   expect(await until('08:30')).toEqual(['08:15 slack 🔵 Table restored: reporting']);
 });
 

@@ -211,7 +211,7 @@ describe("an operator's decision", () => {
     const t = timeline();
     const loaded = [absent('load-failed', ORDERS)];
     t.check([rejected(1)]);
-    t.decisions.acknowledgements = [{ ...signed(t.now), subject: ORDERS, through: t.now }];
+    t.operatorActions.acknowledgements = [{ ...signed(t.now), subject: ORDERS, through: t.now }];
     expect(t.check(loaded)).toEqual(['Acknowledged: Load failed dev/orders_in']);
     expect(t.lastText).toContain('By dana: a test file');
     expect(t.check([rejected(1, 'b.csv')])).toEqual(['Load failed dev/orders_in']);
@@ -221,7 +221,7 @@ describe("an operator's decision", () => {
   it('does not swallow a file that fails between the acknowledgement and the next check', () => {
     const t = timeline();
     t.check([rejected(1)]);
-    t.decisions.acknowledgements = [{ ...signed(t.now), subject: ORDERS, through: t.now }];
+    t.operatorActions.acknowledgements = [{ ...signed(t.now), subject: ORDERS, through: t.now }];
     expect(t.repeat(3, [rejected(1, 'b.csv')])).toEqual(['New since the acknowledgement: Load failed dev/orders_in']);
   });
 

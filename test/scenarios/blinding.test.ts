@@ -2,7 +2,7 @@ import { expect, it } from 'vitest';
 import { Dice } from '../../bench/simulate/dice.ts';
 import { HOUR_MS, MINUTE_MS } from '../../shared/core/time.ts';
 import { isOpen, questionKey } from '../../shared/incidents/incident.ts';
-import { readView } from '../../shared/store/read.ts';
+import { readLastResult } from '../../shared/store/read.ts';
 import { openTable } from '../../shared/store/table.ts';
 import { startSandbox } from '../support/sandbox.ts';
 import { deployStack } from '../support/scenario.ts';
@@ -84,7 +84,7 @@ async function startInTrouble(kind: 'cluster' | 'workgroup') {
 
   const runtime = sandbox.runtime();
   async function openIncidents(): Promise<Record<string, number>> {
-    const view = await readView(openTable(runtime, 'prod'), { kind, name: 'main', ...runtime.home });
+    const view = await readLastResult(openTable(runtime, 'prod'), { kind, name: 'main', ...runtime.home });
     const open = view.log.incidents.filter((each) => isOpen(each) && each.finding.code !== 'cannot-see');
     return Object.fromEntries(open.map((each) => [questionKey(each.finding), each.openedAt]));
   }

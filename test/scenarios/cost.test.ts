@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import type { Warehouse, WarehouseOptions } from '../../sandbox/model/warehouse.ts';
 import type { Sandbox } from '../../sandbox/sandbox.ts';
 import { HOUR_MS, isoTime, MINUTE_MS } from '../../shared/core/time.ts';
-import { readView } from '../../shared/store/read.ts';
+import { readLastResult } from '../../shared/store/read.ts';
 import { openTable } from '../../shared/store/table.ts';
 import { cli } from '../support/cli.ts';
 import { startSandbox } from '../support/sandbox.ts';
@@ -25,7 +25,7 @@ async function lastReport(sandbox: Sandbox) {
     account: sandbox.home.account,
     region: sandbox.home.name,
   } as const;
-  return (await readView(openTable(sandbox.runtime(), 'prod'), warehouse)).report;
+  return (await readLastResult(openTable(sandbox.runtime(), 'prod'), warehouse)).report;
 }
 
 /** A workgroup with two jobs, each of which loaded a file shortly before the first check at 08:05. */

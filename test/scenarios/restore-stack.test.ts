@@ -40,14 +40,14 @@ async function drill({ warehouse: options, cluster, replica, ...rest }: Setting 
     warehouse.restore(snapshot, how);
     await sandbox.advanceTo(until);
   }
-  async function memory() {
+  async function state() {
     const { account, name: region } = sandbox.home;
     const watched = { kind: warehouse.kind, name: warehouse.name, account, region };
-    return (await loadWatchState(sandbox.runtime(), 'prod', watched)).memory;
+    return (await loadWatchState(sandbox.runtime(), 'prod', watched)).state;
   }
   const reasons = async () =>
-    currentRestore(await memory())?.results?.map((each) => `${each.reason} ${each.subject.name}`);
-  return { sandbox, warehouse, orders, shop, snapshot, second, restore, memory, reasons };
+    currentRestore(await state())?.results?.map((each) => `${each.reason} ${each.subject.name}`);
+  return { sandbox, warehouse, orders, shop, snapshot, second, restore, state, reasons };
 }
 
 async function watchedDrill(setting?: Setting) {
@@ -209,9 +209,9 @@ describe('each reason, through the deployed handlers', () => {
   });
 
   it('gives the span of a gap in history mode', async () => {
-    const { restore, memory, transcript } = await watchedDrill({ replica: { historyMode: ['sales.orders'] } });
+    const { restore, state, transcript } = await watchedDrill({ replica: { historyMode: ['sales.orders'] } });
     await restore({}, '09:10');
-    expect(currentRestore(await memory())?.results?.[0]).toMatchObject({
+    expect(currentRestore(await state())?.results?.[0]).toMatchObject({
       reason: 'history-gap',
       evidence: { firstTables: ['sales.orders'], from: '2026-12-15T08:02:00Z', until: '2026-12-15T08:36:30Z' },
     });
@@ -219,25 +219,25 @@ describe('each reason, through the deployed handlers', () => {
   });
 
   it('follows a resync that never ends for six hours on three looks at 128 RPU', async () => {
-    const { sandbox, restore, memory, reasons, transcript } = await watchedDrill({
+    const { sandbox, restore, state, reasons, transcript } = await watchedDrill({
       replica: {},
       warehouse: { rpu: 128 },
     });
     await restore({ resyncMs: Infinity }, '14:30');
     expect(await reasons()).toEqual(['not-caught-up shop', 'caught-up dev/orders_in']);
     expect(transcript()).toEqual([STARTED, `14:20 ${INCOMPLETE}`, `14:21 ${PAGED}`]);
-    expect(currentRestore(await memory())?.paidLooks).toHaveLength(3);
+    expect(currentRestore(await state())?.paidLooks).toHaveLength(3);
     expect(sandbox.meter().usd.redshift).toBeLessThanOrEqual((3 + 2) * 0.8 + 1e-6);
   });
 });
 
 describe('noticing', () => {
   it('takes no refused call and no drill into a scratch namespace for a restore, and only notes a table', async () => {
-    const { sandbox, warehouse, snapshot, restore, memory, transcript } = await watchedDrill();
+    const { sandbox, warehouse, snapshot, restore, state, transcript } = await watchedDrill();
     sandbox.addWorkgroup('scratch-wg').restore(snapshot);
     warehouse.restoreTable(snapshot, 'public.orders');
     await restore({ outcome: 'refused' });
-    expect((await memory()).restores).toBeUndefined();
+    expect((await state()).restores).toBeUndefined();
     expect(transcript()).toEqual(['08:06 slack 🔵 Table restored: analytics-wg']);
   });
 
@@ -275,7 +275,7 @@ describe('noticing', () => {
       troubles,
       fc.constantFrom('kept', 'wiped'),
       async (delays, trouble, history) => {
-        const { sandbox, orders, second, restore, memory, reasons } = await drill({ replica: {} });
+        const { sandbox, orders, second, restore, state, reasons } = await drill({ replica: {} });
         let sent = 0;
         sandbox.onEvent(({ source }) =>
           source.startsWith('aws.redshift') ? delays[sent++ % delays.length] : undefined,
@@ -283,7 +283,7 @@ describe('noticing', () => {
         if (trouble === 'deleted file') orders.bucket.delete(second);
         await restore({ history, resyncMs: MINUTE_MS, maintainIntegration: trouble !== 'opt-out' }, '08:50');
         expect(await reasons()).toEqual(expected[trouble]);
-        expect((await memory()).restores).toHaveLength(1);
+        expect((await state()).restores).toHaveLength(1);
         expect(
           sandbox.slack().messages.filter((each) => JSON.stringify(each).includes('*Restore started')),
         ).toHaveLength(1);

@@ -4,21 +4,30 @@ import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../shared/core/time.ts';
 import { calibrate, type Deliveries, loadSignals } from '../../shared/feeds/auto-copy/rules/load-counts.ts';
 import { looksPerDay, withinDay } from '../../shared/sql-budget/allowance.ts';
 import { isBusy } from '../../shared/sql-budget/busy.ts';
-import { decideOnSql, type Situation } from '../../shared/sql-budget/decide.ts';
-import { debit, noteTroubles } from '../../shared/sql-budget/outcome.ts';
-import { type Cadence, NEW_CADENCE, type Suspicion } from '../../shared/sql-budget/sql-budget.ts';
+import { decideOnSql, type SqlDecisionInput } from '../../shared/sql-budget/decide.ts';
+import { debit, noteOpenProblems } from '../../shared/sql-budget/outcome.ts';
+import { NEW_SQL_BUDGET, type SqlBudget, type Suspicion } from '../../shared/sql-budget/sql-budget.ts';
 
 const NOON = Date.parse('2026-12-15T12:00:00Z');
 const TICK_MS = 5 * MINUTE_MS;
 const minutes = (after: number) => NOON + after * MINUTE_MS;
-const FAILED: Suspicion = { topic: 'failed loads', since: NOON, why: 'a load failed', feared: { code: 'load-failed' } };
+const FAILED: Suspicion = {
+  topic: 'failed loads',
+  since: NOON,
+  why: 'a load failed',
+  suspected: { code: 'load-failed' },
+};
 
 /** An idle workgroup whose last look was at noon. */
-function situation(now: number, changes: Partial<Situation> = {}, cadence: Partial<Cadence> = {}): Situation {
+function input(
+  now: number,
+  changes: Partial<SqlDecisionInput> = {},
+  sqlBudget: Partial<SqlBudget> = {},
+): SqlDecisionInput {
   return {
     ...{ now, answeredAt: NOON, looksPerDay: 12, suspicions: [], loadsCounted: true },
     ...{ provisioned: false, busy: false, verifiable: false, mendingSeen: false, partlyBlind: false },
-    cadence: { ...NEW_CADENCE, paid: [NOON], lastAttemptAt: NOON, ...cadence },
+    sqlBudget: { ...NEW_SQL_BUDGET, paid: [NOON], lastAttemptAt: NOON, ...sqlBudget },
     ...changes,
   };
 }
@@ -26,19 +35,19 @@ function situation(now: number, changes: Partial<Situation> = {}, cadence: Parti
 /** The times of the paid looks when every look answers. */
 function paidLooks(
   ticks: number,
-  at: (tick: number, answeredAt: number) => Partial<Situation>,
-  start: Partial<Cadence> = {},
+  at: (tick: number, answeredAt: number) => Partial<SqlDecisionInput>,
+  start: Partial<SqlBudget> = {},
 ) {
-  let { cadence } = situation(NOON, {}, start);
+  let { sqlBudget } = input(NOON, {}, start);
   let answeredAt = NOON;
   for (let tick = 1; tick <= ticks; tick++) {
     const now = NOON + tick * TICK_MS;
-    const decision = decideOnSql(situation(now, { answeredAt, ...at(tick, answeredAt) }, cadence));
+    const decision = decideOnSql(input(now, { answeredAt, ...at(tick, answeredAt) }, sqlBudget));
     if (decision.look === 'no') continue;
-    cadence = { ...debit(cadence, decision, false, now), unanswered: 0 };
+    sqlBudget = { ...debit(sqlBudget, decision, false, now), unanswered: 0 };
     answeredAt = now;
   }
-  return cadence.paid;
+  return sqlBudget.paid;
 }
 const hoursOf = (looks: number[]) => looks.map((at) => Number(((at - NOON) / HOUR_MS).toFixed(2)));
 
@@ -66,7 +75,7 @@ describe('the budget', () => {
           const suspicions = suspicious ? [FAILED] : [];
           return { ...rest, suspicions, looksPerDay: limit, verifiable: true, unverifiedSince: answeredAt };
         };
-        const looks = paidLooks(600, at, { troubleSince: NOON });
+        const looks = paidLooks(600, at, { awaitingSqlSince: NOON });
         const most = Math.max(...looks.map((now, index) => withinDay(looks.slice(0, index + 1), now).length));
         expect(most).toBeLessThanOrEqual(limit);
       },
@@ -77,10 +86,10 @@ describe('the budget', () => {
   test('keeps its last look for suspicion, and once spent passes the suspicion on', () => {
     const overdue = { unverifiedSince: NOON, looksPerDay: 3 };
     const twoSpent = { paid: [NOON - 1, NOON] };
-    expect(decideOnSql(situation(minutes(800), overdue)).look).toBe('paid');
-    expect(decideOnSql(situation(minutes(800), overdue, twoSpent)).look).toBe('no');
-    expect(decideOnSql(situation(minutes(5), { ...overdue, suspicions: [FAILED] }, twoSpent)).look).toBe('paid');
-    const spent = decideOnSql(situation(minutes(5), { looksPerDay: 2, suspicions: [FAILED] }, twoSpent));
+    expect(decideOnSql(input(minutes(800), overdue)).look).toBe('paid');
+    expect(decideOnSql(input(minutes(800), overdue, twoSpent)).look).toBe('no');
+    expect(decideOnSql(input(minutes(5), { ...overdue, suspicions: [FAILED] }, twoSpent)).look).toBe('paid');
+    const spent = decideOnSql(input(minutes(5), { looksPerDay: 2, suspicions: [FAILED] }, twoSpent));
     expect(spent).toMatchObject({ look: 'no', unconfirmed: [FAILED] });
   });
 });
@@ -104,14 +113,14 @@ describe('paid looks', () => {
   });
 
   test('back off while a problem lasts', () => {
-    expect(hoursOf(paidLooks(280, () => ({}), { troubleSince: NOON }))).toEqual([0, 0.33, 1.33, 5.33, 21.33]);
+    expect(hoursOf(paidLooks(280, () => ({}), { awaitingSqlSince: NOON }))).toEqual([0, 0.33, 1.33, 5.33, 21.33]);
   });
 
   test('stop going first for a topic that came to nothing twice, and for that topic alone', () => {
-    const refute = (cadence: Cadence) => noteTroubles(cadence, [], false, [FAILED], NOON);
-    const { refuted } = refute(refute(NEW_CADENCE));
+    const refute = (sqlBudget: SqlBudget) => noteOpenProblems(sqlBudget, [], false, [FAILED], NOON);
+    const { falseAlarms } = refute(refute(NEW_SQL_BUDGET));
     const lookFor = (suspicion: Suspicion) =>
-      decideOnSql(situation(minutes(5), { suspicions: [suspicion] }, { refuted })).look;
+      decideOnSql(input(minutes(5), { suspicions: [suspicion] }, { falseAlarms })).look;
     expect([lookFor(FAILED), lookFor({ ...FAILED, topic: 'status of shop' })]).toEqual(['no', 'paid']);
   });
 });
@@ -134,7 +143,7 @@ describe('free looks', () => {
 
   test('pause for five minutes of each half hour, unless every tick falls there', () => {
     const lookAt = (lastLook: number) =>
-      decideOnSql(situation(minutes(57), { busy: true }, { lastAttemptAt: minutes(lastLook) })).look;
+      decideOnSql(input(minutes(57), { busy: true }, { lastAttemptAt: minutes(lastLook) })).look;
     expect([lookAt(52), lookAt(27)]).toEqual(['no', 'free']);
   });
 });
@@ -153,10 +162,10 @@ describe("AWS's load counts", () => {
     loadSignals(
       jobs,
       metrics(succeeded, failed),
-      { ...NEW_CADENCE, loadsCounted: 'yes' },
+      { ...NEW_SQL_BUDGET, loadsCounted: 'yes' },
       NOON,
       minutes(30),
-    ).suspicions.map(({ feared }) => `${feared?.code} ${feared?.subject?.name}`);
+    ).suspicions.map(({ suspected }) => `${suspected?.code} ${suspected?.subject?.name}`);
 
   test('show one job stalling beside a busy one', () => {
     const busy = [1, 6, 11, 16, 21];

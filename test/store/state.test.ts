@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { expect, it } from 'vitest';
 import { HOUR_MS, MINUTE_MS } from '../../shared/core/time.ts';
-import { emptyMemory, type Memory } from '../../shared/feeds/kinds.ts';
+import { emptyState, type WarehouseState } from '../../shared/feeds/kinds.ts';
 import { headKey, OvertakenError } from '../../shared/store/head.ts';
 import { newStateCache, openState } from '../../shared/store/store.ts';
 import { openTable } from '../../shared/store/table.ts';
@@ -19,8 +19,8 @@ const ledger = (job: string, version: string, bytes = 100) => ({
   shards: [],
   filler: noise(job + version, bytes),
 });
-const memoryOf = (...ledgers: object[]) => ({ ...emptyMemory(), ledgers }) as Memory;
-const archiveOf = (...names: string[]) => ({ memory: memoryOf({ shards: names.map((name) => ({ name })) }) });
+const memoryOf = (...ledgers: object[]) => ({ ...emptyState(), ledgers }) as WarehouseState;
+const archiveOf = (...names: string[]) => ({ state: memoryOf({ shards: names.map((name) => ({ name })) }) });
 const bytesOf = (text: string) => new Uint8Array(Buffer.from(text));
 
 async function startTable() {
@@ -34,7 +34,7 @@ async function startTable() {
   async function idleCheck(): Promise<void> {
     const store = await open();
     await store.tidy();
-    await store.save(store.state);
+    await store.save(store.watchState);
   }
   return { sandbox, table, open, load, idleCheck, items: itemsOf(sandbox) };
 }
@@ -46,20 +46,20 @@ it('is the old whole or the new whole, whichever write fails or goes unanswered'
   for (const fault of ['server-error', 'lost-reply'] as const) {
     for (let lastGood = 0; lastGood <= 9; lastGood++) {
       const [before, after] = [version(`old ${lastGood}`), version(`new ${lastGood}`)];
-      await (await open()).save({ memory: before });
+      await (await open()).save({ state: before });
       const store = await open();
       let writes = 0;
       sandbox.onCall(({ action }) => (action === 'dynamodb:PutItem' && ++writes > lastGood ? fault : undefined));
-      const saved = await store.save({ memory: after }).then(
+      const saved = await store.save({ state: after }).then(
         () => true,
         () => false,
       );
       sandbox.onCall();
-      if (!saved) await expect(store.save({ memory: version('later') })).rejects.toThrow();
+      if (!saved) await expect(store.save({ state: version('later') })).rejects.toThrow();
 
-      const { state } = await open();
-      const isNew = state.memory.ledgers[2]?.job.startsWith('new');
-      expect(state).toEqual({ memory: isNew ? after : before });
+      const { watchState } = await open();
+      const isNew = watchState.state.ledgers[2]?.job.startsWith('new');
+      expect(watchState).toEqual({ state: isNew ? after : before });
       outcomes.add(`${saved ? 'saved' : 'failed'}, ${isNew ? 'new' : 'old'}`);
     }
   }
@@ -70,10 +70,10 @@ it('takes its own write for no rival when the SDK tries again after a lost reply
   const { sandbox, open, items } = await startTable();
   let writes = 0;
   sandbox.onCall(({ action }) => (action === 'dynamodb:PutItem' && ++writes % 2 === 1 ? 'lost-reply' : undefined));
-  const memory = memoryOf(ledger('a', '1'));
-  await (await open()).save({ memory });
+  const state = memoryOf(ledger('a', '1'));
+  await (await open()).save({ state });
   expect([writes, (await items.named('parts/')).length]).toEqual([6, 2]);
-  expect((await open()).state).toEqual({ memory });
+  expect((await open()).watchState).toEqual({ state });
 });
 
 it('lets exactly one of several writers win, and keeps what it wrote whole', async () => {
@@ -82,20 +82,20 @@ it('lets exactly one of several writers win, and keeps what it wrote whole', asy
   for (let round = 0; round < 6; round++) {
     const [first, second, late] = [await open(), await open(), await open()];
     const memories = [version(`first ${round}`), version(`second ${round}`)];
-    const saves = await Promise.allSettled([first, second].map((each, at) => each.save({ memory: memories[at] })));
+    const saves = await Promise.allSettled([first, second].map((each, at) => each.save({ state: memories[at] })));
     expect(saves.flatMap((each) => (each.status === 'rejected' ? each.reason : []))).toEqual([
       expect.any(OvertakenError),
     ]);
-    let memory = memories[saves.findIndex(({ status }) => status === 'fulfilled')];
+    let state = memories[saves.findIndex(({ status }) => status === 'fulfilled')];
 
     // By now the slots that the late one takes to be free have been used again, once or more.
     for (let more = 0; more < round; more++) {
       await sandbox.advance(more * MINUTE_MS);
-      memory = version(`next ${round} ${more}`);
-      await (await open()).save({ memory });
+      state = version(`next ${round} ${more}`);
+      await (await open()).save({ state });
     }
-    await expect(late.save({ memory: version('late') })).rejects.toThrow(OvertakenError);
-    expect((await open()).state).toEqual({ memory });
+    await expect(late.save({ state: version('late') })).rejects.toThrow(OvertakenError);
+    expect((await open()).watchState).toEqual({ state });
   }
 });
 
@@ -108,13 +108,13 @@ it('keeps items small, and costs a warm check one read and a write for each part
   ];
   const calls: { action: string; bytes: number }[] = [];
   sandbox.onCall(({ action, input }) => void calls.push({ action, bytes: input.Item?.body.B?.length ?? 0 }));
-  await (await open(cache)).save({ memory: memoryOf(...ledgers) });
+  await (await open(cache)).save({ state: memoryOf(...ledgers) });
   expect(Math.max(...calls.splice(0).map(({ bytes }) => bytes))).toBe(128 * 1024);
 
   for (const version of ['1', '2', '3']) {
     const warm = await open(cache);
     await warm.tidy();
-    await warm.save({ memory: memoryOf(...warm.state.memory.ledgers.slice(0, -1), ledger('last', version)) });
+    await warm.save({ state: memoryOf(...warm.watchState.state.ledgers.slice(0, -1), ledger('last', version)) });
     expect(calls.splice(0).map(({ action }) => action.slice(9, 12))).toEqual(['Get', 'Put', 'Put', 'Put']);
   }
 });
@@ -122,10 +122,10 @@ it('keeps items small, and costs a warm check one read and a write for each part
 it('does not trust its cache once another instance has written', async () => {
   const { open } = await startTable();
   const cache = newStateCache();
-  await (await open(cache)).save({ memory: memoryOf(ledger('a', '1'), ledger('b', '1')) });
+  await (await open(cache)).save({ state: memoryOf(ledger('a', '1'), ledger('b', '1')) });
   const theirs = memoryOf(ledger('a', '2'), ledger('b', '1'));
-  await (await open()).save({ memory: theirs });
-  expect((await open(cache)).state.memory).toEqual(theirs);
+  await (await open()).save({ state: theirs });
+  expect((await open(cache)).watchState.state).toEqual(theirs);
 });
 
 it('neither reads nor overwrites what a newer version wrote, and takes it for no damage', async () => {
@@ -133,19 +133,19 @@ it('neither reads nor overwrites what a newer version wrote, and takes it for no
   const store = await open();
   const [pk, sk] = headKey(WAREHOUSE);
   await items.put({ pk: { S: pk }, sk: { S: sk }, formatVersion: { N: '3' }, body: { S: '{}' } });
-  await expect(store.save({ memory: emptyMemory() })).rejects.toThrow('A newer ingest-watch');
+  await expect(store.save({ state: emptyState() })).rejects.toThrow('A newer ingest-watch');
   await expect(load()).rejects.toThrow('A newer ingest-watch');
 });
 
 it('takes neither a failed read nor an unfinished first save for damage', async () => {
   const { sandbox, open } = await startTable();
-  const memory = memoryOf(ledger('a', '1'));
+  const state = memoryOf(ledger('a', '1'));
   sandbox.onCall(({ input }) => (input.Item?.sk.S.startsWith('head/') ? 'server-error' : undefined));
-  await expect((await open()).save({ memory })).rejects.toThrow();
+  await expect((await open()).save({ state })).rejects.toThrow();
   sandbox.onCall();
   const again = await open();
-  expect([again.isNew, again.state]).toEqual([true, { memory: emptyMemory() }]);
-  await again.save({ memory });
+  expect([again.isNew, again.watchState]).toEqual([true, { state: emptyState() }]);
+  await again.save({ state });
 
   sandbox.onCall(({ input }) => (input.Key?.sk.S.startsWith('ledger/') ? 'server-error' : undefined));
   await expect(open()).rejects.toThrow('internal error');
@@ -153,11 +153,11 @@ it('takes neither a failed read nor an unfinished first save for damage', async 
 
 it('keeps the ledgers that are whole when one is damaged, and notes the loss', async () => {
   const { sandbox, open, items } = await startTable();
-  await (await open()).save({ memory: memoryOf(ledger('a', '1'), ledger('b', '1')) });
+  await (await open()).save({ state: memoryOf(ledger('a', '1'), ledger('b', '1')) });
   await items.damage('ledger/0/');
   const foundAt = sandbox.now();
-  const { memory, loss } = (await open()).state;
-  expect(memory).toEqual({ ...memoryOf(ledger('b', '1')), lostAt: foundAt });
+  const { state, loss } = (await open()).watchState;
+  expect(state).toEqual({ ...memoryOf(ledger('b', '1')), lostAt: foundAt });
   expect(loss?.what).toEqual(['the record of files of 1 job']);
 });
 
@@ -179,7 +179,7 @@ it('removes the shards and chunks that nothing names, but not from under a comma
   const first = await open();
   const [old, kept] = [await first.shards.write(bytesOf('old')), await first.shards.write(bytesOf('kept'))];
   // A shard may be written before the save that debits a look, and be named only by the one after.
-  await first.save({ memory: memoryOf(ledger('big', '', 300_000)) });
+  await first.save({ state: memoryOf(ledger('big', '', 300_000)) });
   await first.save(archiveOf(old, kept));
   await sandbox.advance(7 * HOUR_MS);
 
@@ -200,5 +200,5 @@ it('removes the shards and chunks that nothing names, but not from under a comma
   expect(await shardsLeft()).toEqual(['kept', 'new']);
   // The ledger, the core, and the core before it.
   expect(await items.named('parts/')).toHaveLength(3);
-  expect((await open()).state.loss).toBeUndefined();
+  expect((await open()).watchState.loss).toBeUndefined();
 });

@@ -14,7 +14,7 @@ import {
   type Subject,
   sameSubject,
 } from '../../shared/core/finding.ts';
-import type { Decisions } from '../../shared/core/operator-actions.ts';
+import type { OperatorActions } from '../../shared/core/operator-actions.ts';
 import { type Judgement, type Report, statusOfAssessment, worstStatus } from '../../shared/core/report.ts';
 import { MINUTE_MS } from '../../shared/core/time.ts';
 import type { Warehouse } from '../../shared/core/warehouse.ts';
@@ -61,7 +61,7 @@ export function timeline(yaml = 'slack: { webhookParameter: /main }') {
   const self = {
     now: START - 5 * MINUTE_MS,
     log: EMPTY_LOG,
-    decisions: { acknowledgements: [], retirements: [] } as Decisions,
+    operatorActions: { acknowledgements: [], retirements: [] } as OperatorActions,
     silences: [] as Silence[],
     slackIsDown: false,
     sqlLooked: true,

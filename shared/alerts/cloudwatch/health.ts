@@ -15,7 +15,7 @@ import { type Incident, isCritical, isPaging } from '../../incidents/incident.ts
 /** For each alarm that should exist, its open problems that page, or nothing where the alarm is to keep its state. */
 export type Health = Map<AlarmKey, number | undefined>;
 
-type Watched = Subject & { status: Status; key: AlarmKey };
+type AlarmSubject = Subject & { status: Status; key: AlarmKey };
 
 const isMuted = (each: Assessment) => each.state === 'firing' && each.mutedBy !== undefined;
 const isAnswered = (each: Assessment) =>
@@ -35,7 +35,7 @@ function hasJustSubsided(incident: Incident, now: Instant, scheduleMs: number): 
 }
 
 export function healthOf({ report, assessments }: Judgement, incidents: Incident[], scheduleMs: number): Health {
-  const watched: Watched[] = [
+  const watched: AlarmSubject[] = [
     ...report.feeds.map((feed) => ({ ...feed, key: keyOfFeed(feed, feed.integration) })),
     ...report.integrations.map(({ name, status }) => {
       const subject = { kind: 'integration', name } as const;
@@ -57,7 +57,7 @@ export function healthOf({ report, assessments }: Judgement, incidents: Incident
       .map(keyOfIncident),
   );
 
-  function isSeenWell({ status, ...subject }: Watched): boolean {
+  function isSeenWell({ status, ...subject }: AlarmSubject): boolean {
     // Its problem may page through a suspicion's alarm.
     if (troubled.has(subjectKey(subject))) return false;
     const answers = answersBySubject.get(subjectKey(subject)) ?? [];

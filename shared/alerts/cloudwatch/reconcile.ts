@@ -14,7 +14,7 @@ const MAX_PUTS_PER_CHECK = 30;
 const PUTS_PER_TICK = 300;
 
 /** What is known of the alarms that checks have made for one warehouse. */
-export interface AlarmBook {
+export interface AlarmInventory {
   auditedAt?: Instant;
   existing: Record<AlarmKey, { fingerprint: string; tellsOk: boolean }>;
   /**
@@ -24,9 +24,9 @@ export interface AlarmBook {
   detours: Record<AlarmKey, Instant>;
 }
 
-export const NO_ALARMS: AlarmBook = { existing: {}, detours: {} };
+export const NO_ALARMS: AlarmInventory = { existing: {}, detours: {} };
 
-export interface Wishes {
+export interface WantedAlarms {
   warehouse: Warehouse;
   health: Health;
   /** Deleted unless `health` has them. No other alarm is ever deleted. */
@@ -37,7 +37,7 @@ export interface Wishes {
   deadline: Instant;
 }
 
-async function audit(runtime: Runtime, warehouse: Warehouse): Promise<AlarmBook['existing']> {
+async function audit(runtime: Runtime, warehouse: Warehouse): Promise<AlarmInventory['existing']> {
   const prefix = warehouseAlarmPrefix(runtime, warehouse);
   const entries = (await listAlarms(runtime, prefix)).map((alarm) => [
     alarm.AlarmName?.slice(prefix.length),
@@ -47,7 +47,11 @@ async function audit(runtime: Runtime, warehouse: Warehouse): Promise<AlarmBook[
 }
 
 /** The alarms to put, in order: those that must page now, then as many others as this check's share allows. */
-function putsWanted(runtime: Runtime, { existing, detours }: AlarmBook, { warehouse, health, fleetSize }: Wishes) {
+function putsWanted(
+  runtime: Runtime,
+  { existing, detours }: AlarmInventory,
+  { warehouse, health, fleetSize }: WantedAlarms,
+) {
   const puts = [...health.keys(), BLIND_KEY].flatMap((key) => {
     const urgent = Boolean(health.get(key));
     const tellsOk = urgent || existing[key]?.tellsOk === true;
@@ -61,28 +65,32 @@ function putsWanted(runtime: Runtime, { existing, detours }: AlarmBook, { wareho
 }
 
 /** Takes a step towards the alarms wished for. A failure is logged, and the next check carries on. */
-export async function reconcileAlarms(runtime: Runtime, before: AlarmBook, wishes: Wishes): Promise<AlarmBook> {
-  const { warehouse, health } = wishes;
+export async function reconcileAlarms(
+  runtime: Runtime,
+  before: AlarmInventory,
+  wanted: WantedAlarms,
+): Promise<AlarmInventory> {
+  const { warehouse, health } = wanted;
   const now = runtime.now();
   const warn = (error: unknown) => runtime.log.warn('Alarms are not up to date', { error: messageOf(error) });
-  const auditDue = wishes.audit || now - (before.auditedAt ?? 0) >= HOUR_MS;
+  const auditDue = wanted.audit || now - (before.auditedAt ?? 0) >= HOUR_MS;
   const found = auditDue && (await audit(runtime, warehouse).catch(warn));
   const existing = { ...(found || before.existing) };
   // Two periods, so that a new alarm cannot find the last point of the problem that has ended.
   const stillDetoured = Object.entries(before.detours).filter(
     ([key, neededAt]) => !(key in existing) && (health.get(key) || now - neededAt <= 2 * runtime.config.schedule),
   );
-  const book = { auditedAt: found ? now : before.auditedAt, existing, detours: Object.fromEntries(stillDetoured) };
+  const inventory = { auditedAt: found ? now : before.auditedAt, existing, detours: Object.fromEntries(stillDetoured) };
 
   async function apply(): Promise<void> {
-    const gapMs = ALARM_CALL_GAP_MS * Math.min(wishes.fleetSize, CONCURRENT_CHECKS);
-    for (const [index, { key, spec, entry }] of putsWanted(runtime, book, wishes).entries()) {
+    const gapMs = ALARM_CALL_GAP_MS * Math.min(wanted.fleetSize, CONCURRENT_CHECKS);
+    for (const [index, { key, spec, entry }] of putsWanted(runtime, inventory, wanted).entries()) {
       if (index > 0) await runtime.sleep(gapMs);
-      if (runtime.now() > wishes.deadline) return;
+      if (runtime.now() > wanted.deadline) return;
       await runtime.client(CloudWatchClient).send(new PutMetricAlarmCommand(spec));
       existing[key] = entry;
     }
-    const doomed = [...new Set(wishes.retired)].filter((key) => key in existing && !health.has(key));
+    const doomed = [...new Set(wanted.retired)].filter((key) => key in existing && !health.has(key));
     const prefix = warehouseAlarmPrefix(runtime, warehouse);
     await deleteAlarms(
       runtime,
@@ -92,6 +100,6 @@ export async function reconcileAlarms(runtime: Runtime, before: AlarmBook, wishe
   }
   await apply().catch(warn);
 
-  for (const [key, problems] of health) if (problems && !(key in existing)) book.detours[key] = now;
-  return book;
+  for (const [key, problems] of health) if (problems && !(key in existing)) inventory.detours[key] = now;
+  return inventory;
 }

@@ -76,29 +76,29 @@ function urgency({ incident, heard }: Item): number {
   return 4 * SEVERITY_RANK[severity] + 2 * Number(isNews) + Number(subject.kind === 'warehouse');
 }
 
-function problemBlocks({ incident }: Item, scene: MessageContext): KnownBlock[] {
+function problemBlocks({ incident }: Item, context: MessageContext): KnownBlock[] {
   const { summary, nextStep, commands = [], since, code: section } = incident.finding;
   const ofAccount = newsOfAccount([incident]) !== undefined;
-  const ageMs = scene.report.checkedAt - since;
+  const ageMs = context.report.checkedAt - since;
   const age = ageMs < MINUTE_MS ? '' : ` (${describeSpan(ageMs)})`;
   return [
     prose([summary, ...caveatsOf(incident), ...(ofAccount ? [WHOLE_ACCOUNT] : [])].join(' ')),
     ...(nextStep ? [prose(`Next: ${nextStep}`)] : []),
-    ...pasteable(commands, statusOf(scene)),
+    ...pasteable(commands, statusOf(context)),
     footnote([
       isOpen(incident) ? `Since ${describeTime(since)}${age}` : describeTime(since),
-      runbookNote(runbookLink(scene, scene.stage, section), section),
+      runbookNote(runbookLink(context, context.stage, section), section),
     ]),
   ];
 }
 
-function detailBlocks(item: Item, scene: MessageContext): KnownBlock[] {
+function detailBlocks(item: Item, context: MessageContext): KnownBlock[] {
   const { incident, heard, mark, heading } = item;
   const { finding, ending } = incident;
   const title = markup(`${mark} *${heading}*\n${code(finding.subject.name)}`);
-  if (!ending) return [title, ...problemBlocks(item, scene)];
+  if (!ending) return [title, ...problemBlocks(item, context)];
 
-  const others = scene.log.incidents.filter(
+  const others = context.log.incidents.filter(
     (each) => isOpen(each) && sameSubject(each.finding.subject, finding.subject),
   );
   const sentences = [
@@ -112,7 +112,7 @@ function detailBlocks(item: Item, scene: MessageContext): KnownBlock[] {
 }
 
 /** One line for each kind of problem, however many feeds have it. */
-function listBlocks(items: Item[], scene: MessageContext): KnownBlock[] {
+function listBlocks(items: Item[], context: MessageContext): KnownBlock[] {
   if (items.length === 0) return [];
   const groups = [...groupBy(items, ({ mark, heading }) => `${mark} *${heading}*`)];
   const lines = groups.slice(0, MAX_LIST_LINES).map(([heading, group]) => {
@@ -121,7 +121,7 @@ function listBlocks(items: Item[], scene: MessageContext): KnownBlock[] {
     return `${heading}: ${nameFirst(names, group.length, shown)}`;
   });
   const unlisted = groups.slice(MAX_LIST_LINES).flatMap(([, group]) => group).length;
-  const rest = footnote([unlisted > 0 && `And ${unlisted} more`, `All that is open: ${code(statusOf(scene))}`]);
+  const rest = footnote([unlisted > 0 && `And ${unlisted} more`, `All that is open: ${code(statusOf(context))}`]);
   return [{ type: 'divider' }, markup(lines.join('\n')), rest];
 }
 
@@ -139,7 +139,7 @@ export function incidentMessage(
   { destination, receipt }: { destination: string; receipt: number },
   sender: Sender,
 ): SlackMessage {
-  const scene = { ...sender, report, log };
+  const context = { ...sender, report, log };
   const items = log.incidents
     .filter((each) => isOwed(each, destination, receipt))
     .map((each) => toItem(each, hasHeardOf(each, destination, receipt)))
@@ -165,9 +165,9 @@ export function incidentMessage(
       footnote([overview && `*${overview}*`, safe(where, 200)]),
       ...inFull.flatMap((item, index): KnownBlock[] => [
         ...(index > 0 ? [{ type: 'divider' } as const] : []),
-        ...detailBlocks(item, scene),
+        ...detailBlocks(item, context),
       ]),
-      ...listBlocks(listed, scene),
+      ...listBlocks(listed, context),
       footnote([
         consoleUrl && link(consoleUrl, 'Redshift console'),
         dashboard && link(dashboard, 'Dashboard'),

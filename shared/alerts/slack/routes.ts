@@ -5,7 +5,7 @@ import { SEVERITY_RANK } from '../../core/catalogue.ts';
 import { bareJobName, databaseOf } from '../../core/job-name.ts';
 import type { Report } from '../../core/report.ts';
 import type { Incident } from '../../incidents/incident.ts';
-import type { Circumstances } from '../../incidents/update.ts';
+import type { IncidentRules } from '../../incidents/update.ts';
 
 /** The feeds and integrations that an incident is about, or whose own findings it may be muting. */
 function namesAffected({ finding: { subject }, integration }: Incident, report: Report): string[] {
@@ -45,7 +45,7 @@ function destinationsOf(incident: Incident, report: Report, { slack }: Config): 
 export function slackAudience(
   config: Config,
   report: Report,
-): Pick<Circumstances, 'destinations' | 'destinationsOf' | 'remindEveryMs'> {
+): Pick<IncidentRules, 'destinations' | 'destinationsOf' | 'remindEveryMs'> {
   const { remindEvery } = config.slack;
   return {
     destinations: allDestinations(config),

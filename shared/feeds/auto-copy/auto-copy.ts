@@ -1,9 +1,9 @@
 // Auto-copy: a COPY JOB that loads each new object under a prefix in S3, and the files that its table is owed.
 
 import type { Evidence } from '../../core/finding.ts';
-import { isWhole, known, type Sight } from '../../core/reading.ts';
+import { isWhole, known, type ReadStatus } from '../../core/reading.ts';
 import { present } from '../../core/versions.ts';
-import type { Task } from '../interface/check-context.ts';
+import type { CheckContext } from '../interface/check-context.ts';
 import type { FeedKind } from '../interface/feed-kind.ts';
 import { archiveSettled } from './read/archive.ts';
 import { autoCopyDoctor } from './read/doctor.ts';
@@ -23,12 +23,18 @@ import { withLedgersAssigned } from './state/assign-ledgers.ts';
 import { lateUploads } from './state/late-uploads.ts';
 import { type AutoCopyState, isFromS3, watchedJobs } from './state/state.ts';
 
-const nowIn = ({ probe }: Task) => probe.runtime.now();
+const nowIn = ({ aws }: CheckContext) => aws.runtime.now();
 
-function viewsRead({ jobs, loadViews }: AutoCopyState): (Sight | undefined)[] {
+function viewsRead({ jobs, loadViews }: AutoCopyState): (ReadStatus | undefined)[] {
   // With no job in sight and none expected, the views of loads have nothing to hide.
-  if (!loadViews || (present(jobs).length === 0 && isWhole(jobs.sight))) return [];
-  return [loadViews.channels, loadViews.fileRecord, loadViews.activity, loadViews.loadErrors, loadViews.loadProofs];
+  if (!loadViews || (present(jobs).length === 0 && isWhole(jobs.lastRead))) return [];
+  return [
+    loadViews.channels,
+    loadViews.fileRecord,
+    loadViews.activity,
+    loadViews.loadErrors,
+    loadViews.completedLoadsRead,
+  ];
 }
 
 export const autoCopy: FeedKind<AutoCopyState> = {
@@ -36,24 +42,24 @@ export const autoCopy: FeedKind<AutoCopyState> = {
   empty: { jobs: { versions: [] }, coverage: {}, ledgers: [] },
   permissions: listingPermissions,
 
-  readFree: (task, memory) => listFiles(task, withLedgersAssigned(task, memory, nowIn(task)), nowIn(task)),
+  readFree: (check, state) => listFiles(check, withLedgersAssigned(check, state, nowIn(check)), nowIn(check)),
   prepare: openLedgers,
   suspect: suspectJobs,
 
   readSql: readJobsAndFiles,
   secondLook: lateUploads,
-  noteAnswer: ({ memory: { cadence, loadViews }, metrics }) => ({
-    cadence: { ...cadence, loadsCounted: calibrate(cadence.loadsCounted, loadViews?.counts, known(metrics)) },
+  noteAnswer: ({ state: { sqlBudget, loadViews }, metrics }) => ({
+    sqlBudget: { ...sqlBudget, loadsCounted: calibrate(sqlBudget.loadsCounted, loadViews?.counts, known(metrics)) },
   }),
-  finish: (task, memory) => archiveSettled(task, followUnaccounted(task, memory, nowIn(task))),
+  finish: (check, state) => archiveSettled(check, followUnaccounted(check, state, nowIn(check))),
 
   watched: watchedJobs,
   assess: assessJobs,
-  listRead: ({ jobs }) => jobs.sight,
-  withListUnread: ({ jobs }, sight) => ({ jobs: { ...jobs, sight } }),
+  listRead: ({ jobs }) => jobs.lastRead,
+  withListUnread: ({ jobs }, lastRead) => ({ jobs: { ...jobs, lastRead } }),
   viewsRead,
   evidenceFor({ jobs, loadViews }) {
-    const evidence: Evidence = [jobs.sight, loadViews?.fileRecord, loadViews?.activity];
+    const evidence: Evidence = [jobs.lastRead, loadViews?.fileRecord, loadViews?.activity];
     return { 'load-failed': evidence, 'job-stalled': evidence };
   },
 
@@ -66,7 +72,7 @@ export const autoCopy: FeedKind<AutoCopyState> = {
     verify: verifyJobs,
     inventory: inventoryOfJobs,
     watchedUntil,
-    read: async (task, memory, restore) => withJobsSeen(memory, restore, nowIn(task)),
+    read: async (check, state, restore) => withJobsSeen(state, restore, nowIn(check)),
     accept: acceptFiles,
     stillFailing: stillReverted,
     lacksData: lacksFiles,

@@ -9,7 +9,7 @@ import {
   unknown,
 } from '../../core/finding.ts';
 import { describeSpan, HOUR_MS, type Instant } from '../../core/time.ts';
-import { type Dated, sightOfOne } from '../../core/versions.ts';
+import { type Dated, readStatusOfOne } from '../../core/versions.ts';
 import { cannotSee } from '../interface/cannot-see.ts';
 import type { RuleContext } from '../interface/context.ts';
 import type { IntegrationRules } from '../interface/feed-kind.ts';
@@ -37,17 +37,17 @@ function reported(
 }
 
 function needsAttention<State extends CommonState>(
-  scene: RuleContext<State>,
+  context: RuleContext<State>,
   subject: Subject,
   integration: Dated<KnownIntegration>,
   rules?: IntegrationRules<State>,
 ): Assessment {
-  const sight = sightOfOne(scene.memory.integrations, integration);
-  if (integration.status === 'active') return clear('integration-needs-attention', subject, sight);
+  const lastRead = readStatusOfOne(context.state.integrations, integration);
+  if (integration.status === 'active') return clear('integration-needs-attention', subject, lastRead);
   if (integration.status !== 'needs_attention')
-    return inconclusive('integration-needs-attention', subject, 'It is not active yet.', sight);
+    return inconclusive('integration-needs-attention', subject, 'It is not active yet.', lastRead);
   const text = reported(integration, 'needs attention');
-  const severity = rules?.severityOfErrors?.(scene, integration);
+  const severity = rules?.severityOfErrors?.(context, integration);
   if (severity === 'ignored') {
     const nextStep = 'Nothing: the tables in `ignoreTables` account for it.';
     return firing('integration-needs-attention', subject, { ...text, severity: 'info', nextStep });
@@ -60,9 +60,9 @@ function needsAttention<State extends CommonState>(
   return firing('integration-needs-attention', subject, { ...text, severity, nextStep, beyondTables });
 }
 
-function failed(scene: RuleContext, subject: Subject, integration: Dated<KnownIntegration>, after = ''): Assessment {
-  const sight = sightOfOne(scene.memory.integrations, integration);
-  if (integration.status !== 'failed') return clear('integration-failed', subject, sight);
+function failed(context: RuleContext, subject: Subject, integration: Dated<KnownIntegration>, after = ''): Assessment {
+  const lastRead = readStatusOfOne(context.state.integrations, integration);
+  if (integration.status !== 'failed') return clear('integration-failed', subject, lastRead);
 
   return firing('integration-failed', subject, {
     ...reported(integration, 'has failed'),
@@ -86,27 +86,27 @@ export function stuckSince(
 }
 
 function stuck<State extends CommonState>(
-  scene: RuleContext<State>,
+  context: RuleContext<State>,
   subject: Subject,
   integration: Dated<KnownIntegration>,
   rules?: IntegrationRules<State>,
 ): Assessment {
-  const sight = sightOfOne(scene.memory.integrations, integration);
-  const { now, settings, resumedAt = 0 } = scene;
+  const lastRead = readStatusOfOne(context.state.integrations, integration);
+  const { now, settings, resumedAt = 0 } = context;
   const { status, statusSince, createdAt = statusSince } = integration;
 
   if (status === 'creating' && now - createdAt > SET_UP_MS) {
     const nextStep = "Check the source's settings, and the warehouse's resource policy.";
-    return stuckSince(scene, integration, createdAt, 'being created', { nextStep });
+    return stuckSince(context, integration, createdAt, 'being created', { nextStep });
   }
   if (status === 'syncing' || status === 'modifying' || status === 'deleting') {
     if (now - Math.max(statusSince, resumedAt) > settings.thresholds.resync) {
-      return stuckSince(scene, integration, statusSince, status, { nextStep: MAY_BE_LARGE });
+      return stuckSince(context, integration, statusSince, status, { nextStep: MAY_BE_LARGE });
     }
     if (now - statusSince > settings.thresholds.resync)
       return unknown('integration-stuck', subject, `It is still ${status}, and the warehouse has only just resumed.`);
   }
-  return rules?.stuckInWarehouse?.(scene, integration, sight) ?? clear('integration-stuck', subject, sight);
+  return rules?.stuckInWarehouse?.(context, integration, lastRead) ?? clear('integration-stuck', subject, lastRead);
 }
 
 /** `what` is the integration, or something that is a part of it. */
@@ -122,32 +122,32 @@ export function integrationGone(subject: Subject, what: string, goneAt: Instant)
 
 /** `rules` are those of the kind of feed that it carries. */
 export function assessIntegration<State extends CommonState>(
-  scene: RuleContext<State>,
+  context: RuleContext<State>,
   integration: Dated<KnownIntegration>,
   rules?: IntegrationRules<State>,
 ): Assessment[] {
   const subject: Subject = { kind: 'integration', name: integration.name };
-  const { sight } = scene.memory.integrations;
+  const { lastRead } = context.state.integrations;
   if (integration.goneAt !== undefined) return [integrationGone(subject, 'integration', integration.goneAt)];
   // A status from an earlier check is no ground to open or to end anything.
-  if (sight?.state !== 'seen' || integration.lastSeenAt < sight.asOf) return [];
+  if (lastRead?.state !== 'seen' || integration.lastSeenAt < lastRead.asOf) return [];
 
-  const listed = sightOfOne(scene.memory.integrations, integration);
+  const listed = readStatusOfOne(context.state.integrations, integration);
   if (!KNOWN_STATUSES.includes(integration.status)) {
     const cause = reported(integration, `has the unknown status "${integration.status}"`).summary;
     const cure = 'See in the console whether it is delivering.';
-    return [clear('integration-missing', subject, listed), cannotSee(scene, subject, [{ cause, cure }])];
+    return [clear('integration-missing', subject, listed), cannotSee(context, subject, [{ cause, cure }])];
   }
   const always = [clear('integration-missing', subject, listed), clear('cannot-see', subject, listed)];
   // Being deleted is no recovery.
   if (integration.status === 'deleting') {
-    const overdue = stuck(scene, subject, integration, rules);
+    const overdue = stuck(context, subject, integration, rules);
     return overdue.state === 'firing' ? [...always, overdue] : always;
   }
   return [
     ...always,
-    failed(scene, subject, integration, rules?.afterRecreating),
-    needsAttention(scene, subject, integration, rules),
-    stuck(scene, subject, integration, rules),
+    failed(context, subject, integration, rules?.afterRecreating),
+    needsAttention(context, subject, integration, rules),
+    stuck(context, subject, integration, rules),
   ];
 }

@@ -18,16 +18,16 @@ function nameApart(found: IntegrationFacts[], known: KnownIntegration[], whole: 
 }
 
 export function rememberIntegrations<State extends CommonState>(
-  memory: State,
+  state: State,
   reading: Reading<IntegrationFacts[]>,
 ): State {
   const byArn = (each: KnownIntegration) => each.arn;
-  if (reading.state === 'blind') return { ...memory, integrations: track(memory.integrations, reading, byArn) };
+  if (reading.state === 'blind') return { ...state, integrations: track(state.integrations, reading, byArn) };
 
-  const known = present(memory.integrations);
+  const known = present(state.integrations);
   const value = nameApart(reading.value, known, !reading.gap).map((each) => {
     const before = known.find(({ arn, status }) => arn === each.arn && status === each.status);
     return { ...each, statusSince: before?.statusSince ?? reading.asOf };
   });
-  return { ...memory, integrations: track(memory.integrations, { ...reading, value }, byArn) };
+  return { ...state, integrations: track(state.integrations, { ...reading, value }, byArn) };
 }

@@ -1,6 +1,6 @@
 // What a change in the control plane says, between looks.
 import type { IntegrationFacts, KnownIntegration } from '../../core/facts.ts';
-import type { Cadence, Suspicion } from '../../sql-budget/sql-budget.ts';
+import type { SqlBudget, Suspicion } from '../../sql-budget/sql-budget.ts';
 import type { RuleContext } from '../interface/context.ts';
 import { watchedIntegrations } from '../interface/watched.ts';
 
@@ -8,23 +8,23 @@ function signatureOf({ status, errors }: IntegrationFacts): string {
   return [status, ...errors.map((error) => error.code).sort()].join();
 }
 
-export function presentIntegrations({ memory, decisions }: RuleContext): KnownIntegration[] {
-  return watchedIntegrations(memory, decisions).feeds.filter((each) => each.goneAt === undefined);
+export function presentIntegrations({ state, operatorActions }: RuleContext): KnownIntegration[] {
+  return watchedIntegrations(state, operatorActions).feeds.filter((each) => each.goneAt === undefined);
 }
 
-export function integrationSignatures(scene: RuleContext): Cadence['signatures'] {
-  return presentIntegrations(scene).map((each) => ({ id: each.id, listed: signatureOf(each) }));
+export function integrationSignatures(context: RuleContext): SqlBudget['signatures'] {
+  return presentIntegrations(context).map((each) => ({ id: each.id, listed: signatureOf(each) }));
 }
 
 /** Each integration whose status or errors have changed since SQL last answered, and any that has gone. */
-export function suspectIntegrations(scene: RuleContext): Suspicion[] {
-  const [{ signatures, troubles }, since] = [scene.memory.cadence, scene.now];
-  const integrations = presentIntegrations(scene);
+export function suspectIntegrations(context: RuleContext): Suspicion[] {
+  const [{ signatures, awaitingSql }, since] = [context.state.sqlBudget, context.now];
+  const integrations = presentIntegrations(context);
   const changed = integrations.flatMap((integration) => {
     const { id, name, status } = integration;
     const [before, listed] = [signatures.find((each) => each.id === id), signatureOf(integration)];
     // The control plane ends its own findings, so good news needs SQL only for what SQL found.
-    const minor = before !== undefined && /^(active|syncing)$/.test(listed) && troubles.length === 0;
+    const minor = before !== undefined && /^(active|syncing)$/.test(listed) && awaitingSql.length === 0;
     return listed === before?.listed
       ? []
       : { topic: `status of ${name}`, since, why: `${name} is now ${status}`, minor };

@@ -1,4 +1,4 @@
-import type { Probe } from '../../aws/call.ts';
+import type { AwsCall } from '../../aws/call.ts';
 import type { SqlSession } from '../../aws/data-api.ts';
 import type { TypedOptions } from '../../core/command-line.ts';
 import type { DatabaseUser } from '../../core/facts.ts';
@@ -18,8 +18,8 @@ export interface CheckScope extends WatchRules {
 }
 
 /** The same, with the means to read. */
-export interface Task extends CheckScope {
-  probe: Probe;
+export interface CheckContext extends CheckScope {
+  aws: AwsCall;
   /** Only with a stack's state. */
   shards?: ShardStore;
 }

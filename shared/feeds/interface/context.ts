@@ -9,7 +9,7 @@ import type { WatchRules } from './watched.ts';
 export interface RuleContext<State extends CommonState = CommonState> extends CommandTarget, WatchRules {
   now: Instant;
 
-  memory: State;
+  state: State;
 
   metrics?: Reading<FreeMetrics>;
   /** The stall and lag clocks run from here, after a pause or a maintenance window. */

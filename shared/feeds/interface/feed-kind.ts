@@ -1,23 +1,23 @@
 // All that the rest of the product asks of a kind of feed. Each kind is one folder that fills this in.
 
-import type { Probe } from '../../aws/call.ts';
+import type { AwsCall } from '../../aws/call.ts';
 import type { SqlSession } from '../../aws/data-api.ts';
 import type { PolicyStatement, Scope } from '../../aws/iam.ts';
 import type { Statement } from '../../aws/statement.ts';
 import type { WarehouseConfig } from '../../config/schema.ts';
 import type { Settings } from '../../config/settings.ts';
 import type { Code, Severity } from '../../core/catalogue.ts';
-import type { Trial } from '../../core/diagnostic.ts';
+import type { Diagnostic } from '../../core/diagnostic.ts';
 import type { IntegrationFacts, KnownIntegration } from '../../core/facts.ts';
 import type { Assessment, Evidence } from '../../core/finding.ts';
 import type { Acknowledgement } from '../../core/operator-actions.ts';
-import type { Blind, Sight } from '../../core/reading.ts';
+import type { Blind, ReadStatus } from '../../core/reading.ts';
 import type { FeedReport } from '../../core/report.ts';
 import type { Instant } from '../../core/time.ts';
 import type { Restore } from '../../restore/restore.ts';
-import type { Result } from '../../restore/result.ts';
+import type { RestoreResult } from '../../restore/result.ts';
 import type { Suspicion } from '../../sql-budget/sql-budget.ts';
-import type { CheckScope, SqlLook, Task } from './check-context.ts';
+import type { CheckContext, CheckScope, SqlLook } from './check-context.ts';
 import type { RuleContext } from './context.ts';
 import type { RestoreContext } from './restore-context.ts';
 import type { CommonState } from './state.ts';
@@ -38,7 +38,7 @@ export interface FreeSignals {
 
 /**
  * `State` is the common state with the kind's own keys. A step gives back the keys that it has changed, or all of them.
- * The steps are in the order of a check, and only those that take a `Task` may read anything.
+ * The steps are in the order of a check, and only those that take a `CheckContext` may read anything.
  */
 export interface FeedKind<State extends CommonState> {
   /** As in a sentence, such as `auto-copy`. */
@@ -48,31 +48,31 @@ export interface FeedKind<State extends CommonState> {
   permissions?(scope: Scope, warehouse: Partial<WarehouseConfig>): PolicyStatement[];
 
   /** Reads what costs no SQL. Only where SQL needs a reason. */
-  readFree?(task: Task, memory: State): Promise<Partial<State>>;
-  takeMetrics?(scene: RuleContext<State>): Partial<State>;
+  readFree?(check: CheckContext, state: State): Promise<Partial<State>>;
+  takeMetrics?(context: RuleContext<State>): Partial<State>;
   /** Brings its state into line with the configuration, the operators' actions and the restores. */
-  prepare?(task: Task, memory: State): Promise<Partial<State>>;
-  suspect(scene: RuleContext<State>): FreeSignals;
+  prepare?(check: CheckContext, state: State): Promise<Partial<State>>;
+  suspect(context: RuleContext<State>): FreeSignals;
 
-  readOnlyDatabases?(session: SqlSession, memory: State): Promise<string[]>;
+  readOnlyDatabases?(session: SqlSession, state: State): Promise<string[]>;
   /** All kinds read at once, so this changes none of the common keys. Nor does `readFree`. */
-  readSql(task: Task, look: SqlLook, memory: State): Promise<Partial<State>>;
+  readSql(check: CheckContext, look: SqlLook, state: State): Promise<Partial<State>>;
   /** For a check with no next one: a doubt that another look, after a short wait, would settle. */
-  secondLook?(scope: CheckScope, memory: State): { changes: Partial<State>; afterMs: number } | undefined;
+  secondLook?(scope: CheckScope, state: State): { changes: Partial<State>; afterMs: number } | undefined;
   /** Notes what the free signals said when SQL answered, so that the same is no reason for another look. */
-  noteAnswer?(scene: RuleContext<State>): Partial<State>;
+  noteAnswer?(context: RuleContext<State>): Partial<State>;
   /** The last change before the state is judged and stored. */
-  finish?(task: Task, memory: State): Promise<Partial<State>>;
+  finish?(check: CheckContext, state: State): Promise<Partial<State>>;
 
-  watched(memory: State, rules: WatchRules): Watched<{ name: string }>;
-  assess(scene: RuleContext<State>): AssessedFeed[];
+  watched(state: State, rules: WatchRules): Watched<{ name: string }>;
+  assess(context: RuleContext<State>): AssessedFeed[];
   /** The latest reading of the list of its feeds. */
-  listRead(memory: State): Sight | undefined;
-  withListUnread(memory: State, failure: Blind): Partial<State>;
+  listRead(state: State): ReadStatus | undefined;
+  withListUnread(state: State, failure: Blind): Partial<State>;
   /** The latest readings of the other views that its feeds depend on. */
-  viewsRead(memory: State): (Sight | undefined)[];
+  viewsRead(state: State): (ReadStatus | undefined)[];
   /** For each code that it may suspect, the readings that could bear the suspicion out. */
-  evidenceFor(memory: State): Partial<Record<Code, Evidence>>;
+  evidenceFor(state: State): Partial<Record<Code, Evidence>>;
 
   integration?: IntegrationRules<State>;
   restore: RestoreRules<State>;
@@ -85,39 +85,43 @@ export interface IntegrationRules<State extends CommonState> {
   /** What follows the advice to create a failed integration again. */
   afterRecreating: string;
   /** Where problems of its feeds account for all the integration's errors, it is only as severe as they are. */
-  severityOfErrors?(scene: RuleContext<State>, integration: KnownIntegration): Severity | 'ignored' | undefined;
+  severityOfErrors?(context: RuleContext<State>, integration: KnownIntegration): Severity | 'ignored' | undefined;
   /** Whether it is stuck in a way that its status does not show. `listed` is the reading of that status. */
-  stuckInWarehouse?(scene: RuleContext<State>, integration: KnownIntegration, listed: Sight | undefined): Assessment;
+  stuckInWarehouse?(
+    context: RuleContext<State>,
+    integration: KnownIntegration,
+    listed: ReadStatus | undefined,
+  ): Assessment;
 }
 
 export interface RestoreRules<State extends CommonState> {
   /** What a restore that began now would do to each feed. */
-  predict(inquiry: RestoreContext<State>): Result[];
+  predict(context: RestoreContext<State>): RestoreResult[];
   /** What the restore has done to each feed. */
-  verify(inquiry: RestoreContext<State>): Result[];
+  verify(context: RestoreContext<State>): RestoreResult[];
   /** What `restore plan --save` keeps. */
-  inventory(memory: State): Partial<State>;
-  watchedUntil?(memory: State): Restore['watchedUntil'];
+  inventory(state: State): Partial<State>;
+  watchedUntil?(state: State): Restore['watchedUntil'];
   /** Adds to a look what `verify` needs beyond it. */
-  read?(task: Task, memory: State, restore: Restore): Promise<Partial<State>>;
+  read?(check: CheckContext, state: State, restore: Restore): Promise<Partial<State>>;
   /** Applies an acknowledgement of the verdict. */
-  accept?(scope: CheckScope, memory: State, restore: Restore, ack: Acknowledgement): Partial<State>;
+  accept?(scope: CheckScope, state: State, restore: Restore, ack: Acknowledgement): Partial<State>;
   /** The failures in an earlier verdict that still stand, though the `fresh` results cannot show them. */
-  stillFailing?(inquiry: RestoreContext<State>, earlier: Result[], fresh: Result[]): Result[];
+  stillFailing?(context: RestoreContext<State>, earlier: RestoreResult[], fresh: RestoreResult[]): RestoreResult[];
   /** Whether the result's feed still lacks data that some restore undid. */
-  lacksData?(memory: State, result: Result): boolean;
+  lacksData?(state: State, result: RestoreResult): boolean;
   /** For a result that awaits a delivery: whether one has come, and has had time to load. */
-  hasNewDelivery?(memory: State, result: Result, now: Instant): boolean;
+  hasNewDelivery?(state: State, result: RestoreResult, now: Instant): boolean;
 }
 
 export interface DoctorRules<State extends CommonState> {
   /** Every statement that it can send, with each of its optional clauses. A test keeps this list whole. */
   statements(settings: Settings, now: Instant): Statement<unknown>[];
   /** What the monitor loses without a statement that it can do without. */
-  lossWithout?(statement: Statement<unknown>, memory: State, settings: Settings): string | undefined;
+  lossWithout?(statement: Statement<unknown>, state: State, settings: Settings): string | undefined;
   /** What a check saw, such as `1 S3 integration, 3 jobs`. */
-  describe(memory: State): string;
+  describe(state: State): string;
   /** Whatever else there is to try. */
-  diagnose?(probe: Probe, memory: State): Promise<Trial[]>;
-  quotas(session: SqlSession, memory: State): Promise<[used: number, limit: number, what: string][]>;
+  diagnose?(aws: AwsCall, state: State): Promise<Diagnostic[]>;
+  quotas(session: SqlSession, state: State): Promise<[used: number, limit: number, what: string][]>;
 }

@@ -1,5 +1,5 @@
 // How far a check reads. The schedule, `check` and an audit run the same code, and differ only in these.
-import { LIMITS, type Limits, SURELY_KEPT_MS } from '../../core/limits.ts';
+import { HISTORY_KEPT_MS, LIMITS, type Limits } from '../../core/limits.ts';
 
 export interface ReadPolicy {
   /** SQL needs a reason and a place in the budget, so the free signals are read first, to find one. */
@@ -25,7 +25,7 @@ export const SCHEDULED: ReadPolicy = {
   hasNextCheck: true,
   readsAllFiles: false,
   outOfScopeKept: 'data',
-  restoreLookBackMs: SURELY_KEPT_MS,
+  restoreLookBackMs: HISTORY_KEPT_MS,
   judgesRestoreAfresh: false,
   limitFactor: 1,
   mostListCalls: 50,

@@ -1,7 +1,7 @@
 import type { Settings } from '../../config/settings.ts';
 import type { KnownIntegration } from '../../core/facts.ts';
 import { type Subject, sameSubject } from '../../core/finding.ts';
-import type { Decisions } from '../../core/operator-actions.ts';
+import type { OperatorActions } from '../../core/operator-actions.ts';
 import type { SubjectKind } from '../../core/subject-kinds.ts';
 import type { Instant } from '../../core/time.ts';
 import { type Dated, newestVersions } from '../../core/versions.ts';
@@ -10,7 +10,7 @@ import type { CommonState } from './state.ts';
 /** What people have said of the feeds. */
 export interface WatchRules {
   settings: Settings;
-  decisions: Decisions;
+  operatorActions: OperatorActions;
 }
 
 export interface Watched<Feed> {
@@ -22,28 +22,28 @@ export interface Watched<Feed> {
 }
 
 /** A retirement does not cover a namesake that was made after it. */
-export function isRetired({ retirements }: Decisions, subject: Subject, bornAt: Instant = 0): boolean {
+export function isRetired({ retirements }: OperatorActions, subject: Subject, bornAt: Instant = 0): boolean {
   return retirements.some((each) => sameSubject(each.subject, subject) && each.at >= bornAt);
 }
 
 /** Sorts what has been seen, and the names that only the configuration gives, by whether they are retired. */
 export function sortWatched<Feed extends { name: string }>(
   kind: SubjectKind,
-  decisions: Decisions,
+  operatorActions: OperatorActions,
   { seen, unseen = [], bornAt }: { seen: Feed[]; unseen?: string[]; bornAt(feed: Feed): Instant },
 ): Watched<Feed> {
-  const feeds = seen.filter((feed) => !isRetired(decisions, { kind, name: feed.name }, bornAt(feed)));
+  const feeds = seen.filter((feed) => !isRetired(operatorActions, { kind, name: feed.name }, bornAt(feed)));
   const named = unseen.map((name): Subject => ({ kind, name }));
-  const [kept, expected] = [new Set(feeds), named.filter((subject) => !isRetired(decisions, subject))];
+  const [kept, expected] = [new Set(feeds), named.filter((subject) => !isRetired(operatorActions, subject))];
   const retired = seen.flatMap((feed) => (kept.has(feed) ? [] : { kind, name: feed.name }));
   return { feeds, expected, retired: [...retired, ...named.filter((subject) => !expected.includes(subject))] };
 }
 
 export function watchedIntegrations(
   { integrations }: CommonState,
-  decisions: Decisions,
+  operatorActions: OperatorActions,
 ): Watched<Dated<KnownIntegration>> {
-  return sortWatched('integration', decisions, {
+  return sortWatched('integration', operatorActions, {
     seen: newestVersions(integrations),
     bornAt: (each) => each.firstSeenAt,
   });

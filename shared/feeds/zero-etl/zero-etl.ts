@@ -17,25 +17,25 @@ export const zeroEtl: FeedKind<ZeroEtlState> = {
   title: 'zero-ETL',
   empty: { replicas: { versions: [] } },
 
-  takeMetrics: (scene) => ({
-    ...rememberGauges(scene.memory, known(scene.metrics)),
-    disagreements: lastingDisagreements(scene),
+  takeMetrics: (context) => ({
+    ...rememberGauges(context.state, known(context.metrics)),
+    disagreements: lastingDisagreements(context),
   }),
   suspect: suspectReplicas,
 
   readOnlyDatabases: readDestinations,
   readSql: readReplicas,
-  noteAnswer: (scene) => ({ disagreements: disagreementsIn(scene) }),
+  noteAnswer: (context) => ({ disagreements: disagreementsIn(context) }),
 
   watched: watchedReplicas,
   assess: assessReplicas,
-  listRead: ({ replicas }) => replicas.sight,
-  withListUnread: ({ replicas }, sight) => ({ replicas: { ...replicas, sight } }),
+  listRead: ({ replicas }) => replicas.lastRead,
+  withListUnread: ({ replicas }, lastRead) => ({ replicas: { ...replicas, lastRead } }),
   viewsRead: ({ replicas, replicaViews }) =>
-    present(replicas).length > 0 || !isWhole(replicas.sight) ? [replicaViews?.tables] : [],
+    present(replicas).length > 0 || !isWhole(replicas.lastRead) ? [replicaViews?.tables] : [],
   evidenceFor: ({ replicas, replicaViews }) => ({
-    'table-failed': [replicas.sight, replicaViews?.tables],
-    'replication-error': [replicas.sight],
+    'table-failed': [replicas.lastRead, replicaViews?.tables],
+    'replication-error': [replicas.lastRead],
   }),
 
   integration: {

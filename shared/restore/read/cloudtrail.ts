@@ -1,5 +1,5 @@
 import { CloudTrailClient, type Event, paginateLookupEvents } from '@aws-sdk/client-cloudtrail';
-import { failedCall, type Probe } from '../../aws/call.ts';
+import { type AwsCall, failedCall } from '../../aws/call.ts';
 import { type Reading, seen } from '../../core/reading.ts';
 import { type Instant, SECOND_MS, toDate } from '../../core/time.ts';
 import type { Place } from '../../core/warehouse.ts';
@@ -16,7 +16,7 @@ function signalOf({ CloudTrailEvent = '{}', EventTime }: Event): AddressedSignal
 
 /** The accepted restore calls in CloudTrail's event history. Asking by name keeps other calls out of the pages. */
 export async function readRestoreCalls(
-  { runtime, place, options }: Probe<Place>,
+  { runtime, place, options }: AwsCall<Place>,
   eventNames: string[],
   since: Instant,
 ): Promise<Reading<AddressedSignal[]>> {

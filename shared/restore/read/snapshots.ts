@@ -6,15 +6,15 @@ import {
   paginateListSnapshots,
   RedshiftServerlessClient,
 } from '@aws-sdk/client-redshift-serverless';
-import { failedCall, type Probe } from '../../aws/call.ts';
+import { type AwsCall, failedCall } from '../../aws/call.ts';
 import { readPages } from '../../aws/integrations.ts';
 import { errorName } from '../../core/errors.ts';
 import { known, type Reading, seen } from '../../core/reading.ts';
-import type { Snapshot, Source } from '../restore.ts';
+import type { RestoreSource, Snapshot } from '../restore.ts';
 
-export type NamedSnapshot = Snapshot & { source: Source };
+export type NamedSnapshot = Snapshot & { source: RestoreSource };
 
-async function describe({ runtime, place, options }: Probe, { kind, name, ownerAccount }: Source) {
+async function describe({ runtime, place, options }: AwsCall, { kind, name, ownerAccount }: RestoreSource) {
   const isArn = name.startsWith('arn:');
   if (place.kind === 'cluster') {
     const command = new DescribeClusterSnapshotsCommand(isArn ? { SnapshotArn: name } : { SnapshotIdentifier: name });
@@ -32,10 +32,10 @@ async function describe({ runtime, place, options }: Probe, { kind, name, ownerA
 }
 
 /** When a snapshot or recovery point was taken, and of what. The value is missing if there is no such thing. */
-export async function readSnapshot(probe: Probe, source: Source): Promise<Reading<Snapshot | undefined>> {
-  const { runtime, place } = probe;
+export async function readSnapshot(aws: AwsCall, source: RestoreSource): Promise<Reading<Snapshot | undefined>> {
+  const { runtime, place } = aws;
   try {
-    const { created, namespaceArn } = await describe(probe, source);
+    const { created, namespaceArn } = await describe(aws, source);
     return seen(created && { at: created.getTime(), namespaceArn }, runtime.now());
   } catch (error) {
     if (/NotFound|^ValidationException$/.test(errorName(error))) return seen(undefined, runtime.now());
@@ -45,15 +45,15 @@ export async function readSnapshot(probe: Probe, source: Source): Promise<Readin
 }
 
 /** A namespace's snapshots and recovery points, oldest first, as far as they may be listed. */
-export async function listSnapshots(probe: Probe, namespaceName: string): Promise<NamedSnapshot[]> {
-  const client = probe.runtime.client(RedshiftServerlessClient, probe.place);
-  const snapshotPages = paginateListSnapshots({ client }, { namespaceName }, probe.options);
-  const pointPages = paginateListRecoveryPoints({ client }, { namespaceName }, probe.options);
+export async function listSnapshots(aws: AwsCall, namespaceName: string): Promise<NamedSnapshot[]> {
+  const client = aws.runtime.client(RedshiftServerlessClient, aws.place);
+  const snapshotPages = paginateListSnapshots({ client }, { namespaceName }, aws.options);
+  const pointPages = paginateListRecoveryPoints({ client }, { namespaceName }, aws.options);
   const [snapshots, points] = await Promise.all([
-    readPages(probe, 'redshift-serverless:ListSnapshots', snapshotPages, (page) => page.snapshots),
-    readPages(probe, 'redshift-serverless:ListRecoveryPoints', pointPages, (page) => page.recoveryPoints),
+    readPages(aws, 'redshift-serverless:ListSnapshots', snapshotPages, (page) => page.snapshots),
+    readPages(aws, 'redshift-serverless:ListRecoveryPoints', pointPages, (page) => page.recoveryPoints),
   ]);
-  const named = (kind: Source['kind'], name?: string, created?: Date, namespaceArn?: string) =>
+  const named = (kind: RestoreSource['kind'], name?: string, created?: Date, namespaceArn?: string) =>
     name && created ? [{ source: { kind, name }, at: created.getTime(), namespaceArn }] : [];
   return [
     ...(known(snapshots) ?? [])

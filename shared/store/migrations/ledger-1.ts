@@ -1,7 +1,7 @@
 // Reads a ledger as format 1 stored it, in the state table or in a saved inventory.
 
-import { SURELY_KEPT_MS } from '../../core/limits.ts';
-import type { Sight } from '../../core/reading.ts';
+import { HISTORY_KEPT_MS } from '../../core/limits.ts';
+import type { ReadStatus } from '../../core/reading.ts';
 import { earliest, type Instant } from '../../core/time.ts';
 import type { Dated } from '../../core/versions.ts';
 import { addBreak, type Break, type Coverage, startOver } from '../../feeds/auto-copy/files/coverage.ts';
@@ -33,7 +33,7 @@ export interface OldLedger
 
 export interface OldListing {
   job: string;
-  sight: Sight;
+  lastRead: ReadStatus;
   whole: boolean;
   objects: number;
   untracked: number;
@@ -77,7 +77,7 @@ function loadsOf({ loaded, rolledBack, fate, arrivedAt, etag }: OldFile): Load[]
 
 function statesLeft({ fate, arrivedAt }: OldFile, watchedFrom: Instant): FileState[] | undefined {
   if (fate === 'lost') return ['unseen'];
-  return fate === 'unknown' && watchedFrom - arrivedAt < SURELY_KEPT_MS ? ['unverified'] : undefined;
+  return fate === 'unknown' && watchedFrom - arrivedAt < HISTORY_KEPT_MS ? ['unverified'] : undefined;
 }
 
 function migrateFile(old: OldFile, knewAllKeys: boolean, watchedFrom: Instant, recordAsOf?: Instant): TrackedFile {
@@ -122,7 +122,13 @@ export function migrateLedger(old: OldLedger, context: OldContext): { ledger: Le
     coverage: {
       ...startOver({ breaks: wipes.reduce(addBreak, []) }, recordAsOf),
       listing: listing && {
-        ...{ sight: listing.sight, whole: listing.whole, objects: listing.objects, deferred: 0, reachedRecord: true },
+        ...{
+          lastRead: listing.lastRead,
+          whole: listing.whole,
+          objects: listing.objects,
+          deferred: 0,
+          reachedRecord: true,
+        },
         sweptAsOf: knewAllKeys ? listing.sweptAsOf : undefined,
       },
     },

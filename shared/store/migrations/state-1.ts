@@ -2,20 +2,20 @@ import type { Instant } from '../../core/time.ts';
 import type { Dated } from '../../core/versions.ts';
 import type { JobFacts } from '../../feeds/auto-copy/jobs/job.ts';
 import type { LoadViews } from '../../feeds/auto-copy/state/state.ts';
-import type { Memory } from '../../feeds/kinds.ts';
+import type { WarehouseState } from '../../feeds/kinds.ts';
 import type { Restore } from '../../restore/restore.ts';
-import type { Cadence } from '../../sql-budget/sql-budget.ts';
+import type { SqlBudget } from '../../sql-budget/sql-budget.ts';
 import { migrateLedger, type OldLedger, type OldListing } from './ledger-1.ts';
 import { withAllowedTexts } from './texts-1.ts';
 
-export interface OldMemory extends Omit<Memory, 'ledgers' | 'coverage' | 'restores' | 'sql' | 'cadence'> {
-  sql?: NonNullable<Memory['sql']> & LoadViews & NonNullable<Memory['replicaViews']>;
-  cadence: Omit<Cadence, 'signatures'> & { signatures: { id: string; listed: string; disagreement?: string }[] };
+export interface OldState extends Omit<WarehouseState, 'ledgers' | 'coverage' | 'restores' | 'sql' | 'cadence'> {
+  sql?: NonNullable<WarehouseState['sql']> & LoadViews & NonNullable<WarehouseState['replicaViews']>;
+  sqlBudget: Omit<SqlBudget, 'signatures'> & { signatures: { id: string; listed: string; disagreement?: string }[] };
   ledgers: OldLedger[];
   recordAsOf?: Record<string, Instant>;
   /** An inventory has none. */
   listings?: OldListing[];
-  restores?: (Restore & { historyKept?: true; look?: { tables?: Memory['tablesAfterRestore'] } })[];
+  restores?: (Restore & { historyKept?: true; look?: { tables?: WarehouseState['tablesAfterRestore'] } })[];
 }
 
 /** Format 1 did not note when a job began, so that is worked out from the versions that lead up to each. */
@@ -30,10 +30,10 @@ function withBirths(versions: Dated<JobFacts>[]): Dated<JobFacts>[] {
 }
 
 /** Format 1 kept what a look found of both kinds of feed together. */
-function sortByKind({ sql, cadence, restores }: OldMemory): Partial<Memory> {
-  const { signatures } = cadence;
+function sortByKind({ sql, sqlBudget, restores }: OldState): Partial<WarehouseState> {
+  const { signatures } = sqlBudget;
   const ofSignals = {
-    cadence: { ...cadence, signatures: signatures.map(({ id, listed }) => ({ id, listed })) },
+    sqlBudget: { ...sqlBudget, signatures: signatures.map(({ id, listed }) => ({ id, listed })) },
     disagreements: Object.fromEntries(
       signatures.flatMap(({ id, disagreement }) => (disagreement ? [[id, disagreement]] : [])),
     ),
@@ -45,9 +45,9 @@ function sortByKind({ sql, cadence, restores }: OldMemory): Partial<Memory> {
 }
 
 /** Turns a memory that was stored in format 1, with its ledgers, into today's. */
-export function migrateMemory(old: OldMemory): Memory {
+export function migrateState(old: OldState): WarehouseState {
   const { recordAsOf, listings, restores, ledgers, ...rest } = old;
-  const memory = withAllowedTexts({
+  const state = withAllowedTexts({
     ...rest,
     ...sortByKind(old),
     jobs: { ...rest.jobs, versions: withBirths(rest.jobs.versions) },
@@ -62,12 +62,12 @@ export function migrateMemory(old: OldMemory): Memory {
     restores?.flatMap(({ startedAt, failed, historyKept }) => (failed || historyKept ? [] : startedAt)) ?? [];
   const migrated = ledgers.map((ledger) =>
     migrateLedger(ledger, {
-      versions: memory.jobs.versions.filter(({ name }) => name === ledger.job),
+      versions: state.jobs.versions.filter(({ name }) => name === ledger.job),
       recordAsOf: recordAsOf?.[ledger.job],
       listing: listings?.find(({ job }) => job === ledger.job),
       wipingRestores,
     }),
   );
   const coverage = Object.fromEntries(migrated.map((each) => [each.ledger.id, each.coverage]));
-  return { ...memory, ledgers: migrated.map(({ ledger }) => ledger), coverage };
+  return { ...state, ledgers: migrated.map(({ ledger }) => ledger), coverage };
 }

@@ -6,7 +6,7 @@ import type { Reading } from '../../core/reading.ts';
 import { joinOptions, readOptions } from '../../feeds/auto-copy/jobs/copy-options.ts';
 import { rereadJobs } from '../../feeds/auto-copy/jobs/job-versions.ts';
 import { tokenize } from '../../feeds/auto-copy/jobs/sql-tokens.ts';
-import type { Memory } from '../../feeds/kinds.ts';
+import type { WarehouseState } from '../../feeds/kinds.ts';
 import type { TableGroup } from '../../feeds/zero-etl/state/replica.ts';
 
 function allowedGroup(group: TableGroup): TableGroup {
@@ -14,14 +14,14 @@ function allowedGroup(group: TableGroup): TableGroup {
 }
 
 /** Version 0.1.0 stored more of AWS's texts than the allow-list lets through. This changes nothing stored since. */
-export function withAllowedTexts(memory: Memory): Memory {
-  const { integrations, jobs, loadViews, replicaViews, tablesAfterRestore, restores } = memory;
+export function withAllowedTexts(state: WarehouseState): WarehouseState {
+  const { integrations, jobs, loadViews, replicaViews, tablesAfterRestore, restores } = state;
   const versions = integrations.versions.map((each) => ({
     ...each,
     errors: each.errors.map(({ code, message }) => ({ code, message: allowedReason(message) })),
   }));
   return {
-    ...memory,
+    ...state,
     integrations: { ...integrations, versions },
     jobs: rereadJobs(jobs),
     replicaViews: replicaViews && { ...replicaViews, tables: mapEach(replicaViews.tables, allowedGroup) },

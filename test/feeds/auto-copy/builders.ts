@@ -4,7 +4,7 @@ import type { FileContext } from '../../../shared/feeds/auto-copy/files/context.
 import type { Coverage } from '../../../shared/feeds/auto-copy/files/coverage.ts';
 import type { FileRules, TrackedFile } from '../../../shared/feeds/auto-copy/files/file.ts';
 import type { Ledger } from '../../../shared/feeds/auto-copy/files/ledger.ts';
-import { applyListing, type Intake, type S3Object } from '../../../shared/feeds/auto-copy/files/listing.ts';
+import { applyListing, type ListingContext, type S3Object } from '../../../shared/feeds/auto-copy/files/listing.ts';
 import type { RecordRow } from '../../../shared/feeds/auto-copy/files/record.ts';
 
 /** So many minutes after the scope of every ledger here begins. */
@@ -56,7 +56,12 @@ export function completed(more: Partial<PlacedLoad> = {}): PlacedLoad {
 }
 
 /** By default the listing took in the whole prefix. */
-export function list(ledger: Ledger, objects: S3Object[], intake: Partial<Intake> = {}, covered = [{ after: '' }]) {
+export function list(
+  ledger: Ledger,
+  objects: S3Object[],
+  context: Partial<ListingContext> = {},
+  covered = [{ after: '' }],
+) {
   const usual = { ...CONTEXT, sweptAsOf: at(5), archived: new Map(), room: 100, keep: 'all' as const };
-  return applyListing(ledger, { objects, covered, whole: false }, { ...usual, ...intake });
+  return applyListing(ledger, { objects, covered, whole: false }, { ...usual, ...context });
 }

@@ -74,8 +74,8 @@ function shuffled<Item>(items: Item[], ranks: Iterator<number>): Item[] {
 function conclude(facts, context, from = ledgerOf()) {
   const known = facts.reduce((ledger, take) => take(ledger), from);
   const ledger = classify(rewindLedger(known, context), { ...context, coverage: ALL_READ });
-  const holding = { ledger, coverage: ALL_READ, files: ledger.files };
-  const { missed } = planRecovery(holding, { ...context, isLeftToJob: () => false });
+  const jobLedger = { ledger, coverage: ALL_READ, files: ledger.files };
+  const { missed } = planRecovery(jobLedger, { ...context, isLeftToJob: () => false });
   const states = Object.fromEntries(ledger.files.map(({ key, state }) => [key, state]));
   return { ledger, states, missed: missed.map(({ key }) => key).sort() };
 }

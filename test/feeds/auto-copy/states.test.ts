@@ -24,7 +24,7 @@ import {
   row,
 } from './builders.ts';
 
-const holding = (known) => ledgerOf(known ? [known] : []);
+const jobLedger = (known) => ledgerOf(known ? [known] : []);
 const statesOf = ({ files }) => files.map(({ state }) => state).join();
 const aged = (from: number, until: number) => ({ from: at(from), until: at(until), cause: 'aged' });
 const BROKEN = { coverage: { ...ALL_READ, breaks: [aged(0, 30)] } };
@@ -52,7 +52,7 @@ describe('absence from the logs', () => {
     ['a rejected one that has left S3', 'rejected', file('rejected', { goneAt: at(60) }), {}],
     ["a manual job's that has left S3", 'unseen', file('unseen', { goneAt: at(60) }), MANUAL],
   ])('leaves %s %s', (_, state, known, context) => {
-    expect(statesOf(classify(holding(known), { ...CONTEXT, coverage: ALL_READ, ...context }))).toBe(state);
+    expect(statesOf(classify(jobLedger(known), { ...CONTEXT, coverage: ALL_READ, ...context }))).toBe(state);
   });
 });
 
@@ -72,11 +72,11 @@ describe("a row of the job's record", () => {
     ['Ingested, of earlier content', 'pending', file('pending', { etagCrc: 2, arrivedAt: at(20) }), row('I')],
     ['an encoded name', 'loaded', file('pending', { key: 'orders/a b' }), row('I', { key: 'orders/a+b' })],
   ])('with %s leaves it %s', (_, state, known, given) => {
-    expect(statesOf(applyRecord(holding(known), [given], recording).ledger)).toBe(state);
+    expect(statesOf(applyRecord(jobLedger(known), [given], recording).ledger)).toBe(state);
   });
 
   it('is no load once a restore has undone it', () => {
-    const { ledger } = applyRecord(holding(file('pending')), [row('I')], { ...recording, rewinds: [rewind(5, 40)] });
+    const { ledger } = applyRecord(jobLedger(file('pending')), [row('I')], { ...recording, rewinds: [rewind(5, 40)] });
     expect(statesOf(ledger)).toBe('pending');
   });
 
@@ -105,7 +105,7 @@ describe('a listing', () => {
     ['a rejected key with other bytes', 'rejected', file('rejected'), object({ ...later, etagCrc: 2 })],
     ['a lost key that is back', 'pending', file('lost', { goneAt: at(30) }), object(later)],
   ])('leaves %s %s', (_, state, known, listed) => {
-    expect(statesOf(list(holding(known), [listed]).ledger)).toBe(state);
+    expect(statesOf(list(jobLedger(known), [listed]).ledger)).toBe(state);
   });
 
   it.each([
@@ -114,7 +114,7 @@ describe('a listing', () => {
     [{ after: KEY }, undefined],
     [{ after: '', through: 'orders/a' }, undefined],
   ])('of %j that lacks a key dates its going %s', (range, goneAt) => {
-    expect(list(holding(file('unseen')), [], {}, [range]).ledger.files[0].goneAt).toBe(goneAt);
+    expect(list(jobLedger(file('unseen')), [], {}, [range]).ledger.files[0].goneAt).toBe(goneAt);
   });
 
   it('knows an archived key, and takes it out only for other bytes', () => {
@@ -156,13 +156,13 @@ describe('a completed COPY', () => {
     ['from before the content arrived', { startedAt: at(9), endedAt: at(11) }, { state: 'unseen' }],
     ['from another bucket', { path: `other/${KEY}` }, { state: 'unseen' }],
   ])('%s', (_, given, expected) => {
-    const { ledger } = applyCompletedLoads(holding(file('unseen')), [completed(given)], 'drop', CONTEXT);
+    const { ledger } = applyCompletedLoads(jobLedger(file('unseen')), [completed(given)], 'drop', CONTEXT);
     expect(ledger.files).toMatchObject([expected]);
   });
 
   it('that does not name its files settles none, and is noted', () => {
     const opaque = completed({ path: 'drop/orders/', unitemised: true, files: 3 });
-    const { ledger, opaqueCopyAt } = applyCompletedLoads(holding(file('unseen')), [opaque], 'drop', CONTEXT);
+    const { ledger, opaqueCopyAt } = applyCompletedLoads(jobLedger(file('unseen')), [opaque], 'drop', CONTEXT);
     expect([statesOf(ledger), opaqueCopyAt]).toEqual(['unseen', at(50)]);
   });
 });
@@ -182,12 +182,12 @@ describe('a restore', () => {
     ['a file that was rejected before', 'rejected', file('rejected'), [rewind(5, 40)], undefined],
     ['a file queued at the snapshot', 'pending', file('queued'), [rewind(12, 40)], at(40)],
   ])('leaves %s %s', (_, state, known, rewinds, undoneAt) => {
-    const [after] = rewindLedger(holding(known), { ...CONTEXT, rewinds }).files;
+    const [after] = rewindLedger(jobLedger(known), { ...CONTEXT, rewinds }).files;
     expect([after.state, after.undoneAt]).toEqual([state, undoneAt]);
   });
 
   it('that turns out to have failed gives its loads back', () => {
-    const undone = rewindLedger(holding(file('loaded')), { ...CONTEXT, rewinds: [rewind(5, 40)] });
+    const undone = rewindLedger(jobLedger(file('loaded')), { ...CONTEXT, rewinds: [rewind(5, 40)] });
     expect([statesOf(undone), statesOf(rewindLedger(undone, CONTEXT))]).toEqual(['pending', 'loaded']);
   });
 

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { blind, seen } from '../../../shared/core/reading.ts';
 import { differ } from '../../../shared/feeds/auto-copy/jobs/job-versions.ts';
 import { rememberJobs } from '../../../shared/feeds/auto-copy/state/state.ts';
-import { emptyMemory } from '../../../shared/feeds/kinds.ts';
+import { emptyState } from '../../../shared/feeds/kinds.ts';
 import { check, deliverUnseen, minutes, withOrders } from '../../support/check.ts';
 import { cli, temporaryFile } from '../../support/cli.ts';
 
@@ -45,7 +45,7 @@ test.each([
     { location: { ...location, prefix: 'old/' }, target: 't --', options: `x\nFROM 's3://drop/in/' ${tail}` },
   ],
 ])('a job with %s that version 0.1.0 stored is the same job, and loses its secret', (_, old) => {
-  const stored = { ...emptyMemory(), jobs: { versions: [{ ...common, ...old, firstSeenAt: 1, lastSeenAt: 2 }] } };
+  const stored = { ...emptyState(), jobs: { versions: [{ ...common, ...old, firstSeenAt: 1, lastSeenAt: 2 }] } };
   expect(rememberJobs(stored, seen([today], 3)).jobs.versions).toEqual([{ ...today, firstSeenAt: 1, lastSeenAt: 3 }]);
 
   const [unread] = rememberJobs(stored, blind({ cause: '', cure: '' })).jobs.versions;

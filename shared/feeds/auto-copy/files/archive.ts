@@ -3,7 +3,7 @@ import { groupBy } from '../../../core/group-by.ts';
 import type { Limits } from '../../../core/limits.ts';
 import { type Instant, latest } from '../../../core/time.ts';
 import type { Rewind } from '../../../restore/rewinds.ts';
-import { cutStems, mayBeCut, spellings } from '../jobs/key-encoding.ts';
+import { cutStems, mayBeCut, possibleKeys } from '../jobs/key-encoding.ts';
 import { type FileRules, isSettled, type TrackedFile } from './file.ts';
 import { compareKeys } from './key-ranges.ts';
 import type { Ledger } from './ledger.ts';
@@ -22,7 +22,7 @@ export function shardIndexOf(shards: Shard[], key: string): number {
 
 /** The shards that may hold the key which a name in Redshift's views stands for. */
 export function shardsOfName(shards: Shard[], name: string): number[] {
-  if (!mayBeCut(name)) return spellings(name).map((key) => shardIndexOf(shards, key));
+  if (!mayBeCut(name)) return possibleKeys(name).map((key) => shardIndexOf(shards, key));
   return cutStems(name).flatMap((stem) => {
     const [first, last] = [shardIndexOf(shards, stem), shardIndexOf(shards, `${stem}\u{10ffff}`)];
     return Array.from({ length: last - first + 1 }, (_, offset) => first + offset);
@@ -31,7 +31,7 @@ export function shardsOfName(shards: Shard[], name: string): number[] {
 
 /** A name that Redshift may have encoded or cut is not filed until a sweep has had the chance to give its true key. */
 function hasFinalKey({ listed, key, stateAt }: TrackedFile, sweptAsOf: Instant): boolean {
-  return listed || stateAt < sweptAsOf || !(mayBeCut(key) || spellings(key).length > 1);
+  return listed || stateAt < sweptAsOf || !(mayBeCut(key) || possibleKeys(key).length > 1);
 }
 
 /**

@@ -1,6 +1,6 @@
 // Draws the conclusions that rest on absence: a file in S3 that no log shows, and a waiting file that has left S3.
 
-import { SURELY_KEPT_MS } from '../../../core/limits.ts';
+import { HISTORY_KEPT_MS } from '../../../core/limits.ts';
 import type { Instant } from '../../../core/time.ts';
 import type { FileContext } from './context.ts';
 import { type Coverage, hasUnreadRows, unbrokenSince, unreadUntil } from './coverage.ts';
@@ -24,7 +24,7 @@ function isCovered({ arrivedAt, unloadedAt = 0 }: TrackedFile, context: Classify
 /** Its row in the queue speaks for it, unless that has aged out or been wiped. */
 function isSurelyQueued({ state, unloadedAt = 0 }: TrackedFile, { now, coverage }: Classifying): boolean {
   const isWiped = coverage.breaks.some(({ cause, from }) => cause === 'wiped' && from >= unloadedAt);
-  return state === 'queued' && now - unloadedAt < SURELY_KEPT_MS && !isWiped;
+  return state === 'queued' && now - unloadedAt < HISTORY_KEPT_MS && !isWiped;
 }
 
 /** Whether a row about it may be among those that a limit has deferred. */
@@ -60,7 +60,7 @@ function asUnverified(file: TrackedFile, context: Classifying): TrackedFile {
   const wasNeverOwed = file.state === 'pending' && !file.was && file.undoneAt === undefined;
   const unverified = withState(file, 'unverified', file.state === 'pending' ? file.stateAt : now, now);
   const forgottenThrough = isCovered(file, context) ? 0 : (ledger.forgottenThrough ?? 0);
-  return wasNeverOwed && file.arrivedAt <= Math.max(ledger.watchedFrom - SURELY_KEPT_MS, forgottenThrough)
+  return wasNeverOwed && file.arrivedAt <= Math.max(ledger.watchedFrom - HISTORY_KEPT_MS, forgottenThrough)
     ? change(unverified, { beforeWatch: true })
     : unverified;
 }

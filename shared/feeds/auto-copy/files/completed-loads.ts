@@ -1,7 +1,7 @@
 // Takes the completed COPYs of the load history, by jobs and by hand, into a ledger.
 import { groupBy } from '../../../core/group-by.ts';
 import { type Instant, latest } from '../../../core/time.ts';
-import { isCutFrom, mayBeCut, spellings } from '../jobs/key-encoding.ts';
+import { isCutFrom, mayBeCut, possibleKeys } from '../jobs/key-encoding.ts';
 import { MANIFEST_FOLDER } from '../state/recovery.ts';
 import type { FileContext } from './context.ts';
 import { change, type TrackedFile } from './file.ts';
@@ -124,7 +124,7 @@ export function applyCompletedLoads(
     ledger.files.map((file, at) => [file.listed || !mayBeCut(file.key) ? file.key : `\0${at}`, file]),
   );
   const keysOf = (path = '') =>
-    spellings(path).flatMap((each) => (each.startsWith(root) ? [each.slice(root.length)] : []));
+    possibleKeys(path).flatMap((each) => (each.startsWith(root) ? [each.slice(root.length)] : []));
   // The statement drops the spaces at the end of a path, and every `s3://` in it.
   const asShown = (key: string) => key.trimEnd().replaceAll('s3://', '');
   const altered = new Map(

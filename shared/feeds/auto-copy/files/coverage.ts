@@ -1,5 +1,5 @@
 // How much of S3 and of Redshift's two logs has been read for one ledger. Only this makes a file's absence mean anything.
-import type { Sight } from '../../../core/reading.ts';
+import type { ReadStatus } from '../../../core/reading.ts';
 import { HOUR_MS, type Instant, MINUTE_MS, SECOND_MS } from '../../../core/time.ts';
 import { lastSurviving, type Rewind } from '../../../restore/rewinds.ts';
 import { wholeSecond } from './loads.ts';
@@ -43,7 +43,7 @@ export interface Break {
 }
 
 export interface ListingProgress {
-  sight: Sight;
+  lastRead: ReadStatus;
   /** Whether the latest listing took in the whole prefix. */
   whole: boolean;
   objects: number;

@@ -1,5 +1,5 @@
 // Explains rejected files from the load history, and finds those that only it knows of.
-import { isCutFrom, mayBeCut, spellings } from '../jobs/key-encoding.ts';
+import { isCutFrom, mayBeCut, possibleKeys } from '../jobs/key-encoding.ts';
 import type { FileContext } from './context.ts';
 import { change, type LoadFailure, type TrackedFile, withState } from './file.ts';
 import { type Ledger, revise } from './ledger.ts';
@@ -46,8 +46,8 @@ export function applyFailures(
   for (const each of failures.toSorted((a, b) => a.at - b.at)) {
     const { uri, ...failure } = each;
     const { root, bucket, key } = splitUri(uri);
-    const spelled = spellings(key).flatMap((spelling) => indexOf.get(spelling) ?? []);
-    const index = spelled[0] ?? (mayBeCut(uri) ? indexOfCut(files, uri, root) : -1);
+    const matching = possibleKeys(key).flatMap((candidate) => indexOf.get(candidate) ?? []);
+    const index = matching[0] ?? (mayBeCut(uri) ? indexOfCut(files, uri, root) : -1);
     const file = files[index];
     const isElsewhere = !key || bucket !== (ledger.location?.bucket ?? bucket);
 

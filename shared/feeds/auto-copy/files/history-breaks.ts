@@ -1,6 +1,6 @@
 // Notices where the load history has lost rows that were never read: by age, or wiped, as a restore may do.
 
-import { SURELY_KEPT_MS } from '../../../core/limits.ts';
+import { HISTORY_KEPT_MS } from '../../../core/limits.ts';
 import { earliest, type Instant } from '../../../core/time.ts';
 import { addBreak, type Break, type Coverage, withAgedOut } from './coverage.ts';
 
@@ -35,14 +35,14 @@ export function compareWithMark(
   restoreStarts: Instant[],
   asOf: Instant,
 ): HistoryState {
-  const isVouchedFor = before.at !== undefined && asOf - before.at < SURELY_KEPT_MS;
+  const isVouchedFor = before.at !== undefined && asOf - before.at < HISTORY_KEPT_MS;
   const wipedBy = isVouchedFor && !extent.hasMark ? (extent.firstAfterMarkAt ?? asOf) : before.wipedBy;
   return { ...extent, asOf, isVouchedFor, restoreStarts, mark: { at: extent.newestAt, wipedBy } };
 }
 
 /** From when on a load would not have aged out. */
 export function keptFrom({ asOf, earliestAt = asOf }: Pick<HistoryState, 'asOf' | 'earliestAt'>): Instant {
-  return Math.min(earliestAt, asOf - SURELY_KEPT_MS);
+  return Math.min(earliestAt, asOf - HISTORY_KEPT_MS);
 }
 
 /** The breaks of a ledger whose load history is being read on. `firstQueuedAt` is the oldest row of its job's record. */

@@ -3,7 +3,7 @@ import type { Instant } from '../../../core/time.ts';
 import type { Deadline } from '../../../patterns/learned.ts';
 import type { CopyDefinition } from '../jobs/copy-statement.ts';
 import type { S3Location } from '../jobs/job.ts';
-import type { Target } from '../jobs/target.ts';
+import type { TargetTable } from '../jobs/target.ts';
 import type { FileRules, FileState, TrackedFile } from './file.ts';
 import type { Shard } from './shard.ts';
 
@@ -14,7 +14,7 @@ export interface Ledger {
   /** The jobs that have loaded from this prefix into this table, the latest last. */
   loaders: { name: string; id: string; firstQueuedAt?: Instant }[];
   location?: S3Location;
-  table?: Target;
+  table?: TargetTable;
   /** The latest of those jobs, for the COPY that loads what it missed. */
   copy?: CopyDefinition;
   /** When its job was found to have moved on to another prefix or table. Later objects are not owed. */

@@ -1,8 +1,8 @@
 // Takes what S3 shows into a ledger.
 
-import { SURELY_KEPT_MS } from '../../../core/limits.ts';
+import { HISTORY_KEPT_MS } from '../../../core/limits.ts';
 import { DAY_MS, type Instant, SECOND_MS } from '../../../core/time.ts';
-import { cutStems, fileFinder, identityOf, mayBeCut, spellings } from '../jobs/key-encoding.ts';
+import { cutStems, fileFinder, identityOf, mayBeCut, possibleKeys } from '../jobs/key-encoding.ts';
 import { withArrivals } from './arrivals.ts';
 import type { FileContext } from './context.ts';
 import { change, isEmptied, isSettled, type TrackedFile, withState } from './file.ts';
@@ -28,7 +28,7 @@ export interface Listing {
   sweepAfter?: string;
 }
 
-export interface Intake extends FileContext {
+export interface ListingContext extends FileContext {
   /** When the last sweep of the whole prefix began. A key that is new to us did not exist then. */
   sweptAsOf?: Instant;
   /** The archive's entries for the listed keys. */
@@ -42,7 +42,7 @@ export interface Intake extends FileContext {
 export const EARLY_SPAN_MS = 7 * DAY_MS;
 export const MAX_EARLY_ARRIVALS = 1000;
 
-function isInScope(ledger: Ledger, { rules, now }: Intake, object: S3Object): boolean {
+function isInScope(ledger: Ledger, { rules, now }: ListingContext, object: S3Object): boolean {
   return object.modifiedAt >= (scopeStart(ledger, rules) ?? now) && rules.isData(object);
 }
 
@@ -51,8 +51,8 @@ function appearedAt({ modifiedAt, multipart }: S3Object, now: Instant): Instant 
   return multipart ? Math.max(modifiedAt, now) : modifiedAt;
 }
 
-function withNewContent(file: TrackedFile, object: S3Object, intake: Intake): TrackedFile {
-  const { rewinds, now } = intake;
+function withNewContent(file: TrackedFile, object: S3Object, context: ListingContext): TrackedFile {
+  const { rewinds, now } = context;
   const isFirstSight = file.etagCrc === undefined && object.modifiedAt <= file.arrivedAt;
   const mayHaveLoaded = file.state === 'out-of-scope' || file.state === 'unverified' || file.doubted;
   const next = change(file, {
@@ -72,19 +72,19 @@ function relisted(
   ledger: Ledger,
   before: TrackedFile,
   object: S3Object,
-  intake: Intake,
+  context: ListingContext,
   absentAt?: Instant,
 ): TrackedFile {
-  const { rules, now } = intake;
+  const { rules, now } = context;
   const { key, size, modifiedAt, etagCrc, coldClass } = object;
   if (isEmptied(before, size)) return before.goneAt === undefined ? change(before, { goneAt: now }) : before;
   const isOwed = modifiedAt <= (ledger.closedAt ?? Infinity) || !isSettled(before, rules);
   const isOther = etagCrc !== before.etagCrc && rules.isData(object) && isOwed;
-  let file = isOther ? withNewContent(before, object, intake) : before;
+  let file = isOther ? withNewContent(before, object, context) : before;
 
   if (file.state === 'lost') file = withState(file, 'pending', appearedAt(object, now), now);
   const joinsScope =
-    file.state === 'out-of-scope' && isInScope(ledger, intake, { ...object, modifiedAt: file.arrivedAt });
+    file.state === 'out-of-scope' && isInScope(ledger, context, { ...object, modifiedAt: file.arrivedAt });
   if (joinsScope && isOwed) file = change(withState(file, 'pending', file.arrivedAt, now), { absentAt });
   if (file.state !== 'loaded' && file.state !== 'out-of-scope') {
     // The job may yet take up a key that has been written again, even with the same bytes.
@@ -97,7 +97,7 @@ function relisted(
 }
 
 /** Gives files known only from Redshift's logs the keys that S3 has for them. */
-function adoptKeys(files: Map<string, TrackedFile>, objects: S3Object[], archived: Intake['archived']): void {
+function adoptKeys(files: Map<string, TrackedFile>, objects: S3Object[], archived: ListingContext['archived']): void {
   const unlisted = [...files.values()].filter((file) => !file.listed);
   if (unlisted.length === 0) return;
   const isClaimed = ({ key }: S3Object) => (files.get(key) ?? archived.get(key))?.listed;
@@ -129,7 +129,7 @@ function markGone(files: Map<string, TrackedFile>, listing: Listing, prefix: str
   const listed = new Set(listing.objects.map(({ key }) => key));
   for (const [identity, file] of files) {
     if (file.goneAt !== undefined || listed.has(identity)) continue;
-    const keys = file.listed ? [file.key] : spellings(file.key);
+    const keys = file.listed ? [file.key] : possibleKeys(file.key);
     const isInReach =
       keys.some((key) => key.startsWith(prefix)) && keys.every((key) => isCovered(listing.covered, key));
     if (isInReach) files.set(identity, change(file, { goneAt: now }));
@@ -140,8 +140,8 @@ function markGone(files: Map<string, TrackedFile>, listing: Listing, prefix: str
  * With no earlier sweep to go by, a key is new only if the whole feed is younger than Redshift's history: nothing in
  * the prefix is older, and the oldest file on record is still there, so no lifecycle rule has taken older ones.
  */
-function isFeedYoung(files: TrackedFile[], listing: Listing, { rules, now }: Intake): boolean {
-  const isOld = (time: Instant) => now - time > SURELY_KEPT_MS;
+function isFeedYoung(files: TrackedFile[], listing: Listing, { rules, now }: ListingContext): boolean {
+  const isOld = (time: Instant) => now - time > HISTORY_KEPT_MS;
   const oldest = files.reduce<TrackedFile | undefined>((a, b) => (a && a.arrivedAt <= b.arrivedAt ? a : b), undefined);
   if (!listing.whole || (oldest && (oldest.goneAt !== undefined || isOld(oldest.arrivedAt)))) return false;
   // Writing a key again makes it look young, so one sign of that is enough to doubt them all.
@@ -151,11 +151,16 @@ function isFeedYoung(files: TrackedFile[], listing: Listing, { rules, now }: Int
   return !listing.objects.some((object) => (isOld(object.modifiedAt) && rules.isData(object)) || isResent(object));
 }
 
-function newFile(ledger: Ledger, object: S3Object, intake: Intake, absentAt: Instant | undefined): TrackedFile {
+function newFile(
+  ledger: Ledger,
+  object: S3Object,
+  context: ListingContext,
+  absentAt: Instant | undefined,
+): TrackedFile {
   const { key, size, etagCrc, modifiedAt: arrivedAt, coldClass } = object;
   const file: TrackedFile = { key, arrivedAt, size, etagCrc, state: 'out-of-scope', stateAt: arrivedAt, listed: true };
-  if (!isInScope(ledger, intake, object)) return file;
-  const stateAt = appearedAt(object, intake.now);
+  if (!isInScope(ledger, context, object)) return file;
+  const stateAt = appearedAt(object, context.now);
   return Object.assign(file, {
     state: 'pending',
     stateAt,
@@ -165,7 +170,7 @@ function newFile(ledger: Ledger, object: S3Object, intake: Intake, absentAt: Ins
   });
 }
 
-function withEarlyArrivals(ledger: Ledger, objects: S3Object[], { rules, now }: Intake): Ledger {
+function withEarlyArrivals(ledger: Ledger, objects: S3Object[], { rules, now }: ListingContext): Ledger {
   const times = objects.filter((each) => now - each.modifiedAt < EARLY_SPAN_MS && rules.isData(each));
   if (times.length === 0) return ledger;
   const all = [...(ledger.earlyArrivals ?? []), ...times.map((each) => each.modifiedAt)];
@@ -176,9 +181,9 @@ function withEarlyArrivals(ledger: Ledger, objects: S3Object[], { rules, now }: 
 export function applyListing(
   ledger: Ledger,
   listing: Listing,
-  intake: Intake,
+  context: ListingContext,
 ): { ledger: Ledger; deferred: TrackedFile[] } {
-  const { rules, now, archived, keep, sweptAsOf } = intake;
+  const { rules, now, archived, keep, sweptAsOf } = context;
   const files = new Map(ledger.files.map((file) => [identityOf(file), file]));
   adoptKeys(files, listing.objects, archived);
   markGone(files, listing, ledger.location?.prefix ?? '', now);
@@ -186,8 +191,8 @@ export function applyListing(
   const mayNeedAge = sweptAsOf === undefined || rules.since !== undefined || ledger.knownFrom === undefined;
   const hasForgottenNothing = ledger.forgottenThrough === undefined;
   const youngAt =
-    mayNeedAge && hasForgottenNothing && isFeedYoung([...files.values()], listing, intake)
-      ? now - SURELY_KEPT_MS
+    mayNeedAge && hasForgottenNothing && isFeedYoung([...files.values()], listing, context)
+      ? now - HISTORY_KEPT_MS
       : undefined;
 
   const newestArrivalAt = ledger.arrivals.at(-1) ?? 0;
@@ -201,8 +206,8 @@ export function applyListing(
     const isNews = !known || object.modifiedAt > newestArrivalAt;
     if (isNews && rules.isData(object)) arrivals.push(object.modifiedAt);
     const file = known
-      ? relisted(ledger, known, object, intake, youngAt)
-      : newFile(ledger, object, intake, sweptAsOf ?? youngAt);
+      ? relisted(ledger, known, object, context, youngAt)
+      : newFile(ledger, object, context, sweptAsOf ?? youngAt);
     if (held) files.set(object.key, file);
     else if (!isSettled(file, rules)) needingRoom.push(file);
     else if (filed) {
@@ -213,10 +218,10 @@ export function applyListing(
     }
   }
 
-  if (needingRoom.length > intake.room) needingRoom.sort((a, b) => b.arrivedAt - a.arrivedAt);
-  for (const file of needingRoom.slice(0, intake.room)) files.set(file.key, file);
-  const listed = withEarlyArrivals(revise(ledger, { files: [...files.values()] }), early, intake);
-  return { ledger: withArrivals(listed, arrivals), deferred: needingRoom.slice(intake.room) };
+  if (needingRoom.length > context.room) needingRoom.sort((a, b) => b.arrivedAt - a.arrivedAt);
+  for (const file of needingRoom.slice(0, context.room)) files.set(file.key, file);
+  const listed = withEarlyArrivals(revise(ledger, { files: [...files.values()] }), early, context);
+  return { ledger: withArrivals(listed, arrivals), deferred: needingRoom.slice(context.room) };
 }
 
 /** Whether every key under the prefix that Redshift's logs have named has been looked for. */

@@ -3,7 +3,7 @@
 import { DAY_MS, type Instant } from '../../../core/time.ts';
 import type { Dated } from '../../../core/versions.ts';
 import type { JobFacts, S3Location } from '../jobs/job.ts';
-import { isSameTarget, type Target, targetOfJob } from '../jobs/target.ts';
+import { isSameTarget, type TargetTable, targetOfJob } from '../jobs/target.ts';
 import { change, withState } from './file.ts';
 import { type Ledger, revise } from './ledger.ts';
 
@@ -65,7 +65,7 @@ function heldBy(before: Ledger, job: PlacedJob, now: Instant): Ledger {
     loaders: isNewLoader ? [...others, { name, id }] : ledger.loaders,
     location: unlessSame(ledger.location, location),
     table: table
-      ? unlessSame<Target | undefined>(ledger.table, { ...table, schema: table.schema ?? ledger.table?.schema })
+      ? unlessSame<TargetTable | undefined>(ledger.table, { ...table, schema: table.schema ?? ledger.table?.schema })
       : ledger.table,
     copy: id === undefined ? ledger.copy : unlessSame(ledger.copy, { target, options, role }),
     closedAt: undefined,

@@ -1,5 +1,5 @@
 import { quoteLiteral } from '../../../core/text.ts';
-import type { Inventory } from '../../../core/versions.ts';
+import type { Versions } from '../../../core/versions.ts';
 import { parseCopy } from './copy-text.ts';
 import type { JobFacts, S3Location } from './job.ts';
 
@@ -24,7 +24,7 @@ function readAgain({ location, target, options }: JobFacts): Pick<JobFacts, 'loc
  * Brings what version 0.1.0 stored into today's form, so that it holds no secret and the update looks like no change.
  * A job's COPY cannot be altered, so one that still has its id takes the fresh reading.
  */
-export function rereadJobs(inventory: Inventory<JobFacts>, fresh: JobFacts[] = []): Inventory<JobFacts> {
+export function rereadJobs(inventory: Versions<JobFacts>, fresh: JobFacts[] = []): Versions<JobFacts> {
   const isOld = (job: JobFacts) => !job.readByTokens && job.id !== undefined;
   if (!inventory.versions.some(isOld)) return inventory;
   const versions = inventory.versions.map((old) => {

@@ -11,7 +11,7 @@ export function mayBeCut(text: string): boolean {
 }
 
 /** The keys that a name in Redshift's views may stand for. Whether they are URL-encoded there is not documented. */
-export function spellings(name: string): string[] {
+export function possibleKeys(name: string): string[] {
   return /[%+]/.test(name) ? [name, percentDecode(name.replaceAll('+', ' ')), percentDecode(name)] : [name];
 }
 
@@ -28,7 +28,7 @@ export function otherNames(key: string): string[] {
 /** What the keys begin with that a name which was cut short may stand for. */
 export function cutStems(name: string): string[] {
   // An escape that the cut went through cannot be decoded, and spoils the character it belongs to.
-  return [name, name.replace(/(%[c-f][\da-f](%[89ab][\da-f]){0,2})?(%[\da-f]?)?$/i, '')].flatMap(spellings);
+  return [name, name.replace(/(%[c-f][\da-f](%[89ab][\da-f]){0,2})?(%[\da-f]?)?$/i, '')].flatMap(possibleKeys);
 }
 
 export function isCutFrom(name: string, key: string): boolean {
@@ -55,8 +55,8 @@ export function fileFinder<File extends Keyed>(files: Map<string, File>): (named
   let byEtag: Map<number | undefined, [string, File][]> | undefined;
   return (named) => {
     const { key: name, etagCrc } = named;
-    const spelled = [identityOf(named), ...spellings(name)].flatMap((key) => files.get(key) ?? []);
-    const exact = spelled.find((file) => file.etagCrc === etagCrc) ?? spelled[0];
+    const matching = [identityOf(named), ...possibleKeys(name)].flatMap((key) => files.get(key) ?? []);
+    const exact = matching.find((file) => file.etagCrc === etagCrc) ?? matching[0];
     if (exact) return exact;
     byEtag ??= groupBy(files, ([, file]) => file.etagCrc);
     const candidates = etagCrc === undefined && mayBeCut(name) ? [...files] : (byEtag.get(etagCrc) ?? []);

@@ -3,7 +3,7 @@ import { tableOf } from './copy-text.ts';
 import type { JobFacts } from './job.ts';
 
 /** In lower case, which is how Redshift folds names unless it is told not to. */
-export interface Target {
+export interface TargetTable {
   database: string;
   /** Missing where the COPY names none, and no load has shown it. */
   schema?: string;
@@ -21,7 +21,7 @@ export interface LoadTarget {
 
 const PATH_WIDTH = 136;
 
-export function targetOfJob({ database, target, tableId }: JobFacts): Target | undefined {
+export function targetOfJob({ database, target, tableId }: JobFacts): TargetTable | undefined {
   const table = tableOf(target ?? '');
   if (!table) return undefined;
   const [name, schema] = [table.name.toLowerCase(), table.schema?.toLowerCase()];
@@ -29,14 +29,14 @@ export function targetOfJob({ database, target, tableId }: JobFacts): Target | u
 }
 
 /** For two jobs. One that names no schema is taken to mean `public`, unless the tables' ids tell. */
-export function isSameTarget(a: Target, b: Target): boolean {
+export function isSameTarget(a: TargetTable, b: TargetTable): boolean {
   if (a.database !== b.database || a.name !== b.name) return false;
   if (a.schema !== undefined && b.schema !== undefined) return a.schema === b.schema;
   return a.id !== undefined && b.id !== undefined ? a.id === b.id : (a.schema ?? 'public') === (b.schema ?? 'public');
 }
 
 /** Whether the load history's name for a table may stand for this one. */
-export function mayBeNamed(table: Target | undefined, name: string): boolean {
+export function mayBeNamed(table: TargetTable | undefined, name: string): boolean {
   const bare = name.toLowerCase();
   return table === undefined || bare === table.name || bare.endsWith(`.${table.name}`);
 }
@@ -46,7 +46,7 @@ function wholePath({ path }: LoadTarget): string | undefined {
 }
 
 /** Nothing where Redshift does not say. */
-export function wentInto(table: Target | undefined, targets: LoadTarget[]): boolean | undefined {
+export function wentInto(table: TargetTable | undefined, targets: LoadTarget[]): boolean | undefined {
   const answers = targets.map((target) => {
     const path = wholePath(target);
     if (table?.schema && path) return path === `${table.database}.${table.schema}.${table.name}`;
@@ -57,7 +57,7 @@ export function wentInto(table: Target | undefined, targets: LoadTarget[]): bool
 }
 
 /** Learns the schema from one of the job's own loads. */
-export function withSchemaOf(table: Target, targets: LoadTarget[]): Target {
+export function withSchemaOf(table: TargetTable, targets: LoadTarget[]): TargetTable {
   if (table.schema !== undefined) return table;
   const [before, after] = [`${table.database}.`, `.${table.name}`];
   const path = targets.map(wholePath).find((each) => each?.startsWith(before) && each.endsWith(after));

@@ -1,7 +1,7 @@
 // Reads and writes the shards of a ledger's archive.
 import pMap from 'p-map';
 import { groupBy } from '../../../core/group-by.ts';
-import type { Task } from '../../interface/check-context.ts';
+import type { CheckContext } from '../../interface/check-context.ts';
 import { describeShard, filesToArchive, mergeIntoShard, shardIndexOf, shardsOfName } from '../files/archive.ts';
 import type { FileContext } from '../files/context.ts';
 import { isSettled, type TrackedFile } from '../files/file.ts';
@@ -11,36 +11,40 @@ import { rewindFile } from '../files/undo.ts';
 import { fileFinder, identityOf, type Keyed, otherNames } from '../jobs/key-encoding.ts';
 import { withoutShards } from '../state/start-over.ts';
 import type { AutoCopyState } from '../state/state.ts';
-import { fileContext, type LedgerInHand, ledgersInHand, withLedgers } from '../state/watched-ledgers.ts';
+import { fileContext, type WatchedLedger, watchedLedgers, withLedgers } from '../state/watched-ledgers.ts';
 
 const SHARDS_AT_ONCE = 4;
 
 /** Some shards could not be read back. The ledger goes on without them, and nothing is concluded in this step. */
 export interface Damaged {
-  damaged: LedgerInHand;
+  damaged: WatchedLedger;
 }
 
 /** Shows each of these shards to `visit`, one at a time in memory, and gives those that are damaged. */
-async function visitShards(task: Task, shards: Shard[], visit: (files: TrackedFile[], shard: Shard) => unknown) {
+async function visitShards(
+  check: CheckContext,
+  shards: Shard[],
+  visit: (files: TrackedFile[], shard: Shard) => unknown,
+) {
   const damaged: Shard[] = [];
   async function read(shard: Shard): Promise<void> {
-    const bytes = await task.shards?.read(shard.name);
+    const bytes = await check.shards?.read(shard.name);
     if (bytes) await visit(decodeShard(bytes), shard);
     else damaged.push(shard);
   }
   await pMap(shards, read, { concurrency: SHARDS_AT_ONCE });
-  if (damaged.length > 0) task.probe.runtime.log.warn('Archived files are lost', { shards: damaged.length });
+  if (damaged.length > 0) check.aws.runtime.log.warn('Archived files are lost', { shards: damaged.length });
   return damaged;
 }
 
-function afterDamage(each: LedgerInHand, damaged: Shard[], context: FileContext): Damaged {
+function afterDamage(each: WatchedLedger, damaged: Shard[], context: FileContext): Damaged {
   return { damaged: { ...each, ...withoutShards(each, damaged, context) } };
 }
 
 /** The archive's entries for these listed keys. */
 export async function findArchived(
-  task: Task,
-  each: LedgerInHand,
+  check: CheckContext,
+  each: WatchedLedger,
   keys: string[],
   context: FileContext,
 ): Promise<Map<string, TrackedFile> | Damaged> {
@@ -49,7 +53,7 @@ export async function findArchived(
   if (shards.length === 0) return found;
   function search(names: { key: string; name: string }[]): Promise<Shard[]> {
     const wanted = groupBy(names, ({ name }) => shards[shardIndexOf(shards, name)] as Shard);
-    return visitShards(task, [...wanted.keys()], (files, shard) => {
+    return visitShards(check, [...wanted.keys()], (files, shard) => {
       const byKey = new Map(files.map((file) => [file.key, file]));
       for (const { key, name } of wanted.get(shard) ?? []) {
         const file = byKey.get(name);
@@ -67,25 +71,25 @@ export async function findArchived(
 
 /** Applies something from Redshift's logs to a ledger that has been given the archived files of these names. */
 export async function withRecalled<Result extends { ledger: Ledger }>(
-  task: Task,
-  each: LedgerInHand,
+  check: CheckContext,
+  each: WatchedLedger,
   names: Keyed[],
   context: FileContext,
   apply: (ledger: Ledger) => Result,
 ): Promise<Result | Damaged> {
   const { ledger } = each;
   if (ledger.shards.length === 0 || names.length === 0) return apply(ledger);
-  const inHand = new Set(ledger.files.map(identityOf));
+  const inLedger = new Set(ledger.files.map(identityOf));
   const places = names
-    .filter((name) => !inHand.has(name.key))
+    .filter((name) => !inLedger.has(name.key))
     .flatMap((name) => [...new Set(shardsOfName(ledger.shards, name.key))].map((index) => ({ name, index })));
   const wanted = groupBy(places, ({ index }) => ledger.shards[index] as Shard);
   const recalled = new Set<TrackedFile>();
-  const damaged = await visitShards(task, [...wanted.keys()], (files, shard) => {
+  const damaged = await visitShards(check, [...wanted.keys()], (files, shard) => {
     const find = fileFinder(new Map(files.map((file) => [identityOf(file), file])));
     for (const { name } of wanted.get(shard) ?? []) {
       const file = find(name);
-      if (file && !inHand.has(identityOf(file))) recalled.add(file);
+      if (file && !inLedger.has(identityOf(file))) recalled.add(file);
     }
   });
   if (damaged.length > 0) return afterDamage(each, damaged, context);
@@ -97,22 +101,22 @@ export async function withRecalled<Result extends { ledger: Ledger }>(
 
 /** Takes the files that are waiting, or that restores have undone, out of the stale shards, as far as there is room. */
 export async function recallOwed(
-  task: Task,
-  each: LedgerInHand,
+  check: CheckContext,
+  each: WatchedLedger,
   room: number,
   context: FileContext,
-): Promise<LedgerInHand> {
+): Promise<WatchedLedger> {
   const { ledger } = each;
   const stale = ledger.shards.filter((shard) => shard.stale);
   if (stale.length === 0 || room === 0) return each;
-  const inHand = new Set(ledger.files.map((file) => file.key));
+  const inLedger = new Set(ledger.files.map((file) => file.key));
   const recalled: TrackedFile[] = [];
   const done = new Set<Shard>();
   const damaged: Shard[] = [];
   for (const shard of stale) {
     if (recalled.length >= room) break;
-    const lost = await visitShards(task, [shard], (files) => {
-      const others = files.filter((file) => !inHand.has(file.key));
+    const lost = await visitShards(check, [shard], (files) => {
+      const others = files.filter((file) => !inLedger.has(file.key));
       const changed = others
         .map((file) => rewindFile(file, ledger, context))
         .filter((file, at) => file !== others[at] || !isSettled(file, context.rules));
@@ -127,19 +131,23 @@ export async function recallOwed(
 }
 
 /** For an audit, which shows every file: empties the archive into the ledger, the newest shards first. */
-export async function recallAll(task: Task, each: LedgerInHand, context: FileContext): Promise<LedgerInHand> {
+export async function recallAll(
+  check: CheckContext,
+  each: WatchedLedger,
+  context: FileContext,
+): Promise<WatchedLedger> {
   const { ledger } = each;
-  let room = 2 * task.limits.openFiles - ledger.files.length;
+  let room = 2 * check.limits.openFiles - ledger.files.length;
   const taken = new Set<Shard>();
   for (const shard of ledger.shards.toSorted((a, b) => b.newestAt - a.newestAt)) {
     room -= shard.files;
     if (room >= 0) taken.add(shard);
   }
   if (taken.size === 0) return each;
-  const inHand = new Set(ledger.files.map((file) => file.key));
+  const inLedger = new Set(ledger.files.map((file) => file.key));
   const files = [...ledger.files];
-  const damaged = await visitShards(task, [...taken], (held) =>
-    files.push(...held.filter(({ key }) => !inHand.has(key))),
+  const damaged = await visitShards(check, [...taken], (held) =>
+    files.push(...held.filter(({ key }) => !inLedger.has(key))),
   );
   const next = { ...each, ledger: { ...ledger, files, shards: ledger.shards.filter((shard) => !taken.has(shard)) } };
   return damaged.length > 0 ? afterDamage(next, damaged, context).damaged : next;
@@ -147,14 +155,14 @@ export async function recallAll(task: Task, each: LedgerInHand, context: FileCon
 
 /** Moves a ledger's older settled files, of those that `isWanted` picks, into its archive, and `waiting` with them. */
 export async function archive(
-  task: Task,
-  each: LedgerInHand,
+  check: CheckContext,
+  each: WatchedLedger,
   context: FileContext,
   isWanted: (file: TrackedFile) => boolean = () => true,
   waiting: TrackedFile[] = [],
-): Promise<LedgerInHand> {
+): Promise<WatchedLedger> {
   const { ledger, rules, coverage } = each;
-  const [write, limits] = [task.shards?.write, task.limits];
+  const [write, limits] = [check.shards?.write, check.limits];
   const sweptAsOf = ledger.location ? (coverage.listing?.sweptAsOf ?? 0) : context.now;
   if (!write) return each;
   const moving = filesToArchive(ledger, rules, limits, sweptAsOf, isWanted);
@@ -168,7 +176,7 @@ export async function archive(
   async function store(held: TrackedFile[], shard?: Shard): Promise<void> {
     const added = moving.get(shard ? ledger.shards.indexOf(shard) : 0) ?? [];
     const toShard = async (files: TrackedFile[]) => ({
-      ...describeShard((await task.shards?.write?.(encodeShard(files))) ?? '', files, context.rewinds),
+      ...describeShard((await check.shards?.write?.(encodeShard(files))) ?? '', files, context.rewinds),
       stale: shard?.stale || files.some((file) => !isSettled(file, rules)) || undefined,
     });
     replaced.set(
@@ -179,7 +187,7 @@ export async function archive(
   }
   if (ledger.shards.length === 0) await store([]);
   const damaged = await visitShards(
-    task,
+    check,
     ledger.shards.filter((_, index) => moving.has(index)),
     store,
   );
@@ -188,14 +196,14 @@ export async function archive(
   return damaged.length > 0 ? afterDamage(next, damaged, context).damaged : next;
 }
 
-export async function archiveSettled(task: Task, memory: AutoCopyState): Promise<AutoCopyState> {
-  const now = task.probe.runtime.now();
+export async function archiveSettled(check: CheckContext, state: AutoCopyState): Promise<AutoCopyState> {
+  const now = check.aws.runtime.now();
   const archived = await pMap(
-    ledgersInHand(task, memory),
-    (each) => archive(task, each, fileContext(memory, each, now)),
+    watchedLedgers(check, state),
+    (each) => archive(check, each, fileContext(state, each, now)),
     {
       concurrency: 2,
     },
   );
-  return withLedgers(memory, archived);
+  return withLedgers(state, archived);
 }

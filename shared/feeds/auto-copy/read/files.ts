@@ -3,9 +3,9 @@ import pMap from 'p-map';
 import type { SqlSession } from '../../../aws/data-api.ts';
 import { needsGrant } from '../../../core/grant.ts';
 import { groupBy } from '../../../core/group-by.ts';
-import { known, sightOf } from '../../../core/reading.ts';
+import { known, readStatusOf } from '../../../core/reading.ts';
 import { nameFirst } from '../../../core/text.ts';
-import type { Task } from '../../interface/check-context.ts';
+import type { CheckContext } from '../../interface/check-context.ts';
 import { failuresOf } from '../files/activity.ts';
 import { applyFailures, splitUri } from '../files/failures.ts';
 import { compareWithMark, keptFrom } from '../files/history-breaks.ts';
@@ -20,16 +20,16 @@ import {
 } from '../state/conclusions.ts';
 import type { Recorded } from '../state/record-rows.ts';
 import type { AutoCopyState, LoadViews } from '../state/state.ts';
-import { fileContext, type LedgerInHand, ledgersInHand, withLedgers } from '../state/watched-ledgers.ts';
+import { fileContext, type WatchedLedger, watchedLedgers, withLedgers } from '../state/watched-ledgers.ts';
 import { withRecalled } from './archive.ts';
 import { readHistory } from './history.ts';
 import { listFiles } from './list-files.ts';
 import { readRecord } from './record.ts';
 
 async function takeFailures(
-  task: Task,
-  memory: AutoCopyState,
-  inHand: Recorded[],
+  check: CheckContext,
+  state: AutoCopyState,
+  watched: Recorded[],
   answers: FileAnswers,
 ): Promise<WithFailures[]> {
   const loadsOf = groupBy(known(answers.loads) ?? [], (load) => load.jobId);
@@ -40,49 +40,49 @@ async function takeFailures(
       ids.flatMap((id) => loadsOf.get(id) ?? []),
       ids.flatMap((id) => errorsOf.get(id) ?? []),
     );
-    const context = fileContext(memory, each, answers.asOf);
+    const context = fileContext(state, each, answers.asOf);
     const names = failures.map(({ uri }) => ({ key: splitUri(uri).key }));
-    const applied = await withRecalled(task, each, names, context, (held) => applyFailures(held, failures, context));
+    const applied = await withRecalled(check, each, names, context, (held) => applyFailures(held, failures, context));
     return 'damaged' in applied ? { ...each, ...applied.damaged, isSeen: false, untied: [] } : { ...each, ...applied };
   }
-  return pMap(inHand, take, { concurrency: 1 });
+  return pMap(watched, take, { concurrency: 1 });
 }
 
 /** `before` is the memory as it was before this look showed the jobs. */
-export async function accountForFiles(
-  task: Task,
+export async function compareLogsWithS3(
+  check: CheckContext,
   session: SqlSession,
   { before, opened }: { before: AutoCopyState; opened: AutoCopyState },
   answers: FileAnswers,
-): Promise<{ memory: AutoCopyState } & Pick<LoadViews, 'fileRecord' | 'activity' | 'loadProofs'>> {
+): Promise<{ state: AutoCopyState } & Pick<LoadViews, 'fileRecord' | 'activity' | 'completedLoadsRead'>> {
   const { asOf, record, loads } = answers;
   const [extent] = known(answers.extent) ?? [];
   const jobLoads = known(loads) ?? [];
   const recordAnswers = { ...answers, loads: jobLoads, keptFrom: keptFrom({ asOf, earliestAt: extent?.earliestAt }) };
-  const recorded = await readRecord(task, session, opened, recordAnswers);
-  let memory = withLedgers(opened, recorded);
-  memory = { ...memory, ledgers: memory.ledgers.map((ledger, _, all) => closeAtSuccessor(ledger, all)) };
+  const recorded = await readRecord(check, session, opened, recordAnswers);
+  let state = withLedgers(opened, recorded);
+  state = { ...state, ledgers: state.ledgers.map((ledger, _, all) => closeAtSuccessor(ledger, all)) };
 
   // A scheduled check has listed already, but for the ledgers that this look has only now opened, or taken up again.
   const unscoped = new Set(opened.ledgers.flatMap(({ id, scopeFrom }) => (scopeFrom === undefined ? id : [])));
-  const isUnlisted = ({ ledger, coverage: { listing }, job }: LedgerInHand) =>
+  const isUnlisted = ({ ledger, coverage: { listing }, job }: WatchedLedger) =>
     !listing ||
     (unscoped.has(ledger.id) && ledger.scopeFrom !== undefined) ||
-    (listing.sight.state === 'seen' && listing.sight.asOf < job.firstSeenAt);
-  memory = await listFiles(task, memory, asOf, task.policy.budgetsSql ? isUnlisted : undefined);
-  const listed = ledgersInHand(task, memory).map((each, index) => ({ ...(recorded[index] as Recorded), ...each }));
-  const failed = await takeFailures(task, memory, listed, answers);
-  memory = withLedgers(memory, failed);
+    (listing.lastRead.state === 'seen' && listing.lastRead.asOf < job.firstSeenAt);
+  state = await listFiles(check, state, asOf, check.policy.budgetsSql ? isUnlisted : undefined);
+  const listed = watchedLedgers(check, state).map((each, index) => ({ ...(recorded[index] as Recorded), ...each }));
+  const failed = await takeFailures(check, state, listed, answers);
+  state = withLedgers(state, failed);
 
   // To a user without the grant the history looks empty, which must not pass for a wipe.
   const seen = loads.state === 'seen' ? failed.filter((each) => each.isSeen) : [];
-  let loadProofs = answers.extent.state === 'blind' ? sightOf(answers.extent) : undefined;
+  let completedLoadsRead = answers.extent.state === 'blind' ? readStatusOf(answers.extent) : undefined;
   if (extent && seen.length > 0) {
-    const restoreStarts = memory.restores?.flatMap(({ startedAt, failed }) => (failed ? [] : startedAt)) ?? [];
-    const history = compareWithMark(extent, memory.historyMark, restoreStarts, asOf);
-    const { read, sight } = await readHistory(task, session, memory, seen, { history, jobLoads });
-    const concluded = read.map((each) => concludeOnFiles(withBeginning(each, before, memory), memory, answers));
-    [memory, loadProofs] = [{ ...withLedgers(memory, concluded), historyMark: history.mark }, sight];
+    const restoreStarts = state.restores?.flatMap(({ startedAt, failed }) => (failed ? [] : startedAt)) ?? [];
+    const history = compareWithMark(extent, state.historyMark, restoreStarts, asOf);
+    const { read, lastRead } = await readHistory(check, session, state, seen, { history, jobLoads });
+    const concluded = read.map((each) => concludeOnFiles(withBeginning(each, before, state), state, answers));
+    [state, completedLoadsRead] = [{ ...withLedgers(state, concluded), historyMark: history.mark }, lastRead];
   }
 
   const hidden = nameFirst([...new Set(recorded.flatMap((each) => (each.isHidden ? each.job.name : [])))]);
@@ -90,11 +90,11 @@ export async function accountForFiles(
     hidden && needsGrant(`SYS_COPY_JOB_DETAIL shows no file of ${hidden}, and this user may not be shown them.`);
   const activity = failed
     .filter(({ ledger }) => ledger.closedAt === undefined)
-    .map((each) => activityIn(task.decisions, before, each, answers));
+    .map((each) => activityIn(check.operatorActions, before, each, answers));
   return {
-    memory,
-    fileRecord: gap ? { state: 'seen', asOf, gap } : sightOf(record),
+    state,
+    fileRecord: gap ? { state: 'seen', asOf, gap } : readStatusOf(record),
     activity: loads.state === 'blind' ? loads : { ...loads, value: activity },
-    loadProofs,
+    completedLoadsRead,
   };
 }

@@ -2,9 +2,9 @@
 import pMap from 'p-map';
 import type { SqlSession } from '../../../aws/data-api.ts';
 import { groupBy } from '../../../core/group-by.ts';
-import { blindnessOf, known, type Sight, sightOf } from '../../../core/reading.ts';
+import { known, type ReadStatus, readFailureOf, readStatusOf } from '../../../core/reading.ts';
 import { latest } from '../../../core/time.ts';
-import type { Task } from '../../interface/check-context.ts';
+import type { CheckContext } from '../../interface/check-context.ts';
 import type { LoadRow } from '../files/activity.ts';
 import { applyCompletedLoads, type CompletedLoad, shareOutSkippedRows } from '../files/completed-loads.ts';
 import { advance } from '../files/coverage.ts';
@@ -12,7 +12,7 @@ import { breaksAfter, type HistoryState, keptFrom } from '../files/history-break
 import { bucketOfLedger, historyRequestOf, loadsUnderPrefix, placeLoads, searchesOf } from '../state/history-query.ts';
 import type { Recorded } from '../state/record-rows.ts';
 import type { AutoCopyState } from '../state/state.ts';
-import { fileContext, type LedgerInHand } from '../state/watched-ledgers.ts';
+import { fileContext, type WatchedLedger } from '../state/watched-ledgers.ts';
 import { withRecalled } from './archive.ts';
 import { completedLoads, skippedRows } from './completed-load-statements.ts';
 import { readForCopies, readTargets } from './targets.ts';
@@ -30,36 +30,36 @@ async function countSkippedRows(session: SqlSession, loads: CompletedLoad[]): Pr
 
 /** Gives back, with their cursors moved on, the ledgers whose loads could be read. */
 export async function readHistory(
-  task: Task,
+  check: CheckContext,
   session: SqlSession,
-  memory: AutoCopyState,
-  inHand: Recorded[],
+  state: AutoCopyState,
+  watched: Recorded[],
   { history, jobLoads }: { history: HistoryState; jobLoads: LoadRow[] },
-): Promise<{ read: LedgerInHand[]; sight?: Sight }> {
-  const searches = inHand.flatMap((each) => searchesOf(task, each, task.shards !== undefined));
-  const maxRows = task.limits.rowsPerStatement;
+): Promise<{ read: WatchedLedger[]; lastRead?: ReadStatus }> {
+  const searches = watched.flatMap((each) => searchesOf(check, each, check.shards !== undefined));
+  const maxRows = check.limits.rowsPerStatement;
   const reading = searches.length > 0 ? await session.run(completedLoads(searches, maxRows)) : undefined;
-  if (reading?.state === 'blind') return { read: [], sight: reading };
+  if (reading?.state === 'blind') return { read: [], lastRead: reading };
   const rows = reading?.value ?? [];
   const last = rows.length >= maxRows ? rows.at(-1) : undefined;
   await countSkippedRows(session, rows);
 
   const byBucket = groupBy(rows, (load) => (load.unitemised ? '' : load.path.slice(0, load.path.indexOf('/'))));
-  const found = inHand.map((each) =>
+  const found = watched.map((each) =>
     loadsUnderPrefix(each, [...(byBucket.get(bucketOfLedger(each) ?? '/') ?? []), ...(byBucket.get('') ?? [])]),
   );
   const byOthers = found.flatMap((loads) => loads.flatMap((load) => (load.byLoader ? [] : load.queryId)));
-  const { targets, inHand: learned } = await readTargets(session, byOthers, inHand, jobLoads);
+  const { targets, watched: learned } = await readTargets(session, byOthers, watched, jobLoads);
   // A refusal is an answer of a kind, and must not hold up all else. The loads are read again after any other failure.
-  if (blindnessOf(targets)?.transient) return { read: [], sight: sightOf(targets) };
+  if (readFailureOf(targets)?.transient) return { read: [], lastRead: readStatusOf(targets) };
 
-  async function take(each: LedgerInHand, index: number): Promise<LedgerInHand> {
-    const recorded = inHand[index] as Recorded;
+  async function take(each: WatchedLedger, index: number): Promise<WatchedLedger> {
+    const recorded = watched[index] as Recorded;
     const bucket = bucketOfLedger(recorded) ?? '';
     const loads = placeLoads(each, found[index] ?? [], known(targets));
-    const context = fileContext(memory, each, history.asOf);
+    const context = fileContext(state, each, history.asOf);
     const names = loads.map(({ path }) => ({ key: path.slice(bucket.length + 1) }));
-    const applied = await withRecalled(task, each, names, context, (held) =>
+    const applied = await withRecalled(check, each, names, context, (held) =>
       applyCompletedLoads(held, loads, bucket, context),
     );
     if ('damaged' in applied) return applied.damaged;
@@ -70,12 +70,12 @@ export async function readHistory(
       ledger: applied.ledger,
       coverage: {
         ...coverage,
-        history: advance(historyRequestOf(task, each), cutAt, history.asOf, keptFrom(history)),
+        history: advance(historyRequestOf(check, each), cutAt, history.asOf, keptFrom(history)),
         breaks: breaksAfter(coverage, history, recorded.firstQueuedAt),
         opaqueCopyAt: latest([coverage.opaqueCopyAt, applied.opaqueCopyAt]),
       },
     };
   }
   const read = await pMap(learned, take, { concurrency: 1 });
-  return { read, sight: targets.state === 'blind' ? targets : reading && sightOf(reading) };
+  return { read, lastRead: targets.state === 'blind' ? targets : reading && readStatusOf(reading) };
 }

@@ -28,7 +28,7 @@ export async function readJobs(
   loads: Promise<Reading<LoadRow[]>>,
   unasked: Promise<string[]>,
 ): Promise<JobReadings> {
-  const asOf = session.probe.runtime.now();
+  const asOf = session.aws.runtime.now();
   const home = session.signIn.database;
   const definedIn = async (database: string) =>
     mapItems(await session.run(jobDefinitions, database), (rows) => rows.map((row) => ({ ...row, database })));

@@ -1,7 +1,7 @@
 // Lists each ledger's prefix, as far as this check's calls reach.
 import pMap from 'p-map';
 import type { Instant } from '../../../core/time.ts';
-import type { Task } from '../../interface/check-context.ts';
+import type { CheckContext } from '../../interface/check-context.ts';
 import { chooseAnchors } from '../files/anchors.ts';
 import { isSweepOwed } from '../files/coverage.ts';
 import { applyListing, reachesRecord } from '../files/listing.ts';
@@ -9,7 +9,7 @@ import { isDormant } from '../state/job-files.ts';
 import { afterListing, callsFor } from '../state/listing-progress.ts';
 import { Room } from '../state/room.ts';
 import type { AutoCopyState } from '../state/state.ts';
-import { fileContext, type LedgerInHand, ledgersInHand, withLedgers } from '../state/watched-ledgers.ts';
+import { fileContext, type WatchedLedger, watchedLedgers, withLedgers } from '../state/watched-ledgers.ts';
 import { archive, findArchived } from './archive.ts';
 import { listPrefix } from './s3.ts';
 
@@ -18,24 +18,24 @@ const JOBS_AT_ONCE = 3;
 const NOTHING_LISTED = { whole: false, objects: 0, deferred: 0, reachedRecord: false };
 
 async function listLedger(
-  task: Task,
-  memory: AutoCopyState,
-  each: LedgerInHand,
+  check: CheckContext,
+  state: AutoCopyState,
+  each: WatchedLedger,
   room: Room,
   now: Instant,
-): Promise<LedgerInHand> {
+): Promise<WatchedLedger> {
   const { ledger, coverage } = each;
   const { location } = ledger;
-  if (!location || (task.policy.hasNextCheck && isDormant(ledger, coverage))) return each;
+  if (!location || (check.policy.hasNextCheck && isDormant(ledger, coverage))) return each;
   const before = coverage.listing;
-  const { listCalls } = task.probe.runtime.config;
-  const [maxCalls, keysPerCall] = [callsFor(task, listCalls, coverage), task.limits.keysPerListCall];
-  const steady = task.policy.hasNextCheck && before !== undefined;
+  const { listCalls } = check.aws.runtime.config;
+  const [maxCalls, keysPerCall] = [callsFor(check, listCalls, coverage), check.limits.keysPerListCall];
+  const steady = check.policy.hasNextCheck && before !== undefined;
   const sweepAfter = (steady && before.sweepAfter) || '';
   // Around each series it meets old keys, out of the sweep's order, so a first sweep allows no more series than usual.
   const isFirstSweep = steady && before.sweptAsOf === undefined;
   const maxSeries = Math.floor((isFirstSweep ? listCalls : maxCalls) / 2);
-  const reading = await listPrefix(task.probe, {
+  const reading = await listPrefix(check.aws, {
     location,
     maxCalls,
     sweepCalls: steady && isSweepOwed(coverage) ? Math.floor(maxCalls / 2) : 1,
@@ -45,23 +45,25 @@ async function listLedger(
     anchors: () => chooseAnchors(ledger, maxSeries, !steady),
   });
   if (reading.state === 'blind') {
-    const listing = { ...NOTHING_LISTED, ...before, sight: reading, whole: false };
+    const listing = { ...NOTHING_LISTED, ...before, lastRead: reading, whole: false };
     return { ...each, coverage: { ...coverage, listing } };
   }
 
-  const context = fileContext(memory, each, now);
-  const inHand = new Set(ledger.shards.length > 0 ? ledger.files.flatMap((file) => (file.listed ? file.key : [])) : []);
-  const keys = reading.value.objects.flatMap(({ key }) => (inHand.has(key) ? [] : key));
-  const archived = await findArchived(task, each, keys, context);
+  const context = fileContext(state, each, now);
+  const inLedger = new Set(
+    ledger.shards.length > 0 ? ledger.files.flatMap((file) => (file.listed ? file.key : [])) : [],
+  );
+  const keys = reading.value.objects.flatMap(({ key }) => (inLedger.has(key) ? [] : key));
+  const archived = await findArchived(check, each, keys, context);
   if ('damaged' in archived) return archived.damaged;
-  const intake = {
+  const listingContext = {
     ...context,
     archived,
     sweptAsOf: before?.sweptAsOf,
     room: room.leftFor(each),
-    keep: task.policy.outOfScopeKept,
+    keep: check.policy.outOfScopeKept,
   };
-  const applied = applyListing(ledger, reading.value, intake);
+  const applied = applyListing(ledger, reading.value, listingContext);
   const listing = {
     ...afterListing(before, reading.value, reading, sweepAfter !== '', applied.deferred.length),
     reachedRecord: reading.value.whole || reachesRecord(applied.ledger),
@@ -75,18 +77,18 @@ async function listLedger(
   // A file that must wait is noted in the archive, or it could leave S3 without a trace.
   const waiting = applied.deferred.filter((file) => archived.get(file.key)?.state !== file.state);
   // A first sweep brings in far more old objects than all ledgers together could hold.
-  return archive(task, room.note(listed), context, (file) => file.state === 'out-of-scope', waiting);
+  return archive(check, room.note(listed), context, (file) => file.state === 'out-of-scope', waiting);
 }
 
 /** Lists the prefixes of the ledgers that `isDue` picks. */
 export async function listFiles(
-  task: Task,
-  memory: AutoCopyState,
+  check: CheckContext,
+  state: AutoCopyState,
   now: Instant,
-  isDue: (each: LedgerInHand) => boolean = () => true,
+  isDue: (each: WatchedLedger) => boolean = () => true,
 ): Promise<AutoCopyState> {
-  const inHand = ledgersInHand(task, memory);
-  const room = new Room(inHand, task.limits.openFiles);
-  const list = (each: LedgerInHand) => listLedger(task, memory, each, room, now);
-  return withLedgers(memory, await pMap(inHand.filter(isDue), list, { concurrency: JOBS_AT_ONCE }));
+  const watched = watchedLedgers(check, state);
+  const room = new Room(watched, check.limits.openFiles);
+  const list = (each: WatchedLedger) => listLedger(check, state, each, room, now);
+  return withLedgers(state, await pMap(watched.filter(isDue), list, { concurrency: JOBS_AT_ONCE }));
 }

@@ -1,29 +1,33 @@
 // Auto-copy's part of a look. This folder has all of its SQL, its listings of S3 and its use of the archive.
 
-import { blindnessOf, known, sightOf } from '../../../core/reading.ts';
+import { known, readFailureOf, readStatusOf } from '../../../core/reading.ts';
 import { present } from '../../../core/versions.ts';
-import type { SqlLook, Task } from '../../interface/check-context.ts';
+import type { CheckContext, SqlLook } from '../../interface/check-context.ts';
 import { calibrationSpan } from '../rules/load-counts.ts';
 import { checkJobs, checkLoads } from '../state/cross-checks.ts';
 import { isDatabaseListDue, unaskedDatabases } from '../state/databases.ts';
 import { formerJobsIn } from '../state/job-readings.ts';
 import { recordQuery } from '../state/record-query.ts';
 import { type AutoCopyState, type LoadViews, rememberJobs } from '../state/state.ts';
-import { accountForFiles } from './files.ts';
+import { compareLogsWithS3 } from './files.ts';
 import { jobMessages, localDatabases } from './job-statements.ts';
 import { readJobs } from './jobs.ts';
 import { jobLoads, loadErrors, loadTotals, runningManualLoads } from './load-statements.ts';
 import { openLedgers } from './open-ledgers.ts';
 
-async function databasesToAsk({ session, asOf, readOnlyDatabases }: SqlLook, memory: AutoCopyState) {
-  const all = isDatabaseListDue(memory, asOf) ? known(await session.run(localDatabases)) : undefined;
-  return unaskedDatabases(memory, all, all ? await readOnlyDatabases : [], asOf);
+async function databasesToAsk({ session, asOf, readOnlyDatabases }: SqlLook, state: AutoCopyState) {
+  const all = isDatabaseListDue(state, asOf) ? known(await session.run(localDatabases)) : undefined;
+  return unaskedDatabases(state, all, all ? await readOnlyDatabases : [], asOf);
 }
 
-export async function readJobsAndFiles(task: Task, look: SqlLook, before: AutoCopyState): Promise<AutoCopyState> {
+export async function readJobsAndFiles(
+  check: CheckContext,
+  look: SqlLook,
+  before: AutoCopyState,
+): Promise<AutoCopyState> {
   const { session, asOf, resumedAt } = look;
-  const query = recordQuery(task, before, asOf);
-  const expectedJobs = [...present(before.jobs).map((job) => job.name), ...Object.keys(task.settings.jobs)];
+  const query = recordQuery(check, before, asOf);
+  const expectedJobs = [...present(before.jobs).map((job) => job.name), ...Object.keys(check.settings.jobs)];
   const span = calibrationSpan(before.answeredAt, asOf);
   const pendingLoads = session.run(jobLoads);
   const databases = databasesToAsk(look, before);
@@ -41,15 +45,15 @@ export async function readJobsAndFiles(task: Task, look: SqlLook, before: AutoCo
     session.run(jobMessages),
     look.user,
     // Asked before the completed loads, so that a COPY which ends in between is seen one way or the other.
-    task.policy.readsAllFiles ? session.run(runningManualLoads) : undefined,
+    check.policy.readsAllFiles ? session.run(runningManualLoads) : undefined,
   ]);
 
   const channelBuckets = known(channels)?.map((row) => row.bucket) ?? [];
   const sawLoads = Boolean(known(loads)?.length);
   const listed = rememberJobs(before, checkJobs(jobs, before, { channelBuckets, sawLoads, user }));
-  const opened = await openLedgers(task, listed, asOf);
-  const { memory, ...ofFiles } = await accountForFiles(
-    task,
+  const opened = await openLedgers(check, listed, asOf);
+  const { state, ...ofFiles } = await compareLogsWithS3(
+    check,
     session,
     { before, opened },
     {
@@ -68,12 +72,12 @@ export async function readJobsAndFiles(task: Task, look: SqlLook, before: AutoCo
 
   const loadViews: LoadViews = {
     ...ofFiles,
-    channels: sightOf(channels),
-    loadErrors: sightOf(errors),
+    channels: readStatusOf(channels),
+    loadErrors: readStatusOf(errors),
     runningByHand: known(running),
-    formerJobs: formerJobsIn(known(record) ?? [], memory.jobs),
+    formerJobs: formerJobsIn(known(record) ?? [], state.jobs),
     counts: known(totals)?.[0],
   };
-  const wereAsked = session.answered && !blindnessOf(jobs)?.transient;
-  return { ...memory, loadViews, databasesAskedAt: wereAsked ? (await databases).askedAt : before.databasesAskedAt };
+  const wereAsked = session.answered && !readFailureOf(jobs)?.transient;
+  return { ...state, loadViews, databasesAskedAt: wereAsked ? (await databases).askedAt : before.databasesAskedAt };
 }

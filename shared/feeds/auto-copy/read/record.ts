@@ -6,7 +6,7 @@ import { groupBy } from '../../../core/group-by.ts';
 import { databaseOf } from '../../../core/job-name.ts';
 import { known } from '../../../core/reading.ts';
 import { earliest } from '../../../core/time.ts';
-import type { Task } from '../../interface/check-context.ts';
+import type { CheckContext } from '../../interface/check-context.ts';
 import type { LoadRow } from '../files/activity.ts';
 import { applyRecord, type RecordRow } from '../files/record.ts';
 import { adoptPredecessors, possiblePredecessors } from '../state/predecessors.ts';
@@ -21,26 +21,26 @@ import {
 } from '../state/record-rows.ts';
 import { Room } from '../state/room.ts';
 import type { AutoCopyState } from '../state/state.ts';
-import { fileContext, type LedgerInHand, ledgersInHand } from '../state/watched-ledgers.ts';
+import { fileContext, type WatchedLedger, watchedLedgers } from '../state/watched-ledgers.ts';
 import { withRecalled } from './archive.ts';
 import { fileRecord } from './job-statements.ts';
 import { readTargets } from './targets.ts';
 
 /** Asks again for the jobs that this look has shown to need more than was asked. Those that fail are left out. */
 async function askAgain(
-  task: Task,
+  check: CheckContext,
   session: SqlSession,
-  inHand: LedgerInHand[],
+  watched: WatchedLedger[],
   { query, asOf }: RecordAnswers,
   rows: RecordRow[],
 ) {
   const byName = new Map<string, RecordRow[] | undefined>(groupBy(rows, (row) => row.job));
-  const short = askedTooLittle(inHand, query, byName, asOf);
+  const short = askedTooLittle(watched, query, byName, asOf);
   for (const [database, spans] of groupBy(short, ([name]) => databaseOf(name))) {
     const again = fileRecord({
       spans: new Map(spans),
       others: 'none',
-      maxRows: task.limits.rowsPerStatement + query.maxRows,
+      maxRows: check.limits.rowsPerStatement + query.maxRows,
     });
     const more = known(await session.run(again, database));
     for (const [name] of spans)
@@ -54,46 +54,46 @@ async function askAgain(
 
 async function withPredecessors(
   session: SqlSession,
-  memory: AutoCopyState,
-  inHand: LedgerInHand[],
+  state: AutoCopyState,
+  watched: WatchedLedger[],
   rows: RecordRow[],
   loads: LoadRow[],
-): Promise<LedgerInHand[]> {
-  const candidates = possiblePredecessors(memory, inHand, rows, loads);
-  if (candidates.length === 0) return inHand;
+): Promise<WatchedLedger[]> {
+  const candidates = possiblePredecessors(state, watched, rows, loads);
+  if (candidates.length === 0) return watched;
   const read = await readTargets(
     session,
     candidates.flatMap(({ queryId }) => queryId ?? []),
-    inHand,
+    watched,
     loads,
   );
-  return read.inHand.map((each) => adoptPredecessors(each, candidates, known(read.targets)));
+  return read.watched.map((each) => adoptPredecessors(each, candidates, known(read.targets)));
 }
 
 export async function readRecord(
-  task: Task,
+  check: CheckContext,
   session: SqlSession,
-  memory: AutoCopyState,
+  state: AutoCopyState,
   answers: RecordAnswers,
 ): Promise<Recorded[]> {
   const { record, asOf, loads } = answers;
   const all = known(record) ?? [];
-  const inHand = await withPredecessors(session, memory, ledgersInHand(task, memory), all, loads);
-  const byName = await askAgain(task, session, inHand, answers, all);
+  const watched = await withPredecessors(session, state, watchedLedgers(check, state), all, loads);
+  const byName = await askAgain(check, session, watched, answers, all);
 
   // The record has a room of its own on top, or files that wait for it could take up all that its rows need.
-  const room = new Room(inHand, 2 * task.limits.openFiles);
+  const room = new Room(watched, 2 * check.limits.openFiles);
 
-  async function take(each: LedgerInHand): Promise<Recorded> {
+  async function take(each: WatchedLedger): Promise<Recorded> {
     const named = jobNamesOf(each).map((name) => (byName.has(name) ? byName.get(name) : []));
     const rows = ownRows(
       each,
       named.flatMap((some) => some ?? []),
     );
-    const { isSeen, isHidden } = visibilityOf(each, named, memory, answers);
+    const { isSeen, isHidden } = visibilityOf(each, named, state, answers);
     if (!isSeen) return { ...each, isSeen, isHidden };
 
-    const context = fileContext(memory, each, asOf);
+    const context = fileContext(state, each, asOf);
     const liveJobId = liveJobIdOf(each, rows);
     const recording = {
       ...context,
@@ -101,12 +101,12 @@ export async function readRecord(
       previouslyReadAt: each.coverage.record?.readAt,
       room: room.leftFor(each),
     };
-    const applied = await withRecalled(task, each, rows, context, (held) => applyRecord(held, rows, recording));
+    const applied = await withRecalled(check, each, rows, context, (held) => applyRecord(held, rows, recording));
     if ('damaged' in applied) return { ...applied.damaged, isSeen: false, isHidden };
 
     const next = withRecordRead(each, applied, { named, rows }, answers);
     const firstQueuedAt = earliest(rows.map((row) => row.firstQueuedAt));
     return { ...room.note(next), isSeen, isHidden, bucket: rows[0]?.bucket, firstQueuedAt };
   }
-  return pMap(inHand, take, { concurrency: 1 });
+  return pMap(watched, take, { concurrency: 1 });
 }

@@ -1,5 +1,5 @@
 import { type _Object, ListObjectsV2Command, S3Client } from '@aws-sdk/client-s3';
-import { failedCall, isRefusal, type Probe } from '../../../aws/call.ts';
+import { type AwsCall, failedCall, isRefusal } from '../../../aws/call.ts';
 import { errorName } from '../../../core/errors.ts';
 import { blind, type Reading, seen } from '../../../core/reading.ts';
 import { SECOND_MS } from '../../../core/time.ts';
@@ -48,8 +48,8 @@ function toObject(entry: _Object, isEncoded: boolean): S3Object {
 }
 
 /** Lists a prefix within a number of calls: first around the newest known keys, then onward from the last sweep. */
-export async function listPrefix(probe: Probe, plan: ListingPlan): Promise<Reading<Listing>> {
-  const { runtime, place, options, deadline } = probe;
+export async function listPrefix(aws: AwsCall, plan: ListingPlan): Promise<Reading<Listing>> {
+  const { runtime, place, options, deadline } = aws;
   const { bucket, prefix } = plan.location;
   const asOf = runtime.now();
   const where = `s3://${bucket}/${prefix}`;

@@ -6,7 +6,7 @@ import type { LoadRow } from '../files/activity.ts';
 import { revise } from '../files/ledger.ts';
 import { type LoadTarget, withSchemaOf } from '../jobs/target.ts';
 import { ownLoadOf } from '../state/history-query.ts';
-import type { LedgerInHand } from '../state/watched-ledgers.ts';
+import type { WatchedLedger } from '../state/watched-ledgers.ts';
 import { loadTargets } from './completed-load-statements.ts';
 
 /** Keeps a statement well within the Data API's 100 KB. */
@@ -18,7 +18,7 @@ export async function readForCopies<Row extends { queryId: string }>(
   statement: (queryIds: string[]) => Statement<Row>,
   queryIds: string[],
 ): Promise<Reading<Map<string, Row[]>>> {
-  const [ids, asOf] = [[...new Set(queryIds)], session.probe.runtime.now()];
+  const [ids, asOf] = [[...new Set(queryIds)], session.aws.runtime.now()];
   let rows: Row[] = [];
   for (let start = 0; start < ids.length; start += IDS_PER_STATEMENT) {
     const reading = await session.run(statement(ids.slice(start, start + IDS_PER_STATEMENT)));
@@ -35,15 +35,15 @@ export async function readForCopies<Row extends { queryId: string }>(
 export async function readTargets(
   session: SqlSession,
   queryIds: string[],
-  inHand: LedgerInHand[],
+  watched: WatchedLedger[],
   jobLoads: LoadRow[],
-): Promise<{ targets: Reading<Map<string, LoadTarget[]>>; inHand: LedgerInHand[] }> {
-  const ownLoads = inHand.map((each) => (queryIds.length > 0 ? ownLoadOf(each, jobLoads) : undefined));
+): Promise<{ targets: Reading<Map<string, LoadTarget[]>>; watched: WatchedLedger[] }> {
+  const ownLoads = watched.map((each) => (queryIds.length > 0 ? ownLoadOf(each, jobLoads) : undefined));
   const targets = await readForCopies(session, loadTargets, [...queryIds, ...ownLoads.flatMap((id) => id ?? [])]);
-  if (targets.state === 'blind') return { targets, inHand };
-  const learned = inHand.map((each, index) => {
+  if (targets.state === 'blind') return { targets, watched };
+  const learned = watched.map((each, index) => {
     const [{ table }, own] = [each.ledger, targets.value.get(ownLoads[index] ?? '')];
     return table && own ? { ...each, ledger: revise(each.ledger, { table: withSchemaOf(table, own) }) } : each;
   });
-  return { targets, inHand: learned };
+  return { targets, watched: learned };
 }

@@ -5,7 +5,7 @@ import { countLoadsSince, isReload } from '../files/archive.ts';
 import type { FileRules, TrackedFile } from '../files/file.ts';
 import type { LoadsSinceRestore } from '../files/shard.ts';
 import { isUndone } from '../files/undo.ts';
-import type { Holding } from '../state/job-files.ts';
+import type { JobLedger } from '../state/job-files.ts';
 
 export interface Backlog {
   lost: TrackedFile[];
@@ -55,8 +55,8 @@ export function backlogOf(files: TrackedFile[], startedAt: Instant, rules: FileR
 }
 
 /** Counts what has been loaded since a restore began, in the archive too. */
-export function loadsSince(holdings: Holding[], startedAt: Instant): LoadsSinceRestore {
-  const counts = holdings.flatMap(({ files, ledger }) => [
+export function loadsSince(jobLedgers: JobLedger[], startedAt: Instant): LoadsSinceRestore {
+  const counts = jobLedgers.flatMap(({ files, ledger }) => [
     countLoadsSince(files, startedAt),
     ...ledger.shards.flatMap(({ sinceRestore }) => (sinceRestore?.startedAt === startedAt ? sinceRestore : [])),
   ]);

@@ -4,19 +4,19 @@ import type { Acknowledgement } from '../../../core/operator-actions.ts';
 import { isWhole } from '../../../core/reading.ts';
 import { type Instant, latest, MINUTE_MS } from '../../../core/time.ts';
 import { currentRestore, type Restore, withRestore } from '../../../restore/restore.ts';
-import type { Reason, Result } from '../../../restore/result.ts';
+import type { Reason, RestoreResult } from '../../../restore/result.ts';
 import type { CheckScope } from '../../interface/check-context.ts';
 import { applyAcknowledgement } from '../files/operator-actions.ts';
 import { isUndone } from '../files/undo.ts';
-import { accountOf } from '../state/job-files.ts';
+import { filesOfJob } from '../state/job-files.ts';
 import type { AutoCopyState } from '../state/state.ts';
-import { ledgersInHand, withLedgers } from '../state/watched-ledgers.ts';
+import { watchedLedgers, withLedgers } from '../state/watched-ledgers.ts';
 import { backlogOf } from './backlog.ts';
 
 const LOAD_TIME_MS = 2 * MINUTE_MS;
 
-export function hasNewDelivery(memory: AutoCopyState, { subject }: Result, now: Instant): boolean {
-  return accountOf(memory, subject.name).files.some(
+export function hasNewDelivery(state: AutoCopyState, { subject }: RestoreResult, now: Instant): boolean {
+  return filesOfJob(state, subject.name).files.some(
     (file) => file.state === 'pending' && now - file.arrivedAt >= LOAD_TIME_MS,
   );
 }
@@ -24,32 +24,34 @@ export function hasNewDelivery(memory: AutoCopyState, { subject }: Result, now: 
 /** Accepts the files that a failed verdict named. Accepting a broken integration accepts no file. */
 export function acceptFiles(
   scope: CheckScope,
-  memory: AutoCopyState,
+  state: AutoCopyState,
   { results = [], startedAt }: Restore,
   ack: Acknowledgement,
 ): AutoCopyState {
   const shown = results.filter(({ foundAt = Infinity }) => foundAt <= ack.through);
-  if (shown.length === 0) return memory;
-  const accepted = ledgersInHand(scope, memory).map((each) => {
+  if (shown.length === 0) return state;
+  const accepted = watchedLedgers(scope, state).map((each) => {
     const has = (reason: Reason) => shown.some((one) => one.reason === reason && one.subject.name === each.job.name);
     const { lost, outstanding } = backlogOf(each.ledger.files, startedAt, each.rules, ack.through);
     const named = new Set([...(has('files-lost') ? lost : []), ...(has('not-caught-up') ? outstanding : [])]);
     return { ...each, ledger: applyAcknowledgement(each.ledger, each.rules, ack.through, (file) => named.has(file)) };
   });
-  return withLedgers(memory, accepted);
+  return withLedgers(state, accepted);
 }
 
-export function lacksFiles(memory: AutoCopyState, { subject, unaccounted }: Result): boolean {
-  const { files, holdings } = accountOf(memory, subject.name);
+export function lacksFiles(state: AutoCopyState, { subject, unaccounted }: RestoreResult): boolean {
+  const { files, jobLedgers } = filesOfJob(state, subject.name);
   // The files that the failure named may be among those that lost state has forgotten.
-  const mayBeForgotten = unaccounted && holdings.some(({ ledger }) => ledger.forgottenThrough !== undefined);
-  const isAccepted = currentRestore(memory)?.unaccounted?.[subject.name] === 'accepted';
+  const mayBeForgotten = unaccounted && jobLedgers.some(({ ledger }) => ledger.forgottenThrough !== undefined);
+  const isAccepted = currentRestore(state)?.unaccounted?.[subject.name] === 'accepted';
   return (mayBeForgotten && !isAccepted) || files.some((file) => isUndone(file) && !file.acknowledged);
 }
 
 /** Whatever changes in a job after this is somebody's own doing. */
-export function withJobsSeen(memory: AutoCopyState, restore: Restore, now: Instant): AutoCopyState {
-  return isWhole(memory.jobs.sight) ? withRestore(memory, restore, { jobsSeenAt: restore.jobsSeenAt ?? now }) : memory;
+export function withJobsSeen(state: AutoCopyState, restore: Restore, now: Instant): AutoCopyState {
+  return isWhole(state.jobs.lastRead)
+    ? withRestore(state, restore, { definitionsReadAt: restore.definitionsReadAt ?? now })
+    : state;
 }
 
 /** The files in scope. Some keys are left out, so no listing is kept that could vouch for a key being new. */

@@ -4,7 +4,7 @@ import { jobSettings } from '../../../config/settings.ts';
 import type { Subject } from '../../../core/finding.ts';
 import type { Seen } from '../../../core/reading.ts';
 import type { Dated } from '../../../core/versions.ts';
-import type { Result } from '../../../restore/result.ts';
+import type { RestoreResult } from '../../../restore/result.ts';
 import type { Rewind } from '../../../restore/rewinds.ts';
 import type { Dependent } from '../../integrations/restore.ts';
 import { outOfSight, snapshotUnknown } from '../../interface/restore-context.ts';
@@ -13,7 +13,7 @@ import type { FileRules, TrackedFile } from '../files/file.ts';
 import { fileRules } from '../files/rules.ts';
 import type { FormerJob, JobFacts } from '../jobs/job.ts';
 import { integrationOf, whyOrphaned } from '../rules/jobs.ts';
-import { type Account, accountOf, filesSight, logsReadAt } from '../state/job-files.ts';
+import { filesOfJob, filesReadStatus, type JobFiles, logsReadAt } from '../state/job-files.ts';
 import type { AutoCopyRestoreContext } from '../state/state.ts';
 
 /** A verdict is stored and shown whole. `files` lists the rest. */
@@ -27,30 +27,36 @@ const RECREATE_JOB =
   'then drop the job and create it again. Files since the snapshot are not picked up: load them with the COPY that `recover` writes.';
 
 /** `commands` follow the advice to create its integration again. */
-export function jobAsDependent(inquiry: AutoCopyRestoreContext, job: Dated<JobFacts>, commands?: string[]): Dependent {
-  const ledger = accountOf(inquiry.memory, job.name).current?.ledger;
+export function jobAsDependent(context: AutoCopyRestoreContext, job: Dated<JobFacts>, commands?: string[]): Dependent {
+  const ledger = filesOfJob(context.state, job.name).current?.ledger;
   return {
     subject: { kind: 'copy-job', name: job.name },
-    integration: integrationOf(inquiry, job, ledger),
-    orphaned: (job.goneAt === undefined && whyOrphaned(inquiry, { job, ledger })) || undefined,
+    integration: integrationOf(context, job, ledger),
+    orphaned: (job.goneAt === undefined && whyOrphaned(context, { job, ledger })) || undefined,
     afterwards: { advice: RECREATE_JOB, commands },
   };
 }
 
 export function formerJobAsDependent(
-  { memory, decisions }: AutoCopyRestoreContext,
+  { state, operatorActions }: AutoCopyRestoreContext,
   job: FormerJob,
   commands?: string[],
 ): Dependent {
   return {
     subject: { kind: 'copy-job', name: job.name },
-    integration: watchedIntegrations(memory, decisions).feeds.find(({ bucket }) => bucket && bucket === job.bucket),
+    integration: watchedIntegrations(state, operatorActions).feeds.find(
+      ({ bucket }) => bucket && bucket === job.bucket,
+    ),
     afterwards: { advice: RECREATE_JOB, commands },
   };
 }
 
 /** For a job that is there: what is wrong with its integration, else with its definition, and with its files. */
-export function resultsToTell(cause: Result | undefined, revert: Result | undefined, ofFiles: Result[]): Result[] {
+export function resultsToTell(
+  cause: RestoreResult | undefined,
+  revert: RestoreResult | undefined,
+  ofFiles: RestoreResult[],
+): RestoreResult[] {
   // A broken integration explains why nothing loads, but not why a file has left S3.
   if (cause) return [cause, ...ofFiles.filter((each) => each.reason === 'files-lost')];
   return revert
@@ -60,20 +66,20 @@ export function resultsToTell(cause: Result | undefined, revert: Result | undefi
 
 /** The job's files as the latest look left them. A result in their place if those, or the snapshot's time, are not known. */
 export function filesInSight(
-  inquiry: AutoCopyRestoreContext,
+  context: AutoCopyRestoreContext,
   subject: Subject,
-): { account: Account; rewind: Rewind; rules: FileRules; sight: Seen } | Result {
-  const { memory, restore, settings } = inquiry;
+): { jobFiles: JobFiles; rewind: Rewind; rules: FileRules; lastRead: Seen } | RestoreResult {
+  const { state, restore, settings } = context;
   const { snapshot, startedAt } = restore;
-  if (!snapshot) return { ...snapshotUnknown(inquiry, subject), unaccounted: true };
-  const account = accountOf(memory, subject.name);
-  const sight = filesSight(memory, account);
-  const refusal = account.holdings
-    .map(({ coverage }) => coverage.listing?.sight)
+  if (!snapshot) return { ...snapshotUnknown(context, subject), unaccounted: true };
+  const jobFiles = filesOfJob(state, subject.name);
+  const lastRead = filesReadStatus(state, jobFiles);
+  const refusal = jobFiles.jobLedgers
+    .map(({ coverage }) => coverage.listing?.lastRead)
     .find((each) => each?.state === 'blind');
-  if (refusal || sight?.state !== 'seen' || logsReadAt(account) !== memory.sql?.asOf) {
-    return outOfSight(inquiry, subject, refusal, memory.jobs.sight, sight);
+  if (refusal || lastRead?.state !== 'seen' || logsReadAt(jobFiles) !== state.sql?.asOf) {
+    return outOfSight(context, subject, refusal, state.jobs.lastRead, lastRead);
   }
-  const rules = fileRules(jobSettings(settings, subject.name), account.current?.ledger.location?.prefix);
-  return { account, rewind: { snapshotAt: snapshot.at, startedAt }, rules, sight };
+  const rules = fileRules(jobSettings(settings, subject.name), jobFiles.current?.ledger.location?.prefix);
+  return { jobFiles, rewind: { snapshotAt: snapshot.at, startedAt }, rules, lastRead };
 }

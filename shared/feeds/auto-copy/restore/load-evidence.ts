@@ -5,16 +5,16 @@ import { type Restore, rewindsOf } from '../../../restore/restore.ts';
 import type { Rewind } from '../../../restore/rewinds.ts';
 import { type Break, unknownSpans } from '../files/coverage.ts';
 import type { FileRules, TrackedFile } from '../files/file.ts';
-import type { Account, Holding } from '../state/job-files.ts';
+import type { JobFiles, JobLedger } from '../state/job-files.ts';
 import type { AutoCopyRestoreContext, AutoCopyState } from '../state/state.ts';
 
 /** How long before the restore's start the last sight of a job's files may be. */
 const UNWATCHED_MS = 15 * MINUTE_MS;
 
-type Witness = 'inventory' | 'load history' | undefined;
+type LoadEvidence = 'inventory' | 'load history' | undefined;
 
-function isBroken({ memory }: AutoCopyRestoreContext, breaks: Break[], { snapshotAt, startedAt }: Rewind): boolean {
-  return unknownSpans(breaks, rewindsOf(memory.restores)).some(
+function isBroken({ state }: AutoCopyRestoreContext, breaks: Break[], { snapshotAt, startedAt }: Rewind): boolean {
+  return unknownSpans(breaks, rewindsOf(state.restores)).some(
     ({ from, until }) => from < startedAt && until > snapshotAt,
   );
 }
@@ -23,27 +23,27 @@ function isBroken({ memory }: AutoCopyRestoreContext, breaks: Break[], { snapsho
 const butWipes = (breaks: Break[]) => breaks.filter(({ cause }) => cause !== 'wiped');
 
 /** A listing says nothing of a file that leaves S3 before it, nor of whether somebody has loaded one by hand. */
-function needsHistory({ files }: Holding, { manual }: FileRules): boolean {
+function needsHistory({ files }: JobLedger, { manual }: FileRules): boolean {
   return manual || files.some(({ loads, arrivedAt, goneAt = Infinity }) => loads && goneAt - arrivedAt < DAY_MS);
 }
 
-function isRemembered(inquiry: AutoCopyRestoreContext, { ledger, coverage }: Holding, rewind: Rewind): boolean {
-  const { restore, settings } = inquiry;
+function isRemembered(context: AutoCopyRestoreContext, { ledger, coverage }: JobLedger, rewind: Rewind): boolean {
+  const { restore, settings } = context;
   const unwatchedMs = rewind.startedAt - (restore.watchedUntil[ledger.id] ?? 0);
   return (
     (ledger.forgottenThrough ?? 0) <= rewind.snapshotAt &&
     ledger.watchedFrom < rewind.startedAt + SECOND_MS &&
     unwatchedMs <= Math.max(UNWATCHED_MS, 2 * settings.scheduleMs) &&
-    !isBroken(inquiry, butWipes(coverage.breaks), rewind)
+    !isBroken(context, butWipes(coverage.breaks), rewind)
   );
 }
 
 /** Redshift's history may survive a restore, be wiped by it, or be rewound to the snapshot with the rest. */
-function isInHistory(inquiry: AutoCopyRestoreContext, holding: Holding, rewind: Rewind, rules: FileRules): boolean {
-  const { ledger, files, coverage } = holding;
+function isInHistory(context: AutoCopyRestoreContext, jobLedger: JobLedger, rewind: Rewind, rules: FileRules): boolean {
+  const { ledger, files, coverage } = jobLedger;
 
   const { snapshotAt, startedAt } = rewind;
-  if (isBroken(inquiry, coverage.breaks, rewind)) return false;
+  if (isBroken(context, coverage.breaks, rewind)) return false;
   const loggedAt = ({ loads = [], failure }: TrackedFile) => [
     ...loads.map(({ at }) => at),
     ...(failure ? [failure.at] : []),
@@ -51,40 +51,46 @@ function isInHistory(inquiry: AutoCopyRestoreContext, holding: Holding, rewind: 
   const showsSpan = files.some((file) => loggedAt(file).some((at) => snapshotAt < at && at < startedAt));
   const wasDue = (file: TrackedFile) =>
     snapshotAt < file.arrivedAt && file.arrivedAt < startedAt - rules.stallMs && rules.isData(file);
-  const wasQuiet = (ledger.scopeFrom ?? Infinity) <= snapshotAt && !files.some(wasDue) && !needsHistory(holding, rules);
+  const wasQuiet =
+    (ledger.scopeFrom ?? Infinity) <= snapshotAt && !files.some(wasDue) && !needsHistory(jobLedger, rules);
   return showsSpan || wasQuiet;
 }
 
-function witnessOf(inquiry: AutoCopyRestoreContext, holding: Holding, rewind: Rewind, rules: FileRules): Witness {
-  if ((holding.ledger.undoneLostAt ?? 0) >= rewind.startedAt) return undefined;
-  if (!needsHistory(holding, rules) && isRemembered(inquiry, holding, rewind)) return 'inventory';
-  return isInHistory(inquiry, holding, rewind, rules) ? 'load history' : undefined;
+function loadEvidenceOf(
+  context: AutoCopyRestoreContext,
+  jobLedger: JobLedger,
+  rewind: Rewind,
+  rules: FileRules,
+): LoadEvidence {
+  if ((jobLedger.ledger.undoneLostAt ?? 0) >= rewind.startedAt) return undefined;
+  if (!needsHistory(jobLedger, rules) && isRemembered(context, jobLedger, rewind)) return 'inventory';
+  return isInHistory(context, jobLedger, rewind, rules) ? 'load history' : undefined;
 }
 
-function openSince(holdings: Holding[], { snapshotAt }: Rewind): Holding[] {
-  return holdings.filter(({ ledger }) => (ledger.closedAt ?? Infinity) > snapshotAt);
+function openSince(jobLedgers: JobLedger[], { snapshotAt }: Rewind): JobLedger[] {
+  return jobLedgers.filter(({ ledger }) => (ledger.closedAt ?? Infinity) > snapshotAt);
 }
 
 /** Before a restore: whether all that has been loaded since the snapshot is in hand. */
 export function historyReachesSnapshot(
-  inquiry: AutoCopyRestoreContext,
-  { holdings }: Account,
+  context: AutoCopyRestoreContext,
+  { jobLedgers }: JobFiles,
   rewind: Rewind,
 ): boolean {
-  return openSince(holdings, rewind).every(({ ledger, coverage }) => {
+  return openSince(jobLedgers, rewind).every(({ ledger, coverage }) => {
     const isArchived = ledger.shards.some(({ newestAt }) => newestAt > rewind.snapshotAt);
-    return !isArchived && !isBroken(inquiry, butWipes(coverage.breaks), rewind);
+    return !isArchived && !isBroken(context, butWipes(coverage.breaks), rewind);
   });
 }
 
 /** One for each of the job's ledgers that was open after the snapshot. */
-export function witnessesOf(
-  inquiry: AutoCopyRestoreContext,
-  { holdings }: Account,
+export function loadEvidenceFor(
+  context: AutoCopyRestoreContext,
+  { jobLedgers }: JobFiles,
   rewind: Rewind,
   rules: FileRules,
-): Witness[] {
-  return openSince(holdings, rewind).map((holding) => witnessOf(inquiry, holding, rewind, rules));
+): LoadEvidence[] {
+  return openSince(jobLedgers, rewind).map((jobLedger) => loadEvidenceOf(context, jobLedger, rewind, rules));
 }
 
 /** Up to then no file of each ledger can have escaped us. */

@@ -1,28 +1,28 @@
 // What a restore would do to the files of one job.
 
 import type { Subject } from '../../../core/finding.ts';
-import { blindnessOf } from '../../../core/reading.ts';
+import { readFailureOf } from '../../../core/reading.ts';
 import { count } from '../../../core/text.ts';
 import { newestVersions } from '../../../core/versions.ts';
 import { rewindsOf } from '../../../restore/restore.ts';
-import { noEvidence, type Result, result } from '../../../restore/result.ts';
+import { noEvidence, type RestoreResult, result } from '../../../restore/result.ts';
 import type { Rewind } from '../../../restore/rewinds.ts';
 import type { FileRules, TrackedFile } from '../files/file.ts';
 import { isUndone, rewindFile } from '../files/undo.ts';
 import { nameFiles } from '../rules/files.ts';
-import type { Account } from '../state/job-files.ts';
+import type { JobFiles } from '../state/job-files.ts';
 import type { AutoCopyRestoreContext } from '../state/state.ts';
 import { filesInSight, verdictEvidence } from './jobs.ts';
 import { historyReachesSnapshot } from './load-evidence.ts';
 
 function wouldUndo(
-  { memory, now }: AutoCopyRestoreContext,
-  { holdings }: Account,
+  { state, now }: AutoCopyRestoreContext,
+  { jobLedgers }: JobFiles,
   rewind: Rewind,
   rules: FileRules,
 ): TrackedFile[] {
-  const context = { rules, rewinds: [...rewindsOf(memory.restores), rewind], now };
-  return holdings
+  const context = { rules, rewinds: [...rewindsOf(state.restores), rewind], now };
+  return jobLedgers
     .flatMap(({ ledger, files }) => files.map((file) => rewindFile(file, ledger, context)))
     .filter((file) => isUndone(file) && !file.acknowledged)
     .sort((a, b) => a.arrivedAt - b.arrivedAt);
@@ -30,23 +30,23 @@ function wouldUndo(
 
 /** Redshift does not say when a job was created. */
 function isInSnapshot(
-  { memory }: AutoCopyRestoreContext,
+  { state }: AutoCopyRestoreContext,
   { name }: Subject,
-  { current }: Account,
+  { current }: JobFiles,
   { snapshotAt }: Rewind,
 ): boolean {
   const { scopeFrom = Infinity, lastRecordAt } = current?.ledger ?? {};
-  const wasSeen = memory.jobs.versions.some((each) => each.name === name && each.firstSeenAt <= snapshotAt);
+  const wasSeen = state.jobs.versions.some((each) => each.name === name && each.firstSeenAt <= snapshotAt);
   return wasSeen || (lastRecordAt !== undefined && scopeFrom < snapshotAt);
 }
 
-export function predictFiles(inquiry: AutoCopyRestoreContext, subject: Subject): Result {
-  const files = filesInSight(inquiry, subject);
+export function predictFiles(context: AutoCopyRestoreContext, subject: Subject): RestoreResult {
+  const files = filesInSight(context, subject);
   if ('reason' in files) return files;
-  const { account, rewind, rules, sight } = files;
-  const undone = wouldUndo(inquiry, account, rewind, rules);
+  const { jobFiles, rewind, rules, lastRead } = files;
+  const undone = wouldUndo(context, jobFiles, rewind, rules);
   const lost = undone.filter((file) => file.goneAt !== undefined && file.state !== 'unverified');
-  const gap = blindnessOf(sight);
+  const gap = readFailureOf(lastRead);
   if (lost.length > 0) {
     const number = `${gap ? 'at least ' : ''}${count(lost.length, 'file')} from after the snapshot`;
     return result('files-lost', subject, {
@@ -56,12 +56,12 @@ export function predictFiles(inquiry: AutoCopyRestoreContext, subject: Subject):
         'Restore a later snapshot, or first put the files back, from an earlier version in the bucket or from the producer.',
     });
   }
-  if (!account.current?.ledger.location) {
+  if (!jobFiles.current?.ledger.location) {
     const summary = "The job's prefix is not known, so S3 was not searched for its files.";
     return noEvidence(subject, summary, 'Set `source: s3://bucket/prefix/` for this job.');
   }
   if (gap) return noEvidence(subject, gap.cause, 'Make sure that the files since the snapshot are still in S3.');
-  if (undone.some((file) => file.goneAt) || !historyReachesSnapshot(inquiry, account, rewind)) {
+  if (undone.some((file) => file.goneAt) || !historyReachesSnapshot(context, jobFiles, rewind)) {
     const summary = 'No record shows all that was loaded after the snapshot, so a lost file would leave no trace.';
     return noEvidence(
       subject,
@@ -69,13 +69,13 @@ export function predictFiles(inquiry: AutoCopyRestoreContext, subject: Subject):
       "Choose a snapshot from within Redshift's seven days of history, or the stack's watch.",
     );
   }
-  if (undone.length > 0 && !isInSnapshot(inquiry, subject, account, rewind)) {
+  if (undone.length > 0 && !isInSnapshot(context, subject, jobFiles, rewind)) {
     const summary = 'All of its files on record are from after the snapshot. If the job is too, it would be gone.';
     return noEvidence(subject, summary, 'Find out when the job was created, and keep its definition.');
   }
   if (
     undone.length > 0 &&
-    newestVersions(inquiry.memory.jobs).some(({ name, auto }) => name === subject.name && auto === false)
+    newestVersions(context.state.jobs).some(({ name, auto }) => name === subject.name && auto === false)
   ) {
     const summary = `The job is AUTO OFF, so nothing shows that ${count(undone.length, 'file')} would be loaded again.`;
     const nextStep = 'Keep the files since the snapshot in S3, and run the job after the restore.';

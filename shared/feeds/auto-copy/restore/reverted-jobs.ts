@@ -1,7 +1,7 @@
 import type { Subject } from '../../../core/finding.ts';
 import { type Instant, SECOND_MS } from '../../../core/time.ts';
 import type { Dated } from '../../../core/versions.ts';
-import { type Result, result } from '../../../restore/result.ts';
+import { type RestoreResult, result } from '../../../restore/result.ts';
 import type { FormerJob, JobFacts } from '../jobs/job.ts';
 import { definitionOf } from '../jobs/job-versions.ts';
 import type { AutoCopyRestoreContext } from '../state/state.ts';
@@ -32,7 +32,7 @@ export function reverted(
   change: Change,
   before?: JobFacts,
   after?: JobFacts,
-): Result {
+): RestoreResult {
   const subject: Subject = { kind: 'copy-job', name };
   return result('job-reverted', subject, {
     summary: WORDING[change][tense],
@@ -48,11 +48,11 @@ export function versionAt(versions: Dated<JobFacts>[], time: Instant): Dated<Job
 
 /** The jobs that only Redshift's record still knows of, and that had files after the snapshot. */
 export function droppedSinceSnapshot({
-  memory,
+  state,
   restore: { snapshot, startedAt },
 }: AutoCopyRestoreContext): (FormerJob & { isInSnapshot: boolean })[] {
   if (!snapshot) return [];
-  return (memory.loadViews?.formerJobs ?? [])
+  return (state.loadViews?.formerJobs ?? [])
     .filter(({ lastFileAt }) => snapshot.at < lastFileAt && lastFileAt < startedAt)
     .map((job) => ({ ...job, isInSnapshot: job.firstFileAt <= snapshot.at }));
 }

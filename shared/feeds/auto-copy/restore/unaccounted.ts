@@ -18,20 +18,20 @@ function unaccountedAfter({ unaccounted = {}, results = [] }: Restore): Restore[
 }
 
 export function followUnaccounted(
-  { decisions, policy }: CheckScope,
-  memory: AutoCopyState,
+  { operatorActions, policy }: CheckScope,
+  state: AutoCopyState,
   now: Instant,
 ): AutoCopyState {
-  function next(name: string, state: Unaccounted): Unaccounted {
-    if (state === 'held') return restoreAnswersFor(memory, name) ? state : now;
-    const through = acknowledgedThrough(decisions, { kind: 'copy-job', name }) ?? 0;
-    return state !== 'accepted' && state <= through ? 'accepted' : state;
+  function next(name: string, told: Unaccounted): Unaccounted {
+    if (told === 'held') return restoreAnswersFor(state, name) ? told : now;
+    const through = acknowledgedThrough(operatorActions, { kind: 'copy-job', name }) ?? 0;
+    return told !== 'accepted' && told <= through ? 'accepted' : told;
   }
-  const restores = memory.restores?.map((restore) => {
+  const restores = state.restores?.map((restore) => {
     // Only a stack can be told to accept them.
     const unaccounted = policy.hasNextCheck ? unaccountedAfter(restore) : restore.unaccounted;
-    const jobs = Object.entries(unaccounted ?? {}).map(([name, state]) => [name, next(name, state)]);
+    const jobs = Object.entries(unaccounted ?? {}).map(([name, told]) => [name, next(name, told)]);
     return { ...restore, unaccounted: jobs.length > 0 ? Object.fromEntries(jobs) : undefined };
   });
-  return { ...memory, restores };
+  return { ...state, restores };
 }

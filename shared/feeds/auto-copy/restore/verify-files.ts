@@ -2,36 +2,36 @@
 
 import { commandFor } from '../../../core/command-line.ts';
 import type { Subject } from '../../../core/finding.ts';
-import { SURELY_KEPT_MS } from '../../../core/limits.ts';
-import { type Blindness, blindnessOf, isWhole, known } from '../../../core/reading.ts';
+import { HISTORY_KEPT_MS } from '../../../core/limits.ts';
+import { isWhole, known, type ReadFailure, readFailureOf } from '../../../core/reading.ts';
 import { count } from '../../../core/text.ts';
 import { describeSpan, describeTime, earliest, HOUR_MS, type Instant, isoTime, latest } from '../../../core/time.ts';
 import { isOver, NO_PROGRESS_MS } from '../../../restore/restore.ts';
-import { noEvidence, type Result, result } from '../../../restore/result.ts';
+import { noEvidence, type RestoreResult, result } from '../../../restore/result.ts';
 import type { Rewind } from '../../../restore/rewinds.ts';
 import { outOfSight } from '../../interface/restore-context.ts';
 import type { FileRules, TrackedFile } from '../files/file.ts';
 import type { LoadsSinceRestore } from '../files/shard.ts';
 import { nameFiles, putBackAdvice } from '../rules/files.ts';
-import { type Account, isLoadedByHand, logsSight } from '../state/job-files.ts';
+import { isLoadedByHand, type JobFiles, logsReadStatus } from '../state/job-files.ts';
 import type { AutoCopyRestoreContext } from '../state/state.ts';
 import { type Backlog, backlogOf, loadsSince } from './backlog.ts';
 import { filesInSight, verdictEvidence } from './jobs.ts';
-import { witnessesOf } from './load-evidence.ts';
+import { loadEvidenceFor } from './load-evidence.ts';
 
 const LONGEST_LOAD_MS = 6 * HOUR_MS;
 const OWN_LIST = "Compare the table with the producer's own list.";
 
 interface JobCase {
-  inquiry: AutoCopyRestoreContext;
+  context: AutoCopyRestoreContext;
   subject: Subject;
-  account: Account;
+  jobFiles: JobFiles;
   rules: FileRules;
   rewind: Rewind;
   backlog: Backlog;
   loaded: LoadsSinceRestore;
   /** Why there may be more files than the backlog has. */
-  gap?: Blindness;
+  gap?: ReadFailure;
   asOf: Instant;
 }
 
@@ -41,33 +41,33 @@ function stillOpen(files: TrackedFile[]): { shown: TrackedFile[]; isAccepted: bo
   return { shown: open.length > 0 ? open : files, isAccepted: open.length === 0 };
 }
 
-function filesLost({ inquiry, subject, rules, backlog, gap }: JobCase): Result {
+function filesLost({ context, subject, rules, backlog, gap }: JobCase): RestoreResult {
   const { shown, isAccepted } = stillOpen(backlog.lost);
   const files = `${gap ? 'at least ' : ''}${count(shown.length, 'file')} from after the snapshot`;
   return result('files-lost', subject, {
     summary: `The restore lost ${files}, no longer in S3: ${nameFiles(shown)}.`,
     evidence: verdictEvidence(shown),
     nextStep: `${putBackAdvice(rules.stallMs)} Or restore a later snapshot.`,
-    commands: [commandFor(inquiry, 'recover', subject.name)],
+    commands: [commandFor(context, 'recover', subject.name)],
     isAccepted,
   });
 }
 
 /** New deliveries that load are no progress with the files that the restore undid. */
-function lastProgressAt({ inquiry, subject, account, rules, loaded, asOf }: JobCase, waiting: TrackedFile[]): Instant {
-  const { restore, memory } = inquiry;
-  const running = known(memory.loadViews?.activity)?.find((each) => each.job === subject.name)?.running ?? [];
+function lastProgressAt({ context, subject, jobFiles, rules, loaded, asOf }: JobCase, waiting: TrackedFile[]): Instant {
+  const { restore, state } = context;
+  const running = known(state.loadViews?.activity)?.find((each) => each.job === subject.name)?.running ?? [];
   const loading = running.some(({ startedAt }) => startedAt >= restore.startedAt && asOf - startedAt < LONGEST_LOAD_MS);
-  const isUnread = !isWhole(logsSight(memory, account));
-  if (loading || isUnread || isLoadedByHand(memory, account) || !isOver(restore)) return asOf;
+  const isUnread = !isWhole(logsReadStatus(state, jobFiles));
+  if (loading || isUnread || isLoadedByHand(state, jobFiles) || !isOver(restore)) return asOf;
   // A file that was put back is an ordinary delivery to the job, and gets no more time than one.
   const waitingSince = ({ was, arrivedAt, writtenAt = arrivedAt }: TrackedFile) =>
     was?.includes('lost') ? writtenAt + rules.stallMs - NO_PROGRESS_MS : arrivedAt;
   return latest([restore.startedAt, restore.endedAt, earliest(waiting.map(waitingSince)), loaded.lastReloadAt]) ?? asOf;
 }
 
-function filesOutstanding(job: JobCase, all: TrackedFile[]): Result {
-  const { inquiry, subject, loaded, gap, asOf } = job;
+function filesOutstanding(job: JobCase, all: TrackedFile[]): RestoreResult {
+  const { context, subject, loaded, gap, asOf } = job;
   const { shown: waiting, isAccepted } = stillOpen(all);
   const progressAt = lastProgressAt(job, waiting);
   const dueAt = progressAt + NO_PROGRESS_MS;
@@ -86,32 +86,32 @@ function filesOutstanding(job: JobCase, all: TrackedFile[]): Result {
     evidence,
     nextStep:
       'Make sure that their rows are missing from the table, then load them with the COPY that `recover` writes.',
-    commands: [commandFor(inquiry, 'recover', subject.name)],
+    commands: [commandFor(context, 'recover', subject.name)],
     alertsByItself: waiting.every((file) => file.state === 'rejected'),
     isAccepted,
   });
 }
 
 /** Nothing is known to be owed, and a limit has put off the rest of the comparison. */
-function stillComparing({ inquiry, subject, rewind, asOf }: JobCase, gap: Blindness): Result {
+function stillComparing({ context, subject, rewind, asOf }: JobCase, gap: ReadFailure): RestoreResult {
   const dueAt = rewind.startedAt + LONGEST_LOAD_MS;
-  if (asOf >= dueAt) return outOfSight(inquiry, subject, { state: 'seen', asOf, gap });
+  if (asOf >= dueAt) return outOfSight(context, subject, { state: 'seen', asOf, gap });
   const summary = `Not all files have been compared yet. ${gap.cause}`;
   return result('catching-up', subject, { summary, evidence: {}, nextStep: 'Wait, and load nothing by hand.', dueAt });
 }
 
-function conclude(job: JobCase): Result {
-  const { inquiry, subject, account, rewind, rules, backlog, loaded, gap } = job;
+function conclude(job: JobCase): RestoreResult {
+  const { context, subject, jobFiles, rewind, rules, backlog, loaded, gap } = job;
   const { reloaded, loadedSince, justDelivered, unverified } = backlog;
   const isQuiet = loaded.reloaded + loaded.delivered === 0;
   if (gap) return stillComparing(job, gap);
   if (isQuiet && justDelivered.length > 0) return filesOutstanding(job, justDelivered);
-  if ((inquiry.restore.jobsSeenAt ?? inquiry.now) - rewind.startedAt > SURELY_KEPT_MS) {
+  if ((context.restore.definitionsReadAt ?? context.now) - rewind.startedAt > HISTORY_KEPT_MS) {
     const summary = "Redshift's record of the days after the restore has aged out.";
     return noEvidence(subject, summary, OWN_LIST, { unaccounted: true });
   }
-  const witnesses = witnessesOf(inquiry, account, rewind, rules);
-  if (witnesses.includes(undefined)) {
+  const sources = loadEvidenceFor(context, jobFiles, rewind, rules);
+  if (sources.includes(undefined)) {
     const summary = 'No record shows all that was loaded after the snapshot, so a lost file would leave no trace.';
     const nextStep = `${OWN_LIST} Before the next restore, run \`restore plan --save\`.`;
     return noEvidence(subject, summary, nextStep, { evidence: { reloaded: loaded.reloaded }, unaccounted: true });
@@ -134,7 +134,7 @@ function conclude(job: JobCase): Result {
       ...verdictEvidence(reloaded),
       files: loaded.reloaded,
       loadedSince: loaded.delivered,
-      comparedWith: witnesses[0],
+      comparedWith: sources[0],
     },
     nextStep: 'Nothing.',
     caughtUpAt: loaded.lastReloadAt ?? earliest(loadedSince.map((file) => file.stateAt)),
@@ -142,14 +142,14 @@ function conclude(job: JobCase): Result {
 }
 
 /** A loss and a backlog are two results. */
-export function verifyFiles(inquiry: AutoCopyRestoreContext, subject: Subject): Result[] {
-  const files = filesInSight(inquiry, subject);
+export function verifyFiles(context: AutoCopyRestoreContext, subject: Subject): RestoreResult[] {
+  const files = filesInSight(context, subject);
   if ('reason' in files) return [files];
-  const { account, rewind, rules, sight } = files;
-  const [{ asOf }, { startedAt }] = [sight, rewind];
-  const backlog = backlogOf(account.files, startedAt, rules, asOf);
-  const loaded = loadsSince(account.holdings, startedAt);
-  const job = { inquiry, subject, account, rules, rewind, backlog, loaded, gap: blindnessOf(sight), asOf };
+  const { jobFiles, rewind, rules, lastRead } = files;
+  const [{ asOf }, { startedAt }] = [lastRead, rewind];
+  const backlog = backlogOf(jobFiles.files, startedAt, rules, asOf);
+  const loaded = loadsSince(jobFiles.jobLedgers, startedAt);
+  const job = { context, subject, jobFiles, rules, rewind, backlog, loaded, gap: readFailureOf(lastRead), asOf };
   const found = [
     ...(backlog.lost.length > 0 ? [filesLost(job)] : []),
     ...(backlog.outstanding.length > 0 ? [filesOutstanding(job, backlog.outstanding)] : []),
@@ -157,6 +157,6 @@ export function verifyFiles(inquiry: AutoCopyRestoreContext, subject: Subject): 
   if (found.length === 0) return [conclude(job)];
   // To accept the files that were named is not to accept those that a limit has so far kept from being named.
   if (job.gap && found.every((each) => each.isAccepted)) found.push(stillComparing(job, job.gap));
-  const isUnwitnessed = witnessesOf(inquiry, account, rewind, rules).includes(undefined);
-  return isUnwitnessed ? found.map((each) => ({ ...each, unaccounted: true })) : found;
+  const lacksEvidence = loadEvidenceFor(context, jobFiles, rewind, rules).includes(undefined);
+  return lacksEvidence ? found.map((each) => ({ ...each, unaccounted: true })) : found;
 }

@@ -3,7 +3,7 @@
 import { commandFor } from '../../../core/command-line.ts';
 import { SECOND_MS } from '../../../core/time.ts';
 import type { Dated } from '../../../core/versions.ts';
-import { isOpenFailure, type Result } from '../../../restore/result.ts';
+import { isOpenFailure, type RestoreResult } from '../../../restore/result.ts';
 import { verifyIntegration, withIntegration } from '../../integrations/restore.ts';
 import { vanished } from '../../interface/restore-context.ts';
 import type { JobFacts } from '../jobs/job.ts';
@@ -14,16 +14,16 @@ import { droppedSinceSnapshot, reverted, versionAt } from './reverted-jobs.ts';
 import { verifyFiles } from './verify-files.ts';
 
 /** Whether the snapshot's definition won over the one in force at the restore's start, and has not been mended. */
-function jobRevert(inquiry: AutoCopyRestoreContext, job: Dated<JobFacts>): Result | undefined {
-  const { restore, memory } = inquiry;
-  const { startedAt, snapshot, jobsSeenAt = Infinity } = restore;
-  const versions = memory.jobs.versions.filter((each) => each.name === job.name);
+function jobRevert(context: AutoCopyRestoreContext, job: Dated<JobFacts>): RestoreResult | undefined {
+  const { restore, state } = context;
+  const { startedAt, snapshot, definitionsReadAt = Infinity } = restore;
+  const versions = state.jobs.versions.filter((each) => each.name === job.name);
 
-  const { knownSince = Infinity } = memory.jobs;
+  const { knownSince = Infinity } = state.jobs;
   const before = versionAt(versions, startedAt);
   // What changed after the first look is somebody's own doing, as is the loss of a version that the snapshot has.
   const changedAt = job.goneAt ?? job.firstSeenAt;
-  if (changedAt < startedAt || changedAt > jobsSeenAt || (before && before.firstSeenAt <= (snapshot?.at ?? 0))) {
+  if (changedAt < startedAt || changedAt > definitionsReadAt || (before && before.firstSeenAt <= (snapshot?.at ?? 0))) {
     return undefined;
   }
   if (job.goneAt !== undefined) return before && reverted('past', job.name, 'gone', before);
@@ -33,9 +33,13 @@ function jobRevert(inquiry: AutoCopyRestoreContext, job: Dated<JobFacts>): Resul
 }
 
 /** The jobs that an earlier restore reverted, and that neither the latest one nor anybody has changed since. */
-export function stillReverted(inquiry: AutoCopyRestoreContext, before: Result[], fresh: Result[]): Result[] {
-  const [watched, { startedAt }] = [watchedJobs(inquiry.memory, inquiry), inquiry.restore];
-  const isRevert = (each: Result) => each.reason === 'job-reverted' && isOpenFailure(each);
+export function stillReverted(
+  context: AutoCopyRestoreContext,
+  before: RestoreResult[],
+  fresh: RestoreResult[],
+): RestoreResult[] {
+  const [watched, { startedAt }] = [watchedJobs(context.state, context), context.restore];
+  const isRevert = (each: RestoreResult) => each.reason === 'job-reverted' && isOpenFailure(each);
   return before.filter(isRevert).filter(({ subject, foundAt = Infinity }) => {
     const job = watched.feeds.find(({ name }) => name === subject.name);
     const isRetired = watched.retired.some(({ name }) => name === subject.name);
@@ -45,29 +49,29 @@ export function stillReverted(inquiry: AutoCopyRestoreContext, before: Result[],
   });
 }
 
-const recoverCommands = (inquiry: AutoCopyRestoreContext, { name }: { name: string }) => [
-  commandFor(inquiry, 'recover', name),
+const recoverCommands = (context: AutoCopyRestoreContext, { name }: { name: string }) => [
+  commandFor(context, 'recover', name),
 ];
 
-function verifyJob(inquiry: AutoCopyRestoreContext, job: Dated<JobFacts>): Result[] {
-  const dependent = jobAsDependent(inquiry, job, recoverCommands(inquiry, job));
-  const [{ subject }, { startedAt, results }] = [dependent, inquiry.restore];
-  const [cause, revert] = [verifyIntegration(inquiry, dependent), jobRevert(inquiry, job)];
+function verifyJob(context: AutoCopyRestoreContext, job: Dated<JobFacts>): RestoreResult[] {
+  const dependent = jobAsDependent(context, job, recoverCommands(context, job));
+  const [{ subject }, { startedAt, results }] = [dependent, context.restore];
+  const [cause, revert] = [verifyIntegration(context, dependent), jobRevert(context, job)];
   if (job.goneAt === undefined)
-    return withIntegration(resultsToTell(cause, revert, verifyFiles(inquiry, subject)), dependent);
+    return withIntegration(resultsToTell(cause, revert, verifyFiles(context, subject)), dependent);
   if (!revert && job.goneAt <= startedAt) return [];
   // To accept that the job is gone is not to accept that its table lacks files.
   const isAccepted = results?.some((each) => each.subject.name === job.name && each.acknowledgedAt);
-  const owed = isAccepted ? verifyFiles(inquiry, subject).filter((each) => each.verdict === 'fail') : [];
+  const owed = isAccepted ? verifyFiles(context, subject).filter((each) => each.verdict === 'fail') : [];
   return withIntegration([cause ?? revert ?? vanished(subject), ...owed], dependent);
 }
 
-export function verifyJobs(inquiry: AutoCopyRestoreContext): Result[] {
-  const takenAway = droppedSinceSnapshot(inquiry)
+export function verifyJobs(context: AutoCopyRestoreContext): RestoreResult[] {
+  const takenAway = droppedSinceSnapshot(context)
     .filter((job) => !job.isInSnapshot)
     .flatMap((job) => {
-      const dependent = formerJobAsDependent(inquiry, job, recoverCommands(inquiry, job));
-      return withIntegration([verifyIntegration(inquiry, dependent) ?? reverted('past', job.name, 'gone')], dependent);
+      const dependent = formerJobAsDependent(context, job, recoverCommands(context, job));
+      return withIntegration([verifyIntegration(context, dependent) ?? reverted('past', job.name, 'gone')], dependent);
     });
-  return [...watchedJobs(inquiry.memory, inquiry).feeds.flatMap((job) => verifyJob(inquiry, job)), ...takenAway];
+  return [...watchedJobs(context.state, context).feeds.flatMap((job) => verifyJob(context, job)), ...takenAway];
 }

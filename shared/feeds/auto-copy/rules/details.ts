@@ -1,27 +1,27 @@
-import { blindnessOf } from '../../../core/reading.ts';
+import { readFailureOf } from '../../../core/reading.ts';
 import type { FeedDetails } from '../../../core/report.ts';
 import { count } from '../../../core/text.ts';
 import { describeTime } from '../../../core/time.ts';
 import { filesIn } from '../files/ledger.ts';
 import type { AutoCopyContext } from '../state/state.ts';
-import type { JobScene } from './job-context.ts';
+import type { JobContext } from './job-context.ts';
 import { expectedBy } from './source-silent.ts';
 
-function coverageOf({ account, allFiles }: JobScene): FeedDetails {
-  const listing = account.current?.coverage.listing;
-  if (listing?.sight.state !== 'seen') return { coverage: 'S3 was not listed' };
+function coverageOf({ jobFiles, allFiles }: JobContext): FeedDetails {
+  const listing = jobFiles.current?.coverage.listing;
+  if (listing?.lastRead.state !== 'seen') return { coverage: 'S3 was not listed' };
   const objects = count(listing.objects, 'object');
   const sweep = listing.sweptAsOf ? `; all of it since ${describeTime(listing.sweptAsOf)}` : '';
-  const beforeWatch = account.files.filter((file) => file.beforeWatch).length;
+  const beforeWatch = jobFiles.files.filter((file) => file.beforeWatch).length;
   const parts = [
     listing.whole ? `the whole prefix was listed (${objects})` : `part of the prefix was listed (${objects})${sweep}`,
     beforeWatch > 0 && `Redshift's record does not reach ${count(beforeWatch, 'file')}`,
-    allFiles?.state === 'seen' && blindnessOf(allFiles) && 'not all files have been compared',
+    allFiles?.state === 'seen' && readFailureOf(allFiles) && 'not all files have been compared',
   ].filter(Boolean);
   return { coverage: parts.join('; '), partlyCovered: !listing.whole || parts.length > 1 };
 }
 
-export function jobDetails({ now }: AutoCopyContext, job: JobScene): FeedDetails {
+export function jobDetails({ now }: AutoCopyContext, job: JobContext): FeedDetails {
   const { ledger, settings } = job;
   const pending = settings.mode === 'manual' ? [] : filesIn(job.unsettled, 'pending');
   const due = expectedBy(ledger, settings, now);

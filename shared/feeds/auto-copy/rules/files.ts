@@ -9,7 +9,7 @@ import { filesIn } from '../files/ledger.ts';
 import { loadedAgainAt } from '../files/loads.ts';
 import { twinFinder } from '../state/recovery.ts';
 import type { AutoCopyContext } from '../state/state.ts';
-import { clearOnceSettled, type JobScene } from './job-context.ts';
+import { clearOnceSettled, type JobContext } from './job-context.ts';
 
 const FILES_NAMED = 10;
 const SAME_KEY = 'Uploading the same key again loads nothing';
@@ -32,8 +32,8 @@ export function orAccept({ stage }: AutoCopyContext): string {
 }
 
 /** Advice to deliver a file again would double one that was only renamed. */
-function ifRenamed({ account }: JobScene, files: TrackedFile[]): string {
-  const twinOf = twinFinder(account.files);
+function ifRenamed({ jobFiles }: JobContext, files: TrackedFile[]): string {
+  const twinOf = twinFinder(jobFiles.files);
   const file = files.find((each) => each.goneAt !== undefined && twinOf(each));
   if (!file) return '';
   const same = `${file.key} has the same content as ${twinOf(file)?.key}, which is loaded.`;
@@ -48,7 +48,7 @@ function describeFailure(failure: LoadFailure | undefined): string {
   return `${place[0]?.toUpperCase()}${place.slice(1)}${meaning ? `: ${meaning}` : ''}.`;
 }
 
-function rejectedFiles(scene: AutoCopyContext, job: JobScene, files: TrackedFile[]): FindingText {
+function rejectedFiles(context: AutoCopyContext, job: JobContext, files: TrackedFile[]): FindingText {
   const [{ subject }, table] = [job, job.activity?.table];
   const explained = files.filter((file) => file.failure?.code !== undefined);
   const ordered = [...explained, ...files.filter((file) => file.failure?.code === undefined)];
@@ -56,7 +56,7 @@ function rejectedFiles(scene: AutoCopyContext, job: JobScene, files: TrackedFile
   const into = failure?.table ?? table;
   const others = files.length > 1 ? ` ${count(files.length - 1, 'other file')} failed too.` : '';
   return {
-    since: files[0]?.stateAt ?? scene.now,
+    since: files[0]?.stateAt ?? context.now,
     summary: `${key} was not loaded${into ? ` into ${into}` : ''}. ${describeFailure(failure)}${others}`,
     evidence: {
       ...fileEvidence(ordered),
@@ -69,17 +69,17 @@ function rejectedFiles(scene: AutoCopyContext, job: JobScene, files: TrackedFile
     },
     nextStep:
       `${ifRenamed(job, files)}${explainLoadError(failure).fix} ${SAME_KEY}: mend the file under its key and load it with the COPY ` +
-      `that \`recover\` writes${scene.stage ? ', or deliver it under a new key and `ack` this one' : ''}.`,
-    commands: [...explainLoadError(failure).commands, commandFor(scene, 'recover', subject.name)],
+      `that \`recover\` writes${context.stage ? ', or deliver it under a new key and `ack` this one' : ''}.`,
+    commands: [...explainLoadError(failure).commands, commandFor(context, 'recover', subject.name)],
   };
 }
 
-export function loadFailed(scene: AutoCopyContext, job: JobScene): Assessment {
+export function loadFailed(context: AutoCopyContext, job: JobContext): Assessment {
   const { subject, activity } = job;
   const files = filesIn(job.files, 'rejected');
-  if (files.length > 0) return firing('load-failed', subject, rejectedFiles(scene, job, files));
+  if (files.length > 0) return firing('load-failed', subject, rejectedFiles(context, job, files));
 
-  const { loadViews } = scene.memory;
+  const { loadViews } = context.state;
   const failure = activity?.unexplainedFailure;
   if (failure) {
     const { message, fix, commands } = explainLoadError(failure);
@@ -88,7 +88,7 @@ export function loadFailed(scene: AutoCopyContext, job: JobScene): Assessment {
       summary: `The load of ${describeTime(failure.at)} into ${failure.table} was aborted. ${describeFailure(failure)}`,
       evidence: { ...failure, message, at: isoTime(failure.at), lastMessage: activity.lastMessage?.text },
       nextStep: `${fix} ${SAME_KEY}.`,
-      commands: [...commands, commandFor(scene, 'files', subject.name)],
+      commands: [...commands, commandFor(context, 'files', subject.name)],
     });
   }
   return clearOnceSettled('load-failed', job, ['rejected'], job.logs, loadViews?.activity);
@@ -102,7 +102,7 @@ export function putBackAdvice(stallMs: number): string {
   );
 }
 
-export function fileLost(scene: AutoCopyContext, job: JobScene): Assessment {
+export function fileLost(context: AutoCopyContext, job: JobContext): Assessment {
   const files = filesIn(job.files, 'lost');
   if (!files[0]) return clearOnceSettled('file-lost', job, ['lost'], job.logs);
   return firing('file-lost', job.subject, {
@@ -111,12 +111,12 @@ export function fileLost(scene: AutoCopyContext, job: JobScene): Assessment {
     evidence: fileEvidence(files),
     nextStep:
       `${ifRenamed(job, files)}${putBackAdvice(job.settings.thresholds.stall)} ` +
-      `Look for the lifecycle rule or clean-up that removes files before they load.${orAccept(scene)}`,
-    commands: [commandFor(scene, 'recover', job.subject.name)],
+      `Look for the lifecycle rule or clean-up that removes files before they load.${orAccept(context)}`,
+    commands: [commandFor(context, 'recover', job.subject.name)],
   });
 }
 
-export function fileOverwritten(scene: AutoCopyContext, job: JobScene): Assessment {
+export function fileOverwritten(context: AutoCopyContext, job: JobContext): Assessment {
   const files = filesIn(job.files, 'overwritten');
   if (!files[0]) return clearOnceSettled('file-overwritten', job, ['overwritten'], job.logs);
   return firing('file-overwritten', job.subject, {
@@ -125,11 +125,11 @@ export function fileOverwritten(scene: AutoCopyContext, job: JobScene): Assessme
     evidence: fileEvidence(files),
     nextStep:
       'A job loads each key once, so have the producer write a new key each time. To load the new content, ' +
-      `first delete the rows of the old, or a plain COPY will duplicate them.${orAccept(scene)}`,
+      `first delete the rows of the old, or a plain COPY will duplicate them.${orAccept(context)}`,
   });
 }
 
-export function rowsSkipped(scene: AutoCopyContext, job: JobScene): Assessment {
+export function rowsSkipped(context: AutoCopyContext, job: JobContext): Assessment {
   const files = job.files.filter((file) => file.skipped).sort((a, b) => (a.skipped?.at ?? 0) - (b.skipped?.at ?? 0));
   if (!files[0]?.skipped) return clear('rows-skipped', job.subject, job.logs);
   const rows = files.reduce((sum, file) => sum + (file.skipped?.rows ?? 0), 0);
@@ -142,19 +142,19 @@ export function rowsSkipped(scene: AutoCopyContext, job: JobScene): Assessment {
     evidence: { rows, ...fileEvidence(files) },
     nextStep:
       'MAXERROR let the COPY go on without them, and SYS_LOAD_ERROR_DETAIL has their lines. Deliver those rows alone ' +
-      `in a new file, since loading the whole file again would duplicate the others.${scene.stage ? ' Then `ack` the job.' : ''}`,
+      `in a new file, since loading the whole file again would duplicate the others.${context.stage ? ' Then `ack` the job.' : ''}`,
   });
 }
 
-export function fileReloaded({ now, memory }: AutoCopyContext, { subject, account }: JobScene): Assessment {
-  const rewinds = rewindsOf(memory.restores);
-  const loaders = account.holdings.flatMap(({ ledger }) => ledger.loaders);
+export function fileReloaded({ now, state }: AutoCopyContext, { subject, jobFiles }: JobContext): Assessment {
+  const rewinds = rewindsOf(state.restores);
+  const loaders = jobFiles.jobLedgers.flatMap(({ ledger }) => ledger.loaders);
   const freshStarts = [
     ...rewinds.map((each) => each.startedAt),
     ...loaders.flatMap((each) => each.firstQueuedAt ?? []),
   ];
   const reloadedAt = (file: TrackedFile) => (file.loads?.[1] ? loadedAgainAt(file, rewinds, freshStarts) : undefined);
-  const files = account.files.filter((file) => now - (reloadedAt(file) ?? 0) < DAY_MS);
+  const files = jobFiles.files.filter((file) => now - (reloadedAt(file) ?? 0) < DAY_MS);
   if (!files[0]) return notApplicable('file-reloaded', subject, 'There is nothing to tell.');
   return firing('file-reloaded', subject, {
     since: earliest(files.map(reloadedAt)) ?? now,

@@ -8,7 +8,7 @@ import {
   notApplicable,
   type Subject,
 } from '../../../core/finding.ts';
-import { isWhole, known, type Sight } from '../../../core/reading.ts';
+import { isWhole, known, type ReadStatus } from '../../../core/reading.ts';
 import { type Instant, MINUTE_MS } from '../../../core/time.ts';
 import type { Dated } from '../../../core/versions.ts';
 import type { JobActivity } from '../files/activity.ts';
@@ -16,18 +16,18 @@ import { type FileState, isSettled, type TrackedFile } from '../files/file.ts';
 import type { Ledger } from '../files/ledger.ts';
 import { isForVerdict } from '../files/undo.ts';
 import type { JobFacts } from '../jobs/job.ts';
-import { type Account, accountOf, filesSight, logsReadAt, logsSight } from '../state/job-files.ts';
+import { filesOfJob, filesReadStatus, type JobFiles, logsReadAt, logsReadStatus } from '../state/job-files.ts';
 import type { AutoCopyContext } from '../state/state.ts';
 import { restoreAnswersFor } from '../state/verdict.ts';
 
 const LONGEST_CHECK_MS = 5 * MINUTE_MS;
 
 /** All that the rules are given about one job. */
-export interface JobScene {
+export interface JobContext {
   job: Dated<JobFacts>;
   subject: Subject;
   settings: JobSettings;
-  account: Account;
+  jobFiles: JobFiles;
   /** That of its present prefix and table. */
   ledger?: Ledger;
   /** The files of which something is still expected, and those of them that a restore's verdict does not speak for. */
@@ -36,31 +36,31 @@ export interface JobScene {
   activity?: JobActivity;
   /** Ages are measured at the time that Redshift's logs were read, so old facts raise nothing by ageing. */
   readAt: Instant;
-  logs?: Sight;
+  logs?: ReadStatus;
   /** The logs and the prefix together. */
-  allFiles?: Sight;
+  allFiles?: ReadStatus;
 }
 
-export function jobSceneOf({ memory, settings: all }: AutoCopyContext, job: Dated<JobFacts>): JobScene {
-  const [account, settings] = [accountOf(memory, job.name), jobSettings(all, job.name)];
-  const unsettled = account.files.filter((file) => !isSettled(file, { manual: settings.mode === 'manual' }));
+export function jobContextOf({ state, settings: all }: AutoCopyContext, job: Dated<JobFacts>): JobContext {
+  const [jobFiles, settings] = [filesOfJob(state, job.name), jobSettings(all, job.name)];
+  const unsettled = jobFiles.files.filter((file) => !isSettled(file, { manual: settings.mode === 'manual' }));
   return {
     job,
     subject: { kind: 'copy-job', name: job.name },
     settings,
-    account,
-    ledger: account.current?.ledger,
+    jobFiles,
+    ledger: jobFiles.current?.ledger,
     unsettled,
-    files: restoreAnswersFor(memory, job.name) ? unsettled.filter((file) => !isForVerdict(file)) : unsettled,
-    activity: known(memory.loadViews?.activity)?.find((each) => each.job === job.name),
-    readAt: logsReadAt(account) ?? 0,
-    logs: logsSight(memory, account),
-    allFiles: filesSight(memory, account),
+    files: restoreAnswersFor(state, job.name) ? unsettled.filter((file) => !isForVerdict(file)) : unsettled,
+    activity: known(state.loadViews?.activity)?.find((each) => each.job === job.name),
+    readAt: logsReadAt(jobFiles) ?? 0,
+    logs: logsReadStatus(state, jobFiles),
+    allFiles: filesReadStatus(state, jobFiles),
   };
 }
 
 /** A finding about files in these states is over only when each has been loaded or accepted, whatever else befell it. */
-export function clearOnceSettled(code: Code, job: JobScene, states: FileState[], ...evidence: Evidence): Assessment {
+export function clearOnceSettled(code: Code, job: JobContext, states: FileState[], ...evidence: Evidence): Assessment {
   const shown = new Set(job.files);
   const isOwed = (file: TrackedFile) =>
     !file.acknowledged &&
@@ -73,7 +73,7 @@ export function clearOnceSettled(code: Code, job: JobScene, states: FileState[],
     excluded &&
     states.includes(excluded.state) &&
     job.readAt - excluded.at < LONGEST_CHECK_MS;
-  return evidence.every(isWhole) && job.account.files.some(isJustExcluded)
+  return evidence.every(isWhole) && job.jobFiles.files.some(isJustExcluded)
     ? notApplicable(code, job.subject, 'The configuration now leaves its files out.')
     : clear(code, job.subject, ...evidence);
 }

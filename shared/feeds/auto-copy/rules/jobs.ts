@@ -2,9 +2,9 @@ import { commandFor } from '../../../core/command-line.ts';
 import type { KnownIntegration } from '../../../core/facts.ts';
 import { type Assessment, clear, firing, type Subject, unknown } from '../../../core/finding.ts';
 import { needsGrant } from '../../../core/grant.ts';
-import { type Blindness, blindnessOf, isWhole, type Sight } from '../../../core/reading.ts';
+import { isWhole, type ReadFailure, type ReadStatus, readFailureOf } from '../../../core/reading.ts';
 import { count } from '../../../core/text.ts';
-import { type Dated, present, sightOfOne } from '../../../core/versions.ts';
+import { type Dated, present, readStatusOfOne } from '../../../core/versions.ts';
 import { SET_UP_MS } from '../../integrations/integrations.ts';
 import { cannotSee } from '../../interface/cannot-see.ts';
 import type { AssessedFeed } from '../../interface/feed-kind.ts';
@@ -14,7 +14,7 @@ import type { JobFacts } from '../jobs/job.ts';
 import { type AutoCopyContext, watchedJobs } from '../state/state.ts';
 import { jobDetails } from './details.ts';
 import { fileEvidence, fileLost, fileOverwritten, fileReloaded, loadFailed, nameFiles, rowsSkipped } from './files.ts';
-import { type JobScene, jobSceneOf } from './job-context.ts';
+import { type JobContext, jobContextOf } from './job-context.ts';
 import { sourceSilent } from './source-silent.ts';
 import { filesUnverified, partlyChecked, unjudgedFiles } from './unverified.ts';
 import { jobPaused, jobStalled } from './waiting.ts';
@@ -25,12 +25,12 @@ function bucketOf(job: JobFacts, ledger: Ledger | undefined): string | undefined
 
 /** A warehouse has one integration for each bucket. */
 export function integrationOf(
-  scene: AutoCopyContext,
+  context: AutoCopyContext,
   job: JobFacts,
   ledger?: Ledger,
 ): Dated<KnownIntegration> | undefined {
   const bucket = bucketOf(job, ledger);
-  const fitting = watchedIntegrations(scene.memory, scene.decisions).feeds.filter(
+  const fitting = watchedIntegrations(context.state, context.operatorActions).feeds.filter(
     (each) => bucket && each.bucket === bucket,
   );
   return fitting.find((each) => each.goneAt === undefined) ?? fitting[0];
@@ -38,10 +38,10 @@ export function integrationOf(
 
 /** Why the job gets no events, `false` if it does, or nothing if that cannot be told. */
 export function whyOrphaned(
-  scene: AutoCopyContext,
-  { job, ledger }: Pick<JobScene, 'job' | 'ledger'>,
+  context: AutoCopyContext,
+  { job, ledger }: Pick<JobContext, 'job' | 'ledger'>,
 ): string | false | undefined {
-  const { integrations, sql, loadViews } = scene.memory;
+  const { integrations, sql, loadViews } = context.state;
   const bucket = bucketOf(job, ledger);
   const onS3 = present(integrations).filter((each) => each.source === 's3');
   const integration = onS3.find((each) => each.bucket === bucket);
@@ -53,9 +53,9 @@ export function whyOrphaned(
     if (/^pending$/i.test(state) && (settingUp || integration?.status === 'creating')) return false;
     return /^(inactive|pending)$/i.test(state) ? `Its channel from the bucket ${bucket} is ${state}` : undefined;
   }
-  if (!isWhole(integrations.sight)) return undefined;
+  if (!isWhole(integrations.lastRead)) return undefined;
   if (bucket && !integration) return `No integration connects the bucket ${bucket} to this warehouse`;
-  const othersSeen = isWhole(loadViews?.channels) && present(scene.memory.jobs).some((each) => each.channel);
+  const othersSeen = isWhole(loadViews?.channels) && present(context.state.jobs).some((each) => each.channel);
   if (!bucket && (onS3.length === 0 || (othersSeen && sql?.user?.seesAll))) return 'It has no S3 event integration';
   const recreated = integration && ledger?.lastRecordAt && (integration.createdAt ?? 0) > ledger.lastRecordAt;
   return recreated && isWhole(loadViews?.channels)
@@ -64,32 +64,36 @@ export function whyOrphaned(
 }
 
 function jobOrphaned(
-  scene: AutoCopyContext,
-  job: JobScene,
+  context: AutoCopyContext,
+  job: JobContext,
   why: ReturnType<typeof whyOrphaned>,
-  sight?: Sight,
+  lastRead?: ReadStatus,
 ): Assessment {
   const { subject, ledger } = job;
   if (why === undefined) return unknown('job-orphaned', subject, 'Its channel was not seen.');
-  if (why === false) return clear('job-orphaned', subject, sight);
+  if (why === false) return clear('job-orphaned', subject, lastRead);
   const waiting = filesIn(job.files, 'unseen', 'queued');
   const files = waiting[0] ? ` ${count(waiting.length, 'file is', 'files are')} waiting: ${nameFiles(waiting)}.` : '';
   return firing('job-orphaned', subject, {
-    since: waiting[0]?.stateAt ?? scene.memory.sql?.asOf ?? scene.now,
+    since: waiting[0]?.stateAt ?? context.state.sql?.asOf ?? context.now,
     summary: `${why}, so the job loads nothing.${files}`,
     evidence: { bucket: bucketOf(job.job, ledger), channel: job.job.channel, files: waiting.length },
     nextStep:
       'Create the S3 event integration again, then drop the job and create it again. ' +
       'Files that arrived meanwhile are not picked up, so then load them with the COPY that `recover` writes.',
-    commands: [commandFor(scene, 'recover', subject.name)],
+    commands: [commandFor(context, 'recover', subject.name)],
   });
 }
 
-function jobBlindness({ memory }: AutoCopyContext, { job, account }: JobScene, orphanKnown: boolean): Blindness[] {
-  const found = account.holdings.map(({ coverage }) => blindnessOf(coverage.listing?.sight));
+function jobReadFailures(
+  { state }: AutoCopyContext,
+  { job, jobFiles }: JobContext,
+  orphanKnown: boolean,
+): ReadFailure[] {
+  const found = jobFiles.jobLedgers.map(({ coverage }) => readFailureOf(coverage.listing?.lastRead));
   if (!orphanKnown && job.channel) {
     found.push({ cause: `Its channel has the unknown state "${job.channel.state}".`, cure: SEE_FOR_YOURSELF });
-  } else if (!orphanKnown && isWhole(memory.loadViews?.channels) && isWhole(memory.integrations.sight)) {
+  } else if (!orphanKnown && isWhole(state.loadViews?.channels) && isWhole(state.integrations.lastRead)) {
     found.push(needsGrant('SVV_COPY_JOB_INTEGRATIONS has no row for the job, so whether it gets events is not known.'));
   }
   return found.filter((each) => each !== undefined);
@@ -97,12 +101,13 @@ function jobBlindness({ memory }: AutoCopyContext, { job, account }: JobScene, o
 
 const SEE_FOR_YOURSELF = 'See in SVV_COPY_JOB_INTEGRATIONS and the console whether the integration is delivering.';
 
-function jobMissing(scene: AutoCopyContext, subject: Subject, dropped?: JobScene): Assessment {
+function jobMissing(context: AutoCopyContext, subject: Subject, dropped?: JobContext): Assessment {
   const [gone, owed] = [dropped?.job, filesIn(dropped?.files, 'unseen', 'queued', 'rejected', 'lost')];
   const files = owed[0] ? ` Its table lacks ${count(owed.length, 'file')}: ${nameFiles(owed)}.` : '';
-  if (!gone && !isWhole(scene.memory.jobs.sight)) return unknown('job-missing', subject, 'The jobs were not all seen.');
+  if (!gone && !isWhole(context.state.jobs.lastRead))
+    return unknown('job-missing', subject, 'The jobs were not all seen.');
   return firing('job-missing', subject, {
-    since: gone?.goneAt ?? scene.memory.jobs.knownSince ?? scene.now,
+    since: gone?.goneAt ?? context.state.jobs.knownSince ?? context.now,
     summary: gone
       ? `The job was dropped, or a restore took it away.${files}`
       : 'The configuration names this job, and it was not found.',
@@ -113,44 +118,44 @@ function jobMissing(scene: AutoCopyContext, subject: Subject, dropped?: JobScene
   });
 }
 
-function assessJob(scene: AutoCopyContext, own: JobScene): Assessment[] {
+function assessJob(context: AutoCopyContext, own: JobContext): Assessment[] {
   const { job, subject } = own;
-  if (job.goneAt !== undefined) return [jobMissing(scene, subject, own)];
-  const orphaned = whyOrphaned(scene, own);
-  const sight = sightOfOne(scene.memory.jobs, job);
-  const blindness = [
-    ...jobBlindness(scene, own, orphaned !== undefined),
-    ...unjudgedFiles(scene, own, Boolean(orphaned)),
+  if (job.goneAt !== undefined) return [jobMissing(context, subject, own)];
+  const orphaned = whyOrphaned(context, own);
+  const lastRead = readStatusOfOne(context.state.jobs, job);
+  const readFailure = [
+    ...jobReadFailures(context, own, orphaned !== undefined),
+    ...unjudgedFiles(context, own, Boolean(orphaned)),
   ];
   return [
-    clear('job-missing', subject, sight),
-    jobOrphaned(scene, own, orphaned, sight),
-    jobPaused(scene, own),
-    loadFailed(scene, own),
-    jobStalled(scene, own),
-    fileLost(scene, own),
-    fileOverwritten(scene, own),
-    filesUnverified(scene, own),
-    rowsSkipped(scene, own),
-    fileReloaded(scene, own),
-    sourceSilent(scene, own),
-    cannotSee(scene, subject, blindness),
-    partlyChecked(scene, own),
+    clear('job-missing', subject, lastRead),
+    jobOrphaned(context, own, orphaned, lastRead),
+    jobPaused(context, own),
+    loadFailed(context, own),
+    jobStalled(context, own),
+    fileLost(context, own),
+    fileOverwritten(context, own),
+    filesUnverified(context, own),
+    rowsSkipped(context, own),
+    fileReloaded(context, own),
+    sourceSilent(context, own),
+    cannotSee(context, subject, readFailure),
+    partlyChecked(context, own),
   ];
 }
 
-export function assessJobs(scene: AutoCopyContext): AssessedFeed[] {
+export function assessJobs(context: AutoCopyContext): AssessedFeed[] {
   const kind = 'copy-job';
-  const { feeds, expected } = watchedJobs(scene.memory, scene);
+  const { feeds, expected } = watchedJobs(context.state, context);
   const found = feeds.map((job): AssessedFeed => {
-    const own = jobSceneOf(scene, job);
-    const integration = integrationOf(scene, job, own.ledger)?.name;
-    return { kind, name: job.name, integration, ...jobDetails(scene, own), assessments: assessJob(scene, own) };
+    const own = jobContextOf(context, job);
+    const integration = integrationOf(context, job, own.ledger)?.name;
+    return { kind, name: job.name, integration, ...jobDetails(context, own), assessments: assessJob(context, own) };
   });
   return [
     ...found,
     ...expected.map(
-      (subject): AssessedFeed => ({ kind, name: subject.name, assessments: [jobMissing(scene, subject)] }),
+      (subject): AssessedFeed => ({ kind, name: subject.name, assessments: [jobMissing(context, subject)] }),
     ),
   ];
 }

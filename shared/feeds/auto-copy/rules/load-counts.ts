@@ -4,7 +4,7 @@ import { count, nameFirst } from '../../../core/text.ts';
 import { type Instant, MINUTE_MS } from '../../../core/time.ts';
 import { METRIC_DELAY_MS } from '../../../sql-budget/busy.ts';
 import { LOAD_PERIOD_MS, loadsWindowStart, periodOf } from '../../../sql-budget/load-periods.ts';
-import { type Cadence, refutals, type Suspicion } from '../../../sql-budget/sql-budget.ts';
+import { falseAlarmsOn, type SqlBudget, type Suspicion } from '../../../sql-budget/sql-budget.ts';
 import type { LoadViews } from '../state/state.ts';
 
 /** A job that should be loading, and its recent files. */
@@ -26,7 +26,7 @@ const USUAL_LOAD_MS = MINUTE_MS;
 const countedUntil = (now: Instant) => periodOf(now - METRIC_DELAY_MS);
 const jobsOf = (some: { job: string }[]) => [...new Set(some.map((each) => each.job))];
 
-function fear(code: 'load-failed' | 'job-stalled', jobs: string[]): Suspicion['feared'] {
+function suspicionOf(code: 'load-failed' | 'job-stalled', jobs: string[]): Suspicion['suspected'] {
   const [name, other] = jobs;
   return { code, subject: name && !other ? { kind: 'copy-job', name } : undefined };
 }
@@ -62,7 +62,7 @@ function failedLoad(deliveries: Deliveries[], failures: MetricPoint[], answeredA
     if (failed <= expected || inQuestion.length === 0) continue;
     const jobs = jobsOf(inQuestion);
     const why = `a load failed, perhaps one of ${nameFirst(jobs)}`;
-    return [{ topic: 'failed loads', since: at, why, feared: fear('load-failed', jobs) }];
+    return [{ topic: 'failed loads', since: at, why, suspected: suspicionOf('load-failed', jobs) }];
   }
   return [];
 }
@@ -101,7 +101,7 @@ export interface LoadSignals {
 export function loadSignals(
   deliveries: Deliveries[],
   { loadsSucceeded, loadsFailed }: FreeMetrics,
-  cadence: Cadence,
+  sqlBudget: SqlBudget,
   answeredAt: Instant,
   now: Instant,
 ): LoadSignals {
@@ -110,14 +110,14 @@ export function loadSignals(
   const { backlog, inQuestion, spareLoad } = tally(deliveries.flatMap(batchesOf), loads, answeredAt, now);
   const suspicions = failedLoad(deliveries, loadsFailed, answeredAt);
 
-  const loadMs = USUAL_LOAD_MS * 2 ** Math.min(3, refutals(cadence, topic, now));
+  const loadMs = USUAL_LOAD_MS * 2 ** Math.min(3, falseAlarmsOn(sqlBudget, topic, now));
   const missing = backlog - inQuestion.filter(({ at }) => at > countedUntil(now) - loadMs).length;
   const overdue = inQuestion.filter(({ at, stallMs }) => now - at > stallMs);
-  if (cadence.loadsCounted === 'yes' && missing > 0 && overdue[0]) {
+  if (sqlBudget.loadsCounted === 'yes' && missing > 0 && overdue[0]) {
     // The load that is missing may be that of a later batch than the overdue one.
     const jobs = jobsOf(inQuestion);
     const why = `${count(missing, 'load')} fewer than there were deliveries, perhaps for ${nameFirst(jobs)}`;
-    suspicions.push({ topic, since: overdue[0].at, why, feared: fear('job-stalled', jobs) });
+    suspicions.push({ topic, since: overdue[0].at, why, suspected: suspicionOf('job-stalled', jobs) });
   }
   return { suspicions, spareLoad };
 }
@@ -129,10 +129,10 @@ export function calibrationSpan(answeredAt: Instant | undefined, now: Instant): 
 
 /** Holds AWS's count of loads in a span against the load history's. Nothing is learned from a span without job loads. */
 export function calibrate(
-  before: Cadence['loadsCounted'],
+  before: SqlBudget['loadsCounted'],
   history: LoadViews['counts'],
   metrics: FreeMetrics | undefined,
-): Cadence['loadsCounted'] {
+): SqlBudget['loadsCounted'] {
   if (!history?.jobLoads || !metrics) return before;
   const counted = metrics.loadsSucceeded.reduce((sum, point) => sum + point.value, 0);
   return counted >= history.manualLoads + history.jobLoads / 2 ? 'yes' : 'no';

@@ -7,7 +7,7 @@ import { declaredDeadline } from '../../../patterns/declared.ts';
 import type { Coverage } from '../files/coverage.ts';
 import { filesIn, type Ledger } from '../files/ledger.ts';
 import type { AutoCopyContext } from '../state/state.ts';
-import type { JobScene } from './job-context.ts';
+import type { JobContext } from './job-context.ts';
 
 export type Expected = NonNullable<FeedReport['rhythm']> & { silent: boolean };
 
@@ -23,14 +23,14 @@ export function arrivalsKnownAsOf(coverage: Coverage | undefined): Instant | und
   return latest([coverage?.listing?.sweptAsOf, coverage?.record?.readAt]);
 }
 
-export function sourceSilent({ now }: AutoCopyContext, job: JobScene): Assessment {
-  const { subject, ledger, settings, account } = job;
+export function sourceSilent({ now }: AutoCopyContext, job: JobContext): Assessment {
+  const { subject, ledger, settings, jobFiles } = job;
   if (settings.mode === 'manual' || settings.expect === 'none') {
     return notApplicable('source-silent', subject, 'The configuration expects no files at any particular time.');
   }
-  const listing = account.current?.coverage.listing;
+  const listing = jobFiles.current?.coverage.listing;
   if (!expectedBy(ledger, settings, now)?.silent) {
-    const arrivals = isWhole(listing?.sight) ? listing.sight : job.logs;
+    const arrivals = isWhole(listing?.lastRead) ? listing.lastRead : job.logs;
     // A listing that works again can show files that Redshift never heard of, and those are no recovery.
     const dueInRecord = job.readAt - settings.thresholds.stall;
     const unheard = filesIn(job.files, 'pending').some((file) => file.arrivedAt < dueInRecord);
@@ -38,14 +38,14 @@ export function sourceSilent({ now }: AutoCopyContext, job: JobScene): Assessmen
       ? inconclusive('source-silent', subject, 'Redshift has no record of the files that arrived.', arrivals)
       : clear('source-silent', subject, arrivals);
   }
-  const asOf = arrivalsKnownAsOf(account.current?.coverage);
+  const asOf = arrivalsKnownAsOf(jobFiles.current?.coverage);
   const expected = asOf === undefined ? undefined : expectedBy(ledger, settings, asOf);
   if (asOf === undefined || !expected?.silent)
     return unknown('source-silent', subject, 'A file is due, and recent arrivals are not known.');
 
   const { source, words, dueAt, pin } = expected;
   const lastAt = ledger?.arrivals.at(-1);
-  const nothing = listing?.sight.state === 'blind' ? 'Redshift has heard of no file' : 'Nothing has arrived';
+  const nothing = listing?.lastRead.state === 'blind' ? 'Redshift has heard of no file' : 'Nothing has arrived';
   const quiet = lastAt === undefined ? 'No file is on record' : `${nothing} for ${describeSpan(asOf - lastAt)}`;
   const where = ledger?.location ? ` to s3://${ledger.location.bucket}/${ledger.location.prefix}` : '';
   return firing('source-silent', subject, {

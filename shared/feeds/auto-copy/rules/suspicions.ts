@@ -9,7 +9,7 @@ import type { FreeSignals } from '../../interface/feed-kind.ts';
 import { hasUnreadRows } from '../files/coverage.ts';
 import type { FileState, TrackedFile } from '../files/file.ts';
 import type { JobFacts } from '../jobs/job.ts';
-import { type Account, accountOf } from '../state/job-files.ts';
+import { filesOfJob, type JobFiles } from '../state/job-files.ts';
 import { type AutoCopyContext, type AutoCopyState, watchedJobs } from '../state/state.ts';
 import { type Deliveries, loadSignals } from './load-counts.ts';
 import { arrivalsKnownAsOf, expectedBy } from './source-silent.ts';
@@ -38,8 +38,8 @@ function isRewritten({ loads, undoneAt, hadOtherContent, was }: TrackedFile): bo
 }
 
 /** A limit has put off some of the work, and only another look can go on with it. */
-function isBehind({ sql, answeredAt = 0, lostAt }: AutoCopyState, { holdings }: Account): boolean {
-  return holdings.some(({ ledger, coverage }) => {
+function isBehind({ sql, answeredAt = 0, lostAt }: AutoCopyState, { jobLedgers }: JobFiles): boolean {
+  return jobLedgers.some(({ ledger, coverage }) => {
     const { record, history, listing } = coverage;
     const isNew = !record && ledger.watchedFrom > answeredAt && lostAt === undefined;
     const wasRead = record?.readAt === sql?.asOf && history?.readAt === sql?.asOf;
@@ -69,19 +69,19 @@ function sortFiles(files: TrackedFile[], stallMs: number, answeredAt: Instant, n
 }
 
 /** What the listings say, by themselves, of files since SQL last answered. */
-function fileSignals(memory: AutoCopyState, jobs: JobFacts[], settings: Settings, now: Instant): FileSignals {
-  const answeredAt = memory.answeredAt ?? now;
+function fileSignals(state: AutoCopyState, jobs: JobFacts[], settings: Settings, now: Instant): FileSignals {
+  const answeredAt = state.answeredAt ?? now;
   const signals: FileSignals = { suspicions: [], deliveries: [], verifiable: false };
 
   for (const { name: job } of jobs) {
-    const account = accountOf(memory, job);
+    const jobFiles = filesOfJob(state, job);
     const own = jobSettings(settings, job);
     const suspect = (why: string) => signals.suspicions.push({ topic: why, since: now, why });
-    if (isBehind(memory, account)) suspect(`not all that Redshift has logged of ${job} has been read`);
-    if (!account.current || own.mode === 'manual') continue;
-    const { ledger, coverage } = account.current;
+    if (isBehind(state, jobFiles)) suspect(`not all that Redshift has logged of ${job} has been read`);
+    if (!jobFiles.current || own.mode === 'manual') continue;
+    const { ledger, coverage } = jobFiles.current;
     const stallMs = own.thresholds.stall;
-    const { waiting, recent, left, lastState, rejecting } = sortFiles(account.files, stallMs, answeredAt, now);
+    const { waiting, recent, left, lastState, rejecting } = sortFiles(jobFiles.files, stallMs, answeredAt, now);
     const ripe = waiting.filter((file) => now - file.stateAt > stallMs);
     const listed = coverage.listing?.whole ?? false;
 
@@ -108,9 +108,9 @@ function fileSignals(memory: AutoCopyState, jobs: JobFacts[], settings: Settings
 }
 
 /** A retired job's open files pass to its successor, which only a look can find. */
-function afterRetirement({ memory, decisions }: AutoCopyContext): Suspicion[] {
-  return decisions.retirements
-    .filter(({ subject, at }) => subject.kind === 'copy-job' && at > (memory.answeredAt ?? Infinity))
+function afterRetirement({ state, operatorActions }: AutoCopyContext): Suspicion[] {
+  return operatorActions.retirements
+    .filter(({ subject, at }) => subject.kind === 'copy-job' && at > (state.answeredAt ?? Infinity))
     .map(({ subject, at }) => ({
       topic: `retirement of ${subject.name}`,
       since: at,
@@ -119,17 +119,17 @@ function afterRetirement({ memory, decisions }: AutoCopyContext): Suspicion[] {
 }
 
 /** What the listings and AWS's counts of loads say since SQL last answered. */
-export function suspectJobs(scene: AutoCopyContext): FreeSignals {
-  const { memory, settings, now } = scene;
-  const jobs = watchedJobs(memory, scene).feeds.filter((job) => job.goneAt === undefined);
-  const { suspicions, deliveries, unverifiedSince, verifiable } = fileSignals(memory, jobs, settings, now);
-  const metrics = known(scene.metrics);
-  const loads = metrics && loadSignals(deliveries, metrics, memory.cadence, memory.answeredAt ?? now, now);
+export function suspectJobs(context: AutoCopyContext): FreeSignals {
+  const { state, settings, now } = context;
+  const jobs = watchedJobs(state, context).feeds.filter((job) => job.goneAt === undefined);
+  const { suspicions, deliveries, unverifiedSince, verifiable } = fileSignals(state, jobs, settings, now);
+  const metrics = known(context.metrics);
+  const loads = metrics && loadSignals(deliveries, metrics, state.sqlBudget, state.answeredAt ?? now, now);
   return {
-    suspicions: [...(loads?.suspicions ?? []), ...suspicions, ...afterRetirement(scene)],
+    suspicions: [...(loads?.suspicions ?? []), ...suspicions, ...afterRetirement(context)],
     unverifiedSince,
     verifiable,
     mendingSeen:
-      loads?.spareLoad && problemsAwaitingSql(memory.cadence).some(({ code }) => CATALOGUE[code].mendedByLoad),
+      loads?.spareLoad && problemsAwaitingSql(state.sqlBudget).some(({ code }) => CATALOGUE[code].mendedByLoad),
   };
 }

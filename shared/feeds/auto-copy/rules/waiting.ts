@@ -1,7 +1,7 @@
 import { commandFor } from '../../../core/command-line.ts';
 import { type Assessment, clear, firing, inconclusive, notApplicable, unknown } from '../../../core/finding.ts';
 import { bareJobName } from '../../../core/job-name.ts';
-import { blindnessOf } from '../../../core/reading.ts';
+import { readFailureOf } from '../../../core/reading.ts';
 import { count, quoteIdentifierIfNeeded } from '../../../core/text.ts';
 import { describeSpan, HOUR_MS, type Instant, SECOND_MS } from '../../../core/time.ts';
 import { currentRestore } from '../../../restore/restore.ts';
@@ -12,17 +12,17 @@ import { isForVerdict } from '../files/undo.ts';
 import type { AutoCopyContext } from '../state/state.ts';
 import { restoreAnswersFor } from '../state/verdict.ts';
 import { fileEvidence, nameFiles, orAccept } from './files.ts';
-import { clearOnceSettled, type JobScene } from './job-context.ts';
+import { clearOnceSettled, type JobContext } from './job-context.ts';
 
 /** A COPY that has run for longer than this is itself the stall. */
 const LONGEST_LOAD_MS = 6 * HOUR_MS;
 
 /** The waiting files that a running COPY may be loading, or that are queued behind one. */
-function accountedFor(waiting: TrackedFile[], { activity, account, settings, readAt }: JobScene): Set<TrackedFile> {
+function accountedFor(waiting: TrackedFile[], { activity, jobFiles, settings, readAt }: JobContext): Set<TrackedFile> {
   const running = activity?.running.filter(({ startedAt }) => readAt - startedAt <= LONGEST_LOAD_MS) ?? [];
   const found = running.flatMap(({ startedAt, source = '', files = 1 }) => {
     const isSource = (file: TrackedFile) => source.endsWith(`/${file.key}`);
-    const loading = files === 1 ? account.files.find(isSource) : undefined;
+    const loading = files === 1 ? jobFiles.files.find(isSource) : undefined;
     return waiting.filter((file) => {
       if (file.state !== 'queued') return isSource(file);
       const overtaken = (activity?.lastCompletedAt ?? 0) > file.stateAt + settings.thresholds.stall;
@@ -33,15 +33,15 @@ function accountedFor(waiting: TrackedFile[], { activity, account, settings, rea
   return new Set(found);
 }
 
-function waitingTooLong({ files, account, settings, readAt }: JobScene): TrackedFile[] {
+function waitingTooLong({ files, jobFiles, settings, readAt }: JobContext): TrackedFile[] {
   if (settings.mode === 'manual') return [];
   // While a limit defers rows, those of queued files are not read again.
-  const isBehind = account.holdings.some(({ coverage }) => hasUnreadRows(coverage));
+  const isBehind = jobFiles.jobLedgers.some(({ coverage }) => hasUnreadRows(coverage));
   const waiting = isBehind ? filesIn(files, 'unseen') : filesIn(files, 'unseen', 'queued');
   return waiting.filter((file) => readAt - file.stateAt > settings.thresholds.stall);
 }
 
-function overdueFiles(job: JobScene): TrackedFile[] {
+function overdueFiles(job: JobContext): TrackedFile[] {
   const waiting = waitingTooLong(job);
   const excused = accountedFor(waiting, job);
   return waiting.filter((file) => !excused.has(file));
@@ -56,11 +56,11 @@ const WHY_UNSEEN = {
     'entry. Files that arrived meanwhile are not picked up.',
 };
 
-function adviceOnUnseen(scene: AutoCopyContext, { job, account, ledger }: JobScene, files: TrackedFile[]): string {
-  const { memory } = scene;
-  const hasPredecessor = account.holdings.length > 1 || (ledger?.loaders.length ?? 0) > 1;
+function adviceOnUnseen(context: AutoCopyContext, { job, jobFiles, ledger }: JobContext, files: TrackedFile[]): string {
+  const { state } = context;
+  const hasPredecessor = jobFiles.jobLedgers.length > 1 || (ledger?.loaders.length ?? 0) > 1;
   const createdBy = Math.min(ledger?.loaders.at(-1)?.firstQueuedAt ?? Infinity, job.bornAt ?? job.firstSeenAt);
-  const versions = memory.jobs.versions.filter(({ name }) => name === job.name);
+  const versions = state.jobs.versions.filter(({ name }) => name === job.name);
   // The job was turned off at some time after the last sight of the version before.
   const pauses = versions.flatMap(({ auto, goneAt = Infinity }, at) =>
     auto === false ? { from: versions[at - 1]?.lastSeenAt ?? 0, goneAt } : [],
@@ -71,17 +71,17 @@ function adviceOnUnseen(scene: AutoCopyContext, { job, account, ledger }: JobSce
     return pauses.some(({ from, goneAt }) => from < arrivedAt && arrivedAt < goneAt) ? 'whileOff' : 'noEvent';
   }
   const reasons = [...new Set(files.map(whyUnseen))].map((why) => WHY_UNSEEN[why](ledger?.location?.bucket ?? ''));
-  return `${reasons.join(' ')} Load them with the COPY that \`recover\` writes.${orAccept(scene)}`;
+  return `${reasons.join(' ')} Load them with the COPY that \`recover\` writes.${orAccept(context)}`;
 }
 
 /** It is not known whether COPY JOB takes a quoted name. */
-const jobInSql = ({ subject }: JobScene) => quoteIdentifierIfNeeded(bareJobName(subject.name));
+const jobInSql = ({ subject }: JobContext) => quoteIdentifierIfNeeded(bareJobName(subject.name));
 
 const adviceOnQueued = (database: string) =>
   "Look in SYS_COPY_JOB_INFO for a problem with the job's role, and for a lock on its table. " +
   `COPY JOB RUN, in the database ${database}, may start it again. Do not load queued files by hand: the job will load them too.`;
 
-function notStalled(job: JobScene): Assessment {
+function notStalled(job: JobContext): Assessment {
   const { subject, unsettled, files, allFiles } = job;
   if (files.length < unsettled.length) {
     const owed = count(unsettled.filter(isForVerdict).length, 'file');
@@ -91,12 +91,12 @@ function notStalled(job: JobScene): Assessment {
   return clearOnceSettled('job-stalled', job, ['unseen', 'queued'], allFiles);
 }
 
-export function jobStalled(scene: AutoCopyContext, job: JobScene): Assessment {
+export function jobStalled(context: AutoCopyContext, job: JobContext): Assessment {
   const { subject, activity, settings, readAt } = job;
   if (settings.mode === 'manual') return notApplicable('job-stalled', subject, 'The job is run by hand.');
   const files = overdueFiles(job);
   if (!files[0]) return notStalled(job);
-  if (readAt - (scene.resumedAt ?? 0) <= settings.thresholds.stall) {
+  if (readAt - (context.resumedAt ?? 0) <= settings.thresholds.stall) {
     return unknown('job-stalled', subject, 'Files are waiting, and the warehouse has only just resumed.');
   }
   const stage = files[0].state;
@@ -105,7 +105,7 @@ export function jobStalled(scene: AutoCopyContext, job: JobScene): Assessment {
   const waited = describeSpan(readAt - files[0].stateAt);
   const inOnePlace = queued > 0 ? " in Redshift's queue" : ' in S3, unseen by Redshift';
   const where = unseen.length > 0 && queued > 0 ? `, ${unseen.length} of them unseen by Redshift` : inOnePlace;
-  const number = `${blindnessOf(job.allFiles) ? 'At least ' : ''}${count(files.length, 'file has', 'files have')}`;
+  const number = `${readFailureOf(job.allFiles) ? 'At least ' : ''}${count(files.length, 'file has', 'files have')}`;
   return firing('job-stalled', subject, {
     since: files[0].stateAt + settings.thresholds.stall,
     summary: `${number} waited up to ${waited}${where}: ${nameFiles(files)}.`,
@@ -116,32 +116,32 @@ export function jobStalled(scene: AutoCopyContext, job: JobScene): Assessment {
       queued,
       lastMessage: activity?.lastMessage?.text,
     },
-    nextStep: stage === 'queued' ? adviceOnQueued(job.job.database) : adviceOnUnseen(scene, job, unseen),
+    nextStep: stage === 'queued' ? adviceOnQueued(job.job.database) : adviceOnUnseen(context, job, unseen),
     commands: [
       ...(queued > 0 ? [`COPY JOB RUN ${jobInSql(job)};`] : []),
-      ...(unseen.length > 0 ? [commandFor(scene, 'recover', subject.name)] : []),
+      ...(unseen.length > 0 ? [commandFor(context, 'recover', subject.name)] : []),
     ],
   });
 }
 
 /** What piled up while a job was off gets the usual time to load before it is a stall. */
-function backlogOfPause(scene: AutoCopyContext, job: JobScene, onSince: Instant): Assessment {
+function backlogOfPause(context: AutoCopyContext, job: JobContext, onSince: Instant): Assessment {
   const { subject, settings } = job;
-  const { jobs } = scene.memory;
+  const { jobs } = context.state;
   const wasOff = jobs.versions.some((each) => each.name === subject.name && each.goneAt === onSince && !each.auto);
   const lately = job.readAt - onSince <= settings.thresholds.stall;
   const files = wasOff && lately ? overdueFiles(job) : [];
   // A stall would take over from here, but a restore's verdict keeps that from being told.
-  const restore = currentRestore(scene.memory);
+  const restore = currentRestore(context.state);
   const isRestoring = restore && !restore.results;
   const offUntil = jobs.versions.findLast((each) => each.name === subject.name && each.auto === false)?.goneAt ?? 0;
   const isOwed = job.unsettled.some(
     ({ arrivedAt, state, acknowledged }) => arrivedAt < offUntil && state !== 'rejected' && !acknowledged,
   );
-  if (isOwed && (isRestoring || restoreAnswersFor(scene.memory, subject.name))) {
-    return inconclusive('job-paused', subject, 'The job is AUTO ON again, and files are still waiting.', jobs.sight);
+  if (isOwed && (isRestoring || restoreAnswersFor(context.state, subject.name))) {
+    return inconclusive('job-paused', subject, 'The job is AUTO ON again, and files are still waiting.', jobs.lastRead);
   }
-  if (!files[0]) return clear('job-paused', subject, jobs.sight);
+  if (!files[0]) return clear('job-paused', subject, jobs.lastRead);
   return firing('job-paused', subject, {
     since: files[0].stateAt,
     summary: `The job is AUTO ON again, and ${count(files.length, 'file is', 'files are')} still waiting: ${nameFiles(files)}.`,
@@ -150,11 +150,11 @@ function backlogOfPause(scene: AutoCopyContext, job: JobScene, onSince: Instant)
   });
 }
 
-export function jobPaused(scene: AutoCopyContext, job: JobScene): Assessment {
+export function jobPaused(context: AutoCopyContext, job: JobContext): Assessment {
   const { subject } = job;
   const since = job.job.firstSeenAt;
   if (job.job.auto === undefined) return unknown('job-paused', subject, "The job's definition was not read.");
-  if (job.job.auto) return backlogOfPause(scene, job, since);
+  if (job.job.auto) return backlogOfPause(context, job, since);
   if (job.settings.mode === 'manual') {
     const text = { summary: 'The job is AUTO OFF, and is run by hand.', evidence: {}, nextStep: 'Nothing.' };
     return firing('job-paused', subject, { ...text, severity: 'info', since });

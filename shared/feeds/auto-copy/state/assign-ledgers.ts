@@ -15,15 +15,15 @@ import { isForVerdict } from '../files/undo.ts';
 import { parseLocation } from '../jobs/copy-text.ts';
 import { type AutoCopyState, watchedJobs } from './state.ts';
 import { restoreAnswersFor } from './verdict.ts';
-import { type LedgerInHand, ledgersInHand, withLedgers } from './watched-ledgers.ts';
+import { type WatchedLedger, watchedLedgers, withLedgers } from './watched-ledgers.ts';
 
 /** A job that is retired and dropped may yet get a successor, or come back with a snapshot. */
 const KEEP_RETIRED_MS = 35 * DAY_MS;
 
-function placedJobs({ settings, decisions }: WatchRules, memory: AutoCopyState): PlacedJob[] {
-  const watched = new Set(watchedJobs(memory, { settings, decisions }).feeds.map((job) => job.name));
-  const versions = groupBy(memory.jobs.versions, (job) => job.name);
-  return newestVersions(memory.jobs).map((job) => ({
+function placedJobs({ settings, operatorActions }: WatchRules, state: AutoCopyState): PlacedJob[] {
+  const watched = new Set(watchedJobs(state, { settings, operatorActions }).feeds.map((job) => job.name));
+  const versions = groupBy(state.jobs.versions, (job) => job.name);
+  return newestVersions(state.jobs).map((job) => ({
     ...job,
     location: job.location ?? parseLocation(jobSettings(settings, job.name).source ?? ''),
     isWatched: watched.has(job.name),
@@ -31,30 +31,30 @@ function placedJobs({ settings, decisions }: WatchRules, memory: AutoCopyState):
   }));
 }
 
-export function withLedgersAssigned(scope: CheckScope, memory: AutoCopyState, now: Instant): AutoCopyState {
-  const jobs = placedJobs(scope, memory);
+export function withLedgersAssigned(scope: CheckScope, state: AutoCopyState, now: Instant): AutoCopyState {
+  const jobs = placedJobs(scope, state);
   const kept = new Set(
     jobs.flatMap((job) => (job.isWatched || now - (job.goneAt ?? now) < KEEP_RETIRED_MS ? job.name : [])),
   );
-  const { lostAt = 0, answeredAt = 0 } = memory;
-  const isRebuilt = (ledger: Ledger) => lostAt > answeredAt && !memory.ledgers.some(({ id }) => id === ledger.id);
-  const ledgers = assignLedgers(memory.ledgers, jobs, now)
+  const { lostAt = 0, answeredAt = 0 } = state;
+  const isRebuilt = (ledger: Ledger) => lostAt > answeredAt && !state.ledgers.some(({ id }) => id === ledger.id);
+  const ledgers = assignLedgers(state.ledgers, jobs, now)
     .filter((ledger) => kept.has(ledger.job))
     .map((ledger) => (isRebuilt(ledger) ? { ...ledger, forgottenThrough: lostAt } : ledger));
-  const coverage = ledgers.flatMap(({ id }) => (memory.coverage[id] ? [[id, memory.coverage[id]]] : []));
-  const assigned = { ...memory, ledgers, coverage: Object.fromEntries(coverage) };
-  const decided = ledgersInHand(scope, assigned).map((each) => {
+  const coverage = ledgers.flatMap(({ id }) => (state.coverage[id] ? [[id, state.coverage[id]]] : []));
+  const assigned = { ...state, ledgers, coverage: Object.fromEntries(coverage) };
+  const decided = watchedLedgers(scope, assigned).map((each) => {
     const { job, rules, ledger } = each;
-    const through = acknowledgedThrough(scope.decisions, { kind: 'copy-job', name: job.name });
+    const through = acknowledgedThrough(scope.operatorActions, { kind: 'copy-job', name: job.name });
     // While a restore's verdict speaks for the files that it undid, the job's own findings have not shown them.
-    const shown = restoreAnswersFor(memory, job.name) ? (file: TrackedFile) => !isForVerdict(file) : () => true;
+    const shown = restoreAnswersFor(state, job.name) ? (file: TrackedFile) => !isForVerdict(file) : () => true;
     return { ...each, ledger: applyAcknowledgement(applyRules(ledger, rules, now), rules, through, shown) };
   });
   return withLedgers(assigned, decided);
 }
 
 /** Only a sweep that begins after a restore shows all that it undid. */
-export function owingSweep(each: LedgerInHand, restoreAt: Instant | undefined): LedgerInHand {
+export function owingSweep(each: WatchedLedger, restoreAt: Instant | undefined): WatchedLedger {
   const { coverage } = each;
   const isOwed =
     restoreAt !== undefined && restoreAt > Math.max(coverage.sweepOwedSince ?? 0, coverage.listing?.sweptAsOf ?? 0);

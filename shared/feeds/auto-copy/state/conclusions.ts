@@ -1,7 +1,7 @@
 // What follows for a ledger once a look has read both of Redshift's logs.
 
-import { SURELY_KEPT_MS } from '../../../core/limits.ts';
-import { acknowledgedThrough, type Decisions } from '../../../core/operator-actions.ts';
+import { HISTORY_KEPT_MS } from '../../../core/limits.ts';
+import { acknowledgedThrough, type OperatorActions } from '../../../core/operator-actions.ts';
 import { known, type Reading } from '../../../core/reading.ts';
 import { type Instant, latest } from '../../../core/time.ts';
 import {
@@ -20,7 +20,7 @@ import { revise } from '../files/ledger.ts';
 import { rewindLedger } from '../files/undo.ts';
 import type { RecordAnswers, Recorded } from './record-rows.ts';
 import type { AutoCopyState } from './state.ts';
-import { fileContext, type LedgerInHand } from './watched-ledgers.ts';
+import { fileContext, type WatchedLedger } from './watched-ledgers.ts';
 
 /** What the first round of a look said of files and loads. */
 export interface FileAnswers extends Omit<RecordAnswers, 'loads' | 'keptFrom'> {
@@ -33,12 +33,12 @@ export interface FileAnswers extends Omit<RecordAnswers, 'loads' | 'keptFrom'> {
 
 export type WithFailures = Recorded & { untied: FileFailure[] };
 
-export function loaderIdsOf({ ledger }: LedgerInHand): string[] {
+export function loaderIdsOf({ ledger }: WatchedLedger): string[] {
   return [...new Set(ledger.loaders.map(({ id }) => id))];
 }
 
 export function activityIn(
-  decisions: Decisions,
+  operatorActions: OperatorActions,
   before: AutoCopyState,
   each: WithFailures,
   answers: FileAnswers,
@@ -50,7 +50,7 @@ export function activityIn(
     (known(answers.loads) ?? []).filter(({ jobId }) => ids.includes(jobId)),
   );
   const earlier = known(before.loadViews?.activity)?.find((one) => one.job === job.name);
-  const acknowledged = acknowledgedThrough(decisions, { kind: 'copy-job', name: job.name }) ?? 0;
+  const acknowledged = acknowledgedThrough(operatorActions, { kind: 'copy-job', name: job.name }) ?? 0;
   const settledAt = Math.max(acknowledged, isSeen ? (activity.lastCompletedAt ?? 0) : 0);
   // A failure that an earlier look explained must not look new once its file has moved on.
   const fresh = untied.filter(({ at }) => at > (before.coverage[ledger.id]?.record?.readAt ?? 0) || isSeen);
@@ -65,28 +65,28 @@ export function activityIn(
 }
 
 /** At a ledger's first look: what is known of the time before its scope. */
-export function withBeginning(each: LedgerInHand, before: AutoCopyState, memory: AutoCopyState): LedgerInHand {
+export function withBeginning(each: WatchedLedger, before: AutoCopyState, state: AutoCopyState): WatchedLedger {
   const { ledger, coverage, job } = each;
   if (ledger.knownFrom !== undefined) return each;
   const { answeredAt = Infinity, jobs } = before;
-  const isRestored = memory.restores?.some(({ startedAt }) => startedAt > answeredAt);
+  const isRestored = state.restores?.some(({ startedAt }) => startedAt > answeredAt);
   const isNew =
     (jobs.knownSince ?? Infinity) < job.firstSeenAt && job.firstSeenAt > answeredAt && ledger.loaders.length <= 1;
-  if (isNew && !isRestored && (coverage.record?.readAt ?? 0) - answeredAt < SURELY_KEPT_MS)
+  if (isNew && !isRestored && (coverage.record?.readAt ?? 0) - answeredAt < HISTORY_KEPT_MS)
     return { ...each, ledger: revise(ledger, { knownFrom: 0, bornAfter: answeredAt }) };
-  const { rewinds } = fileContext(memory, each, 0);
+  const { rewinds } = fileContext(state, each, 0);
   const knownFrom = latest(unknownSpans(coverage.breaks, rewinds).map(({ until }) => until)) ?? 0;
   return { ...each, ledger: revise(ledger, { knownFrom }) };
 }
 
 export function concludeOnFiles(
-  each: LedgerInHand,
-  memory: AutoCopyState,
+  each: WatchedLedger,
+  state: AutoCopyState,
   { asOf, resumedAt }: FileAnswers,
-): LedgerInHand {
+): WatchedLedger {
   const { coverage } = each;
   if (coverage.record?.readAt !== asOf || coverage.history?.readAt !== asOf) return each;
-  const context = fileContext(memory, each, asOf);
+  const context = fileContext(state, each, asOf);
   const ledger = classify(rewindLedger(each.ledger, context), { ...context, coverage, resumedAt });
   // Files that Redshift never saw come in crowds, and only S3 can show the rest.
   const justMissed = each.rules.manual

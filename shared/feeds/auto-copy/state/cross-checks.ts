@@ -1,6 +1,6 @@
 import type { DatabaseUser } from '../../../core/facts.ts';
 import { needsGrant } from '../../../core/grant.ts';
-import { SURELY_KEPT_MS } from '../../../core/limits.ts';
+import { HISTORY_KEPT_MS } from '../../../core/limits.ts';
 import { blind, type Reading } from '../../../core/reading.ts';
 import { nameFirst } from '../../../core/text.ts';
 import { type Instant, MINUTE_MS } from '../../../core/time.ts';
@@ -41,7 +41,7 @@ export function checkJobs(
 export function checkLoads(loads: Reading<LoadRow[]>, rows: RecordRow[]): Reading<LoadRow[]> {
   if (loads.state === 'blind' || loads.value.length > 0) return loads;
   const ageMs = (row: RecordRow) => loads.asOf - row.queuedAt;
-  const ingested = rows.some((row) => row.status === 'I' && ageMs(row) > MINUTE_MS && ageMs(row) < SURELY_KEPT_MS);
+  const ingested = rows.some((row) => row.status === 'I' && ageMs(row) > MINUTE_MS && ageMs(row) < HISTORY_KEPT_MS);
   return ingested ? blind(needsGrant('SYS_LOAD_HISTORY shows no job load, though files have been ingested.')) : loads;
 }
 
@@ -54,7 +54,7 @@ export function isRecordHidden(
   restores: RestoreState['restores'],
 ): boolean {
   // A restore may take the record back and leave the history.
-  const from = Math.max(now - SURELY_KEPT_MS, restores?.at(-1)?.startedAt ?? 0);
+  const from = Math.max(now - HISTORY_KEPT_MS, restores?.at(-1)?.startedAt ?? 0);
   if (user?.seesAll === false && ledger.scopeFrom === undefined) return true;
   return loads.some((load) => load.startedAt > from && now - load.startedAt > MINUTE_MS);
 }

@@ -14,13 +14,13 @@ export function isDatabaseListDue({ databasesAskedAt }: AutoCopyState, now: Inst
 
 /** Those of `all` that have not been asked within a day, the longest unasked first. One that is read-only can hold no job. */
 export function unaskedDatabases(
-  memory: AutoCopyState,
+  state: AutoCopyState,
   all: string[] | undefined,
   readOnly: string[],
   now: Instant,
 ): { unasked: string[]; askedAt: AutoCopyState['databasesAskedAt'] } {
-  if (!all) return { unasked: [], askedAt: memory.databasesAskedAt };
-  const before = new Map(Object.entries(memory.databasesAskedAt ?? {}));
+  if (!all) return { unasked: [], askedAt: state.databasesAskedAt };
+  const before = new Map(Object.entries(state.databasesAskedAt ?? {}));
   const askedAt = (name: string) => before.get(name) ?? 0;
   const due = all.filter(
     (name) => !readOnly.includes(name) && !name.startsWith('sys:') && now - askedAt(name) >= DAY_MS,

@@ -5,10 +5,10 @@ import type { LoadRow } from '../files/activity.ts';
 import { type CompletedLoad, type PlacedLoad, pathRange } from '../files/completed-loads.ts';
 import { type LogRequest, type LogSpan, nextRequest } from '../files/coverage.ts';
 import { isSettled } from '../files/file.ts';
-import { isCutFrom, spellings } from '../jobs/key-encoding.ts';
+import { isCutFrom, possibleKeys } from '../jobs/key-encoding.ts';
 import { type LoadTarget, mayBeNamed, wentInto } from '../jobs/target.ts';
 import type { Recorded } from './record-rows.ts';
-import type { LedgerInHand } from './watched-ledgers.ts';
+import type { WatchedLedger } from './watched-ledgers.ts';
 
 /** The completed loads, in some spans, of the paths from `first` to `last`. */
 export interface LoadSearch {
@@ -25,7 +25,7 @@ export function bucketOfLedger({ ledger, bucket, job }: Recorded): string | unde
 }
 
 /** An audit also shows the rows of files that the archive keeps without them. */
-export function historyRequestOf({ policy }: CheckScope, { coverage }: LedgerInHand): LogRequest {
+export function historyRequestOf({ policy }: CheckScope, { coverage }: WatchedLedger): LogRequest {
   const request = nextRequest(coverage.history);
   return policy.readsAllFiles ? { ...request, spans: [{ from: 0 }] } : request;
 }
@@ -48,7 +48,7 @@ export function loadsUnderPrefix(each: Recorded, loads: CompletedLoad[]): (Compl
   const { ledger, job } = each;
   const root = `${bucketOfLedger(each)}/${ledger.location?.prefix ?? ''}`;
   const isUnder = (path: string) =>
-    spellings(path).some((key) => key.startsWith(root)) || isCutFrom(`s3://${path}`, `s3://${root}`);
+    possibleKeys(path).some((key) => key.startsWith(root)) || isCutFrom(`s3://${path}`, `s3://${root}`);
   const ids = new Set(ledger.loaders.map(({ id }) => id));
   return loads.flatMap((load) => {
     const byLoader = load.jobId !== undefined && ids.has(load.jobId) && load.database === job.database;
@@ -60,7 +60,7 @@ export function loadsUnderPrefix(each: Recorded, loads: CompletedLoad[]): (Compl
 }
 
 export function placeLoads(
-  each: LedgerInHand,
+  each: WatchedLedger,
   loads: ReturnType<typeof loadsUnderPrefix>,
   targets: Map<string, LoadTarget[]> | undefined,
 ): PlacedLoad[] {
@@ -70,7 +70,7 @@ export function placeLoads(
   });
 }
 
-export function ownLoadOf({ ledger }: LedgerInHand, loads: LoadRow[]): string | undefined {
+export function ownLoadOf({ ledger }: WatchedLedger, loads: LoadRow[]): string | undefined {
   if (!ledger.table || ledger.table.schema !== undefined) return undefined;
   return loads.find(({ jobId, status }) => status === 'completed' && jobId === ledger.loaders.at(-1)?.id)?.queryId;
 }

@@ -1,5 +1,5 @@
 // All that one job answers for, and how far the evidence about it reaches.
-import { type Blindness, blindnessOf, type Sight, seenAt } from '../../../core/reading.ts';
+import { type ReadFailure, type ReadStatus, readFailureOf, seenAt } from '../../../core/reading.ts';
 import { count } from '../../../core/text.ts';
 import { describeTime, earliest, type Instant } from '../../../core/time.ts';
 import { type Coverage, isSweepOwed, NO_COVERAGE } from '../files/coverage.ts';
@@ -8,18 +8,18 @@ import type { Ledger } from '../files/ledger.ts';
 import { isSameTarget, mayBeNamed } from '../jobs/target.ts';
 import type { AutoCopyState } from './state.ts';
 
-export interface Holding {
+export interface JobLedger {
   ledger: Ledger;
   coverage: Coverage;
   /** Its files, less those that a later ledger of the same table has too. */
   files: TrackedFile[];
 }
 
-export interface Account {
+export interface JobFiles {
   /** The ledger of the job's present prefix and table. */
-  current?: Holding;
+  current?: JobLedger;
   /** That one first, then those that it has inherited. */
-  holdings: Holding[];
+  jobLedgers: JobLedger[];
   files: TrackedFile[];
 }
 
@@ -42,23 +42,23 @@ function withoutDoubles(ledgers: Ledger[], ledger: Ledger): TrackedFile[] {
   return ledger.files.filter((file) => rank(file, ledger) < (best.get(file.key) ?? Infinity));
 }
 
-export function accountOf(
+export function filesOfJob(
   { ledgers: all, coverage }: Pick<AutoCopyState, 'ledgers' | 'coverage'>,
   job: string,
-): Account {
+): JobFiles {
   const ledgers = all
     .filter((each) => each.job === job)
     .sort((a, b) => (b.closedAt ?? Infinity) - (a.closedAt ?? Infinity));
-  const holdings = ledgers.map((ledger) => ({
+  const jobLedgers = ledgers.map((ledger) => ({
     ledger,
     coverage: coverage[ledger.id] ?? NO_COVERAGE,
     files: withoutDoubles(ledgers, ledger),
   }));
-  const [first, second] = holdings;
+  const [first, second] = jobLedgers;
   return {
     current: first?.ledger.closedAt === undefined ? first : undefined,
-    holdings,
-    files: second ? holdings.flatMap((each) => each.files) : (first?.files ?? []),
+    jobLedgers,
+    files: second ? jobLedgers.flatMap((each) => each.files) : (first?.files ?? []),
   };
 }
 
@@ -69,60 +69,60 @@ export function isDormant(ledger: Ledger, coverage: Coverage): boolean {
 }
 
 /** When both of Redshift's logs were last read for all of the job's files. */
-export function logsReadAt({ holdings }: Account): Instant | undefined {
-  const times = holdings.flatMap(({ coverage }) => [coverage.record?.readAt ?? 0, coverage.history?.readAt ?? 0]);
+export function logsReadAt({ jobLedgers }: JobFiles): Instant | undefined {
+  const times = jobLedgers.flatMap(({ coverage }) => [coverage.record?.readAt ?? 0, coverage.history?.readAt ?? 0]);
   return earliest(times) || undefined;
 }
 
 /** A COPY that is running may be the one that `recover` wrote, and it shows its files only when it ends. */
-export function isLoadedByHand({ loadViews, restores }: AutoCopyState, { holdings }: Account): boolean {
+export function isLoadedByHand({ loadViews, restores }: AutoCopyState, { jobLedgers }: JobFiles): boolean {
   // One that a restore cut off may read as running for good.
   const running =
     loadViews?.runningByHand?.filter(({ startedAt }) => startedAt >= (restores?.at(-1)?.startedAt ?? 0)) ?? [];
   return running.some(({ database, table }) =>
-    holdings.some(
+    jobLedgers.some(
       ({ ledger }) =>
         (ledger.table?.database ?? database) === database.toLowerCase() && mayBeNamed(ledger.table, table),
     ),
   );
 }
 
-function unreadLogs({ coverage: { record, history } }: Holding): Blindness | undefined {
+function unreadLogs({ coverage: { record, history } }: JobLedger): ReadFailure | undefined {
   const unread = record?.unread ?? history?.unread;
   const log = record?.unread ? "Redshift's record of its files" : 'The load history';
   return unread && { cause: `${log} is too long for one look, and its older part has not been read.`, cure: READ_ON };
 }
 
-function unlisted({ ledger, coverage }: Holding): Blindness | undefined {
+function unlisted({ ledger, coverage }: JobLedger): ReadFailure | undefined {
   const { listing, sweepOwedSince } = coverage;
   if (!ledger.location || isDormant(ledger, coverage)) return undefined;
   const gap = (cause: string) => ({ cause, cure: READ_ON });
   if (!listing) return gap('Its prefix has not been listed yet.');
-  if (listing.sight.state === 'blind') return listing.sight;
+  if (listing.lastRead.state === 'blind') return listing.lastRead;
   if (listing.deferred > 0) return gap(`At least ${count(listing.deferred, 'more object')} must wait to be compared.`);
   if (!isSweepOwed(coverage)) return undefined;
   if (sweepOwedSince) return gap(`Not all of its prefix has been listed since ${describeTime(sweepOwedSince)}.`);
   return listing.reachedRecord ? undefined : gap("The listing did not reach all the keys in Redshift's record.");
 }
 
-function unrecalled({ ledger }: Holding): Blindness | undefined {
+function unrecalled({ ledger }: JobLedger): ReadFailure | undefined {
   const cause = 'More files are open than one check can follow at once.';
   return ledger.shards.some((shard) => shard.stale) ? { cause, cure: READ_ON } : undefined;
 }
 
 /** Whether the latest look read all that Redshift has logged of the job's files. */
-export function logsSight({ sql, loadViews }: AutoCopyState, account: Account): Sight | undefined {
-  const readAt = logsReadAt(account);
+export function logsReadStatus({ sql, loadViews }: AutoCopyState, jobFiles: JobFiles): ReadStatus | undefined {
+  const readAt = logsReadAt(jobFiles);
   if (!sql || readAt !== sql.asOf)
-    return [loadViews?.fileRecord, loadViews?.loadProofs, loadViews?.activity].find(blindnessOf);
-  const gap = account.holdings.map(unreadLogs).find(Boolean);
+    return [loadViews?.fileRecord, loadViews?.completedLoadsRead, loadViews?.activity].find(readFailureOf);
+  const gap = jobFiles.jobLedgers.map(unreadLogs).find(Boolean);
   return gap ? { state: 'seen', asOf: readAt, gap } : seenAt(readAt);
 }
 
 /** Whether every file of the job's is known, so that one which is missing would be in its account. */
-export function filesSight(memory: AutoCopyState, account: Account): Sight | undefined {
-  const logs = logsSight(memory, account);
+export function filesReadStatus(state: AutoCopyState, jobFiles: JobFiles): ReadStatus | undefined {
+  const logs = logsReadStatus(state, jobFiles);
   if (logs?.state !== 'seen' || logs.gap) return logs;
-  const gap = account.holdings.map((each) => unlisted(each) ?? unrecalled(each)).find(Boolean);
+  const gap = jobFiles.jobLedgers.map((each) => unlisted(each) ?? unrecalled(each)).find(Boolean);
   return gap ? { ...logs, gap } : logs;
 }

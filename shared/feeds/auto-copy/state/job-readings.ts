@@ -3,7 +3,7 @@
 import { needsGrant } from '../../../core/grant.ts';
 import { groupBy } from '../../../core/group-by.ts';
 import { databaseOf } from '../../../core/job-name.ts';
-import { type Blindness, blindnessOf, isWhole, known, type Reading, seen } from '../../../core/reading.ts';
+import { isWhole, known, type ReadFailure, type Reading, readFailureOf, seen } from '../../../core/reading.ts';
 import { nameFirst } from '../../../core/text.ts';
 import { earliest, latest } from '../../../core/time.ts';
 import type { RecordRow } from '../files/record.ts';
@@ -20,7 +20,7 @@ export function joinReadings<Item>(first: Reading<Item[]>, others: Reading<Item[
   const worked = all.find((each) => each.state === 'seen');
   if (!worked) return first;
   const items = all.flatMap((each) => known(each) ?? []);
-  return seen(items, worked.asOf, all.map(blindnessOf).find(Boolean));
+  return seen(items, worked.asOf, all.map(readFailureOf).find(Boolean));
 }
 
 export function mapItems<Item, Kept>(reading: Reading<Item[]>, choose: (items: Item[]) => Kept[]): Reading<Kept[]> {
@@ -61,14 +61,14 @@ export function withJobsOfChannels(
     return jobName && !names.has(name) ? [{ name, database, channel: rest }] : [];
   });
   if (hinted.length === 0) return definitions;
-  const gap: Blindness =
-    blindnessOf(definitions) ??
+  const gap: ReadFailure =
+    readFailureOf(definitions) ??
     needsGrant(`SYS_COPY_JOB does not show ${nameFirst(hinted.map((each) => each.name))}, though another view does.`);
   return seen([...defined, ...hinted], asOf, gap);
 }
 
 export function formerJobsIn(record: RecordRow[], jobs: AutoCopyState['jobs']): FormerJob[] {
-  if (!isWhole(jobs.sight)) return [];
+  if (!isWhole(jobs.lastRead)) return [];
   const defined = new Set(jobs.versions.map((job) => job.name));
   return [...groupBy(record, (row) => row.job)]
     .filter(([name]) => !defined.has(name))

@@ -3,7 +3,7 @@ import type { CheckScope } from '../../interface/check-context.ts';
 import { change, type TrackedFile } from '../files/file.ts';
 import { revise } from '../files/ledger.ts';
 import type { AutoCopyState } from './state.ts';
-import { ledgersInHand, withLedgers } from './watched-ledgers.ts';
+import { watchedLedgers, withLedgers } from './watched-ledgers.ts';
 
 /** Time for an upload's event to reach Redshift's queue. */
 const EVENT_DELAY_MS = 15 * SECOND_MS;
@@ -14,11 +14,11 @@ const EVENT_DELAY_MS = 15 * SECOND_MS;
  */
 export function lateUploads(
   scope: CheckScope,
-  memory: AutoCopyState,
+  state: AutoCopyState,
 ): { changes: AutoCopyState; afterMs: number } | undefined {
-  const asOf = memory.sql?.asOf ?? 0;
-  const inHand = ledgersInHand(scope, memory);
-  const backdated = inHand.map((each) => {
+  const asOf = state.sql?.asOf ?? 0;
+  const watched = watchedLedgers(scope, state);
+  const backdated = watched.map((each) => {
     const isInDoubt = ({ state, was, writtenAt, arrivedAt }: TrackedFile) =>
       state === 'pending' && !was && writtenAt === asOf && asOf - arrivedAt > each.rules.stallMs;
     const files = each.ledger.files.map((file) =>
@@ -26,6 +26,6 @@ export function lateUploads(
     );
     return { ...each, ledger: revise(each.ledger, { files }) };
   });
-  if (backdated.every(({ ledger }, index) => ledger === inHand[index]?.ledger)) return undefined;
-  return { changes: withLedgers(memory, backdated), afterMs: EVENT_DELAY_MS };
+  if (backdated.every(({ ledger }, index) => ledger === watched[index]?.ledger)) return undefined;
+  return { changes: withLedgers(state, backdated), afterMs: EVENT_DELAY_MS };
 }

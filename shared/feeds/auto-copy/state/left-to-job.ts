@@ -9,27 +9,27 @@ import type { JobFacts } from '../jobs/job.ts';
 import type { AutoCopyState } from './state.ts';
 
 /** AWS does not say which files a job looks at again after a restore, so for a while it may be any. */
-function isCatchingUp(memory: AutoCopyState, job: string, now: Instant): boolean {
-  const { results = [], startedAt = -Infinity, endedAt = startedAt } = currentRestore(memory) ?? {};
+function isCatchingUp(state: AutoCopyState, job: string, now: Instant): boolean {
+  const { results = [], startedAt = -Infinity, endedAt = startedAt } = currentRestore(state) ?? {};
   const own = results.filter(({ subject }) => subject.name === job);
   if (own.some(({ reason }) => reason === 'catching-up')) return true;
   return now - endedAt < NO_PROGRESS_MS && !own.some(({ reason }) => reason.startsWith('integration'));
 }
 
 export function leftToJob(
-  memory: AutoCopyState,
+  state: AutoCopyState,
   job: Dated<JobFacts>,
   ledger: Ledger,
   { stallMs, manual }: FileRules,
   now: Instant,
 ): (file: TrackedFile) => boolean {
   if (job.goneAt !== undefined || ledger.closedAt !== undefined) return () => false;
-  if (isCatchingUp(memory, job.name, now)) return () => true;
-  const wasOff = memory.jobs.versions.some(
+  if (isCatchingUp(state, job.name, now)) return () => true;
+  const wasOff = state.jobs.versions.some(
     ({ name, auto, goneAt = now }) => name === job.name && auto === false && now - goneAt <= stallMs,
   );
   // A job skips a key that it has rejected itself.
-  const skipsRejected = ledger.loaders.length <= 1 && !currentRestore(memory);
+  const skipsRejected = ledger.loaders.length <= 1 && !currentRestore(state);
   return ({ state, was, undoneAt, arrivedAt, writtenAt = arrivedAt }) => {
     if (state === 'rejected' && skipsRejected) return false;
     if (state === 'pending' || now - writtenAt <= stallMs) return true;

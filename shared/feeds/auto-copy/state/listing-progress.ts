@@ -1,6 +1,6 @@
 // How many calls a listing gets, and how far its sweep has come afterwards.
 
-import { type Seen, sightOf } from '../../../core/reading.ts';
+import { readStatusOf, type Seen } from '../../../core/reading.ts';
 import type { CheckScope } from '../../interface/check-context.ts';
 import { type Coverage, isSweepOwed, type ListingProgress } from '../files/coverage.ts';
 import type { Listing } from '../files/listing.ts';
@@ -16,17 +16,17 @@ export function callsFor({ policy, limits }: CheckScope, usualCalls: number, cov
 export function afterListing(
   before: ListingProgress | undefined,
   listing: Listing,
-  sight: Seen,
+  lastRead: Seen,
   isResumed: boolean,
   deferredNow: number,
 ): Omit<ListingProgress, 'reachedRecord'> {
   const goesOn = isResumed && !listing.whole;
-  const sweepStartedAt = goesOn ? before?.sweepStartedAt : sight.asOf;
+  const sweepStartedAt = goesOn ? before?.sweepStartedAt : lastRead.asOf;
   const deferred = deferredNow + (goesOn ? (before?.deferred ?? 0) : 0);
   const { whole, sweepAfter } = listing;
   const sweptAsOf = sweepAfter === undefined && deferred === 0 ? sweepStartedAt : before?.sweptAsOf;
   return {
-    sight: sightOf(sight),
+    lastRead: readStatusOf(lastRead),
     whole,
     objects: listing.objects.length,
     deferred,

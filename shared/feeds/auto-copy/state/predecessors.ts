@@ -5,17 +5,17 @@ import { isWhole } from '../../../core/reading.ts';
 import type { LoadRow } from '../files/activity.ts';
 import { revise } from '../files/ledger.ts';
 import type { RecordRow } from '../files/record.ts';
-import { spellings } from '../jobs/key-encoding.ts';
+import { possibleKeys } from '../jobs/key-encoding.ts';
 import { type LoadTarget, mayBeNamed, wentInto } from '../jobs/target.ts';
 import type { AutoCopyState } from './state.ts';
-import type { LedgerInHand } from './watched-ledgers.ts';
+import type { WatchedLedger } from './watched-ledgers.ts';
 
 export const loaderKey = (name: string, id: string | undefined): string => `${id} ${name}`;
 
-function isOnPrefix({ ledger: { location, closedAt }, job }: LedgerInHand, row: RecordRow): boolean {
+function isOnPrefix({ ledger: { location, closedAt }, job }: WatchedLedger, row: RecordRow): boolean {
   if (closedAt !== undefined || databaseOf(row.job) !== job.database) return false;
   if (!location) return row.job === job.name;
-  return row.bucket === location.bucket && spellings(row.key).some((key) => key.startsWith(location.prefix));
+  return row.bucket === location.bucket && possibleKeys(row.key).some((key) => key.startsWith(location.prefix));
 }
 
 interface Candidate {
@@ -28,24 +28,24 @@ interface Candidate {
 }
 
 export function possiblePredecessors(
-  memory: AutoCopyState,
-  inHand: LedgerInHand[],
+  state: AutoCopyState,
+  watched: WatchedLedger[],
   rows: RecordRow[],
   loads: LoadRow[],
 ): Candidate[] {
   const placed = new Set([
-    ...memory.ledgers.flatMap(({ loaders }) => loaders.map(({ name, id }) => loaderKey(name, id))),
-    ...memory.jobs.versions.map(({ name, id }) => loaderKey(name, id)),
+    ...state.ledgers.flatMap(({ loaders }) => loaders.map(({ name, id }) => loaderKey(name, id))),
+    ...state.jobs.versions.map(({ name, id }) => loaderKey(name, id)),
   ]);
   const unknownJobs = new Map(
     rows.map((row) => [loaderKey(row.job, row.jobId), row] as const).filter(([key]) => !placed.has(key)),
   );
   return [...unknownJobs.values()].flatMap((row) => {
     const own = loads.filter(({ jobId }) => jobId === row.jobId);
-    const fitting = inHand.filter(
+    const fitting = watched.filter(
       (each) =>
         isOnPrefix(each, row) &&
-        (row.job === each.job.name || isWhole(memory.jobs.sight)) &&
+        (row.job === each.job.name || isWhole(state.jobs.lastRead)) &&
         own.every(({ table = '' }) => mayBeNamed(each.ledger.table, table)),
     );
     const queryId = own.find(({ status }) => status === 'completed')?.queryId;
@@ -61,10 +61,10 @@ export function possiblePredecessors(
 
 /** The files that arrived between such a job and the present one are owed, and its loads count. */
 export function adoptPredecessors(
-  each: LedgerInHand,
+  each: WatchedLedger,
   candidates: Candidate[],
   targetsOf: Map<string, LoadTarget[]> | undefined,
-): LedgerInHand {
+): WatchedLedger {
   const { ledger, job } = each;
   const adopted = candidates.filter(({ ledgerId, name, queryId, hasLoads }) => {
     const targets = targetsOf?.get(queryId ?? '') ?? [];

@@ -2,13 +2,13 @@
 
 import { groupBy } from '../../../core/group-by.ts';
 import { isJobNamed } from '../../../core/job-name.ts';
-import { SURELY_KEPT_MS } from '../../../core/limits.ts';
+import { HISTORY_KEPT_MS } from '../../../core/limits.ts';
 import { earliest, type Instant } from '../../../core/time.ts';
 import type { CheckScope } from '../../interface/check-context.ts';
 import { type LogRequest, type LogSpan, nextRequest } from '../files/coverage.ts';
 import type { RecordRow } from '../files/record.ts';
 import type { AutoCopyState } from './state.ts';
-import { type LedgerInHand, ledgersInHand } from './watched-ledgers.ts';
+import { type WatchedLedger, watchedLedgers } from './watched-ledgers.ts';
 
 export interface RecordQuery {
   /** What is asked of each job, by `database/job`. */
@@ -18,21 +18,21 @@ export interface RecordQuery {
   maxRows: number;
 }
 
-export function jobNamesOf({ ledger, job }: LedgerInHand): string[] {
+export function jobNamesOf({ ledger, job }: WatchedLedger): string[] {
   return [
     ...new Set([...ledger.loaders.map(({ name }) => name), ...(ledger.closedAt === undefined ? [job.name] : [])]),
   ];
 }
 
 /** A row keeps its place in the record when its status changes, so those of waiting files are read again. */
-export function recordRequestOf({ ledger, coverage }: LedgerInHand, asOf: Instant): LogRequest {
+export function recordRequestOf({ ledger, coverage }: WatchedLedger, asOf: Instant): LogRequest {
   const waiting = ledger.files.filter(({ state, was }) => state === 'queued' || was?.includes('queued'));
   const queuedFrom = earliest(waiting.map(({ stateAt, unloadedAt = stateAt }) => Math.min(stateAt, unloadedAt)));
-  return nextRequest(coverage.record, queuedFrom && Math.max(queuedFrom, asOf - SURELY_KEPT_MS));
+  return nextRequest(coverage.record, queuedFrom && Math.max(queuedFrom, asOf - HISTORY_KEPT_MS));
 }
 
-function spansByName(inHand: LedgerInHand[], asOf: Instant): Map<string, LogSpan[]> {
-  const wanted = inHand.flatMap((each) =>
+function spansByName(watched: WatchedLedger[], asOf: Instant): Map<string, LogSpan[]> {
+  const wanted = watched.flatMap((each) =>
     jobNamesOf(each).map((name) => ({ name, spans: recordRequestOf(each, asOf).spans })),
   );
   return new Map(
@@ -41,15 +41,15 @@ function spansByName(inHand: LedgerInHand[], asOf: Instant): Map<string, LogSpan
 }
 
 /** Nothing is asked of jobs that are known and not followed, and all of those that are not known. */
-export function recordQuery(scope: CheckScope, memory: AutoCopyState, asOf: Instant): RecordQuery {
+export function recordQuery(scope: CheckScope, state: AutoCopyState, asOf: Instant): RecordQuery {
   const { onlyFeed } = scope;
   const unfollowed = [
-    ...memory.ledgers.map(({ job }) => job),
-    ...(memory.loadViews?.formerJobs ?? []).map(({ name }) => name),
+    ...state.ledgers.map(({ job }) => job),
+    ...(state.loadViews?.formerJobs ?? []).map(({ name }) => name),
   ];
   const spans = new Map([
     ...unfollowed.map((name): [string, LogSpan[]] => [name, []]),
-    ...spansByName(ledgersInHand(scope, memory), asOf),
+    ...spansByName(watchedLedgers(scope, state), asOf),
   ]);
   const others = onlyFeed === undefined ? 'all' : { named: onlyFeed };
   // Each job's newest row comes on top, and one row more than that lets every look get further.
@@ -66,12 +66,12 @@ function wasAsked({ spans, others }: RecordQuery, name: string, wanted: LogSpan[
 
 /** The jobs that this look has shown to need more than was asked, each with what it needs. */
 export function askedTooLittle(
-  inHand: LedgerInHand[],
+  watched: WatchedLedger[],
   query: RecordQuery,
   rowsByJob: Map<string, RecordRow[] | undefined>,
   asOf: Instant,
 ): [name: string, wanted: LogSpan[]][] {
-  return [...spansByName(inHand, asOf)].filter(([name, wanted]) => {
+  return [...spansByName(watched, asOf)].filter(([name, wanted]) => {
     const firstQueuedAt = earliest(rowsByJob.get(name)?.map((row) => row.firstQueuedAt) ?? []);
     return firstQueuedAt !== undefined && !wasAsked(query, name, wanted, firstQueuedAt);
   });

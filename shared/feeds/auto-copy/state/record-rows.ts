@@ -12,7 +12,7 @@ import { isRecordHidden } from './cross-checks.ts';
 import { loaderKey } from './predecessors.ts';
 import { type RecordQuery, recordRequestOf } from './record-query.ts';
 import type { AutoCopyState } from './state.ts';
-import type { LedgerInHand } from './watched-ledgers.ts';
+import type { WatchedLedger } from './watched-ledgers.ts';
 
 export interface RecordAnswers {
   asOf: Instant;
@@ -25,7 +25,7 @@ export interface RecordAnswers {
 }
 
 /** A ledger after its rows of the record. */
-export interface Recorded extends LedgerInHand {
+export interface Recorded extends WatchedLedger {
   /** Whether a file's absence from the record means anything. */
   isSeen: boolean;
   isHidden: boolean;
@@ -33,7 +33,7 @@ export interface Recorded extends LedgerInHand {
   firstQueuedAt?: Instant;
 }
 
-export function ownRows({ ledger, job }: LedgerInHand, rows: RecordRow[]): RecordRow[] {
+export function ownRows({ ledger, job }: WatchedLedger, rows: RecordRow[]): RecordRow[] {
   const loaders = new Set(ledger.loaders.map(({ name, id }) => loaderKey(name, id)));
   // A job that is seen only by its channel has no id.
   const isOwn = (row: RecordRow) => loaders.has(loaderKey(row.job, row.jobId)) || (!job.id && row.job === job.name);
@@ -55,9 +55,9 @@ function withFirstRecord(loaders: Ledger['loaders'], rows: RecordRow[]): Ledger[
 type RowsOfJobs = (RecordRow[] | undefined)[];
 
 export function visibilityOf(
-  { ledger, job }: LedgerInHand,
+  { ledger, job }: WatchedLedger,
   named: RowsOfJobs,
-  memory: AutoCopyState,
+  state: AutoCopyState,
   answers: RecordAnswers,
 ): Pick<Recorded, 'isSeen' | 'isHidden'> {
   const { record, asOf, loads } = answers;
@@ -65,23 +65,23 @@ export function visibilityOf(
   // Seeing the files of any job shows that the view is open to this user.
   const user = known(record)?.length ? undefined : answers.user;
   const hasRows = named.some((some) => some?.length);
-  const isHidden = record.state === 'seen' && !hasRows && isRecordHidden(ledger, ownLoads, user, asOf, memory.restores);
-  const listedAt = memory.jobs.sight?.state === 'seen' ? memory.jobs.sight.asOf : Infinity;
-  const isJobSeen = job.goneAt === undefined ? job.lastSeenAt >= listedAt : isWhole(memory.jobs.sight);
+  const isHidden = record.state === 'seen' && !hasRows && isRecordHidden(ledger, ownLoads, user, asOf, state.restores);
+  const listedAt = state.jobs.lastRead?.state === 'seen' ? state.jobs.lastRead.asOf : Infinity;
+  const isJobSeen = job.goneAt === undefined ? job.lastSeenAt >= listedAt : isWhole(state.jobs.lastRead);
   return { isSeen: !named.includes(undefined) && (hasRows || (isWhole(record) && !isHidden && isJobSeen)), isHidden };
 }
 
-export function liveJobIdOf({ ledger, job }: LedgerInHand, rows: RecordRow[]): string | undefined {
+export function liveJobIdOf({ ledger, job }: WatchedLedger, rows: RecordRow[]): string | undefined {
   return job.goneAt === undefined && ledger.closedAt === undefined ? (job.id ?? rows[0]?.jobId) : undefined;
 }
 
 /** Moves the ledger's cursor on, as far as the rows were read and there was room for them. */
 export function withRecordRead(
-  each: LedgerInHand,
+  each: WatchedLedger,
   applied: ReturnType<typeof applyRecord>,
   { named, rows }: { named: RowsOfJobs; rows: RecordRow[] },
   { asOf, keptFrom }: RecordAnswers,
-): LedgerInHand {
+): WatchedLedger {
   const { ledger, coverage } = each;
   const cuts = [applied.cutAt, ...named.map((some) => cutOfRecord(some ?? []))].flatMap((cut) => cut ?? []);
   const [cutAt] = cuts.sort((a, b) => b.at - a.at || (a.sortKey < b.sortKey ? 1 : -1));

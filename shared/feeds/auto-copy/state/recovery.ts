@@ -1,12 +1,12 @@
 // Sorts the files that a table is owed by whether a COPY can load them without loading anything twice.
 
-import { SURELY_KEPT_MS } from '../../../core/limits.ts';
+import { HISTORY_KEPT_MS } from '../../../core/limits.ts';
 import type { Instant } from '../../../core/time.ts';
 import type { FileContext } from '../files/context.ts';
 import { unbrokenSince, unknownSpans } from '../files/coverage.ts';
 import type { TrackedFile } from '../files/file.ts';
 import { hasEarlierRows, tookNewestContent } from '../files/loads.ts';
-import type { Holding } from './job-files.ts';
+import type { JobLedger } from './job-files.ts';
 
 /** Where `recover` tells people to put its manifests. */
 export const MANIFEST_FOLDER = 'ingest-watch-manifests/';
@@ -36,7 +36,7 @@ export interface RecoveryContext extends FileContext {
  */
 export function isKeyNew(
   file: TrackedFile,
-  { ledger, coverage }: Pick<Holding, 'ledger' | 'coverage'>,
+  { ledger, coverage }: Pick<JobLedger, 'ledger' | 'coverage'>,
   { rewinds }: FileContext,
 ): boolean {
   const { absentAt = 0, unloadedAt = 0, arrivedAt, undoneAt } = file;
@@ -51,20 +51,20 @@ export function isKeyNew(
   );
 }
 
-function isMissed(file: TrackedFile, holding: Holding, context: RecoveryContext): boolean {
-  const opaqueCopyAt: Instant = holding.coverage.opaqueCopyAt ?? 0;
+function isMissed(file: TrackedFile, jobLedger: JobLedger, context: RecoveryContext): boolean {
+  const opaqueCopyAt: Instant = jobLedger.coverage.opaqueCopyAt ?? 0;
   if (file.doubted || opaqueCopyAt >= Math.max(file.arrivedAt, file.undoneAt ?? 0)) return false;
-  return ['unseen', 'rejected'].includes(file.state) && (context.uniqueKeys || isKeyNew(file, holding, context));
+  return ['unseen', 'rejected'].includes(file.state) && (context.uniqueKeys || isKeyNew(file, jobLedger, context));
 }
 
 /**
  * If a key's being new is all that speaks for one of these files, the time from which keys are known. One that was loaded
  * before then, and had left S3 or been written again, looks new too.
  */
-export function keysKnownFrom({ ledger }: Holding, missed: TrackedFile[]): Instant | undefined {
+export function keysKnownFrom({ ledger }: JobLedger, missed: TrackedFile[]): Instant | undefined {
   const wasNeverQueued = ({ unloadedAt, undoneAt }: TrackedFile) => (unloadedAt ?? undoneAt) === undefined;
   return ledger.bornAfter === undefined && missed.some(wasNeverQueued)
-    ? ledger.watchedFrom - SURELY_KEPT_MS
+    ? ledger.watchedFrom - HISTORY_KEPT_MS
     : undefined;
 }
 
@@ -85,17 +85,17 @@ export function joinPlans(plans: RecoveryPlan[]): RecoveryPlan {
 }
 
 /** A rejected file counts as missed: it must be mended under the same key first, or the COPY fails as a whole. */
-export function planRecovery(holding: Holding, context: RecoveryContext): RecoveryPlan {
-  const [plan, twinOf] = [emptyPlan(), twinFinder(holding.files)];
+export function planRecovery(jobLedger: JobLedger, context: RecoveryContext): RecoveryPlan {
+  const [plan, twinOf] = [emptyPlan(), twinFinder(jobLedger.files)];
   function listOf(file: TrackedFile): keyof RecoveryPlan {
     if (file.goneAt !== undefined) return 'gone';
     if (file.state === 'queued' || context.isLeftToJob(file)) return 'queued';
     if (file.coldClass) return 'archived';
     if (hasEarlierRows(file, context.rewinds)) return 'overwritten';
-    if (!isMissed(file, holding, context) || twinOf(file)) return 'unverified';
+    if (!isMissed(file, jobLedger, context) || twinOf(file)) return 'unverified';
     return file.acknowledged ? 'acknowledged' : 'missed';
   }
-  const owed = holding.files.filter((file) => file.state !== 'loaded' && file.state !== 'out-of-scope');
+  const owed = jobLedger.files.filter((file) => file.state !== 'loaded' && file.state !== 'out-of-scope');
   for (const file of owed.sort((a, b) => a.arrivedAt - b.arrivedAt)) plan[listOf(file)].push(file);
   return plan;
 }

@@ -1,7 +1,7 @@
 import { isSettled } from '../files/file.ts';
-import type { LedgerInHand } from './watched-ledgers.ts';
+import type { WatchedLedger } from './watched-ledgers.ts';
 
-function unsettledIn({ ledger, rules }: LedgerInHand): number {
+function unsettledIn({ ledger, rules }: WatchedLedger): number {
   return ledger.files.reduce((total, file) => total + Number(!isSettled(file, rules)), 0);
 }
 
@@ -10,18 +10,18 @@ export class Room {
   readonly #total: number;
   readonly #used: Map<string, number>;
 
-  constructor(inHand: LedgerInHand[], total: number) {
+  constructor(watched: WatchedLedger[], total: number) {
     this.#total = total;
-    this.#used = new Map(inHand.map((each) => [each.ledger.id, unsettledIn(each)]));
+    this.#used = new Map(watched.map((each) => [each.ledger.id, unsettledIn(each)]));
   }
 
-  leftFor({ ledger }: LedgerInHand): number {
+  leftFor({ ledger }: WatchedLedger): number {
     const usedByAll = [...this.#used.values()].reduce((sum, used) => sum + used, 0);
     const ownShare = Math.ceil(this.#total / this.#used.size / 4) - (this.#used.get(ledger.id) ?? 0);
     return Math.max(0, ownShare, this.#total - usedByAll);
   }
 
-  note(each: LedgerInHand): LedgerInHand {
+  note(each: WatchedLedger): WatchedLedger {
     this.#used.set(each.ledger.id, unsettledIn(each));
     return each;
   }

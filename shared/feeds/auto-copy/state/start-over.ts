@@ -4,10 +4,10 @@ import { startOver } from '../files/coverage.ts';
 import { change, isOpen } from '../files/file.ts';
 import { revise } from '../files/ledger.ts';
 import type { Shard } from '../files/shard.ts';
-import type { Holding } from './job-files.ts';
+import type { JobLedger } from './job-files.ts';
 import { isKeyNew } from './recovery.ts';
 
-type Kept = Pick<Holding, 'ledger' | 'coverage'>;
+type Kept = Pick<JobLedger, 'ledger' | 'coverage'>;
 
 /**
  * Goes on without shards that are damaged. Their keys would look new, so the logs and the prefix are read again as if

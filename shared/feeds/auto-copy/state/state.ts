@@ -3,9 +3,9 @@
 import type { IntegrationFacts } from '../../../core/facts.ts';
 import { sameSubject } from '../../../core/finding.ts';
 import { isJobNamed } from '../../../core/job-name.ts';
-import type { Reading, Sight } from '../../../core/reading.ts';
+import type { Reading, ReadStatus } from '../../../core/reading.ts';
 import type { Instant } from '../../../core/time.ts';
-import { type Dated, type Inventory, newestVersions, present, track } from '../../../core/versions.ts';
+import { type Dated, newestVersions, present, track, type Versions } from '../../../core/versions.ts';
 import { rewindsOf } from '../../../restore/restore.ts';
 import { undoneBy } from '../../../restore/rewinds.ts';
 import type { RuleContext } from '../../interface/context.ts';
@@ -21,11 +21,11 @@ import { rereadJobs } from '../jobs/job-versions.ts';
 
 /** What the latest look found, beyond the list of jobs and the ledgers. */
 export interface LoadViews {
-  channels: Sight;
-  fileRecord: Sight;
-  loadErrors: Sight;
+  channels: ReadStatus;
+  fileRecord: ReadStatus;
+  loadErrors: ReadStatus;
   /** The completed loads of each file. Missing when there was no prefix to ask about. */
-  loadProofs?: Sight;
+  completedLoadsRead?: ReadStatus;
   /** The tables into which a COPY by hand is running. Only an audit asks. */
   runningByHand?: RunningCopy[];
   activity: Reading<JobActivity[]>;
@@ -35,7 +35,7 @@ export interface LoadViews {
 }
 
 export interface AutoCopyState extends CommonState {
-  jobs: Inventory<JobFacts>;
+  jobs: Versions<JobFacts>;
   loadViews?: LoadViews;
   historyMark?: HistoryMark;
   /** When each database was last asked for its jobs. */
@@ -51,19 +51,21 @@ export type AutoCopyRestoreContext = RestoreContext<AutoCopyState>;
 
 export const isFromS3 = ({ source }: IntegrationFacts): boolean => source === 's3';
 
-export function watchedJobs(memory: AutoCopyState, { settings, decisions }: WatchRules): Watched<Dated<JobFacts>> {
+export function watchedJobs(state: AutoCopyState, { settings, operatorActions }: WatchRules): Watched<Dated<JobFacts>> {
   // AUTO OFF before the DROP makes a new version of a job, but not a new job. A restore can undo a DROP that no look saw.
   function watchedAnewAt({ name, bornAt, firstSeenAt, lastSeenAt }: Dated<JobFacts>): Instant {
-    const retiredAt = decisions.retirements.find(({ subject }) => sameSubject(subject, { kind: 'copy-job', name }))?.at;
-    const restoredAt = retiredAt && undoneBy(retiredAt, rewindsOf(memory.restores))?.startedAt;
+    const retiredAt = operatorActions.retirements.find(({ subject }) =>
+      sameSubject(subject, { kind: 'copy-job', name }),
+    )?.at;
+    const restoredAt = retiredAt && undoneBy(retiredAt, rewindsOf(state.restores))?.startedAt;
     return restoredAt && restoredAt < lastSeenAt ? restoredAt : (bornAt ?? firstSeenAt);
   }
-  const seen = newestVersions(memory.jobs);
-  const database = settings.database ?? memory.warehouse?.firstDatabase ?? 'dev';
+  const seen = newestVersions(state.jobs);
+  const database = settings.database ?? state.warehouse?.firstDatabase ?? 'dev';
   const unseen = Object.keys(settings.jobs)
     .filter((key) => !seen.some(({ name }) => isJobNamed(name, key)))
     .map((key) => (key.includes('/') ? key : `${database}/${key}`));
-  return sortWatched('copy-job', decisions, { seen, unseen, bornAt: watchedAnewAt });
+  return sortWatched('copy-job', operatorActions, { seen, unseen, bornAt: watchedAnewAt });
 }
 
 export interface RunningCopy {
@@ -77,10 +79,10 @@ function jobVersion(job: JobFacts): string {
 }
 
 export function rememberJobs(stored: AutoCopyState, reading: Reading<JobFacts[]>): AutoCopyState {
-  const memory = { ...stored, jobs: rereadJobs(stored.jobs, reading.state === 'seen' ? reading.value : []) };
-  if (reading.state === 'blind') return { ...memory, jobs: track(memory.jobs, reading, jobVersion) };
+  const state = { ...stored, jobs: rereadJobs(stored.jobs, reading.state === 'seen' ? reading.value : []) };
+  if (reading.state === 'blind') return { ...state, jobs: track(state.jobs, reading, jobVersion) };
   // A job seen only by its channel has not changed its definition.
-  const known = new Map(present(memory.jobs).map((each) => [each.name, each]));
+  const known = new Map(present(state.jobs).map((each) => [each.name, each]));
   const value = reading.value.map((each) => (each.id === undefined ? { ...known.get(each.name), ...each } : each));
-  return { ...memory, jobs: track(memory.jobs, { ...reading, value }, jobVersion) };
+  return { ...state, jobs: track(state.jobs, { ...reading, value }, jobVersion) };
 }

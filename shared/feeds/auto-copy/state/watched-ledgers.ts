@@ -13,40 +13,40 @@ import type { JobFacts } from '../jobs/job.ts';
 import { type AutoCopyState, watchedJobs } from './state.ts';
 
 /** A ledger that this check follows, with the job that answers for it. That job may be gone. */
-export interface LedgerInHand {
+export interface WatchedLedger {
   job: Dated<JobFacts>;
   rules: FileRules;
   ledger: Ledger;
   coverage: Coverage;
 }
 
-export function ledgersInHand(scope: CheckScope, memory: AutoCopyState): LedgerInHand[] {
+export function watchedLedgers(scope: CheckScope, state: AutoCopyState): WatchedLedger[] {
   const { settings, onlyFeed } = scope;
-  const watched = watchedJobs(memory, scope).feeds;
+  const watched = watchedJobs(state, scope).feeds;
   const wanted = watched.filter(
     ({ name }) => onlyFeed === undefined || isFeedNamed({ kind: 'copy-job', name }, onlyFeed),
   );
   const jobs = new Map(wanted.map((job) => [job.name, job]));
-  return memory.ledgers.flatMap((ledger) => {
+  return state.ledgers.flatMap((ledger) => {
     const job = jobs.get(ledger.job);
     if (!job) return [];
     const rules = fileRules(jobSettings(settings, job.name), ledger.location?.prefix);
-    return { job, rules, ledger, coverage: memory.coverage[ledger.id] ?? NO_COVERAGE };
+    return { job, rules, ledger, coverage: state.coverage[ledger.id] ?? NO_COVERAGE };
   });
 }
 
-export function withLedgers(memory: AutoCopyState, inHand: LedgerInHand[]): AutoCopyState {
-  const changed = new Map(inHand.map(({ ledger }) => [ledger.id, ledger]));
+export function withLedgers(state: AutoCopyState, watched: WatchedLedger[]): AutoCopyState {
+  const changed = new Map(watched.map(({ ledger }) => [ledger.id, ledger]));
   return {
-    ...memory,
-    ledgers: memory.ledgers.map((ledger) => changed.get(ledger.id) ?? ledger),
+    ...state,
+    ledgers: state.ledgers.map((ledger) => changed.get(ledger.id) ?? ledger),
     coverage: {
-      ...memory.coverage,
-      ...Object.fromEntries(inHand.map(({ ledger, coverage }) => [ledger.id, coverage])),
+      ...state.coverage,
+      ...Object.fromEntries(watched.map(({ ledger, coverage }) => [ledger.id, coverage])),
     },
   };
 }
 
-export function fileContext(memory: AutoCopyState, { rules }: LedgerInHand, now: Instant): FileContext {
-  return { rules, rewinds: rewindsOf(memory.restores), now };
+export function fileContext(state: AutoCopyState, { rules }: WatchedLedger, now: Instant): FileContext {
+  return { rules, rewinds: rewindsOf(state.restores), now };
 }

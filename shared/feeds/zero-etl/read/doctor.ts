@@ -9,9 +9,8 @@ import type { DoctorRules } from '../../interface/feed-kind.ts';
 import { hasNoZeroEtl, isZeroEtl, type ZeroEtlState } from '../state/state.ts';
 import { replicaStates, resyncStarts, tableGroups } from './statements.ts';
 
-function lossWithout({ views }: Statement<unknown>, memory: ZeroEtlState, settings: Settings): string | undefined {
-  if (/^S.._INTEGRATION/.test(views) && hasNoZeroEtl(memory, settings))
-    return 'It matters only once there is zero-ETL.';
+function lossWithout({ views }: Statement<unknown>, state: ZeroEtlState, settings: Settings): string | undefined {
+  if (/^S.._INTEGRATION/.test(views) && hasNoZeroEtl(state, settings)) return 'It matters only once there is zero-ETL.';
   return views === resyncStarts.views ? 'Without it, a resync is dated from the first look that sees it.' : undefined;
 }
 
@@ -22,7 +21,7 @@ export const postgresDatabases: Statement<number> = {
   read: (row) => row.number('total') ?? 0,
 };
 
-const countIntegrations = (memory: ZeroEtlState) => present(memory.integrations).filter(isZeroEtl).length;
+const countIntegrations = (state: ZeroEtlState) => present(state.integrations).filter(isZeroEtl).length;
 
 export const zeroEtlDoctor: DoctorRules<ZeroEtlState> = {
   statements(settings, now) {
@@ -31,10 +30,10 @@ export const zeroEtlDoctor: DoctorRules<ZeroEtlState> = {
     return [replicaStates, tableGroups(ignoring), afterRestore, resyncStarts];
   },
   lossWithout,
-  describe: (memory) =>
-    `${count(countIntegrations(memory), 'integration')}, ${count(present(memory.replicas).length, 'database')}`,
-  quotas: async (session, memory) => [
-    [countIntegrations(memory), 50, 'zero-ETL integrations'],
+  describe: (state) =>
+    `${count(countIntegrations(state), 'integration')}, ${count(present(state.replicas).length, 'database')}`,
+  quotas: async (session, state) => [
+    [countIntegrations(state), 50, 'zero-ETL integrations'],
     [known(await session.run(postgresDatabases))?.[0] ?? 0, 100, 'PostgreSQL databases'],
   ],
 };

@@ -4,40 +4,40 @@ import { openSession, type SqlSession } from '../../../aws/data-api.ts';
 import { known } from '../../../core/reading.ts';
 import { present } from '../../../core/versions.ts';
 import type { Restore } from '../../../restore/restore.ts';
-import type { SqlLook, Task } from '../../interface/check-context.ts';
+import type { CheckContext, SqlLook } from '../../interface/check-context.ts';
 import { resyncingIn, takeReplicaAnswers } from '../state/readings.ts';
 import type { ZeroEtlState } from '../state/state.ts';
 import { mergeExamples } from '../state/table-rows.ts';
 import { replicaStates, resyncStarts, tableGroups } from './statements.ts';
 
 export async function readReplicas(
-  { settings }: Task,
+  { settings }: CheckContext,
   { session, asOf }: SqlLook,
-  memory: ZeroEtlState,
+  state: ZeroEtlState,
 ): Promise<ZeroEtlState> {
   const [states, tableRows] = await Promise.all([
     session.runOnce(replicaStates),
     session.run(tableGroups(settings.replicas)),
   ]);
   const starts = resyncingIn(tableRows).length > 0 ? known(await session.run(resyncStarts)) : [];
-  return takeReplicaAnswers(memory, { asOf, states, tableRows, starts }, settings);
+  return takeReplicaAnswers(state, { asOf, states, tableRows, starts }, settings);
 }
 
 /** Those that SQL shows now, and those that it has shown before. */
-export async function readDestinations(session: SqlSession, memory: ZeroEtlState): Promise<string[]> {
+export async function readDestinations(session: SqlSession, state: ZeroEtlState): Promise<string[]> {
   const shown = known(await session.runOnce(replicaStates))?.filter((each) => !each.fromS3) ?? [];
-  return [...shown, ...present(memory.replicas)].map(({ name }) => name);
+  return [...shown, ...present(state.replicas)].map(({ name }) => name);
 }
 
 /** The statement that a restore adds to a look: whether each table has been synced since it began. */
 export async function readTablesAfterRestore(
-  task: Task,
-  memory: ZeroEtlState,
+  check: CheckContext,
+  state: ZeroEtlState,
   { startedAt }: Restore,
 ): Promise<Partial<ZeroEtlState>> {
-  if (present(memory.replicas).length === 0) return { tablesAfterRestore: undefined };
-  const tables = await openSession(task.probe, task.settings, memory.warehouse).run(
-    tableGroups(task.settings.replicas, startedAt),
+  if (present(state.replicas).length === 0) return { tablesAfterRestore: undefined };
+  const tables = await openSession(check.aws, check.settings, state.warehouse).run(
+    tableGroups(check.settings.replicas, startedAt),
   );
   return { tablesAfterRestore: tables.state === 'seen' ? { ...tables, value: mergeExamples(tables.value) } : tables };
 }

@@ -5,7 +5,7 @@ import { isWhole, known, type Reading } from '../../../core/reading.ts';
 import { count, nameFirst } from '../../../core/text.ts';
 import { describeTime, type Instant, isoTime } from '../../../core/time.ts';
 import type { Dated } from '../../../core/versions.ts';
-import { type Result, result } from '../../../restore/result.ts';
+import { type RestoreResult, result } from '../../../restore/result.ts';
 import type { Dependent } from '../../integrations/restore.ts';
 import { outOfSight, vanished } from '../../interface/restore-context.ts';
 import type { ReplicaFacts, TableGroup } from '../state/replica.ts';
@@ -14,7 +14,7 @@ import { tableNames, totalOf } from '../state/table-groups.ts';
 
 const NO_LONGER_REPLICATED = ['Deleted', 'ResyncDeleted', 'DroppedSource'];
 
-export const tableEvidence = (groups: TableGroup[]): Result['evidence'] => ({
+export const tableEvidence = (groups: TableGroup[]): RestoreResult['evidence'] => ({
   tables: totalOf(groups),
   firstTables: tableNames(groups),
 });
@@ -22,31 +22,31 @@ export const tableEvidence = (groups: TableGroup[]): Result['evidence'] => ({
 export const nameTables = (groups: TableGroup[]): string => nameFirst(tableNames(groups), totalOf(groups));
 
 /** The databases that the restore can have touched, each with its integration. */
-export function databasesOf(inquiry: ZeroEtlRestoreContext): (Dependent & { replica: Dated<ReplicaFacts> })[] {
-  const { memory, restore } = inquiry;
-  return watchedReplicas(memory, inquiry)
+export function databasesOf(context: ZeroEtlRestoreContext): (Dependent & { replica: Dated<ReplicaFacts> })[] {
+  const { state, restore } = context;
+  return watchedReplicas(state, context)
     .feeds.filter(({ goneAt = Infinity }) => goneAt > (restore.snapshot?.at ?? restore.startedAt))
     .map((replica) => {
-      const integration = memory.integrations.versions.findLast((each) => each.id === replica.integrationId);
+      const integration = state.integrations.versions.findLast((each) => each.id === replica.integrationId);
       const orphaned =
-        !integration && isWhole(memory.integrations.sight) ? 'AWS no longer lists its integration' : undefined;
+        !integration && isWhole(state.integrations.lastRead) ? 'AWS no longer lists its integration' : undefined;
       return { subject: { kind: 'zero-etl', name: replica.name }, replica, integration, orphaned };
     });
 }
 
 /** The tables that still replicate, and those of them in history mode. A result in their place if they were not seen. */
 export function replicatedTables(
-  inquiry: ZeroEtlRestoreContext,
+  context: ZeroEtlRestoreContext,
   subject: Subject,
   replica: Dated<ReplicaFacts>,
   reading: Reading<TableGroup[]> | undefined,
-): { groups: TableGroup[]; historic: TableGroup[]; asOf: Instant } | Result {
-  const { memory } = inquiry;
+): { groups: TableGroup[]; historic: TableGroup[]; asOf: Instant } | RestoreResult {
+  const { state } = context;
   if (replica.goneAt !== undefined) return vanished(subject);
   const own = known(reading)?.filter((group) => group.database === replica.name) ?? [];
   const isHidden = own.length === 0 && replica.replicatedTables + replica.failedTables > 0;
-  if (reading?.state !== 'seen' || isHidden || replica.lastSeenAt < (memory.sql?.asOf ?? Infinity)) {
-    return outOfSight(inquiry, subject, reading, memory.replicaViews?.tables, memory.replicas.sight);
+  if (reading?.state !== 'seen' || isHidden || replica.lastSeenAt < (state.sql?.asOf ?? Infinity)) {
+    return outOfSight(context, subject, reading, state.replicaViews?.tables, state.replicas.lastRead);
   }
   const groups = own.filter((group) => !group.ignored && !NO_LONGER_REPLICATED.includes(group.state));
   const flaggedByTable = own.some((group) => group.historyMode);
@@ -59,7 +59,7 @@ export function historyGap(
   subject: Subject,
   groups: TableGroup[],
   { until, verb, nextStep }: { until?: Instant; verb: 'are' | 'would be'; nextStep: string },
-): Result {
+): RestoreResult {
   const from = restore.snapshot?.at;
   const span = `from ${from ? describeTime(from) : 'the snapshot'} to ${until ? describeTime(until) : 'the end of the resync'}`;
   const tables = count(totalOf(groups), 'history-mode table');

@@ -4,7 +4,7 @@ import type { Subject } from '../../../core/finding.ts';
 import { count } from '../../../core/text.ts';
 import { DAY_MS, describeSpan, describeTime, type Instant, isoTime, latest } from '../../../core/time.ts';
 import type { Dated } from '../../../core/versions.ts';
-import { noEvidence, type Result, result } from '../../../restore/result.ts';
+import { noEvidence, type RestoreResult, result } from '../../../restore/result.ts';
 import { verifyIntegration, withIntegration } from '../../integrations/restore.ts';
 import { refreshByName, refreshFailed } from '../rules/refresh.ts';
 import type { ReplicaFacts, TableGroup } from '../state/replica.ts';
@@ -20,12 +20,12 @@ function isLaterResync({ state, oldestUpdateAt = 0 }: TableGroup, dueAt: Instant
 }
 
 function tablesOutstanding(
-  inquiry: ZeroEtlRestoreContext,
+  context: ZeroEtlRestoreContext,
   subject: Subject,
   behind: TableGroup[],
   asOf: Instant,
-): Result {
-  const { restore, settings } = inquiry;
+): RestoreResult {
+  const { restore, settings } = context;
   const from = restore.endedAt ?? restore.startedAt;
   const dueAt = from + replicaSettings(settings, subject.name).thresholds.resync;
   if (behind.every((group) => isLaterResync(group, dueAt))) {
@@ -55,8 +55,8 @@ function tablesOutstanding(
   });
 }
 
-function versionsLost(inquiry: ZeroEtlRestoreContext, subject: Subject, historic: TableGroup[]): Result {
-  return historyGap(inquiry, subject, historic, {
+function versionsLost(context: ZeroEtlRestoreContext, subject: Subject, historic: TableGroup[]): RestoreResult {
+  return historyGap(context, subject, historic, {
     until: historic.every((group) => group.state === 'Synced') ? syncedAt(historic) : undefined,
     verb: 'are',
     nextStep:
@@ -64,14 +64,14 @@ function versionsLost(inquiry: ZeroEtlRestoreContext, subject: Subject, historic
   });
 }
 
-function verifyTables(inquiry: ZeroEtlRestoreContext, subject: Subject, replica: Dated<ReplicaFacts>): Result[] {
-  const { restore, memory } = inquiry;
-  const tables = replicatedTables(inquiry, subject, replica, restore.looked && memory.tablesAfterRestore);
+function verifyTables(context: ZeroEtlRestoreContext, subject: Subject, replica: Dated<ReplicaFacts>): RestoreResult[] {
+  const { restore, state } = context;
+  const tables = replicatedTables(context, subject, replica, restore.looked && state.tablesAfterRestore);
   if ('reason' in tables) return [tables];
   const { groups, historic, asOf } = tables;
-  const gaps = historic.length > 0 ? [versionsLost(inquiry, subject, historic)] : [];
+  const gaps = historic.length > 0 ? [versionsLost(context, subject, historic)] : [];
   const behind = groups.filter((group) => group.state !== 'Synced');
-  if (behind.length > 0) return [...gaps, tablesOutstanding(inquiry, subject, behind, asOf)];
+  if (behind.length > 0) return [...gaps, tablesOutstanding(context, subject, behind, asOf)];
   if (gaps.length > 0) return gaps;
   if (groups.length === 0 || replica.state === 'ErrorState') {
     const summary = groups.length === 0 ? 'The database has no table to go by.' : 'The database is in ErrorState.';
@@ -82,9 +82,9 @@ function verifyTables(inquiry: ZeroEtlRestoreContext, subject: Subject, replica:
   return [result('caught-up', subject, { summary, evidence, nextStep: 'Nothing.', caughtUpAt: syncedAt(groups) })];
 }
 
-export function verifyReplicas(inquiry: ZeroEtlRestoreContext): Result[] {
-  return databasesOf(inquiry).flatMap((database) => {
-    const cause = verifyIntegration(inquiry, database);
-    return withIntegration(cause ? [cause] : verifyTables(inquiry, database.subject, database.replica), database);
+export function verifyReplicas(context: ZeroEtlRestoreContext): RestoreResult[] {
+  return databasesOf(context).flatMap((database) => {
+    const cause = verifyIntegration(context, database);
+    return withIntegration(cause ? [cause] : verifyTables(context, database.subject, database.replica), database);
   });
 }

@@ -6,7 +6,7 @@ import { replicaSettings } from '../../../config/settings.ts';
 import { SEVERITY_RANK, type Severity } from '../../../core/catalogue.ts';
 import type { KnownIntegration } from '../../../core/facts.ts';
 import { type Assessment, clear, type Subject, unknown } from '../../../core/finding.ts';
-import { isWhole, known, type Sight } from '../../../core/reading.ts';
+import { isWhole, known, type ReadStatus } from '../../../core/reading.ts';
 import { quoteIdentifier, quoteLiteral } from '../../../core/text.ts';
 import { MINUTE_MS } from '../../../core/time.ts';
 import { present } from '../../../core/versions.ts';
@@ -25,9 +25,9 @@ const STATUS_LAG_MS = 30 * MINUTE_MS;
  * The failed tables of a database. Where none is seen now, those of an earlier look stand in while the status that they
  * caused may last, so that neither mending them nor one look without the view pages.
  */
-function failedTablesOf({ memory, now }: ZeroEtlContext, replica: ReplicaFacts, statusSince: number): FailedTables[] {
+function failedTablesOf({ state, now }: ZeroEtlContext, replica: ReplicaFacts, statusSince: number): FailedTables[] {
   const failed =
-    known(memory.replicaViews?.tables)?.filter((each) => each.database === replica.name && isFailed(each)) ?? [];
+    known(state.replicaViews?.tables)?.filter((each) => each.database === replica.name && isFailed(each)) ?? [];
   if (failed.length > 0 || !replica.lastFailures) return failed;
   const { groups, endedAt = now } = replica.lastFailures;
   const stillCount = endedAt >= statusSince && now - endedAt < STATUS_LAG_MS && replica.failedTables <= totalOf(groups);
@@ -47,11 +47,11 @@ function explains(failed: FailedTables[], { code, message }: IntegrationError): 
  * has them all, else what is configured for `table-failed`.
  */
 export function severityOfTables(
-  scene: ZeroEtlContext,
+  context: ZeroEtlContext,
   { id, errors, statusSince }: KnownIntegration,
 ): Severity | 'ignored' | undefined {
-  const { memory, settings } = scene;
-  const replicas = present(memory.replicas).filter((each) => each.integrationId === id);
+  const { state, settings } = context;
+  const replicas = present(state.replicas).filter((each) => each.integrationId === id);
   function worstOf(names: string[]): Severity | undefined {
     const severities = names.map((name) => {
       const { severity } = replicaSettings(settings, name);
@@ -60,11 +60,11 @@ export function severityOfTables(
     return severities.sort((a, b) => SEVERITY_RANK[b] - SEVERITY_RANK[a])[0];
   }
 
-  const byDatabase = replicas.map((replica) => ({ replica, failed: failedTablesOf(scene, replica, statusSince) }));
+  const byDatabase = replicas.map((replica) => ({ replica, failed: failedTablesOf(context, replica, statusSince) }));
   const failed = byDatabase.flatMap((each) => each.failed);
   const isAll = byDatabase.every((each) => each.replica.failedTables <= totalOf(each.failed));
   if (
-    (isWhole(memory.replicaViews?.tables) || isAll) &&
+    (isWhole(state.replicaViews?.tables) || isAll) &&
     failed.length > 0 &&
     errors.every((error) => explains(failed, error))
   ) {
@@ -76,42 +76,42 @@ export function severityOfTables(
 }
 
 export function stuckInWarehouse(
-  scene: ZeroEtlContext,
+  context: ZeroEtlContext,
   integration: KnownIntegration,
-  sight: Sight | undefined,
+  lastRead: ReadStatus | undefined,
 ): Assessment {
-  const { memory, settings, resumedAt = 0 } = scene;
+  const { state, settings, resumedAt = 0 } = context;
   const { id, statusSince, createdAt = statusSince } = integration;
   const subject: Subject = { kind: 'integration', name: integration.name };
-  if (!memory.sql || memory.replicas.sight?.state !== 'seen')
+  if (!state.sql || state.replicas.lastRead?.state !== 'seen')
     return unknown('integration-stuck', subject, 'SQL has not shown whether it has a database.');
-  const pending = present(memory.replicas).filter(
+  const pending = present(state.replicas).filter(
     (each) => each.integrationId === id && each.state === 'PendingDbConnectState',
   );
   if (
-    (memory.replicaViews?.awaitingDatabase.includes(id) || pending.length > 0) &&
-    memory.sql.asOf - createdAt > SET_UP_MS
+    (state.replicaViews?.awaitingDatabase.includes(id) || pending.length > 0) &&
+    state.sql.asOf - createdAt > SET_UP_MS
   ) {
     const create = `CREATE DATABASE ${quoteIdentifier('<name>')} FROM INTEGRATION ${quoteLiteral(id)};`;
     const nextStep =
       'Nothing replicates until it has one. For a PostgreSQL or Oracle source, add DATABASE and its name.';
-    return stuckSince(scene, integration, createdAt, 'without a destination database', {
+    return stuckSince(context, integration, createdAt, 'without a destination database', {
       nextStep,
       commands: [create],
     });
   }
   // The status may read `active` all the while.
-  for (const { integrationId, name, state, stateSince, lastSeenAt } of present(memory.replicas)) {
-    if (integrationId !== id || stateSince === undefined || !isUnderWay(stateNumber(state))) continue;
+  for (const { integrationId, name, state: inSql, stateSince, lastSeenAt } of present(state.replicas)) {
+    if (integrationId !== id || stateSince === undefined || !isUnderWay(stateNumber(inSql))) continue;
     if (lastSeenAt - stateSince <= settings.thresholds.resync) continue;
     return lastSeenAt - resumedAt > settings.thresholds.resync
-      ? stuckSince(scene, integration, stateSince, `creating the schema of ${name}`, { nextStep: MAY_BE_LARGE })
+      ? stuckSince(context, integration, stateSince, `creating the schema of ${name}`, { nextStep: MAY_BE_LARGE })
       : unknown(
           'integration-stuck',
           subject,
           'It is still creating its schema, and the warehouse has only just resumed.',
         );
   }
-  const hasDatabase = present(memory.replicas).some((each) => each.integrationId === id);
-  return clear('integration-stuck', subject, sight, ...(hasDatabase ? [] : [memory.replicas.sight]));
+  const hasDatabase = present(state.replicas).some((each) => each.integrationId === id);
+  return clear('integration-stuck', subject, lastRead, ...(hasDatabase ? [] : [state.replicas.lastRead]));
 }

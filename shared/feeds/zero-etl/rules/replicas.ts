@@ -1,7 +1,7 @@
 import { replicaSettings } from '../../../config/settings.ts';
 import type { IntegrationFacts } from '../../../core/facts.ts';
 import { type Assessment, clear, firing, inconclusive, type Subject, unknown } from '../../../core/finding.ts';
-import { type Blindness, isWhole, known, seenAt } from '../../../core/reading.ts';
+import { isWhole, known, type ReadFailure, seenAt } from '../../../core/reading.ts';
 import type { FeedDetails } from '../../../core/report.ts';
 import { nameFirst } from '../../../core/text.ts';
 import { describeSpan, HOUR_MS, type Instant, MINUTE_MS, SECOND_MS } from '../../../core/time.ts';
@@ -27,32 +27,32 @@ export function allowedLagMs(
 }
 
 /** AWS's metric is for the whole integration, so it can stand in for SQL only where there is one database. */
-export function lagOf({ memory }: ZeroEtlContext, replica: Dated<ReplicaFacts>): { lagMs?: number; asOf: Instant } {
-  const alone = present(memory.replicas).filter((each) => each.integrationId === replica.integrationId).length === 1;
-  const point = memory.gauges?.find((each) => each.id === replica.integrationId)?.lagSeconds;
+export function lagOf({ state }: ZeroEtlContext, replica: Dated<ReplicaFacts>): { lagMs?: number; asOf: Instant } {
+  const alone = present(state.replicas).filter((each) => each.integrationId === replica.integrationId).length === 1;
+  const point = state.gauges?.find((each) => each.id === replica.integrationId)?.lagSeconds;
   return alone && point && point.at > replica.lastSeenAt
     ? { lagMs: point.value * SECOND_MS, asOf: point.at }
     : { lagMs: replica.lagMs, asOf: replica.lastSeenAt };
 }
 
 /** The tables of one database, or nothing if they could not be read. */
-export function tablesOf({ memory }: Pick<ZeroEtlContext, 'memory'>, replica: ReplicaFacts): TableGroup[] | undefined {
-  const groups = known(memory.replicaViews?.tables)?.filter((group) => group.database === replica.name);
+export function tablesOf({ state }: Pick<ZeroEtlContext, 'state'>, replica: ReplicaFacts): TableGroup[] | undefined {
+  const groups = known(state.replicaViews?.tables)?.filter((group) => group.database === replica.name);
   return groups?.length === 0 && replica.replicatedTables + replica.failedTables > 0 ? undefined : groups;
 }
 
-function replicationLag(scene: ZeroEtlContext, subject: Subject, replica: Dated<ReplicaFacts>): Assessment {
-  const integration = scene.memory.integrations.versions.find((each) => each.id === replica.integrationId);
-  const allowedMs = allowedLagMs(replica, integration, replicaSettings(scene.settings, replica.name).thresholds.lag);
+function replicationLag(context: ZeroEtlContext, subject: Subject, replica: Dated<ReplicaFacts>): Assessment {
+  const integration = context.state.integrations.versions.find((each) => each.id === replica.integrationId);
+  const allowedMs = allowedLagMs(replica, integration, replicaSettings(context.settings, replica.name).thresholds.lag);
   // An idle source may have no lag at all.
-  const { lagMs = 0, asOf } = lagOf(scene, replica);
+  const { lagMs = 0, asOf } = lagOf(context, replica);
   if (lagMs <= allowedMs) {
     // So may a database that has stopped.
     return isReplicating(replica)
       ? clear('replication-lag', subject, seenAt(asOf))
       : inconclusive('replication-lag', subject, 'It is not replicating.', seenAt(asOf));
   }
-  if (asOf - (scene.resumedAt ?? 0) <= allowedMs)
+  if (asOf - (context.resumedAt ?? 0) <= allowedMs)
     return unknown('replication-lag', subject, 'It is behind, and the warehouse has only just resumed.');
   return firing('replication-lag', subject, {
     since: asOf - lagMs + allowedMs,
@@ -62,7 +62,7 @@ function replicationLag(scene: ZeroEtlContext, subject: Subject, replica: Dated<
   });
 }
 
-function unknownStates(replica: ReplicaFacts, groups: TableGroup[] = []): Blindness[] {
+function unknownStates(replica: ReplicaFacts, groups: TableGroup[] = []): ReadFailure[] {
   const cure = 'See in the console whether it is replicating.';
   const causes = groups
     .filter((group) => hasUnknownState(group) && !group.ignored)
@@ -72,32 +72,32 @@ function unknownStates(replica: ReplicaFacts, groups: TableGroup[] = []): Blindn
   return causes.map((cause) => ({ cause, cure }));
 }
 
-function assessReplica(scene: ZeroEtlContext, replica: Dated<ReplicaFacts>): Assessment[] {
+function assessReplica(context: ZeroEtlContext, replica: Dated<ReplicaFacts>): Assessment[] {
   const subject: Subject = { kind: 'zero-etl', name: replica.name };
-  const { sight } = scene.memory.replicas;
+  const { lastRead } = context.state.replicas;
   if (replica.goneAt !== undefined) return [integrationGone(subject, 'zero-ETL database', replica.goneAt)];
-  const groups = tablesOf(scene, replica);
-  const settings = replicaSettings(scene.settings, replica.name);
-  const asOf = scene.memory.sql?.asOf ?? replica.lastSeenAt;
-  const isCurrent = sight?.state === 'seen' && replica.lastSeenAt >= sight.asOf;
+  const groups = tablesOf(context, replica);
+  const settings = replicaSettings(context.settings, replica.name);
+  const asOf = context.state.sql?.asOf ?? replica.lastSeenAt;
+  const isCurrent = lastRead?.state === 'seen' && replica.lastSeenAt >= lastRead.asOf;
   const counts = isCurrent ? replica : { ...replica, failedTables: 0 };
   const ofTables = [
     tableFailed(subject, counts, groups, settings, asOf),
-    resyncStuck(scene, subject, groups, settings, asOf),
+    resyncStuck(context, subject, groups, settings, asOf),
   ];
-  if (!isCurrent) return [...errorByMetric(scene, subject, replica), ...ofTables];
+  if (!isCurrent) return [...errorByMetric(context, subject, replica), ...ofTables];
   return [
     clear('integration-missing', subject, seenAt(replica.lastSeenAt)),
-    replicationError(scene, subject, replica),
-    replicationLag(scene, subject, replica),
+    replicationError(context, subject, replica),
+    replicationLag(context, subject, replica),
     ...ofTables,
-    cannotSee(scene, subject, unknownStates(replica, groups)),
+    cannotSee(context, subject, unknownStates(replica, groups)),
   ];
 }
 
-function replicaDetails(scene: ZeroEtlContext, replica: Dated<ReplicaFacts>): FeedDetails {
-  const { lagMs } = lagOf(scene, replica);
-  const failed = tablesOf(scene, replica)?.filter((group) => isFailed(group) && !group.ignored);
+function replicaDetails(context: ZeroEtlContext, replica: Dated<ReplicaFacts>): FeedDetails {
+  const { lagMs } = lagOf(context, replica);
+  const failed = tablesOf(context, replica)?.filter((group) => isFailed(group) && !group.ignored);
   return {
     verifiedAt: replica.lastSeenAt,
     lagSeconds: lagMs === undefined ? undefined : Math.max(0, Math.round(lagMs / SECOND_MS)),
@@ -105,8 +105,8 @@ function replicaDetails(scene: ZeroEtlContext, replica: Dated<ReplicaFacts>): Fe
   };
 }
 
-function neverFound({ memory: { replicas }, now }: ZeroEtlContext, subject: Subject): Assessment {
-  if (!isWhole(replicas.sight)) return unknown('integration-missing', subject, 'Not all of them were seen.');
+function neverFound({ state: { replicas }, now }: ZeroEtlContext, subject: Subject): Assessment {
+  if (!isWhole(replicas.lastRead)) return unknown('integration-missing', subject, 'Not all of them were seen.');
   return firing('integration-missing', subject, {
     since: replicas.knownSince ?? now,
     summary: 'The configuration names this zero-ETL database, and it was not found.',
@@ -115,16 +115,16 @@ function neverFound({ memory: { replicas }, now }: ZeroEtlContext, subject: Subj
   });
 }
 
-export function assessReplicas(scene: ZeroEtlContext): AssessedFeed[] {
-  const [{ memory }, kind] = [scene, 'zero-etl' as const];
-  const { feeds, expected } = watchedReplicas(memory, scene);
+export function assessReplicas(context: ZeroEtlContext): AssessedFeed[] {
+  const [{ state }, kind] = [context, 'zero-etl' as const];
+  const { feeds, expected } = watchedReplicas(state, context);
   const found = feeds.map((replica): AssessedFeed => {
-    const integration = memory.integrations.versions.findLast((each) => each.id === replica.integrationId)?.name;
-    const assessments = assessReplica(scene, replica);
-    return { kind, name: replica.name, integration, ...replicaDetails(scene, replica), assessments };
+    const integration = state.integrations.versions.findLast((each) => each.id === replica.integrationId)?.name;
+    const assessments = assessReplica(context, replica);
+    return { kind, name: replica.name, integration, ...replicaDetails(context, replica), assessments };
   });
   return [
     ...found,
-    ...expected.map((subject) => ({ kind, name: subject.name, assessments: [neverFound(scene, subject)] })),
+    ...expected.map((subject) => ({ kind, name: subject.name, assessments: [neverFound(context, subject)] })),
   ];
 }

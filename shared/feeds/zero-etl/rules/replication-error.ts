@@ -41,16 +41,12 @@ function advice(
 }
 
 /** For a database that SQL no longer shows. The metric can open the incident, but only SQL can end it. */
-export function errorByMetric(
-  { memory }: ZeroEtlContext,
-  subject: Subject,
-  replica: Dated<ReplicaFacts>,
-): Assessment[] {
+export function errorByMetric({ state }: ZeroEtlContext, subject: Subject, replica: Dated<ReplicaFacts>): Assessment[] {
   const { integrationId, lastSeenAt } = replica;
-  const metric = memory.gauges?.find((each) => each.id === integrationId)?.state;
+  const metric = state.gauges?.find((each) => each.id === integrationId)?.state;
   if (metric?.value !== IN_ERROR && metric?.value !== STOPPED) return [];
   if (metric.at - Math.max(metric.since, lastSeenAt) < METRIC_GRACE_MS) return [];
-  const source = memory.integrations.versions.find((each) => each.id === integrationId)?.source;
+  const source = state.integrations.versions.find((each) => each.id === integrationId)?.source;
   const shown = `${describeState(metric.value)} for ${describeSpan(metric.at - metric.since)}`;
   return [
     firing(CODE, subject, {
@@ -64,14 +60,14 @@ export function errorByMetric(
 
 /** The metric gives the best state among an integration's databases, so a bad one holds for them all. */
 export function replicationError(
-  { memory }: ZeroEtlContext,
+  { state }: ZeroEtlContext,
   subject: Subject,
   replica: Dated<ReplicaFacts>,
 ): Assessment {
   const { integrationId, lastSeenAt } = replica;
-  const source = memory.integrations.versions.find((each) => each.id === integrationId)?.source;
+  const source = state.integrations.versions.find((each) => each.id === integrationId)?.source;
   const bySql = stateNumber(replica.state);
-  const metric = memory.gauges?.find((each) => each.id === integrationId)?.state;
+  const metric = state.gauges?.find((each) => each.id === integrationId)?.state;
   if (bySql === IN_ERROR) {
     return firing(CODE, subject, {
       since: lastSeenAt - Math.max(0, replica.lagMs ?? 0),

@@ -28,31 +28,34 @@ function disagreement(
   integration: KnownIntegration,
   replicas: ReplicaFacts[],
   gauges: FreeMetrics['integrations'][number] | undefined,
-  memory: ZeroEtlState,
+  state: ZeroEtlState,
   settings: Settings,
-): Pick<Suspicion, 'why' | 'feared'> | undefined {
+): Pick<Suspicion, 'why' | 'suspected'> | undefined {
   const { name } = integration;
   const [only, other] = replicas;
   const subject = only && !other ? ({ kind: 'zero-etl', name: only.name } as const) : undefined;
   const { failedTables, duplicatesFound = [], lagSeconds } = gauges ?? {};
-  const state = gauges?.state?.value;
+  const byMetric = gauges?.state?.value;
 
   const failedBySql = replicas.reduce((sum, each) => sum + each.failedTables, 0);
   if (failedTables !== undefined && failedTables !== failedBySql) {
-    const feared = failedTables > failedBySql ? ({ code: 'table-failed', subject } as const) : undefined;
-    return { why: `the failed tables of ${name} went from ${failedBySql} to ${failedTables}`, feared };
+    const suspected = failedTables > failedBySql ? ({ code: 'table-failed', subject } as const) : undefined;
+    return { why: `the failed tables of ${name} went from ${failedBySql} to ${failedTables}`, suspected };
   }
-  const change = state === undefined ? undefined : changeOfState(state, replicas);
+  const change = byMetric === undefined ? undefined : changeOfState(byMetric, replicas);
   if (change) {
-    return { why: `${name} ${change}`, feared: isBroken(state) ? { code: 'replication-error', subject } : undefined };
+    return {
+      why: `${name} ${change}`,
+      suspected: isBroken(byMetric) ? { code: 'replication-error', subject } : undefined,
+    };
   }
-  const groups = known(memory.replicaViews?.tables)?.filter((group) =>
+  const groups = known(state.replicaViews?.tables)?.filter((group) =>
     replicas.some((each) => each.name === group.database),
   );
   const duplicatesBySql = totalOf(groups?.filter((group) => group.cause === 'duplicates') ?? []);
-  const isNews = ({ at, value }: MetricPoint) => at + MINUTE_MS > (memory.answeredAt ?? 0) && value > duplicatesBySql;
+  const isNews = ({ at, value }: MetricPoint) => at + MINUTE_MS > (state.answeredAt ?? 0) && value > duplicatesBySql;
   if (duplicatesFound.some(isNews)) {
-    return { why: `tables of ${name} were found to hold duplicates`, feared: { code: 'table-failed', subject } };
+    return { why: `tables of ${name} were found to hold duplicates`, suspected: { code: 'table-failed', subject } };
   }
   // The lag of a lone database is judged from the metric itself.
   const exceeds = (each: ReplicaFacts, lagMs = 0) =>
@@ -65,16 +68,16 @@ function disagreement(
 }
 
 /** Conditions seen at the last look that will by now have lasted long enough to be findings, if they still hold. */
-function ripening(memory: ZeroEtlState, settings: Settings, answeredAt: Instant, now: Instant): Suspicion[] {
+function ripening(state: ZeroEtlState, settings: Settings, answeredAt: Instant, now: Instant): Suspicion[] {
   const crossed = (at: Instant) => answeredAt <= at && at < now;
-  const resyncs = (known(memory.replicaViews?.tables) ?? []).filter((group) => {
+  const resyncs = (known(state.replicaViews?.tables) ?? []).filter((group) => {
     const limitMs = replicaSettings(settings, group.database).thresholds.resync;
     return (
       isResyncing(group) && !group.ignored && crossed((group.resync?.since ?? group.oldestUpdateAt ?? 0) + limitMs)
     );
   });
-  const idle = present(memory.integrations).filter(
-    (each) => memory.replicaViews?.awaitingDatabase.includes(each.id) && crossed((each.createdAt ?? 0) + SET_UP_MS),
+  const idle = present(state.integrations).filter(
+    (each) => state.replicaViews?.awaitingDatabase.includes(each.id) && crossed((each.createdAt ?? 0) + SET_UP_MS),
   );
   return [
     ...resyncs.map((group) => `tables of ${group.database} may be resyncing still`),
@@ -82,37 +85,35 @@ function ripening(memory: ZeroEtlState, settings: Settings, answeredAt: Instant,
   ].map((why) => ({ topic: why, since: now, why }));
 }
 
-function compare(scene: ZeroEtlContext, integration: KnownIntegration) {
-  const { memory, settings, metrics } = scene;
-  const replicas = present(memory.replicas).filter((each) => each.integrationId === integration.id);
+function compare(context: ZeroEtlContext, integration: KnownIntegration) {
+  const { state, settings, metrics } = context;
+  const replicas = present(state.replicas).filter((each) => each.integrationId === integration.id);
   const gauges = known(metrics)?.integrations.find((each) => each.id === integration.id);
-  return { ...integration, replicas, gauges, differs: disagreement(integration, replicas, gauges, memory, settings) };
+  return { ...integration, replicas, gauges, differs: disagreement(integration, replicas, gauges, state, settings) };
 }
 
-const compareAll = (scene: ZeroEtlContext) => presentIntegrations(scene).map((each) => compare(scene, each));
+const compareAll = (context: ZeroEtlContext) => presentIntegrations(context).map((each) => compare(context, each));
 
 /** By integration id. */
-export function disagreementsIn(scene: ZeroEtlContext): Record<string, string> {
-  return Object.fromEntries(compareAll(scene).flatMap(({ id, differs }) => (differs ? [[id, differs.why]] : [])));
+export function disagreementsIn(context: ZeroEtlContext): Record<string, string> {
+  return Object.fromEntries(compareAll(context).flatMap(({ id, differs }) => (differs ? [[id, differs.why]] : [])));
 }
 
 /** Between looks: once the metrics have caught up with SQL, the same disagreement is news again. */
-export function lastingDisagreements(scene: ZeroEtlContext): Record<string, string> {
-  const now = disagreementsIn(scene);
-  return Object.fromEntries(Object.entries(scene.memory.disagreements ?? {}).filter(([id, why]) => now[id] === why));
+export function lastingDisagreements(context: ZeroEtlContext): Record<string, string> {
+  const now = disagreementsIn(context);
+  return Object.fromEntries(Object.entries(context.state.disagreements ?? {}).filter(([id, why]) => now[id] === why));
 }
 
 /** What AWS's zero-ETL metrics, and the passing of time, say since SQL last answered. */
-export function suspectReplicas(scene: ZeroEtlContext): FreeSignals {
-  const { memory, settings, now } = scene;
-  const answeredAt = memory.answeredAt ?? now;
-  const compared = compareAll(scene);
+export function suspectReplicas(context: ZeroEtlContext): FreeSignals {
+  const { state, settings, now } = context;
+  const answeredAt = state.answeredAt ?? now;
+  const compared = compareAll(context);
   const suspicions = compared.flatMap(({ id, name, gauges, differs }): Suspicion[] => {
     // A disagreement that a look has already failed to resolve is no reason for another.
     if (differs)
-      return differs.why === memory.disagreements?.[id]
-        ? []
-        : [{ topic: `metrics of ${name}`, since: now, ...differs }];
+      return differs.why === state.disagreements?.[id] ? [] : [{ topic: `metrics of ${name}`, since: now, ...differs }];
     // The count is of each interval, so it may be of another table than those that SQL has shown.
     const hasMore = gauges?.duplicatesFound?.some(({ at, value }) => at + MINUTE_MS > answeredAt && value > 0);
     const why = `more tables of ${name} may hold duplicates`;
@@ -123,7 +124,7 @@ export function suspectReplicas(scene: ZeroEtlContext): FreeSignals {
     ({ replicas, gauges }) => replicas.length > 1 || (replicas.length === 1 && gauges?.state === undefined),
   );
   return {
-    suspicions: [...ripening(memory, settings, answeredAt, now), ...suspicions],
-    unverifiedSince: isBeyondMetrics ? memory.answeredAt : undefined,
+    suspicions: [...ripening(state, settings, answeredAt, now), ...suspicions],
+    unverifiedSince: isBeyondMetrics ? state.answeredAt : undefined,
   };
 }

@@ -77,20 +77,20 @@ export interface ReplicaAnswers {
   starts?: { id: string; at?: Instant }[];
 }
 
-export function takeReplicaAnswers(memory: ZeroEtlState, answers: ReplicaAnswers, settings: Settings): ZeroEtlState {
+export function takeReplicaAnswers(state: ZeroEtlState, answers: ReplicaAnswers, settings: Settings): ZeroEtlState {
   const { asOf, states } = answers;
-  if (states.state === 'blind' && hasNoZeroEtl(memory, settings)) {
+  if (states.state === 'blind' && hasNoZeroEtl(state, settings)) {
     return {
-      ...rememberReplicas(memory, seen([], asOf)),
+      ...rememberReplicas(state, seen([], asOf)),
       replicaViews: { awaitingDatabase: [], tables: seen([], asOf) },
     };
   }
-  const integrations = present(memory.integrations);
+  const integrations = present(state.integrations);
   const s3Ids = new Set(integrations.filter((each) => each.source === 's3').map((each) => each.id));
   const rows = (known(states) ?? []).filter((row) => !row.fromS3 && !s3Ids.has(row.integrationId));
   const found = rows.filter((row) => row.name).map(({ fromS3: _, ...replica }) => replica);
-  const before = present(memory.replicas);
-  const dated = withResyncsDated(answers, found, before, !known(memory.replicaViews?.tables));
+  const before = present(state.replicas);
+  const dated = withResyncsDated(answers, found, before, !known(state.replicaViews?.tables));
   const tables = checkTables(dated.tables, found);
   const replicas = dated.replicas.map((each) => withPast(each, before, tables, asOf));
 
@@ -102,5 +102,5 @@ export function takeReplicaAnswers(memory: ZeroEtlState, answers: ReplicaAnswers
   const gap = names ? needsGrant(`AWS lists the integration ${names}, but SVV_INTEGRATION does not.`) : undefined;
   const awaitingDatabase = [...shown].filter((id) => !replicas.some((each) => each.integrationId === id));
   const reading = states.state === 'blind' ? states : seen(replicas, states.asOf, gap);
-  return { ...rememberReplicas(memory, reading), replicaViews: { awaitingDatabase, tables } };
+  return { ...rememberReplicas(state, reading), replicaViews: { awaitingDatabase, tables } };
 }

@@ -4,7 +4,7 @@ import type { Settings } from '../../../config/settings.ts';
 import type { IntegrationFacts } from '../../../core/facts.ts';
 import type { Subject } from '../../../core/finding.ts';
 import { isWhole, type Reading } from '../../../core/reading.ts';
-import { type Dated, type Inventory, newestVersions, present, track } from '../../../core/versions.ts';
+import { type Dated, newestVersions, present, track, type Versions } from '../../../core/versions.ts';
 import type { RuleContext } from '../../interface/context.ts';
 import type { RestoreContext } from '../../interface/restore-context.ts';
 import type { CommonState } from '../../interface/state.ts';
@@ -12,7 +12,7 @@ import { sortWatched, type Watched, type WatchRules, watchedIntegrations } from 
 import type { Gauges, ReplicaFacts, TableGroup } from './replica.ts';
 
 export interface ZeroEtlState extends CommonState {
-  replicas: Inventory<ReplicaFacts>;
+  replicas: Versions<ReplicaFacts>;
   /** What the latest look found, beyond the list of databases. */
   replicaViews?: {
     /** Integrations that SVV_INTEGRATION lists with no destination database. */
@@ -33,18 +33,18 @@ export const isZeroEtl = ({ source }: IntegrationFacts): boolean => source !== '
 
 /** A database is retired with its integration. */
 export function watchedReplicas(
-  memory: ZeroEtlState,
-  { settings, decisions }: WatchRules,
+  state: ZeroEtlState,
+  { settings, operatorActions }: WatchRules,
 ): Watched<Dated<ReplicaFacts>> {
-  const seen = newestVersions(memory.replicas);
+  const seen = newestVersions(state.replicas);
   const unseen = Object.keys(settings.replicas).filter((name) => !seen.some((each) => each.name === name));
-  const { feeds, expected, retired } = sortWatched('zero-etl', decisions, {
+  const { feeds, expected, retired } = sortWatched('zero-etl', operatorActions, {
     seen,
     unseen,
     bornAt: (each) => each.firstSeenAt,
   });
-  const kept = watchedIntegrations(memory, decisions).feeds;
-  const retiredIds = newestVersions(memory.integrations).flatMap((each) => (kept.includes(each) ? [] : each.id));
+  const kept = watchedIntegrations(state, operatorActions).feeds;
+  const retiredIds = newestVersions(state.integrations).flatMap((each) => (kept.includes(each) ? [] : each.id));
   const alongWith = feeds.filter((each) => retiredIds.includes(each.integrationId));
   return {
     feeds: feeds.filter((each) => !alongWith.includes(each)),
@@ -53,12 +53,12 @@ export function watchedReplicas(
   };
 }
 
-export function rememberReplicas(memory: ZeroEtlState, reading: Reading<ReplicaFacts[]>): ZeroEtlState {
-  return { ...memory, replicas: track(memory.replicas, reading, (each) => `${each.integrationId} ${each.name}`) };
+export function rememberReplicas(state: ZeroEtlState, reading: Reading<ReplicaFacts[]>): ZeroEtlState {
+  return { ...state, replicas: track(state.replicas, reading, (each) => `${each.integrationId} ${each.name}`) };
 }
 
 /** Whether AWS's own listing shows that there is no zero-ETL, and nothing else says that there is. */
 export function hasNoZeroEtl({ integrations, replicas }: ZeroEtlState, settings: Settings): boolean {
-  const onlyS3 = isWhole(integrations.sight) && !present(integrations).some(isZeroEtl);
+  const onlyS3 = isWhole(integrations.lastRead) && !present(integrations).some(isZeroEtl);
   return onlyS3 && present(replicas).length + Object.keys(settings.replicas).length === 0;
 }

@@ -1,0 +1,25 @@
+const TODAYS_KEYS = new Map(
+  Object.entries({
+    memory: 'state',
+    view: 'lastResult',
+    sight: 'lastRead',
+    statusSight: 'statusRead',
+    loadProofs: 'completedLoadsRead',
+    jobsSeenAt: 'definitionsReadAt',
+    cadence: 'sqlBudget',
+    onTrust: 'presumedFree',
+    feared: 'suspected',
+    refuted: 'falseAlarms',
+    troubles: 'awaitingSql',
+    troubleSince: 'awaitingSqlSince',
+  }),
+);
+
+/** Renames the fields that format 1 called otherwise. The names that it used as keys all hold a `/` or a space. */
+export function withTodaysKeys(json: unknown): unknown {
+  if (Array.isArray(json)) return json.map(withTodaysKeys);
+  if (typeof json !== 'object' || json === null) return json;
+  return Object.fromEntries(
+    Object.entries(json).map(([key, value]) => [TODAYS_KEYS.get(key) ?? key, withTodaysKeys(value)]),
+  );
+}
