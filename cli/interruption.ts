@@ -1,9 +1,9 @@
 import { CancelStatementCommand, RedshiftDataClient } from '@aws-sdk/client-redshift-data';
+import { ENDED_STATUSES } from '../shared/aws/data-api.ts';
 import type { Runtime } from '../shared/aws/runtime.ts';
 
 /** A statement has no id until its submission returns, so that must not be a long poll. */
 const SUBMIT_WAIT_SECONDS = 1;
-const ENDED = ['FINISHED', 'FAILED', 'ABORTED'];
 /** AWS takes three cancellations a second. This is within the ten seconds that a container gets to stop. */
 const CANCEL_LIMIT_MS = 8000;
 
@@ -53,7 +53,7 @@ export class RunningStatements {
           const input = submits ? { ...call.input, WaitTimeSeconds: SUBMIT_WAIT_SECONDS } : call.input;
           const reply = next({ ...call, input }).then((result) => {
             const { Id, Status = '' } = result.output as { Id?: string; Status?: string };
-            if (Id && ENDED.includes(Status)) this.#running.delete(Id);
+            if (Id && ENDED_STATUSES.includes(Status)) this.#running.delete(Id);
             else if (Id && submits) this.#running.set(Id, client);
             return result;
           });

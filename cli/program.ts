@@ -1,3 +1,4 @@
+// The commands of `ingest-watch`, and how an error becomes an exit status.
 import { Command, CommanderError } from 'commander';
 import manifest from '../package.json' with { type: 'json' };
 import { linesOf, UsageError } from '../shared/core/errors.ts';

@@ -9,9 +9,9 @@ import { type Instant, MINUTE_MS } from '../shared/core/time.ts';
 import { tryWebhooks, type WebhookRequest } from '../shared/doctor/webhook.ts';
 import { isOwed } from '../shared/incidents/incident.ts';
 import { newsOfAccount } from '../shared/incidents/unreachable.ts';
+import { readLastResult } from '../shared/store/last-result.ts';
 import { type Receipt, receiptIn, receiptKey } from '../shared/store/operator-state.ts';
 import { type Outage, outageIn, outageKey } from '../shared/store/outages.ts';
-import { readLastResult } from '../shared/store/read.ts';
 import { type Key, openTable } from '../shared/store/table.ts';
 
 /** How long Slack may be down before that is an alarm. A refusal is one at once. */

@@ -5,8 +5,8 @@ import { allDestinations } from '../../shared/config/settings.ts';
 import { type CommandTarget, withDoctorFor } from '../../shared/core/command-line.ts';
 import { type Diagnostic, optional, worstDiagnostic } from '../../shared/core/diagnostic.ts';
 import { UsageError } from '../../shared/core/errors.ts';
+import { COMMAND_TIME_LIMIT_MS } from '../../shared/core/limits.ts';
 import { readFailureOf } from '../../shared/core/reading.ts';
-import { MINUTE_MS } from '../../shared/core/time.ts';
 import { describeWarehouse, type Warehouse } from '../../shared/core/warehouse.ts';
 import { examineWarehouse, STATUS_DIAGNOSTIC } from '../../shared/doctor/examine.ts';
 import { NOT_ANSWERED, reportOn } from '../../shared/doctor/report.ts';
@@ -27,8 +27,6 @@ interface DoctorOptions extends TargetOptions {
   report?: boolean;
 }
 
-const TIME_LIMIT_MS = 3 * MINUTE_MS;
-
 const EXAMPLES = `
 Examples:
   ingest-watch doctor                             before deploying: try it all as yourself
@@ -40,7 +38,7 @@ It runs SQL, which bills an idle Serverless workgroup for a minute or two.`;
 
 async function examineAsCaller(runtime: CallerRuntime, warehouse: Warehouse, options: DoctorOptions): Promise<Section> {
   const settings = settingsFrom(runtime, warehouse, options);
-  const { trials, state } = await examineWarehouse(runtime, warehouse, settings, runtime.now() + TIME_LIMIT_MS);
+  const { trials, state } = await examineWarehouse(runtime, warehouse, settings, runtime.now() + COMMAND_TIME_LIMIT_MS);
   if (state.warehouse?.condition === 'gone') throw new UsageError(`There is no ${describeWarehouse(warehouse)}.`);
   if (!readFailureOf(state.statusRead)?.unreachable) trials.push(await tryTrail(runtime, warehouse));
   // A member account's role trusts the stack alone, unless someone has widened it.

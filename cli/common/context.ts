@@ -1,3 +1,4 @@
+// What every command is given. This folder finds the warehouse and the stack, and takes the looks that commands share.
 import type { Runtime } from '../../shared/aws/runtime.ts';
 import type { Config } from '../../shared/config/schema.ts';
 import type { Terminal } from './terminal.ts';

@@ -11,7 +11,7 @@ import { nameFirst } from '../../shared/core/text.ts';
 import { describeWarehouse, type Warehouse } from '../../shared/core/warehouse.ts';
 import { isOpen } from '../../shared/incidents/incident.ts';
 import { type Member, readFleet, type Tick } from '../../shared/store/fleet.ts';
-import { readLastResult } from '../../shared/store/read.ts';
+import { readLastResult } from '../../shared/store/last-result.ts';
 import type { LastResult } from '../../shared/store/stored-state.ts';
 import { openTable, type Table } from '../../shared/store/table.ts';
 import type { CallerRuntime, Context } from './context.ts';

@@ -2,13 +2,13 @@ import type { Runtime } from '../../shared/aws/runtime.ts';
 import { type CheckRequest, type CheckResult, runCheck } from '../../shared/check/check.ts';
 import { type Settings, settingsFor } from '../../shared/config/settings.ts';
 import { UsageError } from '../../shared/core/errors.ts';
+import { COMMAND_TIME_LIMIT_MS } from '../../shared/core/limits.ts';
 import { MINUTE_MS } from '../../shared/core/time.ts';
 import type { Warehouse } from '../../shared/core/warehouse.ts';
 import { ON_DEMAND } from '../../shared/feeds/interface/read-policy.ts';
 import { nothingRemembered } from './stack-memory.ts';
 import type { TargetOptions } from './target.ts';
 
-const TIME_LIMIT_MS = 3 * MINUTE_MS;
 const ALL_FILES_TIME_LIMIT_MS = 15 * MINUTE_MS;
 
 export type LookRequest = Partial<Omit<CheckRequest, 'warehouse'>>;
@@ -31,7 +31,7 @@ export async function lookNow(
     policy,
     typed: options,
     settings: settingsFrom(runtime, warehouse, options),
-    deadline: runtime.now() + (policy.readsAllFiles ? ALL_FILES_TIME_LIMIT_MS : TIME_LIMIT_MS),
+    deadline: runtime.now() + (policy.readsAllFiles ? ALL_FILES_TIME_LIMIT_MS : COMMAND_TIME_LIMIT_MS),
     ...request,
   });
   // A warehouse that the stack has watched and that is now gone is a finding. Otherwise it is a wrong name.

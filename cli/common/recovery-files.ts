@@ -3,9 +3,10 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf, UsageError } from '../../shared/core/errors.ts';
 import { isoTime } from '../../shared/core/time.ts';
+import { MANIFEST_FOLDER } from '../../shared/feeds/auto-copy/files/completed-loads.ts';
 import { copyStatement, isCompleteCopy } from '../../shared/feeds/auto-copy/jobs/copy-statement.ts';
 import type { S3Location } from '../../shared/feeds/auto-copy/jobs/job.ts';
-import { copyManifest, MANIFEST_FOLDER } from '../../shared/feeds/auto-copy/state/recovery.ts';
+import { copyManifest } from '../../shared/feeds/auto-copy/state/recovery.ts';
 import type { Recovery } from './recoveries.ts';
 
 export interface WrittenRecovery {

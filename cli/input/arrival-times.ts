@@ -1,3 +1,4 @@
+// Reads the file of arrival times that `backtest` is given. This folder knows the forms in which people write those.
 import { UsageError } from '../../shared/core/errors.ts';
 import { shorten } from '../../shared/core/text.ts';
 import { type Instant, SECOND_MS } from '../../shared/core/time.ts';

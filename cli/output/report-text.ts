@@ -1,3 +1,4 @@
+// A check's report for a terminal. This folder turns results into text and JSON.
 import type { Severity } from '../../shared/core/catalogue.ts';
 import type { Finding } from '../../shared/core/finding.ts';
 import type { FeedReport, Report, Status } from '../../shared/core/report.ts';
@@ -8,7 +9,7 @@ import type { Style, Terminal } from '../common/terminal.ts';
 import { doubtLines } from './doubt-lines.ts';
 import { alignColumns, wrap } from './table.ts';
 
-const STYLES: Record<Status | Severity, Style> = {
+export const STATUS_STYLES: Record<Status | Severity, Style> = {
   unhealthy: 'red',
   unknown: 'yellow',
   healthy: 'green',
@@ -39,7 +40,7 @@ function describeRhythm({ rhythm }: FeedReport, now: Instant): string {
 function printFinding(terminal: Terminal, finding: Finding): void {
   const { paint, columns } = terminal;
   const { severity, code, subject, since, summary, nextStep, commands = [] } = finding;
-  const heading = [paint(STYLES[severity], `${severity} ${code}`), paint('bold', subject.name)];
+  const heading = [paint(STATUS_STYLES[severity], `${severity} ${code}`), paint('bold', subject.name)];
   terminal.out(`\n${heading.join('  ')}  ${paint('dim', `since ${describeTime(since)}`)}`);
   terminal.out(wrap(summary, columns, '  '));
   terminal.out(wrap(`Next: ${nextStep}`, columns, '  '));
@@ -51,14 +52,14 @@ export function printReport(terminal: Terminal, report: Report, now: Instant): v
   const { paint } = terminal;
   const { warehouse, status } = report;
   const place = paint('dim', `${warehouse.kind}, ${warehouse.account}, ${warehouse.region}`);
-  terminal.out(`${paint('bold', warehouse.name)}  ${paint(STYLES[status], status)}  ${place}`);
+  terminal.out(`${paint('bold', warehouse.name)}  ${paint(STATUS_STYLES[status], status)}  ${place}`);
 
   const rank = (feed: FeedReport) => PROBLEMS_FIRST.indexOf(feed.status);
   const feeds = report.feeds.toSorted((a, b) => rank(a) - rank(b) || a.name.localeCompare(b.name, 'en'));
   const rows = feeds.map((feed) => [
     printable(feed.name),
     feed.kind,
-    paint(STYLES[feed.status], feed.status),
+    paint(STATUS_STYLES[feed.status], feed.status),
     describeActivity(feed, now),
     printable(describeRhythm(feed, now)),
   ]);

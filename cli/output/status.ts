@@ -1,24 +1,17 @@
 import { CATALOGUE } from '../../shared/core/catalogue.ts';
 import type { Signed } from '../../shared/core/operator-actions.ts';
-import type { FeedReport } from '../../shared/core/report.ts';
+import type { FeedReport, Status } from '../../shared/core/report.ts';
 import { count, printable } from '../../shared/core/text.ts';
 import { describeSpan, describeTime, type Instant, isoTime, SECOND_MS } from '../../shared/core/time.ts';
 import { describeWarehouse } from '../../shared/core/warehouse.ts';
 import type { Incident } from '../../shared/incidents/incident.ts';
 import { caveatsOf } from '../../shared/incidents/wording.ts';
 import type { StackStatus, WarehouseStatus } from '../common/stack-status.ts';
-import type { Style, Terminal } from '../common/terminal.ts';
+import type { Terminal } from '../common/terminal.ts';
 import { decisionJson } from './decided.ts';
 import { doubtLines } from './doubt-lines.ts';
 import { doubtJson, feedJson } from './report-json.ts';
-
-const STYLES: Record<string, Style> = {
-  healthy: 'green',
-  unhealthy: 'red',
-  critical: 'red',
-  unknown: 'yellow',
-  warning: 'yellow',
-};
+import { STATUS_STYLES } from './report-text.ts';
 
 function incidentJson({ finding, openedAt, latest, whyOpen, pageHold, silenced = false }: Incident): object {
   return {
@@ -128,7 +121,7 @@ function warehouseLines(each: WarehouseStatus, now: Instant, paint: (word: strin
 }
 
 export function printStatus(terminal: Terminal, { stage, now, status, troubles, warehouses }: StackStatus): void {
-  const paint = (word: string) => terminal.paint(STYLES[word] ?? 'dim', word);
+  const paint = (word: string) => terminal.paint(STATUS_STYLES[word as Status] ?? 'dim', word);
   const problemsFirst = warehouses.toSorted((a, b) => b.open.length - a.open.length);
   const lines = [
     `Stage ${stage}: ${paint(status)}`,

@@ -1,9 +1,10 @@
 import { withAwsCall } from '../../shared/aws/call.ts';
 import { type Prediction, predictRestore } from '../../shared/check/predict-restore.ts';
 import { UsageError } from '../../shared/core/errors.ts';
+import { COMMAND_TIME_LIMIT_MS } from '../../shared/core/limits.ts';
 import { known, readFailureOf } from '../../shared/core/reading.ts';
 import { printable } from '../../shared/core/text.ts';
-import { describeTime, isoTime, MINUTE_MS } from '../../shared/core/time.ts';
+import { describeTime, isoTime } from '../../shared/core/time.ts';
 import { AUDIT, limitsUnder } from '../../shared/feeds/interface/read-policy.ts';
 import { readSnapshot } from '../../shared/restore/read/snapshots.ts';
 import { describeSource, type RestoreSource } from '../../shared/restore/restore.ts';
@@ -20,8 +21,6 @@ import { type Opened, openWarehouse } from './warehouse.ts';
 
 type PlanOptions = TargetOptions & { snapshot?: string; recoveryPoint?: string; save?: string };
 
-const TIME_LIMIT_MS = 3 * MINUTE_MS;
-
 function sourceIn({ snapshot, recoveryPoint }: PlanOptions): RestoreSource {
   if (snapshot) return { kind: 'snapshot', name: snapshot };
   if (recoveryPoint) return { kind: 'recovery point', name: recoveryPoint };
@@ -32,7 +31,7 @@ async function predict({ runtime, warehouse, remembered }: Opened, source: Resto
   if (warehouse.kind === 'cluster' && source.kind === 'recovery point') {
     throw new UsageError('A provisioned cluster has no recovery points. Use --snapshot.');
   }
-  const deadline = () => runtime.now() + TIME_LIMIT_MS;
+  const deadline = () => runtime.now() + COMMAND_TIME_LIMIT_MS;
   // Before any SQL, so that a mistyped name costs nothing.
   const reading = await withAwsCall(runtime, warehouse, deadline(), (aws) => readSnapshot(aws, source));
   if (reading.state === 'seen' && !reading.value) {

@@ -45,11 +45,14 @@ function section(key: string, advice: string[], entries: string[]): string[] {
   return [...advice.map((line) => `# ${line}`), `${key}:`, ...entries.map((line) => `  ${line}`)];
 }
 
-/** Under which key each kind of feed is configured, and what is offered for one. */
-const SECTIONS: Record<
-  FeedKindName,
-  { key: string; advice: string[]; linesOf(survey: Survey, feed: FeedReport): string[] }
-> = {
+interface Section {
+  key: string;
+  advice: string[];
+  linesOf(survey: Survey, feed: FeedReport): string[];
+}
+
+/** For each kind of feed that has keys in the configuration: where they go, and what is offered for one feed. */
+const SECTIONS: Partial<Record<FeedKindName, Section>> = {
   'copy-job': {
     key: 'jobs',
     advice: [

@@ -1,3 +1,4 @@
+// What `init` learns of a warehouse. This folder makes the configuration, the grants and the estimate from it.
 import type { WarehouseConfig } from '../../shared/config/schema.ts';
 import type { Settings } from '../../shared/config/settings.ts';
 import type { Report } from '../../shared/core/report.ts';

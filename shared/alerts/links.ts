@@ -1,3 +1,4 @@
+// Addresses for messages and alarms. This folder tells people: through Slack, and through CloudWatch, which pages.
 import type { Runtime } from '../aws/runtime.ts';
 import { dashboardName } from '../core/names.ts';
 import type { Warehouse } from '../core/warehouse.ts';

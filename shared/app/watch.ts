@@ -1,3 +1,4 @@
+// What the check function does with one message. This folder joins checks, the store and the alerts into the deployed stack.
 import { warehouseAlarmPrefix } from '../alerts/cloudwatch/alarm-spec.ts';
 import { deleteAlarmsUnder } from '../alerts/cloudwatch/alarms.ts';
 import { type Health, healthOf } from '../alerts/cloudwatch/health.ts';

@@ -1,4 +1,4 @@
-import type { LoadFailure } from '../feeds/auto-copy/files/file.ts';
+import type { Instant } from '../core/time.ts';
 import { allowedText, namesIn, shapeOf } from './allow-list.ts';
 import { LOAD_ERROR_SHAPES } from './load-error-shapes.ts';
 
@@ -48,4 +48,15 @@ export function explainLoadError(failure: Partial<LoadFailure> = {}): LoadErrorE
       ? "Look for the cause in the load's row of SYS_QUERY_HISTORY, and in SYS_COPY_JOB_INFO."
       : "Read Redshift's message in SYS_LOAD_ERROR_DETAIL. It is not passed on, since it may hold a row's values.";
   return { fix, commands: statementFor(failure) };
+}
+
+export interface LoadFailure {
+  at: Instant;
+  queryId?: string;
+  table?: string;
+  line?: number;
+  column?: string;
+  code?: number;
+  /** The known phrases of Redshift's message. Show it through `explainLoadError`. */
+  message?: string;
 }

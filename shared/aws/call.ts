@@ -1,3 +1,5 @@
+// How AWS is called: within a deadline, and with a failure turned into a cause and a cure. This folder has the calls that
+// belong to no one kind of feed.
 import { setMaxListeners } from 'node:events';
 import { allowedApiError } from '../aws-text/api-errors.ts';
 import { type Diagnostic, diagnosticOfFailure } from '../core/diagnostic.ts';

@@ -4,7 +4,7 @@ import {
   ExecuteStatementCommand,
   RedshiftDataClient,
 } from '@aws-sdk/client-redshift-data';
-import type { Settings } from '../config/settings.ts';
+import { homeDatabase, type Settings } from '../config/settings.ts';
 import { errorName, messageOf } from '../core/errors.ts';
 import type { WarehouseFacts } from '../core/facts.ts';
 import { type Blind, blind, type Reading, seen } from '../core/reading.ts';
@@ -25,7 +25,7 @@ const STATEMENT_LIMIT_MS = 50 * SECOND_MS;
 const CANCEL_RESERVE_MS = 3 * SECOND_MS;
 const MAX_LONG_POLL_SECONDS = 20;
 const MIN_POLL_GAP_MS = 500;
-const ENDED = ['FINISHED', 'FAILED', 'ABORTED'];
+export const ENDED_STATUSES = ['FINISHED', 'FAILED', 'ABORTED'];
 
 /** Runs statements through the Data API, each on its own, so that one failure leaves the others alone. */
 export class SqlSession {
@@ -135,7 +135,7 @@ export class SqlSession {
       const askedAt = runtime.now();
       const command = new DescribeStatementCommand({ Id, WaitTimeSeconds: this.#waitSeconds(giveUpAt) });
       const description = await this.#client.send(command, options);
-      if (ENDED.includes(description.Status ?? '')) return description;
+      if (ENDED_STATUSES.includes(description.Status ?? '')) return description;
       if (runtime.now() - askedAt < MIN_POLL_GAP_MS) await runtime.sleep(MIN_POLL_GAP_MS);
     } while (runtime.now() < giveUpAt);
     return undefined;
@@ -176,6 +176,6 @@ function tooSlow({ views }: Statement<unknown>): Blind {
 }
 
 export function openSession(aws: AwsCall, settings: Settings, warehouse: WarehouseFacts | undefined): SqlSession {
-  const { dbUser, secretArn, database = warehouse?.firstDatabase ?? 'dev' } = settings;
+  const [{ dbUser, secretArn }, database] = [settings, homeDatabase(settings, warehouse)];
   return new SqlSession(aws, { database, dbUser, secretArn }, warehouse?.multiAz);
 }

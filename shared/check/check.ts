@@ -1,3 +1,4 @@
+// One check of one warehouse. This folder runs its steps for every kind of feed, and turns their answers into a report.
 import { withAwsCall } from '../aws/call.ts';
 import type { Runtime } from '../aws/runtime.ts';
 import { type Settings, settingsFor } from '../config/settings.ts';

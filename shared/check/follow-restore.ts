@@ -11,7 +11,7 @@ import {
   isFollowed,
   looksPerRestore,
   whyLookAtRestore,
-  withDecisions,
+  withAcknowledgement,
   withUnmended,
 } from '../restore/progress.ts';
 import { currentRestore, withRestore } from '../restore/restore.ts';
@@ -57,7 +57,7 @@ function nextResults(
 
   const lastVerdict = state.restores?.findLast((each) => each.results)?.results ?? [];
   const inherited = ALL_KINDS.flatMap((kind) => kind.restore.stillFailing?.(context, lastVerdict, own ?? []) ?? []);
-  const results = withDecisions(
+  const results = withAcknowledgement(
     own ? worstFirst([...inherited, ...own]) : earlier,
     [...inherited, ...earlier],
     ack,

@@ -1,3 +1,4 @@
+// The keys of ingest-watch.yml. This folder reads that file, and gives each warehouse and feed its settings.
 import * as z from 'zod';
 import { CODES } from '../core/catalogue.ts';
 import { MINUTE_MS } from '../core/time.ts';

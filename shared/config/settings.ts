@@ -1,11 +1,10 @@
+import type { WarehouseFacts } from '../core/facts.ts';
 import type { Subject } from '../core/finding.ts';
 import { bareJobName } from '../core/job-name.ts';
-import type { FeedKindName } from '../core/subject-kinds.ts';
+import type { SubjectKind } from '../core/subject-kinds.ts';
 import { HOUR_MS, MINUTE_MS } from '../core/time.ts';
-import { type Warehouse, warehouseId } from '../core/warehouse.ts';
+import { type Home, type Warehouse, warehouseId } from '../core/warehouse.ts';
 import type { Config, JobConfig, ReplicaConfig, WarehouseConfig } from './schema.ts';
-
-type Home = { account: string; region: string };
 
 /** In milliseconds. */
 export type Thresholds = Required<Config['thresholds']>;
@@ -71,12 +70,16 @@ export function allDestinations({ slack }: Config): string[] {
 /** What any kind of feed may set. */
 export type FeedSettings = Pick<JobSettings, 'severity' | 'pageAfter' | 'thresholds'>;
 
-const SETTINGS_OF_KIND: Record<FeedKindName, (settings: Settings, name: string) => FeedSettings> = {
+const SETTINGS_OF_KIND: Partial<Record<SubjectKind, (settings: Settings, name: string) => FeedSettings>> = {
   'copy-job': jobSettings,
   'zero-etl': replicaSettings,
 };
 
-/** Nothing for an integration or a warehouse. */
+/** Nothing for a subject that has no keys in the configuration. */
 export function feedSettings(settings: Settings, { kind, name }: Subject): FeedSettings | undefined {
-  return kind === 'integration' || kind === 'warehouse' ? undefined : SETTINGS_OF_KIND[kind](settings, name);
+  return SETTINGS_OF_KIND[kind]?.(settings, name);
+}
+
+export function homeDatabase(settings: Settings, warehouse: WarehouseFacts | undefined): string {
+  return settings.database ?? warehouse?.firstDatabase ?? 'dev';
 }

@@ -1,8 +1,6 @@
 // The commands that findings and alerts offer. Each must run as pasted.
 import { quoteForShell } from './text.ts';
-import type { Warehouse } from './warehouse.ts';
-
-type Home = { account: string; region: string };
+import type { Home, Warehouse } from './warehouse.ts';
 
 /** What was typed for the command that is running. One that it offers needs the same, to see the same. */
 export interface TypedOptions {

@@ -1,3 +1,4 @@
+// What every rule answers with. This folder has the words and helpers that all others share, and imports none of them.
 import { CATALOGUE, type Code, type Severity } from './catalogue.ts';
 import { isJobNamed } from './job-name.ts';
 import { isWhole, type ReadStatus, readFailureOf } from './reading.ts';

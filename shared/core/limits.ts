@@ -1,4 +1,4 @@
-import { DAY_MS } from './time.ts';
+import { DAY_MS, MINUTE_MS } from './time.ts';
 
 /** Bounds on the time and memory of one check. Each defers work to a later check, and none settles a file. */
 export interface Limits {
@@ -28,3 +28,6 @@ export const CONCURRENT_CHECKS = 6;
 
 /** Redshift keeps seven days. A row younger than this that has disappeared did not age out. */
 export const HISTORY_KEPT_MS = 6.5 * DAY_MS;
+
+/** For one look by a command, at one warehouse. */
+export const COMMAND_TIME_LIMIT_MS = 3 * MINUTE_MS;

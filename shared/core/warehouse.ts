@@ -19,3 +19,5 @@ export function warehouseId({ account, region, kind, name }: Warehouse): string 
 export function describeWarehouse({ kind, name, account, region }: Warehouse): string {
   return `${kind} ${name} (${account}, ${region})`;
 }
+
+export type Home = { account: string; region: string };

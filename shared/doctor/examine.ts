@@ -1,3 +1,4 @@
+// Tries all that a check needs of one warehouse. This folder has what `doctor` does, as the caller and in the stack.
 import { type AwsCall, withAwsCall } from '../aws/call.ts';
 import { openSession, type SqlSession } from '../aws/data-api.ts';
 import type { Runtime } from '../aws/runtime.ts';

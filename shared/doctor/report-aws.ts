@@ -10,11 +10,10 @@ import { known } from '../core/reading.ts';
 import { DAY_MS, HOUR_MS } from '../core/time.ts';
 import { present } from '../core/versions.ts';
 import type { WarehouseState } from '../feeds/kinds.ts';
+import { RESTORE_CALLS } from '../restore/signals.ts';
 import { submit } from './data-api.ts';
 import { UNREADABLE } from './report-sql.ts';
 import { enumerated, tally } from './vocabulary.ts';
-
-const RESTORE_CALLS = ['RestoreFromSnapshot', 'RestoreFromRecoveryPoint', 'RestoreFromClusterSnapshot'];
 
 /** The shape of the latest record of a call, whichever warehouse it was for. */
 async function latestRecord({ runtime, place, options }: AwsCall, AttributeValue: string): Promise<object | string> {
@@ -70,7 +69,8 @@ export async function reportOnAws(session: SqlSession, state: WarehouseState): P
   const { aws } = session;
   const { namespaceArn, condition } = state.warehouse ?? {};
   const restoreRecords: Record<string, unknown> = {};
-  for (const call of RESTORE_CALLS) restoreRecords[call] = await latestRecord(aws, call).catch(() => UNREADABLE);
+  for (const call of Object.values(RESTORE_CALLS).flatMap(({ whole }) => whole))
+    restoreRecords[call] = await latestRecord(aws, call).catch(() => UNREADABLE);
   const unavailable = condition === 'down' || condition === 'changing';
   return {
     restoreRecords,

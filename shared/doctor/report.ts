@@ -2,14 +2,12 @@ import { withAwsCall } from '../aws/call.ts';
 import { openSession } from '../aws/data-api.ts';
 import type { Runtime } from '../aws/runtime.ts';
 import type { Settings } from '../config/settings.ts';
-import { MINUTE_MS } from '../core/time.ts';
+import { COMMAND_TIME_LIMIT_MS } from '../core/limits.ts';
 import type { Warehouse } from '../core/warehouse.ts';
 import type { WarehouseState } from '../feeds/kinds.ts';
 import { reportOnAws } from './report-aws.ts';
 import { reportOnSql, UNREADABLE } from './report-sql.ts';
 import { enumerated } from './vocabulary.ts';
-
-const TIME_LIMIT_MS = 3 * MINUTE_MS;
 
 /** What no call can show. */
 export const NOT_ANSWERED = [
@@ -25,7 +23,7 @@ export function reportOn(
   settings: Settings,
   state: WarehouseState,
 ): Promise<object> {
-  return withAwsCall(runtime, warehouse, runtime.now() + TIME_LIMIT_MS, async (aws) => {
+  return withAwsCall(runtime, warehouse, runtime.now() + COMMAND_TIME_LIMIT_MS, async (aws) => {
     const session = openSession(aws, settings, state.warehouse);
     const { status, patch, baseRpu } = state.warehouse ?? {};
     return {

@@ -1,3 +1,5 @@
+// A finding that has been told, followed from check to check until it ends. This folder decides what is news, and knows
+// nothing of how it is sent.
 import { CATALOGUE, type Code } from '../core/catalogue.ts';
 import { type Finding, type Subject, subjectKey } from '../core/finding.ts';
 import type { Signed } from '../core/operator-actions.ts';

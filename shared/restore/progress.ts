@@ -78,12 +78,12 @@ export function carryOver(before: RestoreResult[], fresh: RestoreResult[]): Rest
 }
 
 /** Dates each result from when it was first reached, and applies an acknowledgement to the failures that it saw. */
-export function withDecisions(
+export function withAcknowledgement(
   results: RestoreResult[],
   before: RestoreResult[],
   ack: Acknowledgement | undefined,
   now: Instant,
-) {
+): RestoreResult[] {
   const keyOf = (each: RestoreResult) => `${each.reason} ${subjectKey(each.subject)}`;
   const earlier = new Map(before.map((each) => [keyOf(each), each]));
   return results.map((each): RestoreResult => {

@@ -1,3 +1,5 @@
+// A restore of a warehouse from a snapshot. This folder keeps the timeline of restores and the verdicts on them, and knows
+// no kind of feed.
 import type { ReadFailure } from '../core/reading.ts';
 import { HOUR_MS, type Instant, MINUTE_MS } from '../core/time.ts';
 import type { RestoreResult, Verdict } from './result.ts';

@@ -1,3 +1,4 @@
+// Whether a scheduled check runs SQL. A look wakes a Serverless workgroup, so this folder spends looks on suspicions first.
 import { DAY_MS, describeSpan, HOUR_MS, type Instant, MINUTE_MS } from '../core/time.ts';
 import { leavesRoom, withinDay } from './allowance.ts';
 import { isHandsOff } from './busy.ts';

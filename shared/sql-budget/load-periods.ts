@@ -3,7 +3,7 @@ import { DAY_MS, HOUR_MS, type Instant, MINUTE_MS } from '../core/time.ts';
 
 export const LOAD_PERIOD_MS = 5 * MINUTE_MS;
 
-export const periodOf = (time: Instant) => Math.floor(time / LOAD_PERIOD_MS) * LOAD_PERIOD_MS;
+export const periodOf = (time: Instant): Instant => Math.floor(time / LOAD_PERIOD_MS) * LOAD_PERIOD_MS;
 
 /** From when AWS's load counts are read: a little before the last look. */
 export function loadsWindowStart(answeredAt: Instant | undefined, now: Instant): Instant {

@@ -8,7 +8,7 @@ import { withAllowedEvidence } from './migrations/texts-1.ts';
 import { readChunks } from './parts.ts';
 import { fits } from './shape.ts';
 import type { LastResult, WatchState } from './stored-state.ts';
-import { documentOf, type Item, type Key, type Table } from './table.ts';
+import { documentOf, ITEMS_AT_ONCE, type Item, type Key, type Table } from './table.ts';
 
 // Format 1 gave the core and each job's ledger a partition with two slots. It is read here, and never written.
 
@@ -64,7 +64,9 @@ export async function readFormat1(
   const core = await readCore(table, warehouse, ref);
   if (!core) return undefined;
   const parts = core.ledgers.map((each) => ({ part: `ledger/${digest(each.job)}`, ref: each.ref }));
-  const found = await pMap(parts, (each) => read<OldLedger>(table, warehouse, each.part, each.ref), { concurrency: 8 });
+  const found = await pMap(parts, (each) => read<OldLedger>(table, warehouse, each.part, each.ref), {
+    concurrency: ITEMS_AT_ONCE,
+  });
   const ledgers = found.filter((each) => each !== undefined);
   return {
     watchState: { state: migrateState({ ...core.state, ledgers }), lastResult: migrateLastResult(core.lastResult) },

@@ -1,47 +1,16 @@
 import pMap from 'p-map';
 import { count } from '../core/text.ts';
 import type { Instant } from '../core/time.ts';
-import { type Warehouse, warehouseId } from '../core/warehouse.ts';
+import type { Warehouse } from '../core/warehouse.ts';
 import type { Ledger } from '../feeds/auto-copy/files/ledger.ts';
 import { emptyState } from '../feeds/kinds.ts';
 import { withLoss } from '../incidents/forgotten.ts';
-import { format1Core, readFormat1, readFormat1Result } from './format-1.ts';
-import { headIn, headKey } from './head.ts';
+import { format1Core, readFormat1 } from './format-1.ts';
+import { headIn } from './head.ts';
+import { fromHead } from './last-result.ts';
 import { readPart, salvagePart } from './parts.ts';
-import type { Core, LastResult, StoredVersion } from './stored-state.ts';
-import type { Item, Table } from './table.ts';
-
-const CONCURRENCY = 8;
-const MAX_ATTEMPTS = 5;
-
-type Attempt<Value> = { value: Value; isWhole: boolean };
-
-/** A part that is not as expected is damaged only if the head still names it. Otherwise a check has moved on. */
-async function fromHead<Value>(
-  table: Table,
-  warehouse: Warehouse,
-  read: (headItem: Item | undefined) => Promise<Attempt<Value>>,
-): Promise<Value> {
-  let headItem = await table.getItem(headKey(warehouse));
-  for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
-    const { value, isWhole } = await read(headItem);
-    if (isWhole) return value;
-    const latest = await table.getItem(headKey(warehouse));
-    if (latest?.savedBy?.S === headItem?.savedBy?.S) return value;
-    headItem = latest;
-  }
-  throw new Error(`The state of ${warehouseId(warehouse)} kept changing while it was read. Try again.`);
-}
-
-/** Nothing if there is none that can be trusted: no check has finished, or the state is lost and not yet rebuilt. */
-export function readLastResult(table: Table, warehouse: Warehouse): Promise<LastResult | undefined> {
-  return fromHead(table, warehouse, async (headItem) => {
-    const [head, old] = [headIn(headItem), format1Core(headItem)];
-    const core = head && (await readPart<Core>(table, warehouse, head.core));
-    const lastResult = old ? await readFormat1Result(table, warehouse, old) : core?.loss ? undefined : core?.lastResult;
-    return { value: lastResult, isWhole: lastResult !== undefined || !headItem };
-  });
-}
+import type { Core, StoredVersion } from './stored-state.ts';
+import { ITEMS_AT_ONCE, type Item, type Table } from './table.ts';
 
 function emptyVersion(now: Instant): StoredVersion {
   return { watchState: { state: emptyState() }, refs: new Map(), spare: [], upkeep: { discarded: [], sweptAt: now } };
@@ -56,7 +25,7 @@ async function withLedgers(table: Table, warehouse: Warehouse, core: Core, warm?
       const ledger = known.get(ref.hash) ?? (await readPart<Ledger>(table, warehouse, ref));
       return ledger ? [[ledger, ref] as const] : [];
     },
-    { concurrency: CONCURRENCY },
+    { concurrency: ITEMS_AT_ONCE },
   );
   const whole = found.flat();
   const watchState = { ...rest, state: { ...state, ledgers: whole.map(([ledger]) => ledger) } };

@@ -1,3 +1,4 @@
+// Opens and saves a warehouse's state. This folder has all that is kept in DynamoDB.
 import type { Runtime } from '../aws/runtime.ts';
 import type { ShardStore } from '../core/shard-store.ts';
 import { type Warehouse, warehouseId } from '../core/warehouse.ts';

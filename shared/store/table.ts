@@ -16,6 +16,8 @@ const FORMAT = 2;
 /** The small documents have not changed since, so a newer command's `ack` does not stop a stack of that format. */
 const DOCUMENT_FORMAT = 1;
 
+export const ITEMS_AT_ONCE = 8;
+
 export type Key = [partition: string, name: string];
 export type Item = Record<string, AttributeValue | undefined>;
 

@@ -7,13 +7,12 @@ import { headIn } from './head.ts';
 import { chunkNames, partsOf, untouchedSince } from './parts.ts';
 import { namePrefixAt, shardKey, shardNames, shardsOf } from './shards.ts';
 import type { StoredVersion, Upkeep } from './stored-state.ts';
-import type { Key, Table } from './table.ts';
+import { ITEMS_AT_ONCE, type Key, type Table } from './table.ts';
 
 /** Longer than a command may take, which is 15 minutes, and than a check. */
 export const GRACE_MS = 20 * MINUTE_MS;
 const SWEEP_EVERY_MS = 6 * HOUR_MS;
 const TIME_LIMIT_MS = 10 * SECOND_MS;
-const CONCURRENCY = 8;
 
 /** Notes the shards that a save leaves unnamed. One that it names after all is kept. */
 export function withDiscards(
@@ -89,7 +88,7 @@ export async function tidy(
       await removeUnusedChunks(table, warehouse, version, isLate);
     }
     const due = upkeep.discarded.flatMap(({ at, keys }) => (now - at >= GRACE_MS ? keys : []));
-    await pMap(due, remove, { concurrency: CONCURRENCY });
+    await pMap(due, remove, { concurrency: ITEMS_AT_ONCE });
   } catch (error) {
     runtime.log.warn('Unused items are left in the table for now', { error: messageOf(error) });
   }

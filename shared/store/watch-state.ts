@@ -5,8 +5,9 @@ import type { Warehouse } from '../core/warehouse.ts';
 import type { WarehouseState } from '../feeds/kinds.ts';
 import { logToContinue } from '../incidents/forgotten.ts';
 import type { IncidentLog } from '../incidents/incident.ts';
+import { readLastResult } from './last-result.ts';
 import { readOperatorState } from './operator-state.ts';
-import { readLastResult, readStoredVersion } from './read.ts';
+import { readStoredVersion } from './read.ts';
 import { newShardCache, shardReader } from './shards.ts';
 import { openTable } from './table.ts';
 

@@ -7,10 +7,8 @@ import { headIn, replaceHead, summaryOf } from './head.ts';
 import { type PartRef, pack, type Save, writePart } from './parts.ts';
 import { Slots } from './slots.ts';
 import type { Core, StoredVersion, WatchState } from './stored-state.ts';
-import type { Table } from './table.ts';
+import { ITEMS_AT_ONCE, type Table } from './table.ts';
 import { GRACE_MS } from './upkeep.ts';
-
-const CONCURRENCY = 8;
 
 function beginSave({ headItem }: StoredVersion, now: Instant): Save {
   // With no head to go by, a slot is safe to take once no check that is still running can have written it.
@@ -42,7 +40,7 @@ export async function writeStoredVersion(
   }
   const { ledgers, ...state } = watchState.state;
   // Waits for every write even after a failure, so that none is left running when the function is frozen.
-  const written = await pMap(ledgers, writeLedger, { concurrency: CONCURRENCY, stopOnError: false });
+  const written = await pMap(ledgers, writeLedger, { concurrency: ITEMS_AT_ONCE, stopOnError: false });
   const refs = written.map(([, ref]) => ref);
   const inUse = new Set(refs.map(({ slot }) => slot));
   const freed = [...stored.values()].filter(({ slot }) => !inUse.has(slot)).map(({ slot, bytes }) => ({ slot, bytes }));

@@ -2,7 +2,7 @@ import { expect, it } from 'vitest';
 import { Dice } from '../../bench/simulate/dice.ts';
 import { HOUR_MS, MINUTE_MS } from '../../shared/core/time.ts';
 import { isOpen, questionKey } from '../../shared/incidents/incident.ts';
-import { readLastResult } from '../../shared/store/read.ts';
+import { readLastResult } from '../../shared/store/last-result.ts';
 import { openTable } from '../../shared/store/table.ts';
 import { startSandbox } from '../support/sandbox.ts';
 import { deployStack } from '../support/scenario.ts';

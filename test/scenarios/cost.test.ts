@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import type { Warehouse, WarehouseOptions } from '../../sandbox/model/warehouse.ts';
 import type { Sandbox } from '../../sandbox/sandbox.ts';
 import { HOUR_MS, isoTime, MINUTE_MS } from '../../shared/core/time.ts';
-import { readLastResult } from '../../shared/store/read.ts';
+import { readLastResult } from '../../shared/store/last-result.ts';
 import { openTable } from '../../shared/store/table.ts';
 import { cli } from '../support/cli.ts';
 import { startSandbox } from '../support/sandbox.ts';

@@ -1,3 +1,4 @@
+// Decides what each alarm should read after a check. This folder also publishes the metrics and keeps the alarms in place.
 import { type Assessment, type Subject, subjectKey } from '../../core/finding.ts';
 import { groupBy } from '../../core/group-by.ts';
 import type { Judgement, Status } from '../../core/report.ts';

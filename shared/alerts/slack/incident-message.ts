@@ -1,3 +1,4 @@
+// Words a warehouse's news as one Slack message. This folder also chooses the destinations, and posts.
 import type { KnownBlock } from '@slack/types';
 import { CATALOGUE, SEVERITY_RANK } from '../../core/catalogue.ts';
 import { statusCommand } from '../../core/command-line.ts';

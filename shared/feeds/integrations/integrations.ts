@@ -1,3 +1,4 @@
+// The findings about an integration itself. This folder has what auto-copy and zero-ETL share.
 import type { KnownIntegration } from '../../core/facts.ts';
 import {
   type Assessment,

@@ -1,3 +1,4 @@
+// Finds restores in CloudTrail's event history. This folder has all that is read from AWS about restores.
 import { CloudTrailClient, type Event, paginateLookupEvents } from '@aws-sdk/client-cloudtrail';
 import { type AwsCall, failedCall } from '../../aws/call.ts';
 import { type Reading, seen } from '../../core/reading.ts';

@@ -1,11 +1,12 @@
 // Reads a ledger as format 1 stored it, in the state table or in a saved inventory.
 
+import type { LoadFailure } from '../../aws-text/load-errors.ts';
 import { HISTORY_KEPT_MS } from '../../core/limits.ts';
 import type { ReadStatus } from '../../core/reading.ts';
 import { earliest, type Instant } from '../../core/time.ts';
 import type { Dated } from '../../core/versions.ts';
 import { addBreak, type Break, type Coverage, startOver } from '../../feeds/auto-copy/files/coverage.ts';
-import type { FileState, Load, LoadFailure, TrackedFile } from '../../feeds/auto-copy/files/file.ts';
+import type { FileState, Load, TrackedFile } from '../../feeds/auto-copy/files/file.ts';
 import type { Ledger } from '../../feeds/auto-copy/files/ledger.ts';
 import type { JobFacts } from '../../feeds/auto-copy/jobs/job.ts';
 import { crcOfEtag } from '../../feeds/auto-copy/jobs/key-encoding.ts';

@@ -1,3 +1,4 @@
+// Turns a warehouse's state in format 1 into today's. This folder has the migrations of the state table and of inventories.
 import type { Instant } from '../../core/time.ts';
 import type { Dated } from '../../core/versions.ts';
 import type { JobFacts } from '../../feeds/auto-copy/jobs/job.ts';

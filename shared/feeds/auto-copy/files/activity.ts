@@ -1,6 +1,7 @@
+import type { LoadFailure } from '../../../aws-text/load-errors.ts';
 import { DAY_MS, type Instant, latest } from '../../../core/time.ts';
 import type { FileFailure } from './failures.ts';
-import type { LoadFailure, TrackedFile } from './file.ts';
+import type { TrackedFile } from './file.ts';
 
 /** A row of SYS_LOAD_HISTORY. */
 export interface LoadRow {

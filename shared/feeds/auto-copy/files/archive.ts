@@ -1,4 +1,4 @@
-// Decides which files move between a ledger and its archive. The reading and writing is in steps/archive.ts.
+// Decides which files move between a ledger and its archive. The reading and writing is in read/archive.ts.
 import { groupBy } from '../../../core/group-by.ts';
 import type { Limits } from '../../../core/limits.ts';
 import { type Instant, latest } from '../../../core/time.ts';

@@ -2,7 +2,6 @@
 import { groupBy } from '../../../core/group-by.ts';
 import { type Instant, latest } from '../../../core/time.ts';
 import { isCutFrom, mayBeCut, possibleKeys } from '../jobs/key-encoding.ts';
-import { MANIFEST_FOLDER } from '../state/recovery.ts';
 import type { FileContext } from './context.ts';
 import { change, type TrackedFile } from './file.ts';
 import { type Ledger, revise } from './ledger.ts';
@@ -171,3 +170,6 @@ export function shareOutSkippedRows(
   for (const load of files) load.skippedRows = isItemised ? rowsOf.get(load.path) : undefined;
   if (!isItemised) Object.assign(first, { skippedRows: first.errors, skippedInBatch: true });
 }
+
+/** Where `recover` tells people to put its manifests. */
+export const MANIFEST_FOLDER = 'ingest-watch-manifests/';

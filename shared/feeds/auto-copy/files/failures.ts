@@ -1,7 +1,9 @@
 // Explains rejected files from the load history, and finds those that only it knows of.
+
+import type { LoadFailure } from '../../../aws-text/load-errors.ts';
 import { isCutFrom, mayBeCut, possibleKeys } from '../jobs/key-encoding.ts';
 import type { FileContext } from './context.ts';
-import { change, type LoadFailure, type TrackedFile, withState } from './file.ts';
+import { change, type TrackedFile, withState } from './file.ts';
 import { type Ledger, revise } from './ledger.ts';
 
 /** A failed job load, and the file that it names. */

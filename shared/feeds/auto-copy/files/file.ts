@@ -1,4 +1,7 @@
-// One key under a job's prefix, and what became of it. docs/architecture.md says how its state changes.
+// One key under a job's prefix, and what became of it. This folder changes files and ledgers by what S3 and Redshift's logs
+// show. docs/architecture.md has the diagram of the states.
+
+import type { LoadFailure } from '../../../aws-text/load-errors.ts';
 import type { Instant } from '../../../core/time.ts';
 
 export type FileState =
@@ -84,7 +87,7 @@ const OPEN: FileState[] = ['unverified', 'unseen', 'queued', 'rejected', 'lost',
 const OPEN_IF_MANUAL: FileState[] = ['rejected', 'overwritten'];
 
 /** Whether it waits for a COPY or an acknowledgement. */
-export function isOpen(file: TrackedFile, { manual }: Pick<FileRules, 'manual'>): boolean {
+export function isOpenFile(file: TrackedFile, { manual }: Pick<FileRules, 'manual'>): boolean {
   // Nearly every file is loaded, and each check asks this of all of them several times.
   if (file.state === 'loaded' || file.acknowledged || file.beforeWatch) return false;
   return (manual && file.undoneAt === undefined ? OPEN_IF_MANUAL : OPEN).includes(file.state);
@@ -92,7 +95,7 @@ export function isOpen(file: TrackedFile, { manual }: Pick<FileRules, 'manual'>)
 
 /** Whether nothing more is expected of it. */
 export function isSettled(file: TrackedFile, rules: Pick<FileRules, 'manual'>): boolean {
-  return file.state !== 'pending' && !file.skipped && !isOpen(file, rules);
+  return file.state !== 'pending' && !file.skipped && !isOpenFile(file, rules);
 }
 
 /** An empty object in a file's place is no new content. The file is gone. */
@@ -121,15 +124,4 @@ export function withState(file: TrackedFile, state: FileState, stateAt: Instant,
     beforeWatch: undefined,
     failure: state === 'unverified' ? file.failure : undefined,
   });
-}
-
-export interface LoadFailure {
-  at: Instant;
-  queryId?: string;
-  table?: string;
-  line?: number;
-  column?: string;
-  code?: number;
-  /** The known phrases of Redshift's message. Show it through `explainLoadError`. */
-  message?: string;
 }

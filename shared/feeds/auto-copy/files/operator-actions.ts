@@ -1,6 +1,6 @@
 // Applies what people have decided about files: an acknowledgement, and changes to `ignore:` and `since:`.
 import type { Instant } from '../../../core/time.ts';
-import { change, type FileRules, isOpen, type TrackedFile } from './file.ts';
+import { change, type FileRules, isOpenFile, type TrackedFile } from './file.ts';
 import { type Ledger, revise, scopeStart } from './ledger.ts';
 
 /** Accepts a file as the check at `through` showed it. One that was found later is left as it is. */
@@ -8,7 +8,7 @@ export function accept(file: TrackedFile, rules: FileRules, through: Instant): T
   const skipped = file.skipped && file.skipped.foundAt <= through ? change(file, { skipped: undefined }) : file;
   // A file that had only just joined the queue was no part of what the operator saw.
   const wasShown = file.state !== 'queued' || through - file.stateAt > rules.stallMs;
-  const isAccepted = isOpen(file, rules) && (file.foundAt ?? 0) <= through && wasShown;
+  const isAccepted = isOpenFile(file, rules) && (file.foundAt ?? 0) <= through && wasShown;
   return isAccepted ? change(skipped, { acknowledged: true, was: undefined }) : skipped;
 }
 

@@ -1,9 +1,8 @@
 import { joinOptions, readOptions } from './copy-options.ts';
 import type { JobFacts, S3Location } from './job.ts';
-import { mayBeCut } from './key-encoding.ts';
+import { COLUMN_BYTES, mayBeCut } from './key-encoding.ts';
 import { isKeyword, joinTokens, nameValue, stringValue, type Token, tokenize } from './sql-tokens.ts';
 
-const COLUMN_BYTES = 256;
 const DEEPER_INDENT = 16;
 
 export interface TableName {

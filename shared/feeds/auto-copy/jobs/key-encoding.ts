@@ -2,12 +2,12 @@ import { unescape as percentDecode } from 'node:querystring';
 import { crc32 } from 'node:zlib';
 import { groupBy } from '../../../core/group-by.ts';
 
-const COLUMN_WIDTH = 256;
+export const COLUMN_BYTES = 256;
 
 /** Whether a value fills Redshift's 256-byte column. The cut may have fallen inside a character or after a space. */
 export function mayBeCut(text: string): boolean {
   const bytes = Buffer.byteLength(text);
-  return bytes > COLUMN_WIDTH - 4 && (bytes <= COLUMN_WIDTH || text.length === COLUMN_WIDTH);
+  return bytes > COLUMN_BYTES - 4 && (bytes <= COLUMN_BYTES || text.length === COLUMN_BYTES);
 }
 
 /** The keys that a name in Redshift's views may stand for. Whether they are URL-encoded there is not documented. */

@@ -1,4 +1,4 @@
-// What predicting a restore and verifying one both need to know of a job.
+// What predicting a restore and verifying one both need to know of a job. This folder has auto-copy's rules for restores.
 
 import { jobSettings } from '../../../config/settings.ts';
 import type { Subject } from '../../../core/finding.ts';

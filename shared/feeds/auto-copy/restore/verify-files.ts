@@ -5,7 +5,7 @@ import type { Subject } from '../../../core/finding.ts';
 import { HISTORY_KEPT_MS } from '../../../core/limits.ts';
 import { isWhole, known, type ReadFailure, readFailureOf } from '../../../core/reading.ts';
 import { count } from '../../../core/text.ts';
-import { describeSpan, describeTime, earliest, HOUR_MS, type Instant, isoTime, latest } from '../../../core/time.ts';
+import { describeSpan, describeTime, earliest, type Instant, isoTime, latest } from '../../../core/time.ts';
 import { isOver, NO_PROGRESS_MS } from '../../../restore/restore.ts';
 import { noEvidence, type RestoreResult, result } from '../../../restore/result.ts';
 import type { Rewind } from '../../../restore/rewinds.ts';
@@ -13,13 +13,13 @@ import { outOfSight } from '../../interface/restore-context.ts';
 import type { FileRules, TrackedFile } from '../files/file.ts';
 import type { LoadsSinceRestore } from '../files/shard.ts';
 import { nameFiles, putBackAdvice } from '../rules/files.ts';
+import { LONGEST_LOAD_MS } from '../rules/waiting.ts';
 import { isLoadedByHand, type JobFiles, logsReadStatus } from '../state/job-files.ts';
 import type { AutoCopyRestoreContext } from '../state/state.ts';
 import { type Backlog, backlogOf, loadsSince } from './backlog.ts';
 import { filesInSight, verdictEvidence } from './jobs.ts';
 import { loadEvidenceFor } from './load-evidence.ts';
 
-const LONGEST_LOAD_MS = 6 * HOUR_MS;
 const OWN_LIST = "Compare the table with the producer's own list.";
 
 interface JobCase {

@@ -1,10 +1,10 @@
-import { explainLoadError } from '../../../aws-text/load-errors.ts';
+import { explainLoadError, type LoadFailure } from '../../../aws-text/load-errors.ts';
 import { commandFor } from '../../../core/command-line.ts';
 import { type Assessment, clear, type FindingText, firing, notApplicable } from '../../../core/finding.ts';
 import { count, nameFirst } from '../../../core/text.ts';
 import { DAY_MS, describeSpan, describeTime, earliest, isoTime } from '../../../core/time.ts';
 import { rewindsOf } from '../../../restore/restore.ts';
-import type { LoadFailure, TrackedFile } from '../files/file.ts';
+import type { TrackedFile } from '../files/file.ts';
 import { filesIn } from '../files/ledger.ts';
 import { loadedAgainAt } from '../files/loads.ts';
 import { twinFinder } from '../state/recovery.ts';

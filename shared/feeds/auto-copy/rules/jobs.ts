@@ -1,3 +1,4 @@
+// Asks every question of each job. This folder has auto-copy's findings and suspicions.
 import { commandFor } from '../../../core/command-line.ts';
 import type { KnownIntegration } from '../../../core/facts.ts';
 import { type Assessment, clear, firing, type Subject, unknown } from '../../../core/finding.ts';

@@ -15,7 +15,7 @@ import { fileEvidence, nameFiles, orAccept } from './files.ts';
 import { clearOnceSettled, type JobContext } from './job-context.ts';
 
 /** A COPY that has run for longer than this is itself the stall. */
-const LONGEST_LOAD_MS = 6 * HOUR_MS;
+export const LONGEST_LOAD_MS = 6 * HOUR_MS;
 
 /** The waiting files that a running COPY may be loading, or that are queued behind one. */
 function accountedFor(waiting: TrackedFile[], { activity, jobFiles, settings, readAt }: JobContext): Set<TrackedFile> {

@@ -8,9 +8,6 @@ import type { TrackedFile } from '../files/file.ts';
 import { hasEarlierRows, tookNewestContent } from '../files/loads.ts';
 import type { JobLedger } from './job-files.ts';
 
-/** Where `recover` tells people to put its manifests. */
-export const MANIFEST_FOLDER = 'ingest-watch-manifests/';
-
 export interface RecoveryPlan {
   /** In S3, and never loaded into the table. */
   missed: TrackedFile[];

@@ -1,7 +1,7 @@
 import { latest } from '../../../core/time.ts';
 import type { FileContext } from '../files/context.ts';
 import { startOver } from '../files/coverage.ts';
-import { change, isOpen } from '../files/file.ts';
+import { change, isOpenFile } from '../files/file.ts';
 import { revise } from '../files/ledger.ts';
 import type { Shard } from '../files/shard.ts';
 import type { JobLedger } from './job-files.ts';
@@ -16,7 +16,7 @@ type Kept = Pick<JobLedger, 'ledger' | 'coverage'>;
 export function withoutShards({ ledger, coverage }: Kept, damaged: Shard[], context: FileContext): Kept {
   const { readAt } = coverage.history ?? {};
   const files = ledger.files.map((file) => {
-    if (!isOpen(file, context.rules) || file.state === 'unverified' || file.state === 'queued') return file;
+    if (!isOpenFile(file, context.rules) || file.state === 'unverified' || file.state === 'queued') return file;
     return change(file, {
       unloadedAt: readAt,
       doubted: file.doubted || !isKeyNew(file, { ledger, coverage }, context) || undefined,

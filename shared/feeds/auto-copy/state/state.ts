@@ -1,5 +1,6 @@
 // What is remembered of auto-copy, and how a reading changes it. Nothing in this folder reads anything.
 
+import { homeDatabase } from '../../../config/settings.ts';
 import type { IntegrationFacts } from '../../../core/facts.ts';
 import { sameSubject } from '../../../core/finding.ts';
 import { isJobNamed } from '../../../core/job-name.ts';
@@ -61,7 +62,7 @@ export function watchedJobs(state: AutoCopyState, { settings, operatorActions }:
     return restoredAt && restoredAt < lastSeenAt ? restoredAt : (bornAt ?? firstSeenAt);
   }
   const seen = newestVersions(state.jobs);
-  const database = settings.database ?? state.warehouse?.firstDatabase ?? 'dev';
+  const database = homeDatabase(settings, state.warehouse);
   const unseen = Object.keys(settings.jobs)
     .filter((key) => !seen.some(({ name }) => isJobNamed(name, key)))
     .map((key) => (key.includes('/') ? key : `${database}/${key}`));

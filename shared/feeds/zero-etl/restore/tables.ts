@@ -1,4 +1,4 @@
-// What predicting a restore and verifying one both need to know of a database.
+// What predicting a restore and verifying one both need to know of a database. This folder has zero-ETL's rules for restores.
 
 import type { Subject } from '../../../core/finding.ts';
 import { isWhole, known, type Reading } from '../../../core/reading.ts';

@@ -1,3 +1,4 @@
+// Asks every question of each destination database. This folder has zero-ETL's findings and suspicions.
 import { replicaSettings } from '../../../config/settings.ts';
 import type { IntegrationFacts } from '../../../core/facts.ts';
 import { type Assessment, clear, firing, inconclusive, type Subject, unknown } from '../../../core/finding.ts';
@@ -27,7 +28,7 @@ export function allowedLagMs(
 }
 
 /** AWS's metric is for the whole integration, so it can stand in for SQL only where there is one database. */
-export function lagOf({ state }: ZeroEtlContext, replica: Dated<ReplicaFacts>): { lagMs?: number; asOf: Instant } {
+function lagOf({ state }: ZeroEtlContext, replica: Dated<ReplicaFacts>): { lagMs?: number; asOf: Instant } {
   const alone = present(state.replicas).filter((each) => each.integrationId === replica.integrationId).length === 1;
   const point = state.gauges?.find((each) => each.id === replica.integrationId)?.lagSeconds;
   return alone && point && point.at > replica.lastSeenAt
@@ -36,7 +37,7 @@ export function lagOf({ state }: ZeroEtlContext, replica: Dated<ReplicaFacts>): 
 }
 
 /** The tables of one database, or nothing if they could not be read. */
-export function tablesOf({ state }: Pick<ZeroEtlContext, 'state'>, replica: ReplicaFacts): TableGroup[] | undefined {
+function tablesOf({ state }: Pick<ZeroEtlContext, 'state'>, replica: ReplicaFacts): TableGroup[] | undefined {
   const groups = known(state.replicaViews?.tables)?.filter((group) => group.database === replica.name);
   return groups?.length === 0 && replica.replicatedTables + replica.failedTables > 0 ? undefined : groups;
 }
