@@ -33,7 +33,7 @@ const FIRST_GAP_MS = MINUTE_MS;
 const LONGEST_GAP_MS = HOUR_MS;
 const SHOWS_LATE = 'A restore takes about five minutes to show in CloudTrail: --wait waits for it.';
 
-/** What stands against taking the verdict on `restore` for the verdict on the warehouse. */
+/** Reasons why the verdict on `restore` may not describe the warehouse as it is now. */
 function doubts(
   { runtime, warehouse, savedAt = 0 }: VerifyRequest,
   state: WarehouseState,

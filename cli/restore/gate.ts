@@ -37,7 +37,7 @@ function isNewlyRestoredCluster({ state, report }: CheckResult): boolean {
   );
 }
 
-/** Not knowing what a restore undid is not health. Having no record of what else it may have undone is only a notice. */
+/** If the snapshot's time is not known, feeds with files are `unknown`. Other gaps in the evidence are only a notice. */
 function withUndatedRestore(report: Report, { state }: CheckResult): Report {
   const restore = currentRestore(state);
   const why = restore?.snapshot ? undefined : restore?.results?.find((each) => each.unaccounted)?.summary;
@@ -51,7 +51,7 @@ function withUndatedRestore(report: Report, { state }: CheckResult): Report {
 }
 
 function withVerdict(judged: CheckResult): Report {
-  // Those notices are for whoever follows a restore. A gate is silent about one that has ended well.
+  // Those notices are for whoever follows a restore. `check` says nothing of one that has ended well.
   const report = {
     ...judged.report,
     findings: judged.report.findings.filter(({ code }) => !/^restore-(started|verified)$/.test(code)),

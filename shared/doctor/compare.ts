@@ -34,7 +34,7 @@ function configuredFeeds(state: WarehouseState, settings: Settings): Diagnostic[
   return [{ name: 'configured feeds', verdict: 'warn', detail, cure: 'Correct the name, or take it out.' }];
 }
 
-/** Holds what AWS lists, and what the configuration names, against what one check saw. */
+/** Compares what AWS lists, and what the configuration names, with what one check saw. */
 export function compareSources(state: WarehouseState, settings: Settings): Diagnostic[] {
   const spots = sqlBlindSpots(state);
   const listed = state.integrations.knownSince !== undefined;

@@ -36,12 +36,15 @@ function trySnapshots(aws: AwsCall): Promise<Diagnostic>[] {
 export function tryControlPlane(aws: AwsCall, namespaceArn: string | undefined): Promise<Diagnostic[]> {
   const named = (action: string) => (lastRead: ReadStatus) => diagnosticOf(action, lastRead);
   const from = aws.runtime.now() - HOUR_MS;
-  const trials = [listOwnIntegrations(aws).then(named('redshift:DescribeIntegrations'))];
+  const diagnostics = [listOwnIntegrations(aws).then(named('redshift:DescribeIntegrations'))];
   if (namespaceArn) {
-    trials.push(listInboundIntegrations(aws, namespaceArn).then(named('redshift:DescribeInboundIntegrations')));
+    diagnostics.push(listInboundIntegrations(aws, namespaceArn).then(named('redshift:DescribeInboundIntegrations')));
   }
   if (aws.place.kind === 'workgroup') {
-    trials.push(readFreeMetrics(aws, [], { loads: from, compute: from }).then(named('cloudwatch:GetMetricData')));
+    diagnostics.push(readFreeMetrics(aws, [], { loads: from, compute: from }).then(named('cloudwatch:GetMetricData')));
   }
-  return Promise.all([...trials, ...trySnapshots(aws).map(async (each) => optional(await each, NO_RESTORE_TIMES))]);
+  return Promise.all([
+    ...diagnostics,
+    ...trySnapshots(aws).map(async (each) => optional(await each, NO_RESTORE_TIMES)),
+  ]);
 }

@@ -17,7 +17,7 @@ import type { WebhookDiagnostics, WebhookRequest } from './webhook.ts';
 /** Longer than the function may run, or the SDK would invoke it a second time. */
 const INVOKE_TIMEOUT_MS = 4 * MINUTE_MS;
 
-/** A deployed function's reply, or a trial that says why there is none. */
+/** A deployed function's reply, or a diagnostic that says why there is none. */
 type Answer<Reply> = { reply: Reply; failure?: undefined } | { reply?: undefined; failure: Diagnostic };
 
 async function ask<Reply>(
@@ -55,12 +55,12 @@ export function askNotifyFunction(
   return ask(runtime, stage, 'notify', { doctor: { sendTest } });
 }
 
-/** What the caller may not look at says nothing of the stack. */
+/** A refusal of the caller's own call is no fault of the stack. */
 function unseen(name: string, action: string, error: unknown, { home }: Runtime): Diagnostic {
   return { ...diagnosticOfFailure(name, failedCall(action, error, home)), verdict: 'unknown' };
 }
 
-/** A finished check has used the queue and the table, so this vouches for those permissions. */
+/** A finished check has used the queue and the table, so this also tests those permissions. */
 export function tryProgress({ members, tick }: Fleet, expected: Warehouse[], runtime: Runtime): Diagnostic[] {
   const name = 'scheduled checks';
   const now = runtime.now();
@@ -74,13 +74,13 @@ export function tryProgress({ members, tick }: Fleet, expected: Warehouse[], run
   const watched = new Set(members.map((each) => warehouseId(each.warehouse)));
   const unwatched = expected.filter((each) => !watched.has(warehouseId(each)));
 
-  const trials: Diagnostic[] = [];
-  const fail = (detail: string, cure: string) => trials.push({ name, verdict: 'fail', detail, cure });
+  const diagnostics: Diagnostic[] = [];
+  const fail = (detail: string, cure: string) => diagnostics.push({ name, verdict: 'fail', detail, cure });
   for (const gap of tick.gaps) fail(gap, 'Mend that, or list the warehouses in the configuration and deploy.');
   if (overdue.length > 0) fail(`${names(overdue)} is overdue.`, 'Read the log of the check function.');
   if (unwatched.length > 0) fail(`The stack does not watch ${names(unwatched)}.`, 'List it, and deploy again.');
   const detail = `${count(members.length, 'warehouse')}, last started ${describeSpan(now - tick.at)} ago`;
-  return trials.length > 0 ? trials : [{ name, verdict: 'pass', detail }];
+  return diagnostics.length > 0 ? diagnostics : [{ name, verdict: 'pass', detail }];
 }
 
 /** What the schedule met in each account and Region on its last run. An account out of reach is told elsewhere. */

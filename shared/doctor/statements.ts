@@ -18,7 +18,7 @@ function lossWithout(statement: Statement<unknown>, state: WarehouseState, setti
   return ALL_KINDS.map((kind) => kind.doctor.lossWithout?.(statement, state, settings)).find(Boolean);
 }
 
-/** `checked` is the memory of a check that runs meanwhile. */
+/** `checked` is the state from a check that runs at the same time. */
 export function tryStatements(
   session: SqlSession,
   settings: Settings,

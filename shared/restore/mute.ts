@@ -4,7 +4,7 @@ import { DAY_MS, HOUR_MS, type Instant, MINUTE_MS } from '../core/time.ts';
 import { currentRestore, type Restore, type RestoreState } from './restore.ts';
 import type { Reason, RestoreResult } from './result.ts';
 
-/** After this, a restore with no verdict excuses nothing. */
+/** After this, a restore with no verdict mutes nothing. */
 const UNJUDGED_MUTE_MS = 2 * HOUR_MS;
 /** Time for the look that turns catching up into a verdict. */
 const LAST_LOOK_MS = 15 * MINUTE_MS;
@@ -36,7 +36,7 @@ function explains(result: RestoreResult, code: Code, subject: Subject, now: Inst
   const { dueAt = Infinity, acknowledgedAt = Infinity } = result;
   const isOwn = subjectKey(subject) === subjectKey(result.subject);
   const isItsIntegration = subject.kind === 'integration' && subject.name === result.integration;
-  // Accepted files raise nothing, so whatever is wrong after that is about others.
+  // Acknowledged files raise no finding, so any finding after that is about other files.
   const expired = result.isAccepted || now > Math.min(dueAt + LAST_LOOK_MS, acknowledgedAt + ACKNOWLEDGED_MUTE_MS);
   return (isOwn || isItsIntegration) && !expired && EXPLAINS[result.reason]?.(code) === true;
 }

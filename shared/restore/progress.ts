@@ -7,7 +7,7 @@ import { usdPerLook } from '../sql-budget/allowance.ts';
 import { CALL_DELAY_MS, isOver, type Restore } from './restore.ts';
 import { isOpenFailure, isPending, type RestoreResult, worstFirst, worstVerdict } from './result.ts';
 
-/** The first look, and one each for when the time for files and for tables runs out. */
+/** The first look, one at the deadline for reloading files, and one at the deadline for resyncing tables. */
 const MIN_LOOKS = 3;
 const MAX_LOOKS = 8;
 const FIRST_GAP_MS = 10 * MINUTE_MS;
@@ -60,7 +60,7 @@ export function whyLookAtRestore(
   return isMoving && now - lookedAt >= lookedAt - firstLookAt ? 'following a restore' : undefined;
 }
 
-/** A feed that has passed stays passed, and one that has failed is not mended by going out of sight. */
+/** A feed that has passed stays passed, and one that has failed stays failed while it cannot be read. */
 export function carryOver(before: RestoreResult[], fresh: RestoreResult[]): RestoreResult[] {
   const keyOf = (each: RestoreResult) => subjectKey(each.subject);
   const unseen = new Set(fresh.filter((each) => each.awaits === 'sight').map(keyOf));
@@ -70,7 +70,7 @@ export function carryOver(before: RestoreResult[], fresh: RestoreResult[]): Rest
       (each.verdict === 'pass' && present.has(keyOf(each))) || (each.verdict === 'fail' && unseen.has(keyOf(each))),
   );
   const settled = new Set(kept.map(keyOf));
-  // Files that are out of sight cannot be accepted one by one, so an acknowledgement goes by the verdict's time.
+  // Files that cannot be read cannot be acknowledged one by one, so an acknowledgement goes by the verdict's time.
   return worstFirst([
     ...kept.map((each) => ({ ...each, isAccepted: undefined })),
     ...fresh.filter((each) => !settled.has(keyOf(each))),

@@ -104,7 +104,7 @@ export function describeSource(source: RestoreSource | undefined): string {
   return source ? `${source.kind} ${source.name}` : 'an unknown snapshot';
 }
 
-/** `held` while the verdict has more to say of the job, then the time of the check that first told of it. */
+/** `held` while the restore's verdict still covers the job, then the time of the check that first reported it. */
 export type Unaccounted = 'held' | Instant | 'accepted';
 
 /** What others have learned of a warehouse's restores since its last check. */

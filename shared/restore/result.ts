@@ -33,11 +33,11 @@ export interface RestoreResult {
   caughtUpAt?: Instant;
   /** When catching up turns into a failure, if nothing moves. */
   dueAt?: Instant;
-  /** What another look could settle a `no-evidence` with. */
+  /** What a `no-evidence` is waiting for: a new file, or (`sight`) a read that succeeds. */
   awaits?: 'delivery' | 'sight';
   /** Rejected files or failed tables explain it wholly, and those alert by themselves. */
   alertsByItself?: boolean;
-  /** When a check first reached it, which an acknowledgement is held against. */
+  /** When a check first reached it. An acknowledgement of an earlier check does not cover it. */
   foundAt?: Instant;
   acknowledgedAt?: Instant;
   /** Of a verdict on files: whether each of them has been accepted. */

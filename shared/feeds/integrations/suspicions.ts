@@ -1,4 +1,4 @@
-// What a change in the control plane says, between looks.
+// Turns a change in an integration's status or errors into a reason to run SQL.
 import type { IntegrationFacts, KnownIntegration } from '../../core/facts.ts';
 import type { SqlBudget, Suspicion } from '../../sql-budget/sql-budget.ts';
 import type { RuleContext } from '../interface/context.ts';
@@ -23,7 +23,7 @@ export function suspectIntegrations(context: RuleContext): Suspicion[] {
   const changed = integrations.flatMap((integration) => {
     const { id, name, status } = integration;
     const [before, listed] = [signatures.find((each) => each.id === id), signatureOf(integration)];
-    // The control plane ends its own findings, so good news needs SQL only for what SQL found.
+    // A return to health is not urgent: the API's status ends its own findings, and only SQL's findings need a look.
     const minor = before !== undefined && /^(active|syncing)$/.test(listed) && awaitingSql.length === 0;
     return listed === before?.listed
       ? []

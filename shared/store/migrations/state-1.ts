@@ -9,7 +9,7 @@ import type { SqlBudget } from '../../sql-budget/sql-budget.ts';
 import { migrateLedger, type OldLedger, type OldListing } from './ledger-1.ts';
 import { withAllowedTexts } from './texts-1.ts';
 
-export interface OldState extends Omit<WarehouseState, 'ledgers' | 'coverage' | 'restores' | 'sql' | 'cadence'> {
+export interface OldState extends Omit<WarehouseState, 'ledgers' | 'coverage' | 'restores' | 'sql' | 'sqlBudget'> {
   sql?: NonNullable<WarehouseState['sql']> & LoadViews & NonNullable<WarehouseState['replicaViews']>;
   sqlBudget: Omit<SqlBudget, 'signatures'> & { signatures: { id: string; listed: string; disagreement?: string }[] };
   ledgers: OldLedger[];
@@ -45,7 +45,7 @@ function sortByKind({ sql, sqlBudget, restores }: OldState): Partial<WarehouseSt
   return { ...ofSignals, sql: { asOf, answered, user }, loadViews, replicaViews: { awaitingDatabase, tables } };
 }
 
-/** Turns a memory that was stored in format 1, with its ledgers, into today's. */
+/** Turns a state that was stored in format 1, with its ledgers, into today's. */
 export function migrateState(old: OldState): WarehouseState {
   const { recordAsOf, listings, restores, ledgers, ...rest } = old;
   const state = withAllowedTexts({

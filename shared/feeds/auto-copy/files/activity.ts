@@ -48,8 +48,8 @@ export function activityOf(job: string, loads: LoadRow[]): JobActivity {
 }
 
 /**
- * The newest failure that nothing else speaks for. Its files have no name, so it stands until the job loads again: by
- * then each of them has a status of its own, or is overdue.
+ * The newest failed load that no rejected file explains. It names no file, so it is reported until the job loads again:
+ * by then each of its files has a status of its own, or is overdue.
  */
 export function unexplainedFailure(
   untied: LoadFailure[],

@@ -29,13 +29,13 @@ export function shardsOfName(shards: Shard[], name: string): number[] {
   });
 }
 
-/** A name that Redshift may have encoded or cut is not filed until a sweep has had the chance to give its true key. */
+/** A name that Redshift may have encoded or cut is not archived until a full listing could have shown its true key. */
 function hasFinalKey({ listed, key, stateAt }: TrackedFile, sweptAsOf: Instant): boolean {
   return listed || stateAt < sweptAsOf || !(mayBeCut(key) || possibleKeys(key).length > 1);
 }
 
 /**
- * The files to move to the archive, by shard. Filing one rewrites its whole shard, so they wait until a few have
+ * The files to move to the archive, by shard. Archiving one rewrites its whole shard, so they wait until a few have
  * gathered, and the shards with the most go first. That keeps a check's writes small even when keys are random.
  */
 export function filesToArchive(
@@ -70,7 +70,7 @@ export function mergeIntoShard(held: TrackedFile[], added: TrackedFile[], keysPe
   return Array.from({ length: Math.ceil(files.length / size) }, (_, at) => files.slice(at * size, (at + 1) * size));
 }
 
-/** Whether a file that was loaded since a restore began was owed because of it, and is no new delivery. */
+/** For a file loaded since a restore began: whether it is part of the catch-up, and not a new delivery. */
 export function isReload({ arrivedAt, undoneAt, loads = [] }: TrackedFile, startedAt: Instant): boolean {
   return arrivedAt < startedAt || undoneAt !== undefined || loads.some(({ at }) => at < startedAt);
 }

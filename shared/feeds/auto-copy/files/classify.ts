@@ -21,13 +21,13 @@ function isCovered({ arrivedAt, unloadedAt = 0 }: TrackedFile, context: Classify
   return Math.max(arrivedAt, unloadedAt) >= context.unbrokenSince;
 }
 
-/** Its row in the queue speaks for it, unless that has aged out or been wiped. */
+/** Its pending row in SYS_COPY_JOB_DETAIL shows that it is still queued, unless the row has aged out or been wiped. */
 function isSurelyQueued({ state, unloadedAt = 0 }: TrackedFile, { now, coverage }: Classifying): boolean {
   const isWiped = coverage.breaks.some(({ cause, from }) => cause === 'wiped' && from >= unloadedAt);
   return state === 'queued' && now - unloadedAt < HISTORY_KEPT_MS && !isWiped;
 }
 
-/** Whether a row about it may be among those that a limit has deferred. */
+/** Whether a log row about the file may be among those that the row limit has left for a later look. */
 function awaitsUnreadRows(
   { state, arrivedAt, absentAt = 0, loads = [] }: TrackedFile,
   { coverage }: Classifying,
@@ -37,7 +37,7 @@ function awaitsUnreadRows(
   return unreadUntil(coverage.record) >= firstKnownAt || unreadUntil(coverage.history) >= absentAt;
 }
 
-/** It may be a loaded key that was written again, and whose entry was lost. */
+/** It may be a loaded key that was written again, and whose entry went when stored state was lost. */
 function mayBeForgotten(
   { absentAt, unloadedAt, undoneAt, loads, hadOtherContent }: TrackedFile,
   { ledger }: Classifying,
@@ -97,7 +97,7 @@ function classifyFile(before: TrackedFile, context: Classifying): TrackedFile {
     : file;
 }
 
-/** For a ledger whose two logs have just been read, as of `now`. */
+/** Call it only when SYS_COPY_JOB_DETAIL and the load history have both just been read, as of `now`. */
 export function classify(ledger: Ledger, context: ClassifyContext): Ledger {
   const since = unbrokenSince(context.coverage.breaks, context.rewinds, ledger.scopeFrom);
   const classifying = { ...context, ledger, unbrokenSince: since };

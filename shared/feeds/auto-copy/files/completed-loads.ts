@@ -61,7 +61,7 @@ const isUnder = (name: string, path: string) => isCutFrom(`s3://${name}`, `s3://
 
 /** MAXERROR and NOLOAD let a COPY complete without loading a row of a file. */
 function loadedNothing({ loadedRows, lines, skippedRows = 0, skippedInBatch, byLoader, errors }: PlacedLoad): boolean {
-  // A job never tries again, so the rows that it left out are told as skipped. Its record speaks for an empty file.
+  // A job never retries, so rows that it left out are reported as skipped. An empty file is left to SYS_COPY_JOB_DETAIL.
   if (byLoader) return (loadedRows === 0 || lines === 0) && errors === 0;
   if (loadedRows === 0) return true;
   return !skippedInBatch && skippedRows > 0 && skippedRows >= (lines ?? Infinity);
@@ -73,7 +73,7 @@ function withLoad(file: TrackedFile, load: PlacedLoad, { rewinds, now }: FileCon
   const rows = load.files === 1 ? load.loadedRows : undefined;
   const isNew = !file.loads?.some((each) => each.exact && each.at === at);
   const added = addCompletedLoad(file, { at, exact: true, readAt, byHand: !byLoader || undefined, rows }, rewinds);
-  // Somebody wanted it after all, so it is news again if a restore has undone that.
+  // A load after an acknowledgement cancels it, so that the file alerts again if a restore undoes that load.
   const wanted =
     isNew && file.acknowledged && at > (file.foundAt ?? 0)
       ? change(added, { acknowledged: undefined, foundAt: now })
@@ -85,9 +85,9 @@ function withLoad(file: TrackedFile, load: PlacedLoad, { rewinds, now }: FileCon
 }
 
 /**
- * A name that Redshift cut short may stand for several keys. A COPY by hand vouches for those that are owed only if it
- * loaded as many under that name, and can have taken no others: there are none, or `recover` wrote its manifest.
- * Otherwise it puts them in doubt.
+ * A name that Redshift cut short may stand for several keys. A COPY by hand marks the unloaded ones `loaded` only if it
+ * loaded as many files under that name and cannot have taken others: no other key fits, or `recover` wrote its manifest.
+ * Otherwise they are marked `doubted`.
  */
 function applyCutNames(files: Map<string, TrackedFile>, loads: PlacedLoad[], root: string, context: FileContext): void {
   for (const [name, group] of groupBy(loads, (load) => load.path)) {
@@ -140,7 +140,7 @@ export function applyCompletedLoads(
     const [file, [newKey]] = [files.get(key ?? '\0'), named];
 
     if (key !== undefined && file) files.set(key, withLoad(file, load, context));
-    // A job's own record tells its loads apart.
+    // For a job's own loads, SYS_COPY_JOB_DETAIL says which files they took.
     else if (load.byLoader && (isCut || load.unitemised)) continue;
     else if (isCut) underCutNames.push(load);
     else if (load.unitemised || !load.proven) opaque.push(load.startedAt);
@@ -158,7 +158,7 @@ export function applyCompletedLoads(
   return { ledger: revise(ledger, { files: [...files.values()] }), opaqueCopyAt: latest(opaque) };
 }
 
-/** Notes on each file of one COPY how many of its rows were left out, or on the first that the batch lost them. */
+/** Sets each file's count of skipped rows for one COPY. Where Redshift does not say, the first file gets the total. */
 export function shareOutSkippedRows(
   files: [CompletedLoad, ...CompletedLoad[]],
   logged: { path: string; rows: number }[] = [],

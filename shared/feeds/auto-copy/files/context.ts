@@ -2,7 +2,7 @@ import type { Instant } from '../../../core/time.ts';
 import type { Rewind } from '../../../restore/rewinds.ts';
 import type { FileRules } from './file.ts';
 
-/** What every change to a ledger is made under. */
+/** What every function that changes a ledger is given. */
 export interface FileContext {
   rules: FileRules;
   /** Oldest first. */

@@ -1,4 +1,5 @@
-// How much of S3 and of Redshift's two logs has been read for one ledger. Only this makes a file's absence mean anything.
+// How much of S3, SYS_COPY_JOB_DETAIL (the record) and the load history has been read for one ledger. A file's absence from
+// them proves something only within that.
 import type { ReadStatus } from '../../../core/reading.ts';
 import { HOUR_MS, type Instant, MINUTE_MS, SECOND_MS } from '../../../core/time.ts';
 import { lastSurviving, type Rewind } from '../../../restore/rewinds.ts';
@@ -28,9 +29,9 @@ export interface LogSpan {
 export interface LogCursor {
   /** All rows up to this time have been read, apart from `unread` and those that a break hides. */
   readAt: Instant;
-  /** What limits have deferred, the newest first. Never empty. */
+  /** The spans that the row limit has left for later looks, the newest first. Never empty. */
   unread?: Required<LogSpan>[];
-  /** The look since which there have always been such rows. */
+  /** Since this look, `unread` has never been empty. */
   behindSince?: Instant;
 }
 
@@ -38,7 +39,7 @@ export interface LogCursor {
 export interface Break {
   from: Instant;
   until: Instant;
-  /** `empty`: the history had nothing from before `until` when it was first read, which may be a wipe or may be youth. */
+  /** `empty`: the history had nothing from before `until` when it was first read, so it was wiped or the warehouse is new. */
   cause: 'aged' | 'wiped' | 'empty';
 }
 
@@ -47,12 +48,12 @@ export interface ListingProgress {
   /** Whether the latest listing took in the whole prefix. */
   whole: boolean;
   objects: number;
-  /** Objects that the sweep under way has had no room for. It does not count as a sweep then. */
+  /** Objects that the sweep under way left out, at the limit on open files. With any, the sweep is not complete. */
   deferred: number;
   /** Whether the latest listing reached every key that Redshift's record holds. */
   reachedRecord: boolean;
   sweepAfter?: string;
-  /** When the sweep under way began, and when the last that took in every object had begun. */
+  /** A sweep lists the whole prefix, perhaps over several checks. When this one began, and the last complete one. */
   sweepStartedAt?: Instant;
   sweptAsOf?: Instant;
 }

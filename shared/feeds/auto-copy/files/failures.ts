@@ -30,7 +30,7 @@ function indexOfCut(files: TrackedFile[], uri: string, root: string): number {
 function withFailure(file: TrackedFile, failure: LoadFailure, { now }: FileContext): TrackedFile {
   if ((file.failure?.at ?? 0) >= failure.at || failure.at < (file.undoneAt ?? 0)) return file;
   if (file.state === 'rejected' || file.state === 'unverified') return change(file, { failure });
-  // The record's word on a file outranks that of a batch it was in, which may have been tried again.
+  // A known load of the file outranks the failure of a batch that it was in, which may have been retried.
   if (file.loads?.some(({ at }) => at >= (file.undoneAt ?? 0)) || file.state === 'out-of-scope') return file;
   return change(withState(file, 'rejected', failure.at, now), { failure, unloadedAt: failure.at });
 }

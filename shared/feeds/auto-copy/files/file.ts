@@ -45,9 +45,9 @@ export interface TrackedFile {
   state: FileState;
   /** When that state began, as far as is known. */
   stateAt: Instant;
-  /** The time of the check that found it in that state, which an acknowledgement is held against. */
+  /** The time of the check that found it in that state. An acknowledgement of an earlier check does not cover it. */
   foundAt?: Instant;
-  /** The open states that it has left without being loaded. Their findings do not end while it is owed. */
+  /** The open states that it has left without being loaded. Their findings stay open until it is loaded or acknowledged. */
   was?: FileState[];
   acknowledged?: true;
   /** Whether a listing has shown it. Until then `key` is as Redshift encodes it. */
@@ -108,7 +108,7 @@ export function change(file: TrackedFile, changes: Partial<TrackedFile>): Tracke
   return Object.assign({}, file, changes);
 }
 
-/** Moves a file that is not loaded to another state. It is news again, unless that is only the loss of an accepted one. */
+/** Moves a file that is not loaded to another state. That cancels an acknowledgement, unless it is now `lost` or `unverified`. */
 export function withState(file: TrackedFile, state: FileState, stateAt: Instant, now: Instant): TrackedFile {
   const stillAccepted = file.acknowledged && (state === 'lost' || state === 'unverified');
   const left = OPEN.includes(file.state) && !file.beforeWatch ? [file.state] : [];

@@ -23,8 +23,8 @@ export interface HistoryMark {
 export interface HistoryState extends HistoryExtent {
   asOf: Instant;
   mark: HistoryMark;
-  /** Whether the old mark was young enough to tell a wipe by. */
-  isVouchedFor: boolean;
+  /** Whether the last look's newest load cannot have aged out yet, so that its absence would mean a wipe. */
+  canDetectWipe: boolean;
   /** The starts of all known restores, whether or not their snapshots are known. */
   restoreStarts: Instant[];
 }
@@ -35,12 +35,12 @@ export function compareWithMark(
   restoreStarts: Instant[],
   asOf: Instant,
 ): HistoryState {
-  const isVouchedFor = before.at !== undefined && asOf - before.at < HISTORY_KEPT_MS;
-  const wipedBy = isVouchedFor && !extent.hasMark ? (extent.firstAfterMarkAt ?? asOf) : before.wipedBy;
-  return { ...extent, asOf, isVouchedFor, restoreStarts, mark: { at: extent.newestAt, wipedBy } };
+  const canDetectWipe = before.at !== undefined && asOf - before.at < HISTORY_KEPT_MS;
+  const wipedBy = canDetectWipe && !extent.hasMark ? (extent.firstAfterMarkAt ?? asOf) : before.wipedBy;
+  return { ...extent, asOf, canDetectWipe, restoreStarts, mark: { at: extent.newestAt, wipedBy } };
 }
 
-/** From when on a load would not have aged out. */
+/** Loads since this time cannot have aged out. */
 export function keptFrom({ asOf, earliestAt = asOf }: Pick<HistoryState, 'asOf' | 'earliestAt'>): Instant {
   return Math.min(earliestAt, asOf - HISTORY_KEPT_MS);
 }
@@ -51,11 +51,11 @@ export function breaksAfter(
   history: HistoryState,
   firstQueuedAt?: Instant,
 ): Break[] {
-  const { asOf, earliestAt = asOf, mark, isVouchedFor, restoreStarts } = history;
+  const { asOf, earliestAt = asOf, mark, canDetectWipe, restoreStarts } = history;
   const aged = withAgedOut(breaks, cursor, keptFrom(history));
   if (!cursor) return addBreak(aged, { from: 0, until: earliest([earliestAt, firstQueuedAt]) ?? asOf, cause: 'empty' });
 
-  const mayBeWiped = !isVouchedFor && restoreStarts.some((at) => cursor.readAt < at && at <= earliestAt);
+  const mayBeWiped = !canDetectWipe && restoreStarts.some((at) => cursor.readAt < at && at <= earliestAt);
   const until = mayBeWiped ? earliestAt : (mark.wipedBy ?? 0);
   return until > cursor.readAt
     ? addBreak(aged, { from: cursor.unread?.at(-1)?.from ?? cursor.readAt, until, cause: 'wiped' })

@@ -1,4 +1,4 @@
-// What a table is owed from one prefix. It outlives any one job.
+// The files under one prefix that belong in one table, and what became of each. It outlives any one job.
 import type { Instant } from '../../../core/time.ts';
 import type { Deadline } from '../../../patterns/learned.ts';
 import type { CopyDefinition } from '../jobs/copy-statement.ts';
@@ -9,7 +9,7 @@ import type { Shard } from './shard.ts';
 
 export interface Ledger {
   id: string;
-  /** The job that answers for it, as `database/job`. */
+  /** The job that its findings are reported under, as `database/job`. */
   job: string;
   /** The jobs that have loaded from this prefix into this table, the latest last. */
   loaders: { name: string; id: string; firstQueuedAt?: Instant }[];
@@ -17,11 +17,11 @@ export interface Ledger {
   table?: TargetTable;
   /** The latest of those jobs, for the COPY that loads what it missed. */
   copy?: CopyDefinition;
-  /** When its job was found to have moved on to another prefix or table. Later objects are not owed. */
+  /** When its job was found to have moved on to another prefix or table. Later objects are out of scope. */
   closedAt?: Instant;
   /** When Redshift was first asked about it. */
   watchedFrom: Instant;
-  /** Where scope starts without `since:`: the job's earliest record, else our first sight of it. */
+  /** Where scope starts without `since:`: the job's earliest record, else when the job was first seen. */
   scopeFrom?: Instant;
   /** The job's record was whole from this time, so an object out of scope that came after it is older than the job. */
   knownFrom?: Instant;

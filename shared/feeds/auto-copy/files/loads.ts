@@ -67,8 +67,8 @@ function withLoad(file: TrackedFile, load: Load, replaced?: Load): TrackedFile {
   return change(file, { loads: loads.toSpliced(1, Math.max(0, loads.length - 1 - LATEST_LOADS_KEPT)) });
 }
 
-/** After a restore a job loads a key again, so a load on the far side of one is another load. */
-function isSameEra(from: Instant, until: Instant, rewinds: Rewind[]): boolean {
+/** After a restore a job loads a key again, so two loads with a restore between them are distinct. */
+function noRestoreBetween(from: Instant, until: Instant, rewinds: Rewind[]): boolean {
   return !rewinds.some(({ startedAt }) => from < startedAt && startedAt <= until);
 }
 
@@ -76,7 +76,7 @@ function isSameEra(from: Instant, until: Instant, rewinds: Rewind[]): boolean {
 export function addRecordedLoad(file: TrackedFile, load: Load, rewinds: Rewind[]): TrackedFile {
   const known = file.loads?.find(
     ({ at, byHand, etagCrc = load.etagCrc }) =>
-      !byHand && at >= load.readAt && etagCrc === load.etagCrc && isSameEra(load.readAt, at, rewinds),
+      !byHand && at >= load.readAt && etagCrc === load.etagCrc && noRestoreBetween(load.readAt, at, rewinds),
   );
   if (!known) return withLoad(file, load);
   return known.etagCrc === load.etagCrc ? file : withLoad(file, { ...known, etagCrc: load.etagCrc }, known);
@@ -89,7 +89,8 @@ export function addCompletedLoad(file: TrackedFile, load: Load, rewinds: Rewind[
   const recorded = load.byHand
     ? undefined
     : file.loads?.findLast(
-        ({ exact, readAt }) => !exact && readAt <= load.readAt + SECOND_MS && isSameEra(readAt, load.readAt, rewinds),
+        ({ exact, readAt }) =>
+          !exact && readAt <= load.readAt + SECOND_MS && noRestoreBetween(readAt, load.readAt, rewinds),
       );
   return withLoad(file, recorded ? Object.assign({}, load, { etagCrc: recorded.etagCrc }) : load, recorded);
 }

@@ -31,7 +31,7 @@ export interface RecordRow {
 }
 
 export interface RecordContext extends FileContext {
-  /** The job that works off its queue. That of a dropped job never is, though its rows stay. */
+  /** The id of the job that exists now. A dropped job's pending rows stay in the view, but are never loaded. */
   liveJobId?: string;
   /** When the record was last read. A file that was in the queue then was loaded later. */
   previouslyReadAt?: Instant;
@@ -66,7 +66,7 @@ function withNotIngested(file: TrackedFile, row: RecordRow, context: RecordConte
     survivingLoads(file, rewinds).some(({ at }) => at >= queuedAt) ||
     (status === 'P' && undoneBy(queuedAt, rewinds));
   if (isOutdated) return file;
-  // Its rejection is no problem, but it explains an aborted load that names no file.
+  // A rejected object that is not data raises nothing, but explains an aborted load that names no file.
   if (!rules.isData(file))
     return status === 'E' && file.unloadedAt !== queuedAt ? change(file, { unloadedAt: queuedAt }) : file;
 

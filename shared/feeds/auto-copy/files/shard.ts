@@ -14,7 +14,7 @@ export interface Shard {
   files: number;
   /** The latest arrival or load in it. */
   newestAt: Instant;
-  /** Some of its files may be owed: there was no room for them, or a restore may have undone them. */
+  /** It may hold files that are not loaded: they were over the limit on open files, or a restore may have undone them. */
   stale?: true;
   /** Its files that were loaded since the start of the latest restore. */
   sinceRestore?: LoadsSinceRestore;

@@ -1,4 +1,4 @@
-// Gives each job its ledger. What is owed belongs to the table and the key, so it outlives a job's id, name and prefix.
+// Gives each job its ledger. An unloaded file is still missing from its table when the job's id, name or prefix changes.
 
 import { DAY_MS, type Instant } from '../../../core/time.ts';
 import type { Dated } from '../../../core/versions.ts';
@@ -39,14 +39,14 @@ function open(job: PlacedJob, former: Ledger | undefined, now: Instant): Ledger 
   };
 }
 
-/** An acknowledgement given for the new job has not seen the old one's files. */
+/** An earlier acknowledgement of the new job must not cover the old one's files. */
 function handOver(ledger: Ledger, job: string, now: Instant): Ledger {
   if (ledger.job === job) return ledger;
   const files = ledger.files.map((file) => (file.foundAt === undefined ? file : change(file, { foundAt: now })));
   return revise(ledger, { job, files });
 }
 
-/** The queue of a job that is dropped is never worked off. */
+/** Redshift never loads the files that a dropped job had queued. */
 function abandonQueue(ledger: Ledger, now: Instant): Ledger {
   const files = ledger.files.map((file) =>
     file.state === 'queued' ? withState(file, 'unseen', file.stateAt, now) : file,
@@ -82,7 +82,7 @@ function successorOf(ledger: Ledger, gone: PlacedJob, jobs: PlacedJob[]): Placed
 
 /**
  * A job takes over the ledger of its prefix and table, whoever had it. A ledger that no job holds is closed, and its
- * files are answered for by the job of the same name, or by a new job on the same table.
+ * files are reported under the job of the same name, or under a new job on the same table.
  */
 export function assignLedgers(ledgers: Ledger[], jobs: PlacedJob[], now: Instant): Ledger[] {
   const present = jobs.filter((job) => job.goneAt === undefined);

@@ -22,19 +22,19 @@ function readAgain({ location, target, options }: JobFacts): Pick<JobFacts, 'loc
 
 /**
  * Brings what version 0.1.0 stored into today's form, so that it holds no secret and the update looks like no change.
- * A job's COPY cannot be altered, so one that still has its id takes the fresh reading.
+ * A job's COPY cannot be altered, so a stored version with the same id takes the COPY as it was just read.
  */
-export function rereadJobs(inventory: Versions<JobFacts>, fresh: JobFacts[] = []): Versions<JobFacts> {
+export function rereadJobs(jobs: Versions<JobFacts>, fresh: JobFacts[] = []): Versions<JobFacts> {
   const isOld = (job: JobFacts) => !job.readByTokens && job.id !== undefined;
-  if (!inventory.versions.some(isOld)) return inventory;
-  const versions = inventory.versions.map((old) => {
+  if (!jobs.versions.some(isOld)) return jobs;
+  const versions = jobs.versions.map((old) => {
     if (!isOld(old)) return old;
     const same = fresh.find((each) => each.name === old.name && each.id === old.id && !digestsDiffer(each, old));
     if (!same) return { ...old, ...readAgain(old) };
     const { location, target, options, role, readByTokens } = same;
     return { ...old, location, target, options, role, readByTokens };
   });
-  return { ...inventory, versions };
+  return { ...jobs, versions };
 }
 
 export function definitionOf(job: JobFacts | undefined): JobDefinition | undefined {

@@ -19,7 +19,7 @@ export interface Backlog {
   justDelivered: TrackedFile[];
 }
 
-/** `asOf` is when Redshift's logs were read. What earlier restores still owe counts too, unless it was accepted. */
+/** `asOf` is when Redshift's logs were read. Files that earlier restores undid count too, until loaded or acknowledged. */
 export function backlogOf(files: TrackedFile[], startedAt: Instant, rules: FileRules, asOf: Instant): Backlog {
   const backlog: Backlog = {
     lost: [],

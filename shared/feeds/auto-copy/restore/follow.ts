@@ -1,4 +1,4 @@
-// What a job's files mean for a verdict while it is followed, from check to check.
+// Keeps a restore's verdict on a job up to date from check to check, and picks what an inventory saves.
 
 import type { Acknowledgement } from '../../../core/operator-actions.ts';
 import { isWhole } from '../../../core/reading.ts';
@@ -47,14 +47,14 @@ export function lacksFiles(state: AutoCopyState, { subject, unaccounted }: Resto
   return (mayBeForgotten && !isAccepted) || files.some((file) => isUndone(file) && !file.acknowledged);
 }
 
-/** Whatever changes in a job after this is somebody's own doing. */
+/** Records the first whole reading of the jobs after a restore. A later change to a job is not blamed on the restore. */
 export function withJobsSeen(state: AutoCopyState, restore: Restore, now: Instant): AutoCopyState {
   return isWhole(state.jobs.lastRead)
     ? withRestore(state, restore, { definitionsReadAt: restore.definitionsReadAt ?? now })
     : state;
 }
 
-/** The files in scope. Some keys are left out, so no listing is kept that could vouch for a key being new. */
+/** The files in scope. Some keys are left out, so the listing is dropped: with it, those keys would look new. */
 export function inventoryOfJobs({ jobs, historyMark, ledgers, coverage }: AutoCopyState): Partial<AutoCopyState> {
   return {
     jobs,

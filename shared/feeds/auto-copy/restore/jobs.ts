@@ -65,7 +65,7 @@ export function resultsToTell(
 }
 
 /** The job's files as the latest look left them. A result in their place if those, or the snapshot's time, are not known. */
-export function filesInSight(
+export function filesToJudge(
   context: AutoCopyRestoreContext,
   subject: Subject,
 ): { jobFiles: JobFiles; rewind: Rewind; rules: FileRules; lastRead: Seen } | RestoreResult {

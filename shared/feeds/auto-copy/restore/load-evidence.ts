@@ -8,7 +8,7 @@ import type { FileRules, TrackedFile } from '../files/file.ts';
 import type { JobFiles, JobLedger } from '../state/job-files.ts';
 import type { AutoCopyRestoreContext, AutoCopyState } from '../state/state.ts';
 
-/** How long before the restore's start the last sight of a job's files may be. */
+/** A job's files must have been read at most this long before the restore began. */
 const UNWATCHED_MS = 15 * MINUTE_MS;
 
 type LoadEvidence = 'inventory' | 'load history' | undefined;
@@ -19,8 +19,8 @@ function isBroken({ state }: AutoCopyRestoreContext, breaks: Break[], { snapshot
   );
 }
 
-/** Listings have shown the files whose loads a wipe took away. */
-const butWipes = (breaks: Break[]) => breaks.filter(({ cause }) => cause !== 'wiped');
+/** A wiped history does not matter here, since S3 listings have shown the files of that time. */
+const withoutWipes = (breaks: Break[]) => breaks.filter(({ cause }) => cause !== 'wiped');
 
 /** A listing says nothing of a file that leaves S3 before it, nor of whether somebody has loaded one by hand. */
 function needsHistory({ files }: JobLedger, { manual }: FileRules): boolean {
@@ -34,7 +34,7 @@ function isRemembered(context: AutoCopyRestoreContext, { ledger, coverage }: Job
     (ledger.forgottenThrough ?? 0) <= rewind.snapshotAt &&
     ledger.watchedFrom < rewind.startedAt + SECOND_MS &&
     unwatchedMs <= Math.max(UNWATCHED_MS, 2 * settings.scheduleMs) &&
-    !isBroken(context, butWipes(coverage.breaks), rewind)
+    !isBroken(context, withoutWipes(coverage.breaks), rewind)
   );
 }
 
@@ -71,7 +71,7 @@ function openSince(jobLedgers: JobLedger[], { snapshotAt }: Rewind): JobLedger[]
   return jobLedgers.filter(({ ledger }) => (ledger.closedAt ?? Infinity) > snapshotAt);
 }
 
-/** Before a restore: whether all that has been loaded since the snapshot is in hand. */
+/** Before a restore: whether every file loaded since the snapshot is known, without reading the archive. */
 export function historyReachesSnapshot(
   context: AutoCopyRestoreContext,
   { jobLedgers }: JobFiles,
@@ -79,7 +79,7 @@ export function historyReachesSnapshot(
 ): boolean {
   return openSince(jobLedgers, rewind).every(({ ledger, coverage }) => {
     const isArchived = ledger.shards.some(({ newestAt }) => newestAt > rewind.snapshotAt);
-    return !isArchived && !isBroken(context, butWipes(coverage.breaks), rewind);
+    return !isArchived && !isBroken(context, withoutWipes(coverage.breaks), rewind);
   });
 }
 
@@ -93,7 +93,7 @@ export function loadEvidenceFor(
   return openSince(jobLedgers, rewind).map((jobLedger) => loadEvidenceOf(context, jobLedger, rewind, rules));
 }
 
-/** Up to then no file of each ledger can have escaped us. */
+/** For each ledger, the time up to which all of its files are known. */
 export function watchedUntil({ coverage }: Pick<AutoCopyState, 'coverage'>): Restore['watchedUntil'] {
   const entries = Object.entries(coverage).map(([id, { record, listing }]) => [
     id,

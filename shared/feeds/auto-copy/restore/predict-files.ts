@@ -12,7 +12,7 @@ import { isUndone, rewindFile } from '../files/undo.ts';
 import { nameFiles } from '../rules/files.ts';
 import type { JobFiles } from '../state/job-files.ts';
 import type { AutoCopyRestoreContext } from '../state/state.ts';
-import { filesInSight, verdictEvidence } from './jobs.ts';
+import { filesToJudge, verdictEvidence } from './jobs.ts';
 import { historyReachesSnapshot } from './load-evidence.ts';
 
 function wouldUndo(
@@ -41,7 +41,7 @@ function isInSnapshot(
 }
 
 export function predictFiles(context: AutoCopyRestoreContext, subject: Subject): RestoreResult {
-  const files = filesInSight(context, subject);
+  const files = filesToJudge(context, subject);
   if ('reason' in files) return files;
   const { jobFiles, rewind, rules, lastRead } = files;
   const undone = wouldUndo(context, jobFiles, rewind, rules);

@@ -1,4 +1,5 @@
-// Follows the jobs that a restore may have lost files of without trace. Each is told, and accepted, as unverified files are.
+// Tracks the jobs of which a restore may have lost files that cannot be named. They are reported and acknowledged like
+// unverified files.
 
 import { acknowledgedThrough } from '../../../core/operator-actions.ts';
 import type { Instant } from '../../../core/time.ts';
@@ -7,7 +8,7 @@ import type { CheckScope } from '../../interface/check-context.ts';
 import type { AutoCopyState } from '../state/state.ts';
 import { restoreAnswersFor } from '../state/verdict.ts';
 
-/** It stands until a verdict on the job has evidence. */
+/** A job stays on the list until a verdict shows that it has caught up. */
 function unaccountedAfter({ unaccounted = {}, results = [] }: Restore): Restore['unaccounted'] {
   const jobs = new Map(Object.entries(unaccounted));
   for (const { subject, reason, unaccounted: isUnaccounted } of results) {
@@ -28,7 +29,7 @@ export function followUnaccounted(
     return told !== 'accepted' && told <= through ? 'accepted' : told;
   }
   const restores = state.restores?.map((restore) => {
-    // Only a stack can be told to accept them.
+    // Only a deployed stack stores acknowledgements, so only it adds jobs to the list.
     const unaccounted = policy.hasNextCheck ? unaccountedAfter(restore) : restore.unaccounted;
     const jobs = Object.entries(unaccounted ?? {}).map(([name, told]) => [name, next(name, told)]);
     return { ...restore, unaccounted: jobs.length > 0 ? Object.fromEntries(jobs) : undefined };

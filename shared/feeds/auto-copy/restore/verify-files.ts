@@ -17,7 +17,7 @@ import { LONGEST_LOAD_MS } from '../rules/waiting.ts';
 import { isLoadedByHand, type JobFiles, logsReadStatus } from '../state/job-files.ts';
 import type { AutoCopyRestoreContext } from '../state/state.ts';
 import { type Backlog, backlogOf, loadsSince } from './backlog.ts';
-import { filesInSight, verdictEvidence } from './jobs.ts';
+import { filesToJudge, verdictEvidence } from './jobs.ts';
 import { loadEvidenceFor } from './load-evidence.ts';
 
 const OWN_LIST = "Compare the table with the producer's own list.";
@@ -35,7 +35,7 @@ interface JobCase {
   asOf: Instant;
 }
 
-/** A verdict is about the files that nobody has accepted. Once there are none, it is accepted itself. */
+/** A verdict names the files that nobody has acknowledged. Once there are none, it counts as acknowledged itself. */
 function stillOpen(files: TrackedFile[]): { shown: TrackedFile[]; isAccepted: boolean } {
   const open = files.filter((file) => !file.acknowledged);
   return { shown: open.length > 0 ? open : files, isAccepted: open.length === 0 };
@@ -92,7 +92,7 @@ function filesOutstanding(job: JobCase, all: TrackedFile[]): RestoreResult {
   });
 }
 
-/** Nothing is known to be owed, and a limit has put off the rest of the comparison. */
+/** No file is known to be missing, but a limit has left part of the comparison for a later check. */
 function stillComparing({ context, subject, rewind, asOf }: JobCase, gap: ReadFailure): RestoreResult {
   const dueAt = rewind.startedAt + LONGEST_LOAD_MS;
   if (asOf >= dueAt) return outOfSight(context, subject, { state: 'seen', asOf, gap });
@@ -143,7 +143,7 @@ function conclude(job: JobCase): RestoreResult {
 
 /** A loss and a backlog are two results. */
 export function verifyFiles(context: AutoCopyRestoreContext, subject: Subject): RestoreResult[] {
-  const files = filesInSight(context, subject);
+  const files = filesToJudge(context, subject);
   if ('reason' in files) return [files];
   const { jobFiles, rewind, rules, lastRead } = files;
   const [{ asOf }, { startedAt }] = [lastRead, rewind];
@@ -155,7 +155,7 @@ export function verifyFiles(context: AutoCopyRestoreContext, subject: Subject): 
     ...(backlog.outstanding.length > 0 ? [filesOutstanding(job, backlog.outstanding)] : []),
   ];
   if (found.length === 0) return [conclude(job)];
-  // To accept the files that were named is not to accept those that a limit has so far kept from being named.
+  // An acknowledgement covers the files that were listed, and not those that a limit has kept unread so far.
   if (job.gap && found.every((each) => each.isAccepted)) found.push(stillComparing(job, job.gap));
   const lacksEvidence = loadEvidenceFor(context, jobFiles, rewind, rules).includes(undefined);
   return lacksEvidence ? found.map((each) => ({ ...each, unaccounted: true })) : found;

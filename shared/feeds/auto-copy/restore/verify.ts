@@ -21,7 +21,7 @@ function jobRevert(context: AutoCopyRestoreContext, job: Dated<JobFacts>): Resto
 
   const { knownSince = Infinity } = state.jobs;
   const before = versionAt(versions, startedAt);
-  // What changed after the first look is somebody's own doing, as is the loss of a version that the snapshot has.
+  // The restore is not to blame for a change after the first look, or for the loss of a version that the snapshot has.
   const changedAt = job.goneAt ?? job.firstSeenAt;
   if (changedAt < startedAt || changedAt > definitionsReadAt || (before && before.firstSeenAt <= (snapshot?.at ?? 0))) {
     return undefined;
@@ -44,7 +44,7 @@ export function stillReverted(
     const job = watched.feeds.find(({ name }) => name === subject.name);
     const isRetired = watched.retired.some(({ name }) => name === subject.name);
     const isJudgedAnew = fresh.some((each) => isRevert(each) && each.subject.name === subject.name);
-    // One that only Redshift's record knew of does not come back by ageing out of it.
+    // A job known only from SYS_COPY_JOB_DETAIL is still missing when its rows there have aged out.
     return !isJudgedAnew && (!job || (foundAt < startedAt && (job.goneAt ?? job.firstSeenAt) <= foundAt)) && !isRetired;
   });
 }
@@ -60,7 +60,7 @@ function verifyJob(context: AutoCopyRestoreContext, job: Dated<JobFacts>): Resto
   if (job.goneAt === undefined)
     return withIntegration(resultsToTell(cause, revert, verifyFiles(context, subject)), dependent);
   if (!revert && job.goneAt <= startedAt) return [];
-  // To accept that the job is gone is not to accept that its table lacks files.
+  // Acknowledging that the job is gone does not acknowledge the files that its table lacks.
   const isAccepted = results?.some((each) => each.subject.name === job.name && each.acknowledgedAt);
   const owed = isAccepted ? verifyFiles(context, subject).filter((each) => each.verdict === 'fail') : [];
   return withIntegration([cause ?? revert ?? vanished(subject), ...owed], dependent);

@@ -46,7 +46,7 @@ export function withLedgersAssigned(scope: CheckScope, state: AutoCopyState, now
   const decided = watchedLedgers(scope, assigned).map((each) => {
     const { job, rules, ledger } = each;
     const through = acknowledgedThrough(scope.operatorActions, { kind: 'copy-job', name: job.name });
-    // While a restore's verdict speaks for the files that it undid, the job's own findings have not shown them.
+    // While a restore's verdict reports the files that it undid, acknowledging the job's own findings does not cover them.
     const shown = restoreAnswersFor(state, job.name) ? (file: TrackedFile) => !isForVerdict(file) : () => true;
     return { ...each, ledger: applyAcknowledgement(applyRules(ledger, rules, now), rules, through, shown) };
   });

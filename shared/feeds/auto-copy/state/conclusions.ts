@@ -1,4 +1,4 @@
-// What follows for a ledger once a look has read both of Redshift's logs.
+// Updates a ledger once a look has read both SYS_COPY_JOB_DETAIL and the load history.
 
 import { HISTORY_KEPT_MS } from '../../../core/limits.ts';
 import { acknowledgedThrough, type OperatorActions } from '../../../core/operator-actions.ts';
@@ -54,7 +54,7 @@ export function activityIn(
   const settledAt = Math.max(acknowledged, isSeen ? (activity.lastCompletedAt ?? 0) : 0);
   // A failure that an earlier look explained must not look new once its file has moved on.
   const fresh = untied.filter(({ at }) => at > (before.coverage[ledger.id]?.record?.readAt ?? 0) || isSeen);
-  // It does not end by ageing out of the history.
+  // The last look's failure is kept, so that it does not end by ageing out of the history.
   const failures = [...fresh, ...(earlier?.unexplainedFailure ? [earlier.unexplainedFailure] : [])];
   return {
     ...activity,
@@ -88,7 +88,7 @@ export function concludeOnFiles(
   if (coverage.record?.readAt !== asOf || coverage.history?.readAt !== asOf) return each;
   const context = fileContext(state, each, asOf);
   const ledger = classify(rewindLedger(each.ledger, context), { ...context, coverage, resumedAt });
-  // Files that Redshift never saw come in crowds, and only S3 can show the rest.
+  // Where Redshift missed one file it has often missed more, and only a full listing can find them.
   const justMissed = each.rules.manual
     ? []
     : ledger.files.filter((file) => file.state === 'unseen' && file.foundAt === asOf);

@@ -12,9 +12,9 @@ import type { RecordRow } from '../files/record.ts';
 import type { JobFacts } from '../jobs/job.ts';
 import type { AutoCopyState } from './state.ts';
 
-// The COPY views give a user without the grant fewer rows and no error. Each is therefore held against other evidence.
+// The COPY views give a user without the grant fewer rows and no error. So each is compared with other evidence.
 
-/** An S3 integration exists to feed jobs, so one that seems to have none is a sign of blindness. */
+/** An S3 integration exists to feed jobs, so one that seems to have none suggests that this user cannot see them. */
 export function checkJobs(
   jobs: Reading<JobFacts[]>,
   before: AutoCopyState,
@@ -37,7 +37,7 @@ export function checkJobs(
   return { ...jobs, gap: needsGrant(cause) };
 }
 
-/** A file that was ingested lately was loaded by something. */
+/** If SYS_COPY_JOB_DETAIL shows a file as ingested lately, the load history cannot be empty. */
 export function checkLoads(loads: Reading<LoadRow[]>, rows: RecordRow[]): Reading<LoadRow[]> {
   if (loads.state === 'blind' || loads.value.length > 0) return loads;
   const ageMs = (row: RecordRow) => loads.asOf - row.queuedAt;

@@ -30,7 +30,7 @@ export function historyRequestOf({ policy }: CheckScope, { coverage }: WatchedLe
   return policy.readsAllFiles ? { ...request, spans: [{ from: 0 }] } : request;
 }
 
-/** A check that keeps no memory asks only about the files in question, and for COPYs that left rows out. */
+/** A check with no stored state asks only about the files in question, and for COPYs that left rows out. */
 export function searchesOf(scope: CheckScope, each: Recorded, hasStack: boolean): LoadSearch[] {
   const { ledger, rules } = each;
   const bucket = bucketOfLedger(each);

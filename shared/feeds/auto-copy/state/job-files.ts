@@ -1,4 +1,4 @@
-// All that one job answers for, and how far the evidence about it reaches.
+// One job's files across all of its ledgers, and how completely S3 and Redshift's logs have been read for them.
 import { type ReadFailure, type ReadStatus, readFailureOf, seenAt } from '../../../core/reading.ts';
 import { count } from '../../../core/text.ts';
 import { describeTime, earliest, type Instant } from '../../../core/time.ts';
@@ -29,7 +29,7 @@ function sharesTable(a: Ledger, b: Ledger): boolean {
   return a.location?.bucket === b.location?.bucket && Boolean(a.table && b.table && isSameTarget(a.table, b.table));
 }
 
-/** Prefixes may overlap, and a file must not be owed twice. The ledger that has it in scope speaks for it. */
+/** Prefixes may overlap, and a file must not count twice. It counts in the newest ledger that has it in scope. */
 function withoutDoubles(ledgers: Ledger[], ledger: Ledger): TrackedFile[] {
   const others = ledgers.filter((each) => each !== ledger && sharesTable(each, ledger));
   if (others.length === 0) return ledger.files;
@@ -62,7 +62,7 @@ export function filesOfJob(
   };
 }
 
-/** A closed ledger in which nothing is owed needs no listing. */
+/** A closed ledger whose files are all settled needs no listing. */
 export function isDormant(ledger: Ledger, coverage: Coverage): boolean {
   const isSwept = (coverage.listing?.sweptAsOf ?? 0) >= (ledger.closedAt ?? Infinity) && !isSweepOwed(coverage);
   return isSwept && ledger.files.every((file) => isSettled(file, { manual: false }));
@@ -105,7 +105,7 @@ function unlisted({ ledger, coverage }: JobLedger): ReadFailure | undefined {
   return listing.reachedRecord ? undefined : gap("The listing did not reach all the keys in Redshift's record.");
 }
 
-function unrecalled({ ledger }: JobLedger): ReadFailure | undefined {
+function unreadShards({ ledger }: JobLedger): ReadFailure | undefined {
   const cause = 'More files are open than one check can follow at once.';
   return ledger.shards.some((shard) => shard.stale) ? { cause, cure: READ_ON } : undefined;
 }
@@ -119,10 +119,10 @@ export function logsReadStatus({ sql, loadViews }: AutoCopyState, jobFiles: JobF
   return gap ? { state: 'seen', asOf: readAt, gap } : seenAt(readAt);
 }
 
-/** Whether every file of the job's is known, so that one which is missing would be in its account. */
+/** Whether every file of the job's is known, so that any which the table lacks would be among `jobFiles`. */
 export function filesReadStatus(state: AutoCopyState, jobFiles: JobFiles): ReadStatus | undefined {
   const logs = logsReadStatus(state, jobFiles);
   if (logs?.state !== 'seen' || logs.gap) return logs;
-  const gap = jobFiles.jobLedgers.map((each) => unlisted(each) ?? unrecalled(each)).find(Boolean);
+  const gap = jobFiles.jobLedgers.map((each) => unlisted(each) ?? unreadShards(each)).find(Boolean);
   return gap ? { ...logs, gap } : logs;
 }

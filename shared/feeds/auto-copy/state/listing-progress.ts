@@ -5,7 +5,7 @@ import type { CheckScope } from '../../interface/check-context.ts';
 import { type Coverage, isSweepOwed, type ListingProgress } from '../files/coverage.ts';
 import type { Listing } from '../files/listing.ts';
 
-/** The usual few calls, one more for each page of keys that Redshift has seen first, and all while a sweep is owed. */
+/** The usual few calls, one more for each page of keys that only Redshift has shown, and the maximum while a sweep is due. */
 export function callsFor({ policy, limits }: CheckScope, usualCalls: number, coverage: Coverage): number {
   const [{ mostListCalls }, { keysPerListCall }] = [policy, limits];
   if (!policy.hasNextCheck || isSweepOwed(coverage)) return mostListCalls;

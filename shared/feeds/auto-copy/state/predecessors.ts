@@ -59,7 +59,7 @@ export function possiblePredecessors(
   });
 }
 
-/** The files that arrived between such a job and the present one are owed, and its loads count. */
+/** Adds dropped jobs to the ledger, so that their loads count and files that arrived between jobs are in scope. */
 export function adoptPredecessors(
   each: WatchedLedger,
   candidates: Candidate[],

@@ -20,11 +20,11 @@ export interface RecordAnswers {
   query: RecordQuery;
   record: Reading<RecordRow[]>;
   loads: LoadRow[];
-  /** From when on a row would not have aged out. */
+  /** Rows since this time cannot have aged out. */
   keptFrom: Instant;
 }
 
-/** A ledger after its rows of the record. */
+/** A ledger to which its rows of SYS_COPY_JOB_DETAIL have been applied. */
 export interface Recorded extends WatchedLedger {
   /** Whether a file's absence from the record means anything. */
   isSeen: boolean;
@@ -85,7 +85,7 @@ export function withRecordRead(
   const { ledger, coverage } = each;
   const cuts = [applied.cutAt, ...named.map((some) => cutOfRecord(some ?? []))].flatMap((cut) => cut ?? []);
   const [cutAt] = cuts.sort((a, b) => b.at - a.at || (a.sortKey < b.sortKey ? 1 : -1));
-  // Redshift documents no creation time for a job, so its earliest record stands in, or failing that our first sight.
+  // Redshift documents no creation time for a job, so its earliest record stands in, or failing that this look's time.
   const scopeFrom = ledger.scopeFrom ?? wholeSecond(earliest(rows.map((row) => row.firstModifiedAt)) ?? asOf);
   return {
     ...each,

@@ -1,4 +1,4 @@
-// Sorts the files that a table is owed by whether a COPY can load them without loading anything twice.
+// Sorts the files that a table lacks by whether a COPY can load them without loading anything twice.
 
 import { HISTORY_KEPT_MS } from '../../../core/limits.ts';
 import type { Instant } from '../../../core/time.ts';
@@ -40,7 +40,7 @@ export function isKeyNew(
   if (Math.max(absentAt, unloadedAt) >= Math.max(1, unbrokenSince(coverage.breaks, rewinds))) return true;
   if (undoneAt === undefined) return false;
   if (file.loads?.some((load) => tookNewestContent(load, file))) return true;
-  // Without a sight of the prefix from before the restore, it may be a key of the snapshot's that was written again.
+  // Unless the prefix was watched before the restore, the snapshot may hold an earlier content of this key.
   const wasWatched = ledger.watchedFrom < undoneAt && arrivedAt > (ledger.forgottenThrough ?? 0);
   return (
     wasWatched &&
@@ -55,8 +55,8 @@ function isMissed(file: TrackedFile, jobLedger: JobLedger, context: RecoveryCont
 }
 
 /**
- * If a key's being new is all that speaks for one of these files, the time from which keys are known. One that was loaded
- * before then, and had left S3 or been written again, looks new too.
+ * The time from which keys are known, if any of these files counts as missed only because its key looks new. A key that
+ * was loaded before then, and had left S3 or been written again, looks new too.
  */
 export function keysKnownFrom({ ledger }: JobLedger, missed: TrackedFile[]): Instant | undefined {
   const wasNeverQueued = ({ unloadedAt, undoneAt }: TrackedFile) => (unloadedAt ?? undoneAt) === undefined;

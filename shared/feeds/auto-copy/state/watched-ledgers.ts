@@ -12,7 +12,7 @@ import { fileRules } from '../files/rules.ts';
 import type { JobFacts } from '../jobs/job.ts';
 import { type AutoCopyState, watchedJobs } from './state.ts';
 
-/** A ledger that this check follows, with the job that answers for it. That job may be gone. */
+/** A ledger that this check follows, with the job that it is reported under. That job may be gone. */
 export interface WatchedLedger {
   job: Dated<JobFacts>;
   rules: FileRules;

@@ -1,4 +1,4 @@
-// Holds what the zero-ETL views say against what the API lists, and against what earlier looks found.
+// Compares the zero-ETL views with what the API lists, and with what earlier looks found.
 
 import type { Settings } from '../../../config/settings.ts';
 import { needsGrant } from '../../../core/grant.ts';

@@ -16,12 +16,12 @@ export function dateResyncs(
   asOf: Instant,
   wasBlind: boolean,
 ): Resyncs {
-  const lostSightAt = wasBlind && before && asOf - before.asOf > HOUR_MS ? before.asOf : Infinity;
+  const unreadSince = wasBlind && before && asOf - before.asOf > HOUR_MS ? before.asOf : Infinity;
   function startOf({ id, updatedAt = asOf, loggedAt }: ResyncingTable): ResyncStart {
     if (loggedAt !== undefined) return { since: loggedAt, notBefore: loggedAt };
     const start = before?.tables[id] ?? { since: asOf, notBefore: Math.max(updatedAt, before?.asOf ?? 0) };
-    // A table that changed during a long blindness may have been at rest meanwhile.
-    return updatedAt > lostSightAt ? { ...start, since: asOf } : start;
+    // A table that changed while the view could not be read for a long time may have been at rest meanwhile.
+    return updatedAt > unreadSince ? { ...start, since: asOf } : start;
   }
   return { asOf, tables: Object.fromEntries(tables.map((table) => [table.id, startOf(table)])) };
 }
