@@ -28,6 +28,7 @@ const WITHIN_A_KIND = ['jobs', 'files', 'state', 'rules', 'restore', 'read'];
 
 const KIND = '^shared/feeds/(?!interface/|integrations/)([^/]+)/';
 const PURE = `^shared/(core|aws-text|patterns|sql-budget|incidents|restore(?!/read/)|feeds/integrations|feeds/[^/]+/(?!read/)[^/]+)/`;
+const IO = '@aws-sdk/|^(fs|net|http|child_process)';
 
 const forbid = (name, comment, from, to) => ({ name, comment, severity: 'error', from, to });
 const upwards = (from, to, names) =>
@@ -62,7 +63,25 @@ export default {
       'pure',
       'This folder takes facts and the time as arguments, and reads nothing.',
       { path: PURE, pathNot: '^shared/core/read-text' },
-      { path: '@aws-sdk/|^shared/aws/|/read/|^(fs|net|http|child_process)' },
+      { path: `${IO}|^shared/aws/|/read/` },
+    ),
+    forbid(
+      'reads-apart',
+      'Within a kind of feed, only read/ does I/O.',
+      { path: '^shared/feeds/[^/]+/[^/]+$' },
+      { path: IO },
+    ),
+    forbid(
+      'top-last',
+      "A kind's top file joins its folders, and none of them imports it.",
+      { path: `${KIND}[^/]+/` },
+      { path: '^shared/feeds/$1/[^/]+$' },
+    ),
+    forbid(
+      'listed',
+      'Give a new folder its place in .dependency-cruiser.js.',
+      {},
+      { path: '^shared/', pathNot: `^shared/(${LAYERS['shared/'].join('|')})/` },
     ),
     forbid(
       'ships-alone',

@@ -1,6 +1,7 @@
 import { MONITOR_ALARMS } from '../shared/alerts/cloudwatch/monitor-alarms.ts';
 import { arnIn } from '../shared/aws/iam.ts';
 import type { Config } from '../shared/config/schema.ts';
+import { CATALOGUE, CODES } from '../shared/core/catalogue.ts';
 import { alarmPrefix, dashboardName, functionName, metricNamespace } from '../shared/core/names.ts';
 import { SECOND_MS } from '../shared/core/time.ts';
 import { HERE, type Resource } from './cloudformation.ts';
@@ -61,7 +62,7 @@ export function dashboard(config: Config, stage: string): Resource {
     widget('text', 24, 2, { markdown }),
     widget('alarm', 24, 3, { title: 'The monitor itself', alarms: ownAlarms }),
     graph('Feed health: open critical problems, the worst 50', series(`SORT(${health}, MAX, DESC, 50)`)),
-    graph('Errors', totals('StalledJobs', 'LoadErrors', 'IntegrationsNeedingAttention', 'FailedTables')),
+    graph('Errors', totals(...CODES.flatMap((code) => CATALOGUE[code].metric?.name ?? []))),
     graph("Zero-ETL lag in seconds, from AWS's metric in this account and Region", series(lag)),
     graph('SQL spending in USD a day, estimated', series(search(byWarehouse, ['SqlSpendUsd'], 'Sum', DAY_SECONDS))),
     graph('Heartbeats and blind sources', totals('Heartbeat', 'BlindSources')),

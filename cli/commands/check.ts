@@ -5,7 +5,7 @@ import { UsageError } from '../../shared/core/errors.ts';
 import { type Report, worstStatus } from '../../shared/core/report.ts';
 import { printable } from '../../shared/core/text.ts';
 import { type Context, EXIT } from '../common/context.ts';
-import { withLookOptions } from '../common/stack-memory.ts';
+import { withLookOptions } from '../common/recall.ts';
 import { resolveTarget, type TargetOptions } from '../common/target.ts';
 import { printJson } from '../common/terminal.ts';
 import { reportJson } from '../output/report-json.ts';

@@ -24,7 +24,7 @@ import type { WarehouseState } from '../../shared/feeds/kinds.ts';
 import type { Context } from './context.ts';
 import { findRestores } from './find-restores.ts';
 import { lookNow, settingsFrom } from './look.ts';
-import { recall, withLookOptions } from './stack-memory.ts';
+import { recall, withLookOptions } from './recall.ts';
 import { onlyWarehouse, resolveTarget, type TargetOptions } from './target.ts';
 
 export type AuditOptions = TargetOptions & { since?: string };

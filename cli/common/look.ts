@@ -6,7 +6,7 @@ import { COMMAND_TIME_LIMIT_MS } from '../../shared/core/limits.ts';
 import { MINUTE_MS } from '../../shared/core/time.ts';
 import type { Warehouse } from '../../shared/core/warehouse.ts';
 import { ON_DEMAND } from '../../shared/feeds/interface/read-policy.ts';
-import { nothingRemembered } from './stack-memory.ts';
+import { nothingRemembered } from './recall.ts';
 import type { TargetOptions } from './target.ts';
 
 const ALL_FILES_TIME_LIMIT_MS = 15 * MINUTE_MS;
@@ -18,7 +18,7 @@ export function settingsFrom(runtime: Runtime, warehouse: Warehouse, options: Ta
   return { ...settings, database: options.database ?? settings.database };
 }
 
-/** Checks a warehouse now, with SQL. A deployed stack's memory, if the request has one, is never written back. */
+/** Checks a warehouse now, with SQL. A deployed stack's state, if the request has one, is never written back. */
 export async function lookNow(
   runtime: Runtime,
   warehouse: Warehouse,

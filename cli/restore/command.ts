@@ -1,7 +1,7 @@
 // `ingest-watch restore plan` and `restore verify`. This folder also has their inventory file and their report.
 import { type Command, Option } from 'commander';
 import type { Context } from '../common/context.ts';
-import { withLookOptions } from '../common/stack-memory.ts';
+import { withLookOptions } from '../common/recall.ts';
 import { planRestore } from './plan.ts';
 import { verifyRestore } from './verify.ts';
 

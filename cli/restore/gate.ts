@@ -14,11 +14,11 @@ import { isNews, LONGEST_RESTORE_MS } from '../../shared/restore/timeline.ts';
 import { loadIncidents } from '../../shared/store/watch-state.ts';
 import { restoreFinder } from '../common/find-restores.ts';
 import { lookNow } from '../common/look.ts';
-import { recall } from '../common/stack-memory.ts';
+import { recall } from '../common/recall.ts';
 import type { TargetOptions } from '../common/target.ts';
 import type { Terminal } from '../common/terminal.ts';
 
-/** As far back as Redshift's history can say what a restore undid. A slow CloudTrail must not hold up a pipeline. */
+/** Redshift's seven days of history, which can say what a restore undid. A slow CloudTrail must not hold up a pipeline. */
 const REACH = { lookBackMs: 7 * DAY_MS, timeLimitMs: 10 * SECOND_MS };
 
 const subjectOf = ({ warehouse }: Report): Subject => ({ kind: 'warehouse', name: warehouse.name });

@@ -1,7 +1,7 @@
 import type { Runtime } from '../../shared/aws/runtime.ts';
 import type { Warehouse } from '../../shared/core/warehouse.ts';
 import type { Context } from '../common/context.ts';
-import { type Remembered, recall } from '../common/stack-memory.ts';
+import { type Remembered, recall } from '../common/recall.ts';
 import { onlyWarehouse, resolveTarget, type TargetOptions } from '../common/target.ts';
 
 export interface Opened {

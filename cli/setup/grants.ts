@@ -23,7 +23,7 @@ function createAndGrant(user: string): string[] {
   return [`CREATE USER ${quoteIdentifier(user)} PASSWORD DISABLE; -- skip if it already exists`, grantStatement(user)];
 }
 
-/** For a superuser to run. `memory` is from a look as the caller. */
+/** For a superuser to run. `state` is from a look as the caller. */
 export function grantScript(
   warehouse: Warehouse,
   settings: Settings,

@@ -28,7 +28,7 @@ export interface CheckRequest {
   warehouse: Warehouse;
   /** Never modified. */
   state: WarehouseState;
-  /** Where the archives of that memory's ledgers are. */
+  /** Where the archives of that state's ledgers are. */
   shards?: ShardStore;
   operatorActions: OperatorActions;
   /** The deployed stage that those two come from. */
@@ -38,12 +38,12 @@ export interface CheckRequest {
   policy: ReadPolicy;
   /** Statements still running by this time are cancelled, and what they would have told is unknown. */
   deadline: Instant;
-  /** Judges this feed and its causes alone. The memory that results is not one to store. */
+  /** Judges this feed and its causes alone. The state that results is not one to store. */
   onlyFeed?: string;
   /** Default: what the configuration gives for the warehouse. */
   settings?: Settings;
   restoreNews?: RestoreNews;
-  /** Stores the memory before a look that may be paid is submitted, so that a crash cannot undo the debit. */
+  /** Stores the state before a look that may be paid is submitted, so that a crash cannot undo the debit. */
   checkpoint?(state: WarehouseState): Promise<void>;
 }
 

@@ -1,8 +1,6 @@
-import { SEVERITY_RANK } from '../core/catalogue.ts';
 import type { IntegrationFacts } from '../core/facts.ts';
 import { isFeedNamed, type Subject, subjectKey } from '../core/finding.ts';
-import { groupBy } from '../core/group-by.ts';
-import { type Judgement, type Report, type Status, statusOfAssessment, worstStatus } from '../core/report.ts';
+import type { Judgement, Report } from '../core/report.ts';
 import type { Instant } from '../core/time.ts';
 import { assessIntegration } from '../feeds/integrations/integrations.ts';
 import { cannotSee } from '../feeds/interface/cannot-see.ts';
@@ -12,9 +10,9 @@ import { ALL_KINDS, type AnyKind, type WarehouseState } from '../feeds/kinds.ts'
 import { muteRestoreSymptoms } from '../restore/mute.ts';
 import { warehouseUnavailable } from './availability.ts';
 import { type BlindSpot, warehouseBlindSpots } from './blind-spots.ts';
-import { doubtsOf, NOTHING_TO_WATCH } from './doubts.ts';
 import { muteSymptoms, withConfiguredSeverity } from './mute.ts';
 import { assessRestores, statusAfterRestore } from './restore-findings.ts';
+import { reportOf } from './status.ts';
 import { withUnconfirmed } from './unconfirmed.ts';
 
 export interface JudgeOptions {
@@ -43,9 +41,8 @@ export function judge(context: RuleContext<WarehouseState>, { sql, maintenance, 
     (spot) => !narrowed || feeds.length === 0 || feeds.some((feed) => hides(spot, feed.kind)),
   );
 
-  const availability = warehouseUnavailable(context, warehouse, maintenance?.end);
   const raw = withUnconfirmed(context, warehouse, [
-    availability,
+    warehouseUnavailable(context, warehouse, maintenance?.end),
     cannotSee(context, warehouse, blindSpots),
     ...integrations.flatMap((each) => assessIntegration(context, each, rulesFor(each))),
     ...feeds.flatMap((feed) => feed.assessments),
@@ -59,44 +56,21 @@ export function judge(context: RuleContext<WarehouseState>, { sql, maintenance, 
     inMaintenance,
   );
 
-  const bySubject = groupBy(assessments, (each) => subjectKey(each.subject));
-  const ownStatuses = (subject: Subject) => bySubject.get(subjectKey(subject))?.map(statusOfAssessment) ?? [];
-  const warehouseStatus = statusOfAssessment(assessments[0] ?? availability);
-  function inheritedStatus(subject: Subject, ...causes: Subject[]): Status {
-    const isBlind = blindSpots.some((spot) => hides(spot, subject.kind));
-    return worstStatus([
-      isBlind ? 'unknown' : 'healthy',
-      warehouseStatus,
-      statusAfterRestore(context.state, subject),
-      ...[subject, ...causes].flatMap(ownStatuses),
-    ]);
-  }
-
-  const findings = assessments.flatMap((each) => (each.state === 'firing' && !each.mutedBy ? each.finding : []));
-  const doubts = doubtsOf(assessments);
-  const status = worstStatus([
-    ...assessments.map(statusOfAssessment),
-    ...feeds.map((feed) => statusAfterRestore(context.state, feed)),
-  ]);
-  const isEmpty = !narrowed && status === 'healthy' && feeds.length + integrations.length === 0;
-  const report: Report = {
+  const report = reportOf({
     warehouse: context.warehouse,
     checkedAt: context.now,
-    status: isEmpty ? 'unknown' : status,
-    feeds: feeds.map(({ assessments: _, ...feed }) => ({
-      ...feed,
-      status: inheritedStatus(feed, { kind: 'integration', name: feed.integration ?? '' }),
-    })),
+    sql,
+    feeds: feeds.map(({ assessments: _, ...feed }) => feed),
     integrations: integrations.map(({ name, id, source }) => ({
       name,
       id,
       source: source === 's3' ? 's3' : 'zero-etl',
-      status: inheritedStatus({ kind: 'integration', name }),
     })),
-    findings: findings.sort((a, b) => SEVERITY_RANK[b.severity] - SEVERITY_RANK[a.severity] || a.since - b.since),
-    doubts: isEmpty ? [{ subject: warehouse, why: NOTHING_TO_WATCH }] : doubts,
-    sql,
-  };
+    assessments,
+    isHidden: (subject) => blindSpots.some((spot) => hides(spot, subject.kind)),
+    afterRestore: (subject) => statusAfterRestore(context.state, subject),
+    isNarrowed: narrowed,
+  });
   const retired = [watched, ...ALL_KINDS.map((kind) => kind.watched(context.state, context))].flatMap(
     (each) => each.retired,
   );

@@ -59,7 +59,7 @@ function noteEnd(
   };
 }
 
-/** Brings the record of restores up to date, without SQL. `before` is the memory as the last check left it. */
+/** Brings the timeline of restores up to date, without SQL. `before` is the state as the last check left it. */
 export async function noticeRestores(
   check: CheckContext,
   before: WarehouseState,
@@ -99,7 +99,7 @@ function alreadyAlerted({ integrations, sqlBudget, restores = [] }: WarehouseSta
   );
 }
 
-/** Begins the account of a restore from `memory`, which is as the last check left it. */
+/** Begins a restore from `state`, which is as the last check left it. */
 export function restoreOpener(state: WarehouseState, now: Instant): OpenRestore {
   return (startedAt) => ({
     startedAt,

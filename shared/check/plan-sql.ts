@@ -16,7 +16,7 @@ import { decisionInputOf, whyNoSql } from './free-signals.ts';
 /** With less, a look would be debited, and billed, only to be cancelled. */
 const LEAST_TIME_FOR_SQL_MS = 20 * SECOND_MS;
 
-/** Decides whether to run SQL, and gives the memory with the look already debited. */
+/** Decides whether to run SQL, and gives the state with the look already debited. */
 export function planSql(
   check: CheckContext,
   state: WarehouseState,
@@ -45,7 +45,7 @@ function withCrashesShown(state: WarehouseState): WarehouseState {
   if (state.sqlBudget.unanswered < 2 || !state.sql?.answered) return state;
   const lastRead = blind({
     cause: 'The check function keeps ending before its SQL has answered.',
-    cure: 'Read its log for a timeout or a lack of memory.',
+    cure: 'Read its log for a timeout or a lack of state.',
   });
   return withChanges(
     state,

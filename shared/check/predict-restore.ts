@@ -23,7 +23,7 @@ function predictFeeds(context: RestoreContext<WarehouseState>): RestoreResult[] 
   return worstFirst(withRestOfWarehouse(context, ofFeeds, predictIntegration));
 }
 
-/** Judges a restore as if it began now. `memory` is what an audit of the warehouse has just found. */
+/** Judges a restore as if it began now. `state` is what an audit of the warehouse has just found. */
 export async function predictRestore(
   check: CheckContext,
   state: WarehouseState,

@@ -3,7 +3,7 @@
 import type { Subject } from '../core/finding.ts';
 import { blind, isWhole } from '../core/reading.ts';
 import type { Dependent } from '../feeds/integrations/restore.ts';
-import { outOfSight, type RestoreContext } from '../feeds/interface/restore-context.ts';
+import { notSeen, type RestoreContext } from '../feeds/interface/restore-context.ts';
 import { watchedIntegrations } from '../feeds/interface/watched.ts';
 import { ALL_KINDS, type WarehouseState } from '../feeds/kinds.ts';
 import type { RestoreResult } from '../restore/result.ts';
@@ -28,5 +28,5 @@ export function withRestOfWarehouse(
   const lists = [state.statusRead, state.integrations.lastRead, ...ALL_KINDS.map((kind) => kind.listRead(state))];
   if (lists.every(isWhole) || found.some((each) => each.awaits === 'sight')) return found;
   const subject: Subject = { kind: 'warehouse', name: warehouse.name };
-  return [...found, outOfSight(context, subject, ...lists, ...sqlBlindSpots(state).map(blind))];
+  return [...found, notSeen(context, subject, ...lists, ...sqlBlindSpots(state).map(blind))];
 }

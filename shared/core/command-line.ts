@@ -22,7 +22,7 @@ export interface Origin {
 
 export interface CommandTarget {
   warehouse: Warehouse;
-  /** The deployed stage whose memory this is. A command needs it to see the same files. */
+  /** The deployed stage whose state this is. A command needs it to see the same files. */
   stage?: string;
   origin: Origin;
 }

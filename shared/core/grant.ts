@@ -14,8 +14,8 @@ export function grantStatement(databaseUser: string): string {
 }
 
 /** The role, and then each refused view by itself, since AWS does not promise that the role opens them all. */
-export function grantStatements(databaseUser: string, readFailure: ReadFailure[]): string[] {
-  const views = new Set(readFailure.flatMap(({ refusedView }) => refusedView ?? []));
+export function grantStatements(databaseUser: string, failures: ReadFailure[]): string[] {
+  const views = new Set(failures.flatMap(({ refusedView }) => refusedView ?? []));
   const ofViews = [...views].map((view) => `GRANT SELECT ON ${view} TO ${quoteIdentifier(databaseUser)};`);
   return [grantStatement(databaseUser), ...ofViews];
 }

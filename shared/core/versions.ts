@@ -20,7 +20,7 @@ export interface Versions<Facts> {
 }
 
 /** Redshift's automated snapshots are kept for at most this long. */
-const KEEP_REPLACED_MS = 35 * DAY_MS;
+export const SNAPSHOTS_KEPT_MS = 35 * DAY_MS;
 
 /** The latest version of each name, whether present or gone. */
 export function newestVersions<Facts extends { name: string }>(all: Versions<Facts>): Dated<Facts>[] {
@@ -36,7 +36,7 @@ export function present<Facts>(all: Versions<Facts>): Dated<Facts>[] {
   return all.versions.filter((each) => each.goneAt === undefined);
 }
 
-/** The sight of one thing. If the latest reading showed it, a gap elsewhere in that reading does not matter. */
+/** Whether one thing was read. If the latest reading showed it, a gap elsewhere in that reading does not matter. */
 export function readStatusOfOne<Facts>({ lastRead }: Versions<Facts>, one: Dated<Facts>): ReadStatus | undefined {
   if (lastRead?.state === 'seen' && one.lastSeenAt >= lastRead.asOf) return seenAt(one.lastSeenAt);
   return readFailureOf(lastRead) && lastRead;
@@ -77,7 +77,7 @@ export function track<Facts extends { name: string; id?: string }>(
 
   const newest = new Set(newestVersions({ versions }));
   return {
-    versions: versions.filter((each) => newest.has(each) || asOf - (each.goneAt ?? asOf) < KEEP_REPLACED_MS),
+    versions: versions.filter((each) => newest.has(each) || asOf - (each.goneAt ?? asOf) < SNAPSHOTS_KEPT_MS),
     lastRead,
     knownSince: all.knownSince ?? (whole ? asOf : undefined),
   };

@@ -28,7 +28,8 @@ async function withLedgers(table: Table, warehouse: Warehouse, core: Core, warm?
     { concurrency: ITEMS_AT_ONCE },
   );
   const whole = found.flat();
-  const watchState = { ...rest, state: { ...state, ledgers: whole.map(([ledger]) => ledger) } };
+  // A kind of feed may be newer than the stored state.
+  const watchState = { ...rest, state: { ...emptyState(), ...state, ledgers: whole.map(([ledger]) => ledger) } };
   const version: StoredVersion = { watchState, refs: new Map(whole), spare, upkeep };
   return { version, lostLedgers: wanted.length - whole.length };
 }
@@ -46,7 +47,8 @@ async function readNamed(
   const old = oldRef && (await readFormat1(table, warehouse, oldRef));
   if (old) {
     const upkeep = { discarded: [{ at: now, keys: old.keys }], sweptAt: now };
-    return { version: { ...emptyVersion(now), watchState: old.watchState, upkeep }, lostLedgers: old.lostLedgers };
+    const watchState = { ...old.watchState, state: { ...emptyState(), ...old.watchState.state } };
+    return { version: { ...emptyVersion(now), watchState, upkeep }, lostLedgers: old.lostLedgers };
   }
   if (!head) return undefined;
   if (warm?.core?.hash === head.core.hash && warm.headItem?.savedBy?.S === headItem?.savedBy?.S) {

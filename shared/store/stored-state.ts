@@ -1,4 +1,4 @@
-import type { AlarmInventory } from '../alerts/cloudwatch/reconcile.ts';
+import type { KnownAlarms } from '../alerts/cloudwatch/reconcile.ts';
 import type { Report } from '../core/report.ts';
 import type { Instant } from '../core/time.ts';
 import type { Ledger } from '../feeds/auto-copy/files/ledger.ts';
@@ -15,7 +15,7 @@ export interface LastResult {
   startedAt: Instant;
   report: Report;
   log: IncidentLog;
-  alarms: AlarmInventory;
+  alarms: KnownAlarms;
   woundDown?: boolean;
 }
 

@@ -202,3 +202,10 @@ it('removes the shards and chunks that nothing names, but not from under a comma
   expect(await items.named('parts/')).toHaveLength(3);
   expect((await open()).watchState.loss).toBeUndefined();
 });
+
+it('gives a kind of feed its empty keys when the stored state is older than the kind', async () => {
+  const { open } = await startTable();
+  const { replicas: _, ...older } = emptyState();
+  await (await open()).save({ state: older });
+  expect((await open()).watchState.state).toEqual(emptyState());
+});

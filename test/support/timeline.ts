@@ -3,6 +3,7 @@ import { pointsOf } from '../../shared/alerts/cloudwatch/points.ts';
 import type { SlackMessage } from '../../shared/alerts/slack/blocks.ts';
 import { incidentMessage } from '../../shared/alerts/slack/incident-message.ts';
 import { slackAudience } from '../../shared/alerts/slack/routes.ts';
+import { reportOf } from '../../shared/check/status.ts';
 import { parseConfig } from '../../shared/config/parse.ts';
 import { allDestinations, settingsFor } from '../../shared/config/settings.ts';
 import type { Code } from '../../shared/core/catalogue.ts';
@@ -15,7 +16,7 @@ import {
   sameSubject,
 } from '../../shared/core/finding.ts';
 import type { OperatorActions } from '../../shared/core/operator-actions.ts';
-import { type Judgement, type Report, statusOfAssessment, worstStatus } from '../../shared/core/report.ts';
+import type { Judgement } from '../../shared/core/report.ts';
 import { MINUTE_MS } from '../../shared/core/time.ts';
 import type { Warehouse } from '../../shared/core/warehouse.ts';
 import { EMPTY_LOG, type Receipts, type Silence } from '../../shared/incidents/incident.ts';
@@ -49,10 +50,6 @@ export function muted(assessment: Assessment): Assessment {
   return { ...assessment, mutedBy: 'maintenance' } as Assessment;
 }
 
-/** A subject of which nothing is asked is unknown. */
-const statusOf = (assessments: Assessment[]) =>
-  worstStatus(assessments.length > 0 ? assessments.map(statusOfAssessment) : ['unknown']);
-
 /** One warehouse's incidents through checks five minutes apart, with a notifier that is up unless told otherwise. */
 export function timeline(yaml = 'slack: { webhookParameter: /main }') {
   const config = parseConfig(yaml);
@@ -72,22 +69,22 @@ export function timeline(yaml = 'slack: { webhookParameter: /main }') {
     /** Gives the title lines of the messages that this check caused, each led by its destination unless that is /main. */
     check(assessments: Assessment[], retired: Subject[] = []): string[] {
       self.now += 5 * MINUTE_MS;
-      const status = (subject: Subject) => statusOf(assessments.filter((each) => sameSubject(each.subject, subject)));
-      const feeds: Report['feeds'] = [
-        { kind: 'copy-job', name: ORDERS.name, integration: 'landing', status: status(ORDERS) },
-        { kind: 'copy-job', name: PRICES.name, integration: 'landing', status: status(PRICES) },
-        { kind: 'zero-etl', name: SHOP.name, integration: SHOP_LINK.name, status: status(SHOP) },
+      const feeds = [
+        { ...ORDERS, integration: 'landing' },
+        { ...PRICES, integration: 'landing' },
+        { ...SHOP, integration: SHOP_LINK.name },
       ];
-      const report: Report = {
+      const report = reportOf({
         warehouse: WAREHOUSE,
         checkedAt: self.now,
-        status: statusOf(assessments),
-        feeds: feeds.filter((feed) => !retired.some((each) => sameSubject(each, feed))),
-        integrations: [{ name: SHOP_LINK.name, source: 'zero-etl', status: status(SHOP_LINK) }],
-        findings: assessments.flatMap((each) => (each.state === 'firing' && !each.mutedBy ? each.finding : [])),
-        doubts: [],
         sql: { looked: self.sqlLooked, reason: 'a test', paidLooks: 0, paidUsd: 0 },
-      };
+        feeds: feeds.filter((feed) => !retired.some((each) => sameSubject(each, feed))),
+        integrations: [{ name: SHOP_LINK.name, source: 'zero-etl' }],
+        assessments,
+        // A test leaves out what the check could not see.
+        isHidden: (subject) => !assessments.some((each) => sameSubject(each.subject, subject)),
+        afterRestore: () => 'healthy',
+      });
       const judgement: Judgement = { report, assessments, retired };
       const log = updateIncidents(self.log, judgement, {
         ...self,

@@ -14,7 +14,7 @@ const MAX_PUTS_PER_CHECK = 30;
 const PUTS_PER_TICK = 300;
 
 /** What is known of the alarms that checks have made for one warehouse. */
-export interface AlarmInventory {
+export interface KnownAlarms {
   auditedAt?: Instant;
   existing: Record<AlarmKey, { fingerprint: string; tellsOk: boolean }>;
   /**
@@ -24,7 +24,7 @@ export interface AlarmInventory {
   detours: Record<AlarmKey, Instant>;
 }
 
-export const NO_ALARMS: AlarmInventory = { existing: {}, detours: {} };
+export const NO_ALARMS: KnownAlarms = { existing: {}, detours: {} };
 
 export interface WantedAlarms {
   warehouse: Warehouse;
@@ -37,7 +37,7 @@ export interface WantedAlarms {
   deadline: Instant;
 }
 
-async function audit(runtime: Runtime, warehouse: Warehouse): Promise<AlarmInventory['existing']> {
+async function audit(runtime: Runtime, warehouse: Warehouse): Promise<KnownAlarms['existing']> {
   const prefix = warehouseAlarmPrefix(runtime, warehouse);
   const entries = (await listAlarms(runtime, prefix)).map((alarm) => [
     alarm.AlarmName?.slice(prefix.length),
@@ -49,7 +49,7 @@ async function audit(runtime: Runtime, warehouse: Warehouse): Promise<AlarmInven
 /** The alarms to put, in order: those that must page now, then as many others as this check's share allows. */
 function putsWanted(
   runtime: Runtime,
-  { existing, detours }: AlarmInventory,
+  { existing, detours }: KnownAlarms,
   { warehouse, health, fleetSize }: WantedAlarms,
 ) {
   const puts = [...health.keys(), BLIND_KEY].flatMap((key) => {
@@ -67,9 +67,9 @@ function putsWanted(
 /** Takes a step towards the alarms wished for. A failure is logged, and the next check carries on. */
 export async function reconcileAlarms(
   runtime: Runtime,
-  before: AlarmInventory,
+  before: KnownAlarms,
   wanted: WantedAlarms,
-): Promise<AlarmInventory> {
+): Promise<KnownAlarms> {
   const { warehouse, health } = wanted;
   const now = runtime.now();
   const warn = (error: unknown) => runtime.log.warn('Alarms are not up to date', { error: messageOf(error) });
@@ -80,11 +80,11 @@ export async function reconcileAlarms(
   const stillDetoured = Object.entries(before.detours).filter(
     ([key, neededAt]) => !(key in existing) && (health.get(key) || now - neededAt <= 2 * runtime.config.schedule),
   );
-  const inventory = { auditedAt: found ? now : before.auditedAt, existing, detours: Object.fromEntries(stillDetoured) };
+  const next = { auditedAt: found ? now : before.auditedAt, existing, detours: Object.fromEntries(stillDetoured) };
 
   async function apply(): Promise<void> {
     const gapMs = ALARM_CALL_GAP_MS * Math.min(wanted.fleetSize, CONCURRENT_CHECKS);
-    for (const [index, { key, spec, entry }] of putsWanted(runtime, inventory, wanted).entries()) {
+    for (const [index, { key, spec, entry }] of putsWanted(runtime, next, wanted).entries()) {
       if (index > 0) await runtime.sleep(gapMs);
       if (runtime.now() > wanted.deadline) return;
       await runtime.client(CloudWatchClient).send(new PutMetricAlarmCommand(spec));
@@ -100,6 +100,6 @@ export async function reconcileAlarms(
   }
   await apply().catch(warn);
 
-  for (const [key, problems] of health) if (problems && !(key in existing)) inventory.detours[key] = now;
-  return inventory;
+  for (const [key, problems] of health) if (problems && !(key in existing)) next.detours[key] = now;
+  return next;
 }

@@ -26,7 +26,7 @@ import { type AutoCopyState, isFromS3, watchedJobs } from './state/state.ts';
 const nowIn = ({ aws }: CheckContext) => aws.runtime.now();
 
 function viewsRead({ jobs, loadViews }: AutoCopyState): (ReadStatus | undefined)[] {
-  // With no job in sight and none expected, the views of loads have nothing to hide.
+  // With no job seen and none expected, the views of loads have nothing to hide.
   if (!loadViews || (present(jobs).length === 0 && isWhole(jobs.lastRead))) return [];
   return [
     loadViews.channels,

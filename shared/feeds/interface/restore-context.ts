@@ -18,7 +18,7 @@ const NOT_READ: ReadFailure = {
   cure: 'Look again once the warehouse is available.',
 };
 
-export function outOfSight(
+export function notSeen(
   context: RestoreContext,
   subject: Subject,
   ...reads: (ReadStatus | undefined)[]

@@ -7,7 +7,7 @@ import type { Dated } from '../../../core/versions.ts';
 import type { RestoreResult } from '../../../restore/result.ts';
 import type { Rewind } from '../../../restore/rewinds.ts';
 import type { Dependent } from '../../integrations/restore.ts';
-import { outOfSight, snapshotUnknown } from '../../interface/restore-context.ts';
+import { notSeen, snapshotUnknown } from '../../interface/restore-context.ts';
 import { watchedIntegrations } from '../../interface/watched.ts';
 import type { FileRules, TrackedFile } from '../files/file.ts';
 import { fileRules } from '../files/rules.ts';
@@ -78,7 +78,7 @@ export function filesToJudge(
     .map(({ coverage }) => coverage.listing?.lastRead)
     .find((each) => each?.state === 'blind');
   if (refusal || lastRead?.state !== 'seen' || logsReadAt(jobFiles) !== state.sql?.asOf) {
-    return outOfSight(context, subject, refusal, state.jobs.lastRead, lastRead);
+    return notSeen(context, subject, refusal, state.jobs.lastRead, lastRead);
   }
   const rules = fileRules(jobSettings(settings, subject.name), jobFiles.current?.ledger.location?.prefix);
   return { jobFiles, rewind: { snapshotAt: snapshot.at, startedAt }, rules, lastRead };

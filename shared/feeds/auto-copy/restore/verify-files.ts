@@ -9,7 +9,7 @@ import { describeSpan, describeTime, earliest, type Instant, isoTime, latest } f
 import { isOver, NO_PROGRESS_MS } from '../../../restore/restore.ts';
 import { noEvidence, type RestoreResult, result } from '../../../restore/result.ts';
 import type { Rewind } from '../../../restore/rewinds.ts';
-import { outOfSight } from '../../interface/restore-context.ts';
+import { notSeen } from '../../interface/restore-context.ts';
 import type { FileRules, TrackedFile } from '../files/file.ts';
 import type { LoadsSinceRestore } from '../files/shard.ts';
 import { nameFiles, putBackAdvice } from '../rules/files.ts';
@@ -95,7 +95,7 @@ function filesOutstanding(job: JobCase, all: TrackedFile[]): RestoreResult {
 /** No file is known to be missing, but a limit has left part of the comparison for a later check. */
 function stillComparing({ context, subject, rewind, asOf }: JobCase, gap: ReadFailure): RestoreResult {
   const dueAt = rewind.startedAt + LONGEST_LOAD_MS;
-  if (asOf >= dueAt) return outOfSight(context, subject, { state: 'seen', asOf, gap });
+  if (asOf >= dueAt) return notSeen(context, subject, { state: 'seen', asOf, gap });
   const summary = `Not all files have been compared yet. ${gap.cause}`;
   return result('catching-up', subject, { summary, evidence: {}, nextStep: 'Wait, and load nothing by hand.', dueAt });
 }

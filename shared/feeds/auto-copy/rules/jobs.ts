@@ -124,7 +124,7 @@ function assessJob(context: AutoCopyContext, own: JobContext): Assessment[] {
   if (job.goneAt !== undefined) return [jobMissing(context, subject, own)];
   const orphaned = whyOrphaned(context, own);
   const lastRead = readStatusOfOne(context.state.jobs, job);
-  const readFailure = [
+  const failures = [
     ...jobReadFailures(context, own, orphaned !== undefined),
     ...unjudgedFiles(context, own, Boolean(orphaned)),
   ];
@@ -140,7 +140,7 @@ function assessJob(context: AutoCopyContext, own: JobContext): Assessment[] {
     rowsSkipped(context, own),
     fileReloaded(context, own),
     sourceSilent(context, own),
-    cannotSee(context, subject, readFailure),
+    cannotSee(context, subject, failures),
     partlyChecked(context, own),
   ];
 }

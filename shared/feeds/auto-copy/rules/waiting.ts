@@ -61,7 +61,7 @@ function adviceOnUnseen(context: AutoCopyContext, { job, jobFiles, ledger }: Job
   const hasPredecessor = jobFiles.jobLedgers.length > 1 || (ledger?.loaders.length ?? 0) > 1;
   const createdBy = Math.min(ledger?.loaders.at(-1)?.firstQueuedAt ?? Infinity, job.bornAt ?? job.firstSeenAt);
   const versions = state.jobs.versions.filter(({ name }) => name === job.name);
-  // The job was turned off at some time after the last sight of the version before.
+  // The job was turned off at some time after the last look that showed the version before.
   const pauses = versions.flatMap(({ auto, goneAt = Infinity }, at) =>
     auto === false ? { from: versions[at - 1]?.lastSeenAt ?? 0, goneAt } : [],
   );

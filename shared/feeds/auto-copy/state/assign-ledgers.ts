@@ -3,8 +3,8 @@
 import { jobSettings } from '../../../config/settings.ts';
 import { groupBy } from '../../../core/group-by.ts';
 import { acknowledgedThrough } from '../../../core/operator-actions.ts';
-import { DAY_MS, type Instant } from '../../../core/time.ts';
-import { newestVersions } from '../../../core/versions.ts';
+import type { Instant } from '../../../core/time.ts';
+import { newestVersions, SNAPSHOTS_KEPT_MS } from '../../../core/versions.ts';
 import type { CheckScope } from '../../interface/check-context.ts';
 import type { WatchRules } from '../../interface/watched.ts';
 import type { TrackedFile } from '../files/file.ts';
@@ -16,9 +16,6 @@ import { parseLocation } from '../jobs/copy-text.ts';
 import { type AutoCopyState, watchedJobs } from './state.ts';
 import { restoreAnswersFor } from './verdict.ts';
 import { type WatchedLedger, watchedLedgers, withLedgers } from './watched-ledgers.ts';
-
-/** A job that is retired and dropped may yet get a successor, or come back with a snapshot. */
-const KEEP_RETIRED_MS = 35 * DAY_MS;
 
 function placedJobs({ settings, operatorActions }: WatchRules, state: AutoCopyState): PlacedJob[] {
   const watched = new Set(watchedJobs(state, { settings, operatorActions }).feeds.map((job) => job.name));
@@ -33,8 +30,9 @@ function placedJobs({ settings, operatorActions }: WatchRules, state: AutoCopySt
 
 export function withLedgersAssigned(scope: CheckScope, state: AutoCopyState, now: Instant): AutoCopyState {
   const jobs = placedJobs(scope, state);
+  // A job that is retired and dropped may yet get a successor, or come back with a snapshot.
   const kept = new Set(
-    jobs.flatMap((job) => (job.isWatched || now - (job.goneAt ?? now) < KEEP_RETIRED_MS ? job.name : [])),
+    jobs.flatMap((job) => (job.isWatched || now - (job.goneAt ?? now) < SNAPSHOTS_KEPT_MS ? job.name : [])),
   );
   const { lostAt = 0, answeredAt = 0 } = state;
   const isRebuilt = (ledger: Ledger) => lostAt > answeredAt && !state.ledgers.some(({ id }) => id === ledger.id);

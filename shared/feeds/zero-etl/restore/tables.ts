@@ -7,7 +7,7 @@ import { describeTime, type Instant, isoTime } from '../../../core/time.ts';
 import type { Dated } from '../../../core/versions.ts';
 import { type RestoreResult, result } from '../../../restore/result.ts';
 import type { Dependent } from '../../integrations/restore.ts';
-import { outOfSight, vanished } from '../../interface/restore-context.ts';
+import { notSeen, vanished } from '../../interface/restore-context.ts';
 import type { ReplicaFacts, TableGroup } from '../state/replica.ts';
 import { watchedReplicas, type ZeroEtlRestoreContext } from '../state/state.ts';
 import { tableNames, totalOf } from '../state/table-groups.ts';
@@ -46,7 +46,7 @@ export function replicatedTables(
   const own = known(reading)?.filter((group) => group.database === replica.name) ?? [];
   const isHidden = own.length === 0 && replica.replicatedTables + replica.failedTables > 0;
   if (reading?.state !== 'seen' || isHidden || replica.lastSeenAt < (state.sql?.asOf ?? Infinity)) {
-    return outOfSight(context, subject, reading, state.replicaViews?.tables, state.replicas.lastRead);
+    return notSeen(context, subject, reading, state.replicaViews?.tables, state.replicas.lastRead);
   }
   const groups = own.filter((group) => !group.ignored && !NO_LONGER_REPLICATED.includes(group.state));
   const flaggedByTable = own.some((group) => group.historyMode);
