@@ -19,7 +19,7 @@ import { type RestoreResult, worstFirst } from '../restore/result.ts';
 import { ruleContextOf } from './context.ts';
 import { inTurn } from './each-kind.ts';
 import { whyNoSql } from './free-signals.ts';
-import { verifyFeeds } from './verify-restore.ts';
+import { stillWithoutIntegration, verifyFeeds } from './verify-restore.ts';
 
 /** Debits a look from the restore's own budget, if one is worth taking now. */
 export function planRestoreLook(
@@ -56,7 +56,10 @@ function nextResults(
   const own = isRead ? carryOver(startsAfresh ? [] : earlier, verifyFeeds(context).filter(isWanted)) : undefined;
 
   const lastVerdict = state.restores?.findLast((each) => each.results)?.results ?? [];
-  const inherited = ALL_KINDS.flatMap((kind) => kind.restore.stillFailing?.(context, lastVerdict, own ?? []) ?? []);
+  const inherited = [
+    ...ALL_KINDS.flatMap((kind) => kind.restore.stillFailing?.(context, lastVerdict, own ?? []) ?? []),
+    ...stillWithoutIntegration(context, lastVerdict, own ?? []),
+  ];
   const results = withAcknowledgement(
     own ? worstFirst([...inherited, ...own]) : earlier,
     [...inherited, ...earlier],

@@ -1,9 +1,11 @@
 // What the latest restore has done to each feed.
 
+import { sameSubject } from '../core/finding.ts';
 import { grantStatement } from '../core/grant.ts';
 import { verifyIntegration } from '../feeds/integrations/restore.ts';
 import { type RestoreContext, snapshotUnknown } from '../feeds/interface/restore-context.ts';
-import { ALL_KINDS, type WarehouseState } from '../feeds/kinds.ts';
+import { watchedIntegrations } from '../feeds/interface/watched.ts';
+import { ALL_KINDS, kindOf, type WarehouseState } from '../feeds/kinds.ts';
 import { isOver } from '../restore/restore.ts';
 import { type RestoreResult, result, worstFirst } from '../restore/result.ts';
 import { withRestOfWarehouse } from './restore-results.ts';
@@ -33,4 +35,25 @@ export function verifyFeeds(context: RestoreContext<WarehouseState>): RestoreRes
   );
   const isRunning = !isOver(restore) && state.warehouse?.condition === 'changing';
   return worstFirst(isRunning ? dated.map(whileRunning) : dated);
+}
+
+/**
+ * The failures for integrations that an earlier restore took away, and that are still gone. The latest restore says
+ * nothing of them, since they went before its snapshot.
+ */
+export function stillWithoutIntegration(
+  context: RestoreContext<WarehouseState>,
+  before: RestoreResult[],
+  fresh: RestoreResult[],
+): RestoreResult[] {
+  const { state, operatorActions } = context;
+  const integrations = watchedIntegrations(state, operatorActions).feeds;
+  const isGone = (name: string) => integrations.some((each) => each.name === name && each.goneAt !== undefined);
+  return before.filter(({ subject, reason, integration = subject.name }) => {
+    const isRetired = kindOf(subject)
+      ?.watched(state, context)
+      .retired.some((each) => sameSubject(each, subject));
+    const isJudgedAnew = fresh.some((each) => sameSubject(each.subject, subject) || each.integration === integration);
+    return reason.startsWith('integration') && isGone(integration) && !isRetired && !isJudgedAnew;
+  });
 }
