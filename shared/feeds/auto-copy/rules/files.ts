@@ -1,12 +1,20 @@
 import { explainLoadError, type LoadFailure } from '../../../aws-text/load-errors.ts';
 import { commandFor } from '../../../core/command-line.ts';
-import { type Assessment, clear, type FindingText, firing, notApplicable } from '../../../core/finding.ts';
+import {
+  type Assessment,
+  clear,
+  type FindingText,
+  firing,
+  inconclusive,
+  notApplicable,
+} from '../../../core/finding.ts';
 import { count, nameFirst } from '../../../core/text.ts';
 import { DAY_MS, describeSpan, describeTime, earliest, isoTime } from '../../../core/time.ts';
 import { rewindsOf } from '../../../restore/restore.ts';
 import type { TrackedFile } from '../files/file.ts';
 import { filesIn } from '../files/ledger.ts';
 import { loadedAgainAt } from '../files/loads.ts';
+import { isUndone } from '../files/undo.ts';
 import { twinFinder } from '../state/recovery.ts';
 import type { AutoCopyContext } from '../state/state.ts';
 import { clearOnceSettled, type JobContext } from './job-context.ts';
@@ -116,6 +124,18 @@ export function fileLost(context: AutoCopyContext, job: JobContext): Assessment 
   });
 }
 
+/** Whoever deletes the old rows of a key that no COPY can read is left with neither content. */
+function ifUnreadable(files: TrackedFile[]): string {
+  const gone = files.filter((file) => file.goneAt !== undefined);
+  const archived = files.filter((file) => file.goneAt === undefined && file.coldClass);
+  return [
+    gone[0] && `Delete no rows of ${nameFiles(gone)} until the new content, which has left S3, is put back. `,
+    archived[0] && `Delete no rows of ${nameFiles(archived)} until the new content, which is archived, is restored. `,
+  ]
+    .filter(Boolean)
+    .join('');
+}
+
 export function fileOverwritten(context: AutoCopyContext, job: JobContext): Assessment {
   const files = filesIn(job.files, 'overwritten');
   if (!files[0]) return clearOnceSettled('file-overwritten', job, ['overwritten'], job.logs);
@@ -124,14 +144,19 @@ export function fileOverwritten(context: AutoCopyContext, job: JobContext): Asse
     summary: `${count(files.length, 'key')} got new content, which the job has not loaded: ${nameFiles(files)}.`,
     evidence: fileEvidence(files),
     nextStep:
-      'A job loads each key once, so have the producer write a new key each time. To load the new content, ' +
+      `${ifUnreadable(files)}A job loads each key once, so have the producer write a new key each time. To load the new content, ` +
       `first delete the rows of the old, or a plain COPY will duplicate them.${orAccept(context)}`,
   });
 }
 
 export function rowsSkipped(context: AutoCopyContext, job: JobContext): Assessment {
   const files = job.files.filter((file) => file.skipped).sort((a, b) => (a.skipped?.at ?? 0) - (b.skipped?.at ?? 0));
-  if (!files[0]?.skipped) return clear('rows-skipped', job.subject, job.logs);
+  if (!files[0]?.skipped) {
+    // A restore that takes the whole file out of the table brings none of its skipped rows in.
+    return job.unsettled.some(isUndone)
+      ? inconclusive('rows-skipped', job.subject, 'Files that a restore undid have not been loaded again.', job.logs)
+      : clear('rows-skipped', job.subject, job.logs);
+  }
   const rows = files.reduce((sum, file) => sum + (file.skipped?.rows ?? 0), 0);
   const where = files.some((file) => file.skipped?.inBatch)
     ? 'the files loaded with'

@@ -35,8 +35,11 @@ export function filesUnverified(context: AutoCopyContext, job: JobContext): Asse
     restores[0] &&
       `Nothing shows which files the restore of ${describeTime(restores[0].startedAt)} took out of the table.`,
   ];
+  const gone = files.filter((file) => file.goneAt !== undefined);
   const nextStep = [
-    files[0] && `${LOOK_FOR_ROWS} \`recover\` lists them in unverified.manifest.`,
+    files[0] && LOOK_FOR_ROWS,
+    files.length > gone.length && `\`recover\` lists ${gone[0] ? 'those in S3' : 'them'} in unverified.manifest.`,
+    gone[0] && `No longer in S3, and so in no manifest: ${nameFiles(gone)}. Put back any whose rows are missing.`,
     restores[0] && "Compare the table with the producer's own list.",
     'Then `ack` the job.',
   ];

@@ -116,7 +116,10 @@ export function jobStalled(context: AutoCopyContext, job: JobContext): Assessmen
       queued,
       lastMessage: activity?.lastMessage?.text,
     },
-    nextStep: stage === 'queued' ? adviceOnQueued(job.job.database) : adviceOnUnseen(context, job, unseen),
+    nextStep: [
+      ...(queued > 0 ? [adviceOnQueued(job.job.database)] : []),
+      ...(unseen.length > 0 ? [adviceOnUnseen(context, job, unseen)] : []),
+    ].join(' As for the unseen files: '),
     commands: [
       ...(queued > 0 ? [`COPY JOB RUN ${jobInSql(job)};`] : []),
       ...(unseen.length > 0 ? [commandFor(context, 'recover', subject.name)] : []),

@@ -50,7 +50,9 @@ export function tableFailed(
     if (replica.failedTables === 0 || shown) {
       if (!groups) return unknown('table-failed', subject, 'The tables were not read.');
       // A failed table that is being tried again may fail again, and a database that starts over lists none.
-      return !isReplicating(replica) || groups.some((group) => !group.ignored && !isAtRest(group))
+      return !isReplicating(replica) ||
+        groups.length === 0 ||
+        groups.some((group) => !group.ignored && !isAtRest(group))
         ? inconclusive('table-failed', subject, 'Not all tables are synced yet.', seenAt(asOf))
         : clear('table-failed', subject, seenAt(asOf));
     }
