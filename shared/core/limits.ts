@@ -16,7 +16,7 @@ export interface Limits {
 
 export const LIMITS: Limits = {
   rowsPerStatement: 60_000,
-  rowsPerScheduledStatement: 20_000,
+  rowsPerScheduledStatement: 15_000,
   openFiles: 30_000,
   keysPerListCall: 1000,
   keysPerShard: 1000,

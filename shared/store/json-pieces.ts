@@ -1,4 +1,5 @@
-const ITEMS_PER_PIECE = 2000;
+/** Keeps a piece well under 128 KB. V8 takes fresh memory for each longer string, and reuses that of shorter ones. */
+const ITEMS_PER_PIECE = 100;
 
 /** An object's JSON, with its long arrays cut up. In one piece, a large ledger's would be in memory three times over. */
 export function* jsonPieces(value: object): Generator<string> {

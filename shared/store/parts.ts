@@ -43,13 +43,28 @@ export function untouchedSince(base: number): Condition {
   return { expression: 'NOT stamp > :base', values: { ':base': numberValue(base) } };
 }
 
+/** Used again and again. A buffer for each piece would pile up outside the heap, where the collector is slow to notice. */
+const batch = new Uint8Array(512 * 1024);
+const utf8 = new TextEncoder();
+
 export function pack(value: object): Packed {
-  let jsonLength = 0;
-  // Gzipped pieces in a row unzip as one.
-  const members = Array.from(jsonPieces(value), (json) => {
+  let [jsonLength, used] = [0, 0];
+  // Gzipped batches in a row unzip as one.
+  const members: Buffer[] = [];
+  function zipBatch(): void {
+    members.push(gzipSync(batch.subarray(0, used), { level: 1 }));
+    used = 0;
+  }
+  for (let json of jsonPieces(value)) {
     jsonLength += json.length;
-    return gzipSync(json, { level: 1 });
-  });
+    while (json) {
+      const { read, written } = utf8.encodeInto(json, batch.subarray(used));
+      used += written;
+      json = json.slice(read);
+      if (json) zipBatch();
+    }
+  }
+  zipBatch();
   const gzipped = Buffer.concat(members);
   return { gzipped, hash: digest(gzipped), bytes: gzipped.length, jsonLength };
 }

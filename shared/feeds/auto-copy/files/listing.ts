@@ -22,6 +22,8 @@ export interface S3Object {
 
 export interface Listing {
   objects: S3Object[];
+  /** How many more were listed, which a `ListingSieve` did not keep. */
+  siftedOut?: number;
   covered: KeyRange[];
   whole: boolean;
   /** Where the next sweep goes on. Missing once a sweep has reached the end. */
@@ -33,6 +35,8 @@ export interface ListingContext extends FileContext {
   sweptAsOf?: Instant;
   /** The archive's entries for the listed keys. */
   archived: Map<string, TrackedFile>;
+  /** The ledger's files that were listed, though their objects were sifted out. */
+  unchanged?: Set<TrackedFile>;
   /** How many more files may await an answer. */
   room: number;
   /** Which objects out of scope are worth an entry. */
@@ -42,7 +46,7 @@ export interface ListingContext extends FileContext {
 export const EARLY_SPAN_MS = 7 * DAY_MS;
 export const MAX_EARLY_ARRIVALS = 1000;
 
-function isInScope(ledger: Ledger, { rules, now }: ListingContext, object: S3Object): boolean {
+function isInScope(ledger: Ledger, { rules, now }: FileContext, object: S3Object): boolean {
   return object.modifiedAt >= (scopeStart(ledger, rules) ?? now) && rules.isData(object);
 }
 
@@ -51,7 +55,7 @@ function appearedAt({ modifiedAt, multipart }: S3Object, now: Instant): Instant 
   return multipart ? Math.max(modifiedAt, now) : modifiedAt;
 }
 
-function withNewContent(file: TrackedFile, object: S3Object, context: ListingContext): TrackedFile {
+function withNewContent(file: TrackedFile, object: S3Object, context: FileContext): TrackedFile {
   const { rewinds, now } = context;
   const isFirstSight = file.etagCrc === undefined && object.modifiedAt <= file.arrivedAt;
   const mayHaveLoaded = file.state === 'out-of-scope' || file.state === 'unverified' || file.doubted;
@@ -72,7 +76,7 @@ function relisted(
   ledger: Ledger,
   before: TrackedFile,
   object: S3Object,
-  context: ListingContext,
+  context: FileContext,
   absentAt?: Instant,
 ): TrackedFile {
   const { rules, now } = context;
@@ -96,6 +100,20 @@ function relisted(
   return isAsKnown ? file : change(file, { key, size, listed: true, goneAt: undefined });
 }
 
+function byIdentity(ledger: Ledger): Map<string, TrackedFile> {
+  const files = new Map<string, TrackedFile>();
+  for (const file of ledger.files) files.set(identityOf(file), file);
+  return files;
+}
+
+const isResent = (file: TrackedFile | undefined, { modifiedAt, etagCrc }: S3Object) =>
+  file?.etagCrc === etagCrc && modifiedAt > file.arrivedAt + SECOND_MS;
+
+const differs = (file: TrackedFile, filed: TrackedFile) => file.etagCrc !== filed.etagCrc || file.state !== filed.state;
+
+const mayBeMended = ({ key, state, goneAt, listed }: TrackedFile) =>
+  !listed && state === 'rejected' && goneAt === undefined && mayBeCut(key);
+
 /** Gives files known only from Redshift's logs the keys that S3 has for them. */
 function adoptKeys(files: Map<string, TrackedFile>, objects: S3Object[], archived: ListingContext['archived']): void {
   const unlisted = [...files.values()].filter((file) => !file.listed);
@@ -104,11 +122,11 @@ function adoptKeys(files: Map<string, TrackedFile>, objects: S3Object[], archive
   const unclaimed = new Map(objects.filter((each) => !isClaimed(each)).map((each) => [each.key, each]));
   const find = fileFinder(unclaimed);
   // A rejected file is mended with other content, so only its name can tell, and only if no second key fits that.
-  function mendedAs({ key, state, goneAt, arrivedAt }: TrackedFile): S3Object | undefined {
-    if (state !== 'rejected' || goneAt !== undefined || !mayBeCut(key)) return undefined;
-    const stems = cutStems(key);
+  function mendedAs(file: TrackedFile): S3Object | undefined {
+    if (!mayBeMended(file)) return undefined;
+    const stems = cutStems(file.key);
     const [only, second] = objects.filter((each) => stems.some((stem) => each.key.startsWith(stem)));
-    return only && !second && only.modifiedAt >= arrivedAt ? unclaimed.get(only.key) : undefined;
+    return only && !second && only.modifiedAt >= file.arrivedAt ? unclaimed.get(only.key) : undefined;
   }
   // A name may be one key as it stands and another when decoded, so those whose content agrees choose first.
   const doubt = new Map(
@@ -125,10 +143,15 @@ function adoptKeys(files: Map<string, TrackedFile>, objects: S3Object[], archive
   for (const { file, key } of matches) files.set(key, change(file, { key }));
 }
 
-function markGone(files: Map<string, TrackedFile>, listing: Listing, prefix: string, now: Instant): void {
+function markGone(
+  files: Map<string, TrackedFile>,
+  listing: Listing,
+  prefix: string,
+  { now, unchanged }: ListingContext,
+): void {
   const listed = new Set(listing.objects.map(({ key }) => key));
   for (const [identity, file] of files) {
-    if (file.goneAt !== undefined || listed.has(identity)) continue;
+    if (file.goneAt !== undefined || listed.has(identity) || unchanged?.has(file)) continue;
     const keys = file.listed ? [file.key] : possibleKeys(file.key);
     const isInReach =
       keys.some((key) => key.startsWith(prefix)) && keys.every((key) => isCovered(listing.covered, key));
@@ -146,9 +169,9 @@ function isFeedYoung(files: TrackedFile[], listing: Listing, { rules, now }: Lis
   if (!listing.whole || (oldest && (oldest.goneAt !== undefined || isOld(oldest.arrivedAt)))) return false;
   // Writing a key again makes it look young, so one sign of that is enough to doubt them all.
   const loaded = new Map(files.flatMap((file) => (file.loads ? [[file.key, file] as const] : [])));
-  const isResent = ({ key, modifiedAt, etagCrc }: S3Object) =>
-    loaded.get(key)?.etagCrc === etagCrc && modifiedAt > (loaded.get(key)?.arrivedAt ?? Infinity) + SECOND_MS;
-  return !listing.objects.some((object) => (isOld(object.modifiedAt) && rules.isData(object)) || isResent(object));
+  return !listing.objects.some(
+    (object) => (isOld(object.modifiedAt) && rules.isData(object)) || isResent(loaded.get(object.key), object),
+  );
 }
 
 function newFile(
@@ -177,6 +200,47 @@ function withEarlyArrivals(ledger: Ledger, objects: S3Object[], { rules, now }: 
   return revise(ledger, { earlyArrivals: all.sort((a, b) => a - b).slice(-MAX_EARLY_ARRIVALS) });
 }
 
+/** Tells the objects that `applyListing` has a use for. Nearly all of a large prefix are as they are known to be. */
+export class ListingSieve {
+  /** The ledger's files whose objects were sifted out. They are still in S3. */
+  readonly unchanged = new Set<TrackedFile>();
+  readonly #ledger: Ledger;
+  readonly #context: FileContext;
+  readonly #files: Map<string, TrackedFile>;
+  readonly #stems: string[];
+  #hasOldData = false;
+
+  constructor(ledger: Ledger, context: FileContext) {
+    this.#ledger = ledger;
+    this.#context = context;
+    this.#files = byIdentity(ledger);
+    this.#stems = ledger.files.filter(mayBeMended).flatMap(({ key }) => cutStems(key));
+  }
+
+  needsArchive(key: string): boolean {
+    return !this.#files.get(key)?.listed;
+  }
+
+  /** `filed` is the archive's entry for it. */
+  keeps(object: S3Object, filed: TrackedFile | undefined): boolean {
+    const { key, modifiedAt } = object;
+    const { rules, now } = this.#context;
+    const held = this.#files.get(key);
+    const known = held ?? filed;
+    if (!known?.listed || modifiedAt > (this.#ledger.arrivals.at(-1) ?? 0)) return true;
+    if (this.#stems.some((stem) => key.startsWith(stem)) || isResent(held, object)) return true;
+    // One is enough to show that the feed is not young.
+    if (!this.#hasOldData && now - modifiedAt > HISTORY_KEPT_MS && rules.isData(object)) {
+      this.#hasOldData = true;
+      return true;
+    }
+    const file = relisted(this.#ledger, known, object, this.#context);
+    if (!held) return !isSettled(file, rules) || differs(file, known);
+    if (file === held) this.unchanged.add(held);
+    return file !== held;
+  }
+}
+
 /** `deferred` are the files that there was no room for. */
 export function applyListing(
   ledger: Ledger,
@@ -184,9 +248,9 @@ export function applyListing(
   context: ListingContext,
 ): { ledger: Ledger; deferred: TrackedFile[] } {
   const { rules, now, archived, keep, sweptAsOf } = context;
-  const files = new Map(ledger.files.map((file) => [identityOf(file), file]));
+  const files = byIdentity(ledger);
   adoptKeys(files, listing.objects, archived);
-  markGone(files, listing, ledger.location?.prefix ?? '', now);
+  markGone(files, listing, ledger.location?.prefix ?? '', context);
   // A key that is already held out of scope may join it, when the scope has only now been set.
   const mayNeedAge = sweptAsOf === undefined || rules.since !== undefined || ledger.knownFrom === undefined;
   const hasForgottenNothing = ledger.forgottenThrough === undefined;
@@ -211,7 +275,7 @@ export function applyListing(
     if (held) files.set(object.key, file);
     else if (!isSettled(file, rules)) needingRoom.push(file);
     else if (filed) {
-      if (file.etagCrc !== filed.etagCrc || file.state !== filed.state) files.set(object.key, file);
+      if (differs(file, filed)) files.set(object.key, file);
     } else {
       early.push(object);
       if (keep === 'all' || (keep === 'data' && rules.isData(object))) files.set(object.key, file);

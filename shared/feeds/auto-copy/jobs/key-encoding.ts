@@ -3,6 +3,8 @@ import { crc32 } from 'node:zlib';
 import { groupBy } from '../../../core/group-by.ts';
 
 export const COLUMN_BYTES = 256;
+/** What is left of a cut name that was all escapes, without the last character, once it is decoded. */
+const SHORTEST_STEM_BYTES = 78;
 
 /** Whether a value fills Redshift's 256-byte column. The cut may have fallen inside a character or after a space. */
 export function mayBeCut(text: string): boolean {
@@ -47,6 +49,14 @@ export function identityOf({ key, etagCrc, listed }: Keyed): string {
   return listed || !mayBeCut(key) ? key : `${key} ${etagCrc}`;
 }
 
+/** Those whose keys the record may show trimmed or cut. Encoding makes a key up to three times as long. */
+function* inexactlyNamed<File extends Keyed>(files: Map<string, File>): Generator<[string, File]> {
+  for (const entry of files) {
+    const { key } = entry[1];
+    if (key !== key.trimEnd() || Buffer.byteLength(key) >= SHORTEST_STEM_BYTES) yield entry;
+  }
+}
+
 /**
  * Makes a look-up of the file that a name in Redshift's record stands for, be it encoded, cut or trimmed.
  * It follows later changes to the entries of `files`, whose keys are keys of S3 or identities.
@@ -58,7 +68,7 @@ export function fileFinder<File extends Keyed>(files: Map<string, File>): (named
     const matching = [identityOf(named), ...possibleKeys(name)].flatMap((key) => files.get(key) ?? []);
     const exact = matching.find((file) => file.etagCrc === etagCrc) ?? matching[0];
     if (exact) return exact;
-    byEtag ??= groupBy(files, ([, file]) => file.etagCrc);
+    byEtag ??= groupBy(inexactlyNamed(files), ([, file]) => file.etagCrc);
     const candidates = etagCrc === undefined && mayBeCut(name) ? [...files] : (byEtag.get(etagCrc) ?? []);
     const fitting = candidates.filter(([, { key }]) => key.trimEnd() === name || isCutFrom(name, key));
     return fitting.flatMap(([identity]) => files.get(identity) ?? [])[0];

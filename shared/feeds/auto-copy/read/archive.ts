@@ -69,16 +69,8 @@ export async function findArchived(
   return damaged.length > 0 ? afterDamage(each, damaged, context) : found;
 }
 
-/** Applies something from Redshift's logs to a ledger that has been given the archived files of these names. */
-export async function withRecalled<Result extends { ledger: Ledger }>(
-  check: CheckContext,
-  each: WatchedLedger,
-  names: Keyed[],
-  context: FileContext,
-  apply: (ledger: Ledger) => Result,
-): Promise<Result | Damaged> {
-  const { ledger } = each;
-  if (ledger.shards.length === 0 || names.length === 0) return apply(ledger);
+/** A function of its own, so that its indexes are gone by the time that the files are changed. */
+async function findNamed(check: CheckContext, ledger: Ledger, names: Keyed[]) {
   const inLedger = new Set(ledger.files.map(identityOf));
   const places = names
     .filter((name) => !inLedger.has(name.key))
@@ -92,6 +84,20 @@ export async function withRecalled<Result extends { ledger: Ledger }>(
       if (file && !inLedger.has(identityOf(file))) recalled.add(file);
     }
   });
+  return { recalled, damaged };
+}
+
+/** Applies something from Redshift's logs to a ledger that has been given the archived files of these names. */
+export async function withRecalled<Result extends { ledger: Ledger }>(
+  check: CheckContext,
+  each: WatchedLedger,
+  names: Keyed[],
+  context: FileContext,
+  apply: (ledger: Ledger) => Result,
+): Promise<Result | Damaged> {
+  const { ledger } = each;
+  if (ledger.shards.length === 0 || names.length === 0) return apply(ledger);
+  const { recalled, damaged } = await findNamed(check, ledger, names);
   if (damaged.length > 0) return afterDamage(each, damaged, context);
 
   const result = apply({ ...ledger, files: [...ledger.files, ...recalled] });

@@ -43,22 +43,26 @@ export function completedLoads(searches: LoadSearch[], maxRows: number): Stateme
       ORDER BY sort_key DESC
       LIMIT ${maxRows}`,
     parameters: parameters.values,
-    read: (row) => ({
-      path: row.text('file_path') ?? '',
-      source: row.text('data_source')?.replace('s3://', ''),
-      unitemised: !row.flag('itemised') || undefined,
-      database: row.text('database_name') ?? '',
-      table: row.text('table_name') ?? '',
-      queryId: row.text('load_id') ?? '',
-      startedAt: row.time('start_time') ?? 0,
-      endedAt: row.time('logged_at') ?? 0,
-      jobId: row.number('job_id') ? row.text('job_id') : undefined,
-      files: row.number('source_file_count'),
-      loadedRows: row.number('loaded_rows'),
-      errors: row.number('error_count') ?? 0,
-      lines: row.number('lines_scanned'),
-      sortKey: row.text('sort_key') ?? '',
-    }),
+    read(row) {
+      const [path = '', source] = [row.text('file_path'), row.text('data_source')?.replace('s3://', '')];
+      return {
+        path,
+        // One string where they are the same, since a check holds tens of thousands of these.
+        source: source === path ? path : source,
+        unitemised: !row.flag('itemised') || undefined,
+        database: row.text('database_name') ?? '',
+        table: row.text('table_name') ?? '',
+        queryId: row.text('load_id') ?? '',
+        startedAt: row.time('start_time') ?? 0,
+        endedAt: row.time('logged_at') ?? 0,
+        jobId: row.number('job_id') ? row.text('job_id') : undefined,
+        files: row.number('source_file_count'),
+        loadedRows: row.number('loaded_rows'),
+        errors: row.number('error_count') ?? 0,
+        lines: row.number('lines_scanned'),
+        sortKey: row.text('sort_key') ?? '',
+      };
+    },
   };
 }
 

@@ -3,12 +3,12 @@ import pMap from 'p-map';
 import type { SqlSession } from '../../../aws/data-api.ts';
 import { needsGrant } from '../../../core/grant.ts';
 import { groupBy } from '../../../core/group-by.ts';
-import { known, readStatusOf } from '../../../core/reading.ts';
+import { known, type ReadStatus, readStatusOf } from '../../../core/reading.ts';
 import { nameFirst } from '../../../core/text.ts';
 import type { CheckContext } from '../../interface/check-context.ts';
 import { failuresOf } from '../files/activity.ts';
 import { applyFailures, splitUri } from '../files/failures.ts';
-import { compareWithMark, keptFrom } from '../files/history-breaks.ts';
+import { compareWithMark } from '../files/history-breaks.ts';
 import { closeAtSuccessor } from '../files/succession.ts';
 import {
   activityIn,
@@ -24,7 +24,6 @@ import { fileContext, type WatchedLedger, watchedLedgers, withLedgers } from '..
 import { withRecalled } from './archive.ts';
 import { readHistory } from './history.ts';
 import { listFiles } from './list-files.ts';
-import { readRecord } from './record.ts';
 
 async function takeFailures(
   check: CheckContext,
@@ -48,18 +47,24 @@ async function takeFailures(
   return pMap(watched, take, { concurrency: 1 });
 }
 
-/** `before` is the memory as it was before this look showed the jobs. */
+/** A look, once Redshift's record of files has been taken into the ledgers. */
+export interface RecordTaken {
+  /** The memory as it was before this look showed the jobs. */
+  before: AutoCopyState;
+  opened: AutoCopyState;
+  recorded: Recorded[];
+  recordRead: ReadStatus;
+}
+
 export async function compareLogsWithS3(
   check: CheckContext,
   session: SqlSession,
-  { before, opened }: { before: AutoCopyState; opened: AutoCopyState },
+  { before, opened, recorded, recordRead }: RecordTaken,
   answers: FileAnswers,
 ): Promise<{ state: AutoCopyState } & Pick<LoadViews, 'fileRecord' | 'activity' | 'completedLoadsRead'>> {
-  const { asOf, record, loads } = answers;
+  const { asOf, loads } = answers;
   const [extent] = known(answers.extent) ?? [];
   const jobLoads = known(loads) ?? [];
-  const recordAnswers = { ...answers, loads: jobLoads, keptFrom: keptFrom({ asOf, earliestAt: extent?.earliestAt }) };
-  const recorded = await readRecord(check, session, opened, recordAnswers);
   let state = withLedgers(opened, recorded);
   state = { ...state, ledgers: state.ledgers.map((ledger, _, all) => closeAtSuccessor(ledger, all)) };
 
@@ -93,7 +98,7 @@ export async function compareLogsWithS3(
     .map((each) => activityIn(check.operatorActions, before, each, answers));
   return {
     state,
-    fileRecord: gap ? { state: 'seen', asOf, gap } : readStatusOf(record),
+    fileRecord: gap ? { state: 'seen', asOf, gap } : recordRead,
     activity: loads.state === 'blind' ? loads : { ...loads, value: activity },
     completedLoadsRead,
   };

@@ -10,10 +10,11 @@ import { afterListing, callsFor } from '../state/listing-progress.ts';
 import { Room } from '../state/room.ts';
 import type { AutoCopyState } from '../state/state.ts';
 import { fileContext, type WatchedLedger, watchedLedgers, withLedgers } from '../state/watched-ledgers.ts';
-import { archive, findArchived } from './archive.ts';
+import { archive } from './archive.ts';
 import { listPrefix } from './s3.ts';
+import { newSifter } from './sift.ts';
 
-/** Each listing under way holds up to 50,000 objects in memory. */
+/** Each listing under way holds up to 50,000 objects in memory, if the archive does not have them yet. */
 const JOBS_AT_ONCE = 3;
 const NOTHING_LISTED = { whole: false, objects: 0, deferred: 0, reachedRecord: false };
 
@@ -35,6 +36,8 @@ async function listLedger(
   // Around each series it meets old keys, out of the sweep's order, so a first sweep allows no more series than usual.
   const isFirstSweep = steady && before.sweptAsOf === undefined;
   const maxSeries = Math.floor((isFirstSweep ? listCalls : maxCalls) / 2);
+  const context = fileContext(state, each, now);
+  const sifter = newSifter(check, each, context);
   const reading = await listPrefix(check.aws, {
     location,
     maxCalls,
@@ -42,6 +45,7 @@ async function listLedger(
     keysPerCall,
     small: Boolean(before?.whole) && (before?.objects ?? 0) < (maxCalls - 1) * keysPerCall,
     sweepAfter,
+    sift: sifter.sift,
     anchors: () => chooseAnchors(ledger, maxSeries, !steady),
   });
   if (reading.state === 'blind') {
@@ -49,16 +53,12 @@ async function listLedger(
     return { ...each, coverage: { ...coverage, listing } };
   }
 
-  const context = fileContext(state, each, now);
-  const inLedger = new Set(
-    ledger.shards.length > 0 ? ledger.files.flatMap((file) => (file.listed ? file.key : [])) : [],
-  );
-  const keys = reading.value.objects.flatMap(({ key }) => (inLedger.has(key) ? [] : key));
-  const archived = await findArchived(check, each, keys, context);
+  const archived = await sifter.archived();
   if ('damaged' in archived) return archived.damaged;
   const listingContext = {
     ...context,
     archived,
+    unchanged: sifter.unchanged,
     sweptAsOf: before?.sweptAsOf,
     room: room.leftFor(each),
     keep: check.policy.outOfScopeKept,

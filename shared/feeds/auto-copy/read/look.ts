@@ -3,7 +3,9 @@
 import { known, readFailureOf, readStatusOf } from '../../../core/reading.ts';
 import { present } from '../../../core/versions.ts';
 import type { CheckContext, SqlLook } from '../../interface/check-context.ts';
+import { keptFrom } from '../files/history-breaks.ts';
 import { calibrationSpan } from '../rules/load-counts.ts';
+import type { FileAnswers } from '../state/conclusions.ts';
 import { checkJobs, checkLoads } from '../state/cross-checks.ts';
 import { isDatabaseListDue, unaskedDatabases } from '../state/databases.ts';
 import { formerJobsIn } from '../state/job-readings.ts';
@@ -14,17 +16,15 @@ import { jobMessages, localDatabases } from './job-statements.ts';
 import { readJobs } from './jobs.ts';
 import { jobLoads, loadErrors, loadTotals, runningManualLoads } from './load-statements.ts';
 import { openLedgers } from './open-ledgers.ts';
+import { readRecord } from './record.ts';
 
 async function databasesToAsk({ session, asOf, readOnlyDatabases }: SqlLook, state: AutoCopyState) {
   const all = isDatabaseListDue(state, asOf) ? known(await session.run(localDatabases)) : undefined;
   return unaskedDatabases(state, all, all ? await readOnlyDatabases : [], asOf);
 }
 
-export async function readJobsAndFiles(
-  check: CheckContext,
-  look: SqlLook,
-  before: AutoCopyState,
-): Promise<AutoCopyState> {
+/** The rows of the record do not outlive this function, so that they are gone before those of the load history come. */
+async function readFirstRound(check: CheckContext, look: SqlLook, before: AutoCopyState) {
   const { session, asOf, resumedAt } = look;
   const query = recordQuery(check, before, asOf);
   const expectedJobs = [...present(before.jobs).map((job) => job.name), ...Object.keys(check.settings.jobs)];
@@ -52,32 +52,46 @@ export async function readJobsAndFiles(
   const sawLoads = Boolean(known(loads)?.length);
   const listed = rememberJobs(before, checkJobs(jobs, before, { channelBuckets, sawLoads, user }));
   const opened = await openLedgers(check, listed, asOf);
-  const { state, ...ofFiles } = await compareLogsWithS3(
-    check,
-    session,
-    { before, opened },
-    {
-      asOf,
-      user,
-      query,
-      record,
-      loads: checkLoads(loads, known(record) ?? []),
-      errors: known(errors) ?? [],
-      // These only add detail to other findings, so their absence is not blindness.
-      messages: known(messages) ?? [],
-      extent: totals,
-      resumedAt,
-    },
-  );
-
-  const loadViews: LoadViews = {
-    ...ofFiles,
-    channels: readStatusOf(channels),
-    loadErrors: readStatusOf(errors),
-    runningByHand: known(running),
-    formerJobs: formerJobsIn(known(record) ?? [], state.jobs),
-    counts: known(totals)?.[0],
+  const answers: FileAnswers = {
+    asOf,
+    user,
+    query,
+    loads: checkLoads(loads, known(record) ?? []),
+    errors: known(errors) ?? [],
+    // These only add detail to other findings, so their absence is not blindness.
+    messages: known(messages) ?? [],
+    extent: totals,
+    resumedAt,
   };
-  const wereAsked = session.answered && !readFailureOf(jobs)?.transient;
-  return { ...state, loadViews, databasesAskedAt: wereAsked ? (await databases).askedAt : before.databasesAskedAt };
+  const [counts] = known(totals) ?? [];
+  const recorded = await readRecord(check, session, opened, {
+    ...answers,
+    record,
+    loads: known(answers.loads) ?? [],
+    keptFrom: keptFrom({ asOf, earliestAt: counts?.earliestAt }),
+  });
+  return {
+    taken: { before, opened, recorded, recordRead: readStatusOf(record) },
+    answers,
+    views: {
+      channels: readStatusOf(channels),
+      loadErrors: readStatusOf(errors),
+      runningByHand: known(running),
+      formerJobs: formerJobsIn(known(record) ?? [], opened.jobs),
+      counts,
+    },
+    askedAt: readFailureOf(jobs)?.transient ? before.databasesAskedAt : (await databases).askedAt,
+  };
+}
+
+export async function readJobsAndFiles(
+  check: CheckContext,
+  look: SqlLook,
+  before: AutoCopyState,
+): Promise<AutoCopyState> {
+  const { session } = look;
+  const { taken, answers, views, askedAt } = await readFirstRound(check, look, before);
+  const { state, ...ofFiles } = await compareLogsWithS3(check, session, taken, answers);
+  const loadViews: LoadViews = { ...ofFiles, ...views };
+  return { ...state, loadViews, databasesAskedAt: session.answered ? askedAt : before.databasesAskedAt };
 }

@@ -21,6 +21,8 @@ export interface ListingPlan {
   /** How many of those are kept for the sweep. */
   sweepCalls: number;
   keysPerCall: number;
+  /** Picks the objects of a page that are worth holding. */
+  sift(page: S3Object[]): Promise<S3Object[]>;
 }
 
 /** Left before the deadline for the SQL that follows. */
@@ -59,7 +61,7 @@ export async function listPrefix(aws: AwsCall, plan: ListingPlan): Promise<Readi
   }
   const objects: S3Object[] = [];
   const covered: KeyRange[] = [];
-  let calls = 0;
+  let [calls, siftedOut] = [0, 0];
 
   async function listPage(after: string): Promise<S3Object[]> {
     calls++;
@@ -73,7 +75,10 @@ export async function listPrefix(aws: AwsCall, plan: ListingPlan): Promise<Readi
     const page = await runtime.client(S3Client, place).send(command, options);
     const found = (page.Contents ?? []).map((entry) => toObject(entry, Boolean(page.EncodingType)));
     const overlap = covered.filter((range) => compareKeys(range.after, after) > 0);
-    objects.push(...(overlap.length > 0 ? found.filter((each) => !isCovered(overlap, each.key)) : found));
+    const fresh = overlap.length > 0 ? found.filter((each) => !isCovered(overlap, each.key)) : found;
+    const kept = await plan.sift(fresh);
+    objects.push(...kept);
+    siftedOut += fresh.length - kept.length;
     covered.push({ after, through: page.IsTruncated ? (found.at(-1)?.key ?? after) : undefined });
     return found;
   }
@@ -98,7 +103,7 @@ export async function listPrefix(aws: AwsCall, plan: ListingPlan): Promise<Readi
       }
     }
     const sweepAfter = await walk(plan.sweepAfter, plan.maxCalls, always);
-    return seen({ objects, covered, sweepAfter, whole: skipCovered(covered, '') === undefined }, asOf);
+    return seen({ objects, siftedOut, covered, sweepAfter, whole: skipCovered(covered, '') === undefined }, asOf);
   } catch (error) {
     if (errorName(error) === 'NoSuchBucket') {
       return blind({

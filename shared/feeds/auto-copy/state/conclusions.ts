@@ -23,7 +23,7 @@ import type { AutoCopyState } from './state.ts';
 import { fileContext, type WatchedLedger } from './watched-ledgers.ts';
 
 /** What the first round of a look said of files and loads. */
-export interface FileAnswers extends Omit<RecordAnswers, 'loads' | 'keptFrom'> {
+export interface FileAnswers extends Omit<RecordAnswers, 'record' | 'loads' | 'keptFrom'> {
   loads: Reading<LoadRow[]>;
   errors: ErrorRow[];
   messages: MessageRow[];

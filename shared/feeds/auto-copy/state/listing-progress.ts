@@ -28,7 +28,7 @@ export function afterListing(
   return {
     lastRead: readStatusOf(lastRead),
     whole,
-    objects: listing.objects.length,
+    objects: listing.objects.length + (listing.siftedOut ?? 0),
     deferred,
     sweepAfter,
     sweepStartedAt,
