@@ -4,6 +4,7 @@ import { HOUR_MS, type Instant, MINUTE_MS } from '../core/time.ts';
 import { newestVersions } from '../core/versions.ts';
 import type { CheckContext } from '../feeds/interface/check-context.ts';
 import { ALL_KINDS, type WarehouseState } from '../feeds/kinds.ts';
+import { hasAlerted } from '../restore/mute.ts';
 import { readSnapshot } from '../restore/read/snapshots.ts';
 import { currentRestore, describeSource, type Restore, type RestoreNews } from '../restore/restore.ts';
 import { LONGEST_RESTORE_MS, type OpenRestore, takeClusterStatus, takeSignals } from '../restore/timeline.ts';
@@ -89,7 +90,9 @@ function alreadyAlerted({ integrations, sqlBudget, restores = [] }: WarehouseSta
   // Whatever broke while the last restore had no verdict was muted.
   const last = restores.at(-1);
   if (last && !last.results && !last.failed) return last.alreadyAlerted;
-  const muted = restores.flatMap(({ results = [] }) => results.filter((each) => each.verdict === 'fail'));
+  const muted = restores.flatMap((restore) =>
+    (restore.results ?? []).filter((each) => each.verdict === 'fail' && !hasAlerted(each, restore)),
+  );
   const broken = newestVersions(integrations)
     .filter(({ status, goneAt }) => goneAt !== undefined || status === 'failed' || status === 'needs_attention')
     .map(({ name }) => name);

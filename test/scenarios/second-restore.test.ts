@@ -40,3 +40,34 @@ describe('an integration that a restore took away', () => {
     expect(await elapse(hours(1))).toEqual([`slack ⚪ Acknowledged: ${TITLE}`, `OK ${ALARM}`]);
   });
 });
+
+async function withShop(options) {
+  const scene = await startFiles(options);
+  scene.orders.deliver();
+  const shop = scene.warehouse.addReplica('shop', { tables: ['a.b', 'a.c'] });
+  scene.warehouse.keepBusy();
+  await scene.watch();
+  const snapshot = scene.warehouse.snapshot('nightly');
+  await scene.elapse(minutes(5));
+  return { ...scene, shop, snapshot };
+}
+
+it('refreshing a table that failed after a restore does not page again', async () => {
+  const { warehouse, shop, snapshot, elapse } = await withShop({ kind: 'workgroup' });
+  warehouse.restore(snapshot);
+  await elapse(minutes(10));
+  shop.setTable('a.c', 'Failed', 'no primary key');
+  await elapse(hours(7));
+  shop.setTable('a.c', 'ResyncInitiated');
+  expect((await elapse(hours(1))).filter((line) => /ALARM|🔴/.test(line))).toEqual([]);
+});
+
+it('a second restore does not page for integrations that have paged', async () => {
+  const { warehouse, snapshot, elapse } = await withShop({ kind: 'workgroup' });
+  warehouse.restore(snapshot, { maintainIntegration: false });
+  expect((await elapse(hours(1))).join()).toContain('Integration failed');
+  const later = warehouse.snapshot('later');
+  await elapse(minutes(20));
+  warehouse.restore(later);
+  expect(await elapse(hours(1))).toEqual(['slack 🔵 Restore started: reporting']);
+});

@@ -279,7 +279,12 @@ describe('a queued file of a job that is dropped', () => {
       [job('orders_in', '2', NOW, place('v2/'))],
       ['dev/orders_in unseen closed', 'dev/orders_in'],
     ],
-    ['it is renamed and moves', [dropped, job('v2', '2', NOW, place('v2/'))], ['dev/v2 unseen closed', 'dev/v2']],
+    ['it is renamed and moves', [dropped, job('v2', '2', NOW, place('v2/'))], ['dev/orders_in unseen', 'dev/v2']],
+    [
+      'it is renamed, moves and is retired',
+      [{ ...dropped, isWatched: false }, job('v2', '2', NOW, place('v2/'))],
+      ['dev/v2 unseen closed', 'dev/v2'],
+    ],
     [
       'the new job fills another schema',
       [dropped, job('v2', '2', NOW, { target: 'scratch.orders' })],

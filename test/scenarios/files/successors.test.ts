@@ -85,3 +85,21 @@ it('a retired job that comes back with its old id owes what arrived meanwhile', 
   expect(await elapse(minutes(45))).toEqual(paged('Job stalled'));
   expect(await loadMissed()).toEqual([meanwhile]);
 });
+
+it('a job split in two, an hour apart, owes what arrived in between', async () => {
+  const { warehouse, orders, elapse, run, status } = await watchFiles();
+  orders.drop();
+  warehouse.addJob('orders_eu', { source: 's3://acme-drop/orders/eu/', table: 'public.orders' }).deliver();
+  await elapse(minutes(30));
+  orders.deliver('us/between.csv');
+  await elapse(minutes(30));
+  warehouse.addJob('orders_us', { source: 's3://acme-drop/orders/us/', table: 'public.orders' }).deliver();
+  await elapse(minutes(30));
+  await run('retire orders_in --why split');
+  await elapse(hours(1));
+  expect(await status()).toBe(1);
+  const missed = (await run('check --json')).json.warehouses[0].findings.flatMap(
+    (each) => each.evidence.firstFiles ?? [],
+  );
+  expect(missed).toEqual(['orders/us/between.csv']);
+});

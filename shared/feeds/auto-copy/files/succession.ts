@@ -82,7 +82,7 @@ function successorOf(ledger: Ledger, gone: PlacedJob, jobs: PlacedJob[]): Placed
 
 /**
  * A job takes over the ledger of its prefix and table, whoever had it. A ledger that no job holds is closed, and its
- * files are reported under the job of the same name, or under a new job on the same table.
+ * files are reported under the job of the same name, or, once that job is retired, under a new job on the same table.
  */
 export function assignLedgers(ledgers: Ledger[], jobs: PlacedJob[], now: Instant): Ledger[] {
   const present = jobs.filter((job) => job.goneAt === undefined);
@@ -105,7 +105,9 @@ export function assignLedgers(ledgers: Ledger[], jobs: PlacedJob[], now: Instant
     const holder = holders.get(ledger);
     if (holder) return heldBy(ledger, holder, now);
     const owner = byName.get(ledger.job);
-    const heir = owner?.goneAt === undefined ? owner : successorOf(ledger, owner, watched);
+    // Until it is retired, a dropped job goes on answering for its own prefix, where files may still arrive.
+    const heir =
+      owner?.goneAt === undefined ? owner : owner.isWatched ? undefined : successorOf(ledger, owner, watched);
     const dropped = abandonQueue(ledger, now);
     return heir ? revise(handOver(dropped, heir.name, now), { closedAt: ledger.closedAt ?? now }) : dropped;
   });

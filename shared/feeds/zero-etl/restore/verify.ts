@@ -1,9 +1,11 @@
 // What a restore has done to each zero-ETL database.
+
 import { replicaSettings } from '../../../config/settings.ts';
 import type { Subject } from '../../../core/finding.ts';
 import { count } from '../../../core/text.ts';
 import { DAY_MS, describeSpan, describeTime, type Instant, isoTime, latest } from '../../../core/time.ts';
 import type { Dated } from '../../../core/versions.ts';
+import type { Restore } from '../../../restore/restore.ts';
 import { noEvidence, type RestoreResult, result } from '../../../restore/result.ts';
 import { verifyIntegration, withIntegration } from '../../integrations/restore.ts';
 import { refreshByName, refreshFailed } from '../rules/refresh.ts';
@@ -17,6 +19,14 @@ const syncedAt = (groups: TableGroup[]) => latest(groups.map((group) => group.ne
 /** Tables resync for other reasons too, and the view shows only the latest state. */
 function isLaterResync({ state, oldestUpdateAt = 0 }: TableGroup, dueAt: Instant): boolean {
   return state !== 'Failed' && oldestUpdateAt > dueAt + DAY_MS;
+}
+
+/** A failed table has alerted by itself, and resyncs when it is refreshed. That is no new failure of the restore. */
+function areBeingMended({ results = [] }: Restore, subject: Subject, behind: TableGroup[]): boolean {
+  return results.some(
+    (each) =>
+      each.subject.name === subject.name && each.alertsByItself && totalOf(behind) <= Number(each.evidence.tables),
+  );
 }
 
 function tablesOutstanding(
@@ -51,7 +61,7 @@ function tablesOutstanding(
     evidence: tableEvidence(behind),
     nextStep: 'See their state and reason in SVV_INTEGRATION_TABLE_STATE. Mend the failed ones, then refresh them.',
     commands: [...refreshFailed(subject.name, inState('Failed')), ...(ofStale ? [ofStale] : [])],
-    alertsByItself: behind.every((group) => group.state === 'Failed'),
+    alertsByItself: behind.every((group) => group.state === 'Failed') || areBeingMended(restore, subject, behind),
   });
 }
 
