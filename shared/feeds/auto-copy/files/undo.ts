@@ -64,7 +64,7 @@ export function rewindFile(before: TrackedFile, ledger: Ledger, context: FileCon
   return change(owed, { undoneAt, skipped: undefined });
 }
 
-/** Brings the files in hand into line with the restores, and marks the shards of the archive that may hold more. */
+/** Brings the ledger's own files into line with the restores, and marks the shards of the archive that may hold more. */
 export function rewindLedger(ledger: Ledger, context: FileContext): Ledger {
   const { rewinds, rules } = context;
   if (rewinds.length === 0 && ledger.rewoundBy === undefined) return ledger;

@@ -1,10 +1,9 @@
 // Compares Redshift's logs with S3, ledger by ledger.
+
 import pMap from 'p-map';
 import type { SqlSession } from '../../../aws/data-api.ts';
-import { needsGrant } from '../../../core/grant.ts';
 import { groupBy } from '../../../core/group-by.ts';
 import { known, type ReadStatus, readStatusOf } from '../../../core/reading.ts';
-import { nameFirst } from '../../../core/text.ts';
 import type { CheckContext } from '../../interface/check-context.ts';
 import { failuresOf } from '../files/activity.ts';
 import { applyFailures, splitUri } from '../files/failures.ts';
@@ -14,13 +13,15 @@ import {
   activityIn,
   concludeOnFiles,
   type FileAnswers,
+  hiddenFilesGap,
   loaderIdsOf,
   type WithFailures,
   withBeginning,
 } from '../state/conclusions.ts';
+import { needsListing } from '../state/listing-progress.ts';
 import type { Recorded } from '../state/record-rows.ts';
 import type { AutoCopyState, LoadViews } from '../state/state.ts';
-import { fileContext, type WatchedLedger, watchedLedgers, withLedgers } from '../state/watched-ledgers.ts';
+import { fileContext, watchedLedgers, withLedgers } from '../state/watched-ledgers.ts';
 import { withRecalled } from './archive.ts';
 import { readHistory } from './history.ts';
 import { listFiles } from './list-files.ts';
@@ -49,7 +50,7 @@ async function takeFailures(
 
 /** A look, once Redshift's record of files has been taken into the ledgers. */
 export interface RecordTaken {
-  /** The memory as it was before this look showed the jobs. */
+  /** The state as it was before this look showed the jobs. */
   before: AutoCopyState;
   opened: AutoCopyState;
   recorded: Recorded[];
@@ -68,13 +69,7 @@ export async function compareLogsWithS3(
   let state = withLedgers(opened, recorded);
   state = { ...state, ledgers: state.ledgers.map((ledger, _, all) => closeAtSuccessor(ledger, all)) };
 
-  // A scheduled check has listed already, but for the ledgers that this look has only now opened, or taken up again.
-  const unscoped = new Set(opened.ledgers.flatMap(({ id, scopeFrom }) => (scopeFrom === undefined ? id : [])));
-  const isUnlisted = ({ ledger, coverage: { listing }, job }: WatchedLedger) =>
-    !listing ||
-    (unscoped.has(ledger.id) && ledger.scopeFrom !== undefined) ||
-    (listing.lastRead.state === 'seen' && listing.lastRead.asOf < job.firstSeenAt);
-  state = await listFiles(check, state, asOf, check.policy.budgetsSql ? isUnlisted : undefined);
+  state = await listFiles(check, state, asOf, check.policy.budgetsSql ? needsListing(opened.ledgers) : undefined);
   const listed = watchedLedgers(check, state).map((each, index) => ({ ...(recorded[index] as Recorded), ...each }));
   const failed = await takeFailures(check, state, listed, answers);
   state = withLedgers(state, failed);
@@ -90,9 +85,7 @@ export async function compareLogsWithS3(
     [state, completedLoadsRead] = [{ ...withLedgers(state, concluded), historyMark: history.mark }, lastRead];
   }
 
-  const hidden = nameFirst([...new Set(recorded.flatMap((each) => (each.isHidden ? each.job.name : [])))]);
-  const gap =
-    hidden && needsGrant(`SYS_COPY_JOB_DETAIL shows no file of ${hidden}, and this user may not be shown them.`);
+  const gap = hiddenFilesGap(recorded);
   const activity = failed
     .filter(({ ledger }) => ledger.closedAt === undefined)
     .map((each) => activityIn(check.operatorActions, before, each, answers));

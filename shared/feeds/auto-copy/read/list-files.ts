@@ -1,12 +1,12 @@
 // Lists each ledger's prefix, as far as this check's calls reach.
+
 import pMap from 'p-map';
 import type { Instant } from '../../../core/time.ts';
 import type { CheckContext } from '../../interface/check-context.ts';
 import { chooseAnchors } from '../files/anchors.ts';
-import { isSweepOwed } from '../files/coverage.ts';
-import { applyListing, reachesRecord } from '../files/listing.ts';
+import { applyListing } from '../files/listing.ts';
 import { isDormant } from '../state/job-files.ts';
-import { afterListing, callsFor } from '../state/listing-progress.ts';
+import { afterListing, planListing } from '../state/listing-progress.ts';
 import { Room } from '../state/room.ts';
 import type { AutoCopyState } from '../state/state.ts';
 import { fileContext, type WatchedLedger, watchedLedgers, withLedgers } from '../state/watched-ledgers.ts';
@@ -29,24 +29,14 @@ async function listLedger(
   const { location } = ledger;
   if (!location || (check.policy.hasNextCheck && isDormant(ledger, coverage))) return each;
   const before = coverage.listing;
-  const { listCalls } = check.aws.runtime.config;
-  const [maxCalls, keysPerCall] = [callsFor(check, listCalls, coverage), check.limits.keysPerListCall];
-  const steady = check.policy.hasNextCheck && before !== undefined;
-  const sweepAfter = (steady && before.sweepAfter) || '';
-  // Around each series it meets old keys, out of the sweep's order, so a first sweep allows no more series than usual.
-  const isFirstSweep = steady && before.sweptAsOf === undefined;
-  const maxSeries = Math.floor((isFirstSweep ? listCalls : maxCalls) / 2);
+  const { maxSeries, isSteady, ...plan } = planListing(check, check.aws.runtime.config.listCalls, coverage);
   const context = fileContext(state, each, now);
   const sifter = newSifter(check, each, context);
   const reading = await listPrefix(check.aws, {
+    ...plan,
     location,
-    maxCalls,
-    sweepCalls: steady && isSweepOwed(coverage) ? Math.floor(maxCalls / 2) : 1,
-    keysPerCall,
-    small: Boolean(before?.whole) && (before?.objects ?? 0) < (maxCalls - 1) * keysPerCall,
-    sweepAfter,
     sift: sifter.sift,
-    anchors: () => chooseAnchors(ledger, maxSeries, !steady),
+    anchors: () => chooseAnchors(ledger, maxSeries, !isSteady),
   });
   if (reading.state === 'blind') {
     const listing = { ...NOTHING_LISTED, ...before, lastRead: reading, whole: false };
@@ -64,15 +54,10 @@ async function listLedger(
     keep: check.policy.outOfScopeKept,
   };
   const applied = applyListing(ledger, reading.value, listingContext);
-  const listing = {
-    ...afterListing(before, reading.value, reading, sweepAfter !== '', applied.deferred.length),
-    reachedRecord: reading.value.whole || reachesRecord(applied.ledger),
-  };
-  const sweepOwedSince = applied.deferred.length > 0 ? reading.asOf + 1 : coverage.sweepOwedSince;
   const listed = {
     ...each,
     ledger: applied.ledger,
-    coverage: { ...coverage, listing, sweepOwedSince, unlistedKeys: undefined },
+    coverage: afterListing(coverage, reading, plan.sweepAfter !== '', applied),
   };
   // A file that must wait is noted in the archive, or it could leave S3 without a trace.
   const waiting = applied.deferred.filter((file) => archived.get(file.key)?.state !== file.state);

@@ -8,19 +8,13 @@ import { compareKeys, isCovered, type KeyRange, skipCovered } from '../files/key
 import type { Listing, S3Object } from '../files/listing.ts';
 import type { S3Location } from '../jobs/job.ts';
 import { crcOfEtag } from '../jobs/key-encoding.ts';
+import type { ListingCalls } from '../state/listing-progress.ts';
 
-export interface ListingPlan {
+export interface ListingPlan extends ListingCalls {
   location: S3Location;
   /** Where new files are likeliest, the likeliest first. */
   anchors(): Anchor[];
-  /** Where the sweep of the whole prefix goes on. Empty for its start. */
-  sweepAfter: string;
-  /** Whether the whole prefix is known to fit the calls, so that looking around first would waste some. */
-  small: boolean;
-  maxCalls: number;
-  /** How many of those are kept for the sweep. */
-  sweepCalls: number;
-  keysPerCall: number;
+
   /** Picks the objects of a page that are worth holding. */
   sift(page: S3Object[]): Promise<S3Object[]>;
 }

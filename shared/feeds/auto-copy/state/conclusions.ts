@@ -1,8 +1,10 @@
 // Updates a ledger once a look has read both SYS_COPY_JOB_DETAIL and the load history.
 
+import { needsGrant } from '../../../core/grant.ts';
 import { HISTORY_KEPT_MS } from '../../../core/limits.ts';
 import { acknowledgedThrough, type OperatorActions } from '../../../core/operator-actions.ts';
-import { known, type Reading } from '../../../core/reading.ts';
+import { known, type ReadFailure, type Reading } from '../../../core/reading.ts';
+import { nameFirst } from '../../../core/text.ts';
 import { type Instant, latest } from '../../../core/time.ts';
 import {
   activityOf,
@@ -94,4 +96,12 @@ export function concludeOnFiles(
     : ledger.files.filter((file) => file.state === 'unseen' && file.foundAt === asOf);
   const sweepOwedSince = latest([coverage.sweepOwedSince, latest(justMissed.map((file) => file.arrivedAt))]);
   return { ...each, ledger, coverage: { ...coverage, sweepOwedSince } };
+}
+
+/** Names the jobs whose files the view may be hiding from this user. */
+export function hiddenFilesGap(recorded: Recorded[]): ReadFailure | undefined {
+  const hidden = nameFirst([...new Set(recorded.flatMap((each) => (each.isHidden ? each.job.name : [])))]);
+  return hidden
+    ? needsGrant(`SYS_COPY_JOB_DETAIL shows no file of ${hidden}, and this user may not be shown them.`)
+    : undefined;
 }

@@ -3,35 +3,82 @@
 import { readStatusOf, type Seen } from '../../../core/reading.ts';
 import type { CheckScope } from '../../interface/check-context.ts';
 import { type Coverage, isSweepOwed, type ListingProgress } from '../files/coverage.ts';
+import type { Ledger } from '../files/ledger.ts';
 import type { Listing } from '../files/listing.ts';
+import { reachesRecord } from '../files/listing.ts';
+import type { WatchedLedger } from './watched-ledgers.ts';
 
 /** The usual few calls, one more for each page of keys that only Redshift has shown, and the maximum while a sweep is due. */
-export function callsFor({ policy, limits }: CheckScope, usualCalls: number, coverage: Coverage): number {
+function callsFor({ policy, limits }: CheckScope, usualCalls: number, coverage: Coverage): number {
   const [{ mostListCalls }, { keysPerListCall }] = [policy, limits];
   if (!policy.hasNextCheck || isSweepOwed(coverage)) return mostListCalls;
   const behind = Math.floor((coverage.unlistedKeys ?? 0) / keysPerListCall);
   return Math.min(mostListCalls, usualCalls + behind);
 }
 
-export function afterListing(
-  before: ListingProgress | undefined,
-  listing: Listing,
-  lastRead: Seen,
-  isResumed: boolean,
-  deferredNow: number,
-): Omit<ListingProgress, 'reachedRecord'> {
-  const goesOn = isResumed && !listing.whole;
-  const sweepStartedAt = goesOn ? before?.sweepStartedAt : lastRead.asOf;
-  const deferred = deferredNow + (goesOn ? (before?.deferred ?? 0) : 0);
-  const { whole, sweepAfter } = listing;
-  const sweptAsOf = sweepAfter === undefined && deferred === 0 ? sweepStartedAt : before?.sweptAsOf;
+export interface ListingCalls {
+  maxCalls: number;
+  /** How many of those are kept for the sweep. */
+  sweepCalls: number;
+  keysPerCall: number;
+  /** Whether the whole prefix is known to fit the calls, so that looking around first would waste some. */
+  small: boolean;
+  /** Where the sweep of the whole prefix goes on. Empty for its start. */
+  sweepAfter: string;
+}
+
+/** `isSteady` says that the listing goes on from an earlier one of the stack's. */
+export function planListing(
+  check: CheckScope,
+  usualCalls: number,
+  coverage: Coverage,
+): ListingCalls & { maxSeries: number; isSteady: boolean } {
+  const before = coverage.listing;
+  const [maxCalls, keysPerCall] = [callsFor(check, usualCalls, coverage), check.limits.keysPerListCall];
+  const isSteady = check.policy.hasNextCheck && before !== undefined;
+  // Around each series it meets old keys, out of the sweep's order, so a first sweep allows no more series than usual.
+  const isFirstSweep = isSteady && before.sweptAsOf === undefined;
   return {
-    lastRead: readStatusOf(lastRead),
+    maxCalls,
+    sweepCalls: isSteady && isSweepOwed(coverage) ? Math.floor(maxCalls / 2) : 1,
+    keysPerCall,
+    small: Boolean(before?.whole) && (before?.objects ?? 0) < (maxCalls - 1) * keysPerCall,
+    sweepAfter: (isSteady && before.sweepAfter) || '',
+    maxSeries: Math.floor((isFirstSweep ? usualCalls : maxCalls) / 2),
+    isSteady,
+  };
+}
+
+/** A scheduled check lists before its look. That leaves the ledgers which the look has opened, scoped or taken up again. */
+export function needsListing(atLookStart: Ledger[]): (each: WatchedLedger) => boolean {
+  const unscoped = new Set(atLookStart.flatMap(({ id, scopeFrom }) => (scopeFrom === undefined ? id : [])));
+  return ({ ledger, coverage: { listing }, job }) =>
+    !listing ||
+    (unscoped.has(ledger.id) && ledger.scopeFrom !== undefined) ||
+    (listing.lastRead.state === 'seen' && listing.lastRead.asOf < job.firstSeenAt);
+}
+
+export function afterListing(
+  coverage: Coverage,
+  reading: Seen & { value: Listing },
+  isResumed: boolean,
+  applied: { ledger: Ledger; deferred: unknown[] },
+): Coverage {
+  const before = coverage.listing;
+  const { whole, sweepAfter, objects, siftedOut = 0 } = reading.value;
+  const goesOn = isResumed && !whole;
+  const sweepStartedAt = goesOn ? before?.sweepStartedAt : reading.asOf;
+  const deferred = applied.deferred.length + (goesOn ? (before?.deferred ?? 0) : 0);
+  const listing: ListingProgress = {
+    lastRead: readStatusOf(reading),
     whole,
-    objects: listing.objects.length + (listing.siftedOut ?? 0),
+    objects: objects.length + siftedOut,
     deferred,
     sweepAfter,
     sweepStartedAt,
-    sweptAsOf,
+    sweptAsOf: sweepAfter === undefined && deferred === 0 ? sweepStartedAt : before?.sweptAsOf,
+    reachedRecord: whole || reachesRecord(applied.ledger),
   };
+  const sweepOwedSince = applied.deferred.length > 0 ? reading.asOf + 1 : coverage.sweepOwedSince;
+  return { ...coverage, listing, sweepOwedSince, unlistedKeys: undefined };
 }
