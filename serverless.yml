@@ -41,6 +41,8 @@ custom:
       - "@aws-sdk/credential-provider-sso"
       - "@aws-sdk/credential-provider-process"
       - "@aws-sdk/credential-provider-web-identity"
+      - "@aws-sdk/credential-provider-http"
+      - "@smithy/credential-provider-imds"
     mainFields: [module, main]
     banner:
       # Parts of the SDK are CommonJS and call `require`.

@@ -1,14 +1,11 @@
-import { DAYS_PER_MONTH, USD } from '../../cli/setup/prices.ts';
+import { DAYS_PER_MONTH, IDLE_POLLS_PER_MS, USD } from '../../cli/setup/prices.ts';
 import type { Sandbox } from '../../sandbox/sandbox.ts';
-import { DAY_MS, MINUTE_MS, SECOND_MS } from '../../shared/core/time.ts';
+import { DAY_MS, MINUTE_MS } from '../../shared/core/time.ts';
 
 /** List prices of what only this bill counts. */
 const USD_PER_LOG_GB = 0.5 + 0.03;
 const USD_PER_TABLE_GB = 0.25;
 const USD_PER_KMS_CALL = 0.03 / 10_000;
-
-/** Lambda keeps five long polls of 20 seconds open on each of the two queues. */
-const IDLE_POLLS_PER_MS = (2 * 5) / (20 * SECOND_MS);
 /** DynamoDB asks KMS for the table's key every five minutes, for each of four roles at most. */
 const KMS_CALLS_PER_MS = 4 / (5 * MINUTE_MS);
 /** Simulated time stands still while a handler computes, so each invocation is allowed this on top. */

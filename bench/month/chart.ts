@@ -87,7 +87,7 @@ export async function benchBudgets(workshop: Workshop, { seed, days }: MonthOpti
       usd: run.bill.redshift ?? 0,
       meanMinutes: sum(minutes) / minutes.length,
       worstMinutes: Math.max(...minutes),
-      found: `${minutes.length} of ${run.faults.length}`,
+      found: `${run.faults.filter((fault) => fault.toldAt).length} of ${run.faults.length}`,
     };
   });
   await writeFile(join(ROOT, 'docs', CHART), draw(dots));

@@ -26,7 +26,8 @@ function announcements({ blocks }: SlackMessage): { heading: string; subject: st
 export class OnCall {
   readonly cases: Case[];
   #sandbox: Sandbox;
-  #falseMessages: string[] = [];
+  /** Alerts in Slack that no fault under way explains. */
+  readonly falseMessages: string[] = [];
   #read = 0;
 
   constructor(sandbox: Sandbox, faults: Fault[]) {
@@ -41,13 +42,14 @@ export class OnCall {
     return this.cases.filter(({ at, toldAt = Infinity }) => at - leadMs <= time && time <= toldAt + MEND_MS + ECHO_MS);
   }
 
-  /** Slack alerts and alarms that no fault under way explains. */
-  falseAlerts(): string[] {
+  /** Alarms that no fault under way explains. */
+  falsePages(): string[] {
     const alarms = this.#sandbox.home.alarms.history.filter(({ to, at, name }) => {
-      const explains = ({ concerns, code }: Case) => [...concerns, code].some((each) => name.endsWith(`/${each}`));
+      const explains = ({ concerns, code }: Case) =>
+        [...concerns, code].some((each) => name.replace(/#\d+$/, '').endsWith(`/${each}`));
       return to === 'ALARM' && !this.activeAt(at).some(explains);
     });
-    return [...this.#falseMessages, ...alarms.map(({ at, name }) => `${isoTime(at)} ${name}`)];
+    return alarms.map(({ at, name }) => `${isoTime(at)} ${name}`);
   }
 
   #readSlack(): void {
@@ -68,6 +70,6 @@ export class OnCall {
     }
     // A true suspicion that cannot name the feed is not false, and neither has it found the fault.
     const explains = (each: Case) => each.concerns.includes(subject) || (/unconfirmed/.test(heading) && isOfKind(each));
-    if (!active.some(explains)) this.#falseMessages.push(`${isoTime(at)} ${heading}: ${subject}`);
+    if (!active.some(explains)) this.falseMessages.push(`${isoTime(at)} ${heading}: ${subject}`);
   }
 }

@@ -1,6 +1,7 @@
 import { DAYS_PER_MONTH } from '../../cli/setup/prices.ts';
 import type { Template } from '../../deploy/cloudformation.ts';
 import { deploy } from '../../sandbox/deploy.ts';
+import type { Quirks } from '../../sandbox/model/quirks.ts';
 import type { Warehouse } from '../../sandbox/model/warehouse.ts';
 import { Random } from '../../sandbox/random.ts';
 import { Sandbox } from '../../sandbox/sandbox.ts';
@@ -9,12 +10,18 @@ import { skipSlowSql } from '../quick-sql/shortcut.ts';
 import { monthlyBill } from './bill.ts';
 import { planFaults } from './faults.ts';
 import { furnish, PROFILES, type Profile } from './feeds.ts';
+import { addNoise } from './noise.ts';
 import { OnCall } from './on-call.ts';
 
 export interface RunOptions {
   profile: Profile;
   /** The poller, or ingest-watch where AWS's metrics do and do not count the jobs' loads. */
   monitor: 'poller' | 'counted' | 'not counted';
+  /** Default: 8. With `unknown` it is 128, and AWS does not say so. */
+  rpu?: number | 'unknown';
+  /** Default: 4. */
+  lateMinutes?: number;
+  computeSeconds?: Quirks['computeSeconds'];
   seed: number;
   days: number;
   /** Default: the product's. */
@@ -24,8 +31,11 @@ export interface RunOptions {
 }
 
 export interface RunResult extends RunOptions {
+  /** One that was told more than a day later was not found. */
   faults: { kind: string; at: Instant; toldAt?: Instant }[];
-  falseAlerts: string[];
+  /** What no fault explains: in Slack, and on the pager. */
+  falseMessages: string[];
+  falsePages: string[];
   /** The time and reason of each paid look. */
   paidLooks: [Instant, string][];
   /** By item, for 30 days. */
@@ -37,7 +47,7 @@ const START = '2026-11-02T00:00:00Z';
 const TICK_MS = 5 * MINUTE_MS;
 /** The last fault has this long to be found. */
 const TAIL_MS = 14 * HOUR_MS;
-const BASE_RPU = 8;
+
 const USD_PER_RPU_SECOND = 0.375 / 3600;
 
 /**
@@ -56,9 +66,28 @@ function pollOnly(sandbox: Sandbox, warehouse: Warehouse, onCall: OnCall): void 
 
 /** One monitor watches one warehouse through its faults. */
 export async function runMonth(options: RunOptions, packaged: Template): Promise<RunResult> {
-  const { profile, monitor, seed, days, looksPerDay, inFull } = options;
-  const sandbox = await Sandbox.start({ start: START, seed, latency: LATENCY, transport: inFull ? 'http' : 'direct' });
-  const shape = { rpu: BASE_RPU, quirks: { jobLoadsCounted: monitor === 'counted' } };
+  const {
+    profile,
+    monitor,
+    seed,
+    days,
+    looksPerDay,
+    inFull,
+    lateMinutes = 4,
+    computeSeconds = 'each-minute',
+  } = options;
+  const rpu = options.rpu === 'unknown' ? 128 : (options.rpu ?? 8);
+  const sandbox = await Sandbox.start({
+    start: START,
+    seed,
+    latency: LATENCY,
+    metricDelayMs: lateMinutes * MINUTE_MS,
+    transport: inFull ? 'http' : 'direct',
+  });
+  const shape = {
+    rpu,
+    quirks: { jobLoadsCounted: monitor === 'counted', computeSeconds, reportsCapacity: options.rpu !== 'unknown' },
+  };
   const warehouse =
     monitor === 'poller' ? sandbox.addCluster('analytics', shape) : sandbox.addWorkgroup('analytics', shape);
   if (!inFull) skipSlowSql(warehouse);
@@ -68,6 +97,7 @@ export async function runMonth(options: RunOptions, packaged: Template): Promise
   const estate = furnish(warehouse, profile, random, end);
   const perKind = Math.max(1, Math.round((2 * days) / DAYS_PER_MONTH));
   const onCall = new OnCall(sandbox, planFaults(estate, random, start + HOUR_MS, end - TAIL_MS, perKind));
+  addNoise(estate, random, end);
   if (monitor === 'poller') pollOnly(sandbox, warehouse, onCall);
 
   const budget = looksPerDay ? `budget: { looksPerDay: ${looksPerDay}, usdPerDay: 100 }` : '';
@@ -79,11 +109,16 @@ export async function runMonth(options: RunOptions, packaged: Template): Promise
   await sandbox.close();
   if (stack.failures[0]) throw stack.failures[0].error;
 
-  const redshift = (warehouse.compute.billedSeconds().added * BASE_RPU * USD_PER_RPU_SECOND * DAYS_PER_MONTH) / days;
+  const redshift = (warehouse.compute.billedSeconds().added * rpu * USD_PER_RPU_SECOND * DAYS_PER_MONTH) / days;
   return {
     ...options,
-    faults: onCall.cases.map(({ kind, at, toldAt }) => ({ kind, at, toldAt })),
-    falseAlerts: monitor === 'poller' ? [] : onCall.falseAlerts(),
+    faults: onCall.cases.map(({ kind, at, toldAt = Infinity }) => ({
+      kind,
+      at,
+      toldAt: toldAt - at <= DAY_MS ? toldAt : undefined,
+    })),
+    falseMessages: onCall.falseMessages,
+    falsePages: onCall.falsePages(),
     paidLooks: sandbox.logs
       .filter((line) => line.details.look === 'paid')
       .map((line) => [line.at, `${line.details.reason}`]),

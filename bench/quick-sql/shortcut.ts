@@ -6,7 +6,7 @@ import { EXPIRES_BY, type Row, type ViewName } from '../../sandbox/sql/views.ts'
 import { HOUR_MS, type Instant } from '../../shared/core/time.ts';
 import { completedLoads } from './completed-loads.ts';
 import { fileRecord } from './file-record.ts';
-import { jobLoads, loadErrors, loadTotals } from './loads.ts';
+import { jobLoads, loadErrors, loadTime, loadTotals } from './loads.ts';
 
 const LOGS: ViewName[] = ['sys_copy_job_detail', 'sys_load_history', 'sys_load_detail', 'sys_load_error_detail'];
 const TIME_COLUMN = /_(time|start|at)$|^first_/;
@@ -27,7 +27,7 @@ function toTable(rows: Row[]): Table {
 }
 
 /**
- * Answers in JavaScript the six statements whose answers change with every look, since a month of them takes PostgreSQL
+ * Answers in JavaScript the statements whose answers change with every look, since a month of them takes PostgreSQL
  * too long. All others still run as SQL. Call it before the warehouse has any history. It knows no quirks of the views.
  */
 export function skipSlowSql(warehouse: Warehouse): void {
@@ -50,8 +50,9 @@ export function skipSlowSql(warehouse: Warehouse): void {
     const answers: Record<string, () => Row[] | undefined> = {
       'file-record': () => fileRecord(rowsOf('sys_copy_job_detail'), query),
       'completed-loads': () => completedLoads(rowsOf('sys_load_history'), rowsOf('sys_load_detail'), query),
-      'job-loads': () => jobLoads(rowsOf('sys_load_history')),
-      'load-errors': () => loadErrors(rowsOf('sys_load_history'), rowsOf('sys_load_error_detail')),
+      'job-loads': () => jobLoads(rowsOf('sys_load_history'), query),
+      'load-time': () => loadTime(rowsOf('sys_load_history')),
+      'load-errors': () => loadErrors(rowsOf('sys_load_history'), rowsOf('sys_load_error_detail'), query),
       'load-totals': () => loadTotals(rowsOf('sys_load_history'), query),
       replicas: () => PRESENT_VIEWS.svv_integration?.(connection),
     };

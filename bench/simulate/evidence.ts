@@ -22,9 +22,9 @@ export function alarmKey(name: string): string {
   return name.replace(/^ingest-watch\/prod\/(watch(\/[^/]+){4}\/)?/, '');
 }
 
-/** A further suspicion pages through `warehouse/load-failed/2`. */
+/** A further failure of a feed pages through `job/dev/orders_in#2`. */
 export function unnumbered(key: string): string {
-  return key.replace(/^(warehouse\/[^/]+)\/\d+$/, '$1');
+  return key.replace(/#\d+$/, '');
 }
 
 export function alarmChanges({ sandbox }: World): (AlarmChange & { key: string })[] {

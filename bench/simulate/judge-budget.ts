@@ -1,5 +1,6 @@
-import { DAY_MS, type Instant } from '../../shared/core/time.ts';
+import { DAY_MS, HOUR_MS, type Instant } from '../../shared/core/time.ts';
 import type { Evidence } from './evidence.ts';
+import type { World } from './world.ts';
 
 /** When each burst of statements reached the workgroup while nobody else was keeping it billed. */
 function paidBursts({ world: { warehouse, busy }, witness }: Evidence): Instant[] {
@@ -12,14 +13,24 @@ function paidBursts({ world: { warehouse, busy }, witness }: Evidence): Instant[
   return [...bursts.values()];
 }
 
+/** A day's looks to begin with. From the second day a tenth of the jobs' own loads may earn more, up to 12. */
+function earned({ allowance, jobs }: World, spanMs: number): number {
+  const days = spanMs / DAY_MS;
+  return allowance * (1 + Math.min(1, days)) + (jobs.length > 0 ? 12 : allowance) * Math.max(0, days - 1);
+}
+
 export function judgeBudget(evidence: Evidence): void {
   const { world, verdict } = evidence;
   if (world.warehouse.kind !== 'workgroup') return;
   const bursts = paidBursts(evidence);
   for (const at of bursts) {
-    const inDay = bursts.filter((other) => other <= at && at - other < DAY_MS).length;
-    const occasion = inDay < world.allowance ? 'paid bursts with room to spare' : 'paid bursts at the limit';
-    verdict.require('budget', occasion, inDay <= world.allowance, at, `${inDay} in 24 hours, of ${world.allowance}`);
+    const counted = bursts.filter((other) => other <= at && (!world.isLimitSet || at - other < DAY_MS));
+    const allowed = world.isLimitSet ? world.allowance : earned(world, at - (bursts[0] ?? at));
+    // The metrics run behind, so the look that ends a busy spell is taken as free. It is debited afterwards.
+    const endsSpell = world.busy !== undefined && at >= world.busy.until && at - world.busy.until < HOUR_MS;
+    const occasion = counted.length + 1 <= allowed ? 'paid bursts with room to spare' : 'paid bursts at the limit';
+    const holds = counted.length <= allowed + Number(endsSpell);
+    verdict.require('budget', occasion, holds, at, `${counted.length} of ${allowed}`);
   }
   verdict.count('Totals', 'seconds billed for those bursts', Math.round(world.warehouse.compute.billedSeconds().added));
 }

@@ -1,6 +1,6 @@
 import type { SlackMessage } from '../../sandbox/services/slack.ts';
 import { CATALOGUE } from '../../shared/core/catalogue.ts';
-import { type Instant, MINUTE_MS } from '../../shared/core/time.ts';
+import { earliest, type Instant, MINUTE_MS } from '../../shared/core/time.ts';
 import {
   alarmChanges,
   alarmOf,
@@ -114,13 +114,7 @@ function judgeAlarms({ world, faults, chaos, verdict }: Evidence): void {
   for (const { at, key, from, to } of alarmChanges(world)) {
     const causes = faults.filter((fault) => {
       const claims = fault.critical ? [fault.claim, ...fault.alsoTrue] : [];
-      const suspicion = suspicionOf(fault);
-      const bySuspicion = suspicion && world.warehouse.kind === 'workgroup';
-      const keys = [
-        ...claims.map((claim) => alarmOf(fault, claim)),
-        ...(bySuspicion ? [fault.target.alarm, `warehouse/${suspicion}`] : []),
-      ];
-      return fault.from <= at && keys.includes(unnumbered(key));
+      return fault.from <= at && claims.some((claim) => alarmOf(fault, claim) === unnumbered(key));
     });
     if (to === 'ALARM' && key.startsWith('monitor/')) {
       verdict.require('invented', 'alarms about the monitor', (chaos.firstHarmAt ?? at) < at, at, key);
@@ -135,8 +129,20 @@ function judgeAlarms({ world, faults, chaos, verdict }: Evidence): void {
   }
 }
 
+/** The files of a job that was off are stalled for all that shows, once it is on again or while its definition is hidden. */
+function stallsOfPauses({ faults, chaos }: Evidence): Fault[] {
+  return faults.flatMap((fault) => {
+    const from = earliest([fault.mendedAt, chaos.spoiledReadings.find((time) => holdsAt(fault, time))]);
+    const claim = { ...fault.claim, code: 'job-stalled' } as const;
+    return fault.claim.code === 'job-paused' && from
+      ? { ...fault, claim, critical: true, from, ripensMs: Infinity }
+      : [];
+  });
+}
+
 /** Holds every message and every change of an alarm against what really happened. */
-export function judgeClaims(evidence: Evidence): void {
+export function judgeClaims(given: Evidence): void {
+  const evidence = { ...given, faults: [...given.faults, ...stallsOfPauses(given)] };
   for (const destination of evidence.world.destinations) {
     const { messages } = evidence.world.sandbox.slack(destination);
     judgeChannel(evidence, messages);

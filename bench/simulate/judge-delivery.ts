@@ -1,6 +1,6 @@
 import { DAY_MS, describeSpan, HOUR_MS, MINUTE_MS } from '../../shared/core/time.ts';
 import { alarmChanges, alarmOf, type Evidence, suspicionOf, unnumbered } from './evidence.ts';
-import { believedOpen, readMessage, type Statement } from './messages.ts';
+import { believedOpen, type Statement } from './messages.ts';
 import type { Fault } from './truth.ts';
 import { DESTINATIONS, type World } from './world.ts';
 
@@ -33,18 +33,9 @@ function untold(world: World, fault: Fault): string[] {
   const names = ({ code, subject }: Statement) => code === claim.code && subject === claim.subject;
   const suspected = world.destinations.some((each) => openAt(world, each).some(suspects));
   const silent = audienceOf(world, fault).filter((each) => !suspected && !openAt(world, each).some(names));
-  // The page of a suspicion stays open for the feed that it is traced to.
-  const tracesIt = ({ label, ends, code }: Statement) => label === 'Confirmed' && ends && code === suspicionOf(fault);
-  const traced = world.destinations.some((each) =>
-    world.sandbox.slack(each).messages.flatMap(readMessage).some(tracesIt),
-  );
-  const alarms = [
-    alarmOf(fault, claim),
-    'monitor/unalarmed',
-    (suspected || traced) && `warehouse/${suspicionOf(fault)}`,
-  ];
-  const paged = paging(world).some((key) => alarms.includes(unnumbered(key)));
-  return critical && !paged ? [...silent, 'the pager'] : silent;
+  const paged = paging(world).some((key) => [alarmOf(fault, claim), 'monitor/unalarmed'].includes(unnumbered(key)));
+  // A suspicion pages nobody until SQL bears it out.
+  return critical && !paged && !suspected ? [...silent, 'the pager'] : silent;
 }
 
 /** What people still believe to be wrong, in a world where nothing is. */

@@ -49,6 +49,7 @@ export class Story {
     const waitsForRows = feed && ['job-stalled', 'job-paused'].includes(fault.claim.code);
     const isOver = waitsForRows ? caughtUp(feed) : () => true;
     fault.mend?.();
+    fault.mendedAt = sandbox.now();
     const poll = (lastBadAt: number) => {
       const now = sandbox.now();
       if (!isOver()) return void sandbox.clock.after(POLL_MS, () => poll(now));

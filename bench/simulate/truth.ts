@@ -30,6 +30,7 @@ export interface Fault {
   /** For a loss of sight, the feeds that it hides. */
   hides?: Target[];
   from: Instant;
+  mendedAt?: Instant;
   /** When the world was right again, which can be later than the mending. */
   until?: Instant;
   mend?(): void;

@@ -34,8 +34,9 @@ export interface World {
   replicas: ReplicaFeed[];
   tickMs: number;
   destinations: string[];
-  /** Paid looks that the configuration allows in 24 hours. */
+  /** The paid looks that it earns a day, and whether the configuration makes that a limit for any 24 hours. */
   allowance: number;
+  isLimitSet: boolean;
   /** When other people keep the workgroup billed. */
   busy?: { from: Instant; until: Instant };
   config: string;
@@ -79,6 +80,7 @@ export function createWorld(sandbox: Sandbox, dice: Dice): World {
     fileView: dice.pick(['sample', 'documented'] as const),
     olderPatch: dice.chance(0.2),
     jobLoadsCounted: dice.chance(0.75),
+    computeSeconds: dice.pick(['each-minute', 'half-hourly', 'rolling'] as const),
   };
   const account = place === 'in another account' ? MEMBER_ACCOUNT : undefined;
   const options = { account, rpu, quirks };
@@ -122,5 +124,18 @@ export function createWorld(sandbox: Sandbox, dice: Dice): World {
     ...(busy ? ['busy for a while'] : []),
   ];
   const whole = { name: warehouse.name, alarm: 'warehouse/warehouse-unavailable' };
-  return { sandbox, warehouse, whole, jobs, replicas, tickMs, destinations, allowance, busy, config, traits };
+  return {
+    sandbox,
+    warehouse,
+    whole,
+    jobs,
+    replicas,
+    tickMs,
+    destinations,
+    allowance,
+    isLimitSet: looksPerDay !== undefined,
+    busy,
+    config,
+    traits,
+  };
 }

@@ -1,11 +1,14 @@
 import type { Command } from 'commander';
 import { CATALOGUE } from '../../shared/core/catalogue.ts';
 import { UsageError } from '../../shared/core/errors.ts';
-import { sameSubject } from '../../shared/core/finding.ts';
+import { type Finding, type Subject, sameSubject } from '../../shared/core/finding.ts';
 import type { Acknowledgement } from '../../shared/core/operator-actions.ts';
+import { printable } from '../../shared/core/text.ts';
 import { describeTime } from '../../shared/core/time.ts';
 import { isOpen } from '../../shared/incidents/incident.ts';
+import { readLastResult } from '../../shared/store/last-result.ts';
 import { decisionKey } from '../../shared/store/operator-state.ts';
+import type { LastResult } from '../../shared/store/stored-state.ts';
 import type { Context } from '../common/context.ts';
 import {
   choose,
@@ -16,29 +19,48 @@ import {
   subjectsOf,
   withDecisionOptions,
 } from '../common/deployed.ts';
+import { askStackToLook } from '../common/tell-stack.ts';
 import { printDecided } from '../output/decided.ts';
 
-async function acknowledge(context: Context, name: string, options: DecisionOptions): Promise<void> {
-  const { runtime, table, watched } = await openDeployed(context, options);
-  const candidates = watched.flatMap((each) => subjectsOf(each));
-  const chosen = choose(candidates, name, options);
-  const { warehouse, subject, lastResult } = chosen;
-  const accepted = (lastResult?.log.incidents ?? [])
+function acceptable({ log }: LastResult, subject: Subject): Finding[] {
+  return log.incidents
     .filter(isOpen)
     .filter(({ finding, forgotten }) => CATALOGUE[finding.code].acknowledgeable || forgotten)
     .map(({ finding }) => finding)
     .filter((finding) => sameSubject(finding.subject, subject) && !finding.unconfirmed);
-  if (!lastResult || accepted.length === 0) {
+}
+
+async function acknowledge(context: Context, name: string, options: DecisionOptions): Promise<void> {
+  const { runtime, table, watched } = await openDeployed(context, options);
+  const chosen = choose(
+    watched.flatMap((each) => subjectsOf(each)),
+    name,
+    options,
+  );
+  const { warehouse, subject, lastResult: before } = chosen;
+  const signed = sign(runtime, options);
+
+  // The stack's last look may be hours old, and whatever failed since then would page straight after.
+  context.terminal.progress(`Having stage ${options.stage} look at ${warehouse.name}…`);
+  const whyNot = await askStackToLook(runtime, options.stage, { warehouse, holdAlerts: true });
+  if (whyNot) context.terminal.err(printable(`The stack did not look again: ${whyNot}.`));
+  const result = await readLastResult(table, warehouse);
+  const accepted = result ? acceptable(result, subject) : [];
+  if (!result || accepted.length === 0) {
+    if (result && before && acceptable(before, subject).length > 0) {
+      const lines = [`Nothing is left to accept for ${describeChosen(chosen)}. The next check tells how it ended.`];
+      return printDecided(context, options, chosen, { decision: {}, lines });
+    }
     throw new UsageError(
       `There are no confirmed files and no restore verdict to accept for ${describeChosen(chosen)}. ` +
         'Use `silence` to quieten a problem for a while, `ignoreTables` for a table, or `retire` to stop watching.',
     );
   }
-
-  const decision: Acknowledgement = { ...sign(runtime, options), subject, through: lastResult.report.checkedAt };
+  const { checkedAt, sql } = result.report;
+  const decision: Acknowledgement = { ...signed, at: runtime.now(), subject, through: checkedAt };
   await table.put(decisionKey(warehouse, 'ack', subject), decision);
   const lines = [
-    `Accepted for ${describeChosen(chosen)}, as of ${describeTime(decision.through)}:`,
+    `Accepted for ${describeChosen(chosen)}, as SQL showed it at ${describeTime(sql.asOf ?? checkedAt)}:`,
     ...accepted.map(({ code, summary }) => `  ${code}: ${summary}`),
     'The next check applies it. Anything later alerts again.',
   ];

@@ -9,6 +9,7 @@ import { CONFIG_FILE, findConfigFile } from '../../shared/config/load.ts';
 import { parseConfig } from '../../shared/config/parse.ts';
 import { errorOfLines, messageOf, UsageError } from '../../shared/core/errors.ts';
 import { checkedStage, DEFAULT_STAGE, roleName } from '../../shared/core/names.ts';
+import { ON_DEMAND } from '../../shared/feeds/interface/read-policy.ts';
 import type { Context } from '../common/context.ts';
 import { lookNow, settingsFrom } from '../common/look.ts';
 import { resolveTarget, type Target, type TargetOptions } from '../common/target.ts';
@@ -45,7 +46,12 @@ async function surveyAll({ runtime, warehouses, gaps }: Target, terminal: Termin
   const surveys: Survey[] = [];
   for (const warehouse of warehouses) {
     terminal.progress(`Looking at ${warehouse.name}…`);
-    const { state, report } = await lookNow(runtime, warehouse, { database });
+    const { state, report } = await lookNow(
+      runtime,
+      warehouse,
+      { database },
+      { policy: { ...ON_DEMAND, sizesBudget: true } },
+    );
     surveys.push({ warehouse, settings: settingsFrom(runtime, warehouse, { database }), state, report });
   }
   return surveys;

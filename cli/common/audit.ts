@@ -26,6 +26,7 @@ import { findRestores } from './find-restores.ts';
 import { lookNow, settingsFrom } from './look.ts';
 import { recall, withLookOptions } from './recall.ts';
 import { onlyWarehouse, resolveTarget, type TargetOptions } from './target.ts';
+import { shareLook } from './tell-stack.ts';
 
 export type AuditOptions = TargetOptions & { since?: string };
 
@@ -104,14 +105,19 @@ export async function auditJob(context: Context, name: string, options: AuditOpt
   // Redshift's record goes on showing a load that a restore has undone.
   const { signals, gap } = await findRestores(target.runtime, warehouse);
   if (gap) context.terminal.err(printable(`A load that a restore undid may read as loaded. ${gap.cause}`));
-  const { report, state } = await lookNow(target.runtime, warehouse, options, {
-    ...(await recall(context.terminal, target.runtime, warehouse, options)),
+  const remembered = await recall(context.terminal, target.runtime, warehouse, options);
+  const result = await lookNow(target.runtime, warehouse, options, {
+    ...remembered,
     policy: AUDIT,
     onlyFeed: name,
     restoreNews: { signals },
     settings,
   });
 
+  const { report, state } = result;
+  // With `--since`, it is about other files than the stack's.
+  if (!options.since)
+    await shareLook(context.terminal, target.runtime, { stage: remembered.stage, onlyFeed: name }, result);
   const jobs = report.feeds.filter((each) => each.kind === 'copy-job');
   const [feed, other] = preferFullName(jobs, (each) => each.name, name);
   if (feed && other) {

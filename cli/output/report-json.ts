@@ -25,6 +25,7 @@ function findingJson({
   nextStep,
   commands = [],
   members: _,
+  failures: __,
   ...rest
 }: Finding): object {
   // A script that shows only `nextStep` still gets what there is to paste.

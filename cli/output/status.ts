@@ -1,6 +1,6 @@
 import { CATALOGUE } from '../../shared/core/catalogue.ts';
 import type { Signed } from '../../shared/core/operator-actions.ts';
-import type { FeedReport, Status } from '../../shared/core/report.ts';
+import type { FeedReport, Report, Status } from '../../shared/core/report.ts';
 import { count, printable } from '../../shared/core/text.ts';
 import { describeSpan, describeTime, type Instant, isoTime, SECOND_MS } from '../../shared/core/time.ts';
 import { describeWarehouse } from '../../shared/core/warehouse.ts';
@@ -17,6 +17,7 @@ function incidentJson({ finding, openedAt, latest, whyOpen, pageHold, silenced =
   return {
     ...finding,
     members: undefined,
+    failures: undefined,
     subject: finding.subject.name,
     since: isoTime(finding.since),
     openedAt: isoTime(openedAt),
@@ -56,6 +57,11 @@ export function statusJson({ stage, now, status, troubles, warehouses }: StackSt
   return { status, stage, troubles, warehouses: warehouses.map(warehouseJson) };
 }
 
+function describeBudget({ spent, limit, left }: NonNullable<Report['sql']['budget']>): string {
+  const saved = left === undefined ? '' : `, with ${left} in hand`;
+  return `${count(spent, 'paid look')} in 24 hours, of a budget of ${limit} a day${saved}.`;
+}
+
 function describeAge({ lastResult, stale }: WarehouseStatus, now: Instant): string {
   if (!lastResult) return 'No check has finished yet, or its result cannot be read.';
   const { checkedAt, sql } = lastResult.report;
@@ -63,9 +69,9 @@ function describeAge({ lastResult, stale }: WarehouseStatus, now: Instant): stri
   return [
     `Checked ${ago(checkedAt)}${stale ? ', which is overdue: this may be out of date' : ''}.`,
     sql.asOf ? `SQL last answered ${ago(sql.asOf)}.` : 'SQL has not answered.',
-    ...(sql.budget ? [`${sql.budget.spent} of ${sql.budget.limit} paid looks used in 24 hours.`] : []),
+    ...(sql.budget ? [describeBudget(sql.budget)] : []),
     ...(sql.budget?.loadsCounted === 'no'
-      ? ["AWS's metrics do not count this workgroup's loads, so looks are spaced over the day."]
+      ? ["AWS's metrics do not count this workgroup's loads, so a failed load waits for the next routine look."]
       : []),
   ].join(' ');
 }

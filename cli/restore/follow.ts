@@ -1,5 +1,6 @@
 import { withAwsCall } from '../../shared/aws/call.ts';
 import { readWarehouseStatus } from '../../shared/aws/warehouse-status.ts';
+import type { CheckResult } from '../../shared/check/check.ts';
 import { known, type ReadFailure } from '../../shared/core/reading.ts';
 import { describeTime, earliest, HOUR_MS, type Instant, MINUTE_MS, SECOND_MS } from '../../shared/core/time.ts';
 import { AUDIT } from '../../shared/feeds/interface/read-policy.ts';
@@ -17,6 +18,7 @@ export interface Verification {
   restore?: Restore;
   results: RestoreResult[];
   state: WarehouseState;
+  looked: CheckResult;
   checkedAt: Instant;
 }
 
@@ -65,14 +67,15 @@ function doubts(
 export async function verifyOnce(request: VerifyRequest): Promise<Verification> {
   const { runtime, warehouse, options, remembered } = request;
   const { signals, gap } = await findRestores(runtime, warehouse);
-  const { state } = await lookNow(runtime, warehouse, options, {
+  const looked = await lookNow(runtime, warehouse, options, {
     ...remembered,
     policy: AUDIT,
     restoreNews: { signals },
   });
+  const { state } = looked;
   const restore = state.restores?.at(-1);
   const results = worstFirst([...doubts(request, state, gap), ...(restore?.results ?? [])]);
-  return { restore, results, state, checkedAt: runtime.now() };
+  return { restore, results, state, looked, checkedAt: runtime.now() };
 }
 
 /** Waits, without SQL, for the restore to end and for its call to show. Gives its end, if that was seen. */

@@ -16,6 +16,7 @@ import { restoreFinder } from '../common/find-restores.ts';
 import { lookNow } from '../common/look.ts';
 import { recall } from '../common/recall.ts';
 import type { TargetOptions } from '../common/target.ts';
+import { shareLook } from '../common/tell-stack.ts';
 import type { Terminal } from '../common/terminal.ts';
 
 /** Redshift's seven days of history, which can say what a restore undid. A slow CloudTrail must not hold up a pipeline. */
@@ -94,6 +95,7 @@ export function checkerWithRestores(
       });
       judged = { ...audit, report: withVerdict(audit) };
     }
+    await shareLook(terminal, runtime, { stage: remembered.stage, onlyFeed }, judged);
     if (incidents)
       return withIncidentsCarriedOver(judged, incidents.log, incidents.operatorActions, onlyFeed !== undefined);
     const { report } = judged;

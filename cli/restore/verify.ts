@@ -13,6 +13,7 @@ import { settingsFrom } from '../common/look.ts';
 import { type Recovery, recoveriesOf } from '../common/recoveries.ts';
 import { type WrittenRecovery, writeRecovery } from '../common/recovery-files.ts';
 import type { TargetOptions } from '../common/target.ts';
+import { shareLook } from '../common/tell-stack.ts';
 import { printJson } from '../common/terminal.ts';
 import { printRecovery } from '../output/recovery.ts';
 import { optionalTime } from '../output/report-json.ts';
@@ -82,6 +83,7 @@ export async function verifyRestore(context: Context, options: VerifyOptions): P
   terminal.progress(`Verifying the latest restore of ${warehouse.name}…`);
   const verification = await (options.wait ? verifyUntilSettled(request) : verifyOnce(request));
 
+  await shareLook(terminal, runtime, remembered, verification.looked);
   const { restore, results } = verification;
   const verdict = worstVerdict(results);
   const recovered = restore && recoveredAt(restore, results);

@@ -20,7 +20,8 @@ alarms:
 
 # How often each warehouse is checked. Most checks of a Serverless workgroup run no SQL.
 # schedule: 5m
-# The most that SQL may spend on waking each workgroup.
+# Waking a workgroup for SQL may cost $1 a day, or a tenth of what its own loads cost, in at most 12 looks a day on average.
+# These set a fixed limit for any 24 hours instead.
 # budget: { looksPerDay: 12, usdPerDay: 1 }
 
 # Only the warehouses listed here are watched. Every job and zero-ETL database in them is, with no entry of its own.

@@ -1,9 +1,9 @@
 import { MONITOR_ALARMS } from '../../shared/alerts/cloudwatch/monitor-alarms.ts';
+import { DUPLICATES_EVERY_MS } from '../../shared/check/read-free.ts';
 import type { Config } from '../../shared/config/schema.ts';
-import type { BudgetSettings } from '../../shared/config/settings.ts';
 import { count } from '../../shared/core/text.ts';
-import { DAY_MS } from '../../shared/core/time.ts';
-import { looksPerDay, usdPerLook } from '../../shared/sql-budget/allowance.ts';
+import { DAY_MS, SECOND_MS } from '../../shared/core/time.ts';
+import type { Allowance } from '../../shared/sql-budget/allowance.ts';
 
 /** US dollars in us-east-1, with no free tier. The price of an RPU-hour is a setting, `budget.usdPerRpuHour`. */
 export const USD = {
@@ -21,6 +21,8 @@ export const USD = {
 };
 
 export const DAYS_PER_MONTH = 30;
+/** Lambda keeps five long polls of 20 seconds open on each of the two queues. */
+export const IDLE_POLLS_PER_MS = (2 * 5) / (20 * SECOND_MS);
 const KEYS_PER_LIST_CALL = 1000;
 /** Such a job gets files between any two checks, so each rewrites its ledger. docs/performance.md has the units. */
 const LARGE_JOB = { objects: 10_000, readUnits: 30, writeUnits: 100 };
@@ -28,8 +30,8 @@ const LARGE_JOB = { objects: 10_000, readUnits: 30, writeUnits: 100 };
 /** What the bill depends on, of one warehouse. */
 export interface Footprint {
   kind: 'workgroup' | 'cluster';
-  baseRpu?: number;
-  budget: BudgetSettings;
+  allowance: Allowance;
+  isCapacityKnown: boolean;
   /** For each job, the objects under its prefix, or `Infinity` if there are too many to count or they are unknown. */
   objectsPerJob: number[];
   s3Integrations: number;
@@ -53,16 +55,16 @@ function subjects({ objectsPerJob, s3Integrations, zeroEtlIntegrations }: Footpr
   return objectsPerJob.length + s3Integrations + zeroEtlIntegrations + 1;
 }
 
-function paidLooks({ kind, budget, baseRpu }: Footprint): number {
-  return kind === 'workgroup' ? looksPerDay(budget, baseRpu) : 0;
+function paidLooks({ kind, allowance }: Footprint): number {
+  return kind === 'workgroup' ? allowance.perDay : 0;
 }
 
 function metrics(warehouse: Footprint, detailed: boolean): number {
-  const totals = 6;
-  // Billed only for the hours in which it has data.
-  const sqlSpend = Math.min(1, paidLooks(warehouse) / 24);
+  // A metric is billed only for the hours in which it has data, and a healthy feed's has that for one a day.
+  const [heartbeat, totals] = [1, 5];
+  const hoursADay = subjects(warehouse) + totals + Math.min(24, paidLooks(warehouse));
   const details = detailed ? 2 * (warehouse.objectsPerJob.length + warehouse.zeroEtlDatabases) : 0;
-  return subjects(warehouse) + totals + sqlSpend + details;
+  return heartbeat + hoursADay / 24 + details;
 }
 
 /** Lambda, DynamoDB, SQS and PutMetricData. The seconds and units are allowances, which the rest dwarfs. */
@@ -85,26 +87,44 @@ export function estimateMonthlyBill(
   const overAll = (amount: (warehouse: Footprint) => number) => sumOf(warehouses, amount);
   const callsFor = (objects: number) => Math.min(config.listCalls, Math.ceil(objects / KEYS_PER_LIST_CALL) || 1);
 
-  const sqlUsdPerDay = overAll((each) => paidLooks(each) * usdPerLook(each.budget, each.baseRpu));
+  const sqlUsdPerDay = overAll((each) => paidLooks(each) * each.allowance.usdPerLook);
   // One more is the schedule's heartbeat.
   const metricCount = 1 + overAll((each) => metrics(each, config.metrics.detailed));
   // Each warehouse also has an alarm on blindness.
   const alarmCount = Object.keys(MONITOR_ALARMS).length + overAll((each) => subjects(each) + 1);
-  const reads = overAll((each) => (each.kind === 'workgroup' ? 5 + 4 * each.zeroEtlIntegrations : 0));
+  const reads = overAll((each) =>
+    each.kind === 'workgroup'
+      ? 6 + (3 + Math.min(1, config.schedule / DUPLICATES_EVERY_MS)) * each.zeroEtlIntegrations
+      : 0,
+  );
+  const looks = Math.round(overAll(paidLooks) * 10) / 10;
+  const isAssumed = warehouses.some((each) => each.kind === 'workgroup' && !each.isCapacityKnown);
   const listCalls = overAll((each) => sumOf(each.objectsPerJob, callsFor));
 
   const lines: BillLine[] = [
     {
       item: 'redshift',
-      basis: `Serverless SQL, at most ${count(overAll(paidLooks), 'paid look')} a day`,
+      basis: `Serverless SQL, at most ${count(looks, 'paid look')} a day on average${isAssumed ? ', at 128 RPU where AWS gives no capacity' : ''}`,
       usd: sqlUsdPerDay * DAYS_PER_MONTH,
     },
-    { item: 'metrics', basis: count(Math.ceil(metricCount), 'metric'), usd: metricCount * USD.metricMonth },
+    {
+      item: 'metrics',
+      basis: `metrics, billed as ${metricCount.toFixed(1)} with data in every hour`,
+      usd: metricCount * USD.metricMonth,
+    },
     { item: 'alarms', basis: count(alarmCount, 'alarm'), usd: alarmCount * USD.alarmMonth },
     { item: 'dashboard', basis: '1 dashboard', usd: USD.dashboardMonth },
-    { item: 'metricReads', basis: `${reads} of AWS's metrics read a check`, usd: reads * checks * USD.metricRequested },
-    { item: 's3', basis: `${count(listCalls, 'S3 list call')} a check`, usd: listCalls * checks * USD.s3List },
-    { item: 'other', basis: 'Lambda, DynamoDB, SQS and other calls', usd: overAll(usdPerCheck) * checks },
+    {
+      item: 'metricReads',
+      basis: `up to ${Math.ceil(reads)} of AWS's metrics read a check`,
+      usd: reads * checks * USD.metricRequested,
+    },
+    { item: 's3', basis: `up to ${count(listCalls, 'S3 list call')} a check`, usd: listCalls * checks * USD.s3List },
+    {
+      item: 'other',
+      basis: "Lambda, DynamoDB, SQS and other calls, with Lambda's polling of the idle queues",
+      usd: overAll(usdPerCheck) * checks + IDLE_POLLS_PER_MS * DAYS_PER_MONTH * DAY_MS * USD.sqsFifoCall,
+    },
   ];
   return { lines, totalUsd: sumOf(lines, (line) => line.usd) };
 }

@@ -1,4 +1,6 @@
 // What `init` learns of a warehouse. This folder makes the configuration, the grants and the estimate from it.
+
+import { allowanceIn } from '../../shared/check/free-signals.ts';
 import type { WarehouseConfig } from '../../shared/config/schema.ts';
 import type { Settings } from '../../shared/config/settings.ts';
 import type { Report } from '../../shared/core/report.ts';
@@ -54,8 +56,8 @@ export function footprintOf({ warehouse, settings, state }: Survey): Footprint {
   while (objectsPerJob.length < s3Integrations) objectsPerJob.push(Infinity);
   return {
     kind: warehouse.kind,
-    baseRpu: state.warehouse?.baseRpu,
-    budget: settings.budget,
+    allowance: allowanceIn(state, settings),
+    isCapacityKnown: (settings.budget.rpu ?? state.warehouse?.baseRpu) !== undefined,
     objectsPerJob,
     s3Integrations,
     zeroEtlIntegrations,

@@ -3,6 +3,7 @@ import { eachMinute } from './metrics.ts';
 import type { Warehouse } from './warehouse.ts';
 
 const MINIMUM_CHARGE_MS = MINUTE;
+const HALF_HOUR = 30 * MINUTE;
 const NAMESPACE = 'AWS/Redshift-Serverless';
 const QUERY_TYPES = ['SELECT', 'LOAD', 'COPY'] as const;
 
@@ -83,13 +84,33 @@ export class Compute {
     return { total, added: total - this.#others.seconds() };
   }
 
-  #publish({ region, name: Workgroup, rpu }: Warehouse): void {
-    const derive = (name: string, dimensions: Record<string, string>, valueIn: (at: number) => number | undefined) =>
-      region.metrics.derive(
-        { namespace: NAMESPACE, name, dimensions },
-        eachMinute(this.#clock, region.world.options.metricDelayMs, valueIn),
+  #publish({ region, name: Workgroup, rpu, quirks }: Warehouse): void {
+    const { metricDelayMs } = region.world.options;
+    const derive = (
+      name: string,
+      dimensions: Record<string, string>,
+      valueIn: (at: number) => number | undefined,
+      delayMs = metricDelayMs,
+    ) => region.metrics.derive({ namespace: NAMESPACE, name, dimensions }, eachMinute(this.#clock, delayMs, valueIn));
+    const isHalfHourly = quirks.computeSeconds === 'half-hourly';
+    const secondsAt = {
+      'each-minute': (minute: number) => this.#all.seconds(minute, minute + MINUTE),
+      rolling: (minute: number) => this.#all.seconds(minute + MINUTE - HALF_HOUR, minute + MINUTE),
+      'half-hourly': (minute: number) =>
+        minute % HALF_HOUR === 0 ? this.#all.seconds(minute, minute + HALF_HOUR) : undefined,
+    }[quirks.computeSeconds];
+    const compute = (name: string, fromSeconds: (seconds: number) => number) =>
+      derive(
+        name,
+        { Workgroup },
+        (minute) => {
+          const seconds = secondsAt(minute);
+          return seconds === undefined ? undefined : fromSeconds(seconds);
+        },
+        metricDelayMs + (isHalfHourly ? HALF_HOUR - MINUTE : 0),
       );
-    derive('ComputeSeconds', { Workgroup }, (minute) => rpu * this.#all.seconds(minute, minute + MINUTE));
+    compute('ComputeSeconds', (seconds) => rpu * seconds);
+    compute('ComputeCapacity', (seconds) => (seconds > 0 ? rpu : 0));
     for (const name of ['QueriesSucceeded', 'QueriesFailed']) {
       for (const QueryType of QUERY_TYPES) {
         const counts = new Map<number, number>();

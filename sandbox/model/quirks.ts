@@ -23,6 +23,10 @@ export interface Quirks {
   /** Whether the query metrics count a job's loads, and what they call a load. */
   jobLoadsCounted: boolean;
   loadQueryType: 'LOAD' | 'COPY';
+  /** ComputeSeconds as each minute's, as one point for each half hour, or as a rolling sum of 30 minutes. */
+  computeSeconds: 'each-minute' | 'half-hourly' | 'rolling';
+  /** With AI-driven scaling, a workgroup reports a base capacity of -1. */
+  reportsCapacity: boolean;
   /** Whether SQL is answered while a restore runs. */
   answersDuringRestore: boolean;
   /** Whether SYS_QUERY_DETAIL has a row for a COPY, which is all that gives its table's schema. */
@@ -42,6 +46,8 @@ export const DEFAULT_QUIRKS: Quirks = {
   s3InInboundList: false,
   jobLoadsCounted: true,
   loadQueryType: 'LOAD',
+  computeSeconds: 'each-minute',
+  reportsCapacity: true,
   answersDuringRestore: false,
   copyTargetsShown: true,
 };

@@ -21,7 +21,7 @@ function workgroupOf(warehouse: Warehouse): Api.Workgroup {
     workgroupArn: warehouse.arn,
     namespaceName: warehouse.namespace,
     status: warehouse.status.toUpperCase() as Api.WorkgroupStatus,
-    baseCapacity: warehouse.rpu,
+    baseCapacity: warehouse.quirks.reportsCapacity ? warehouse.rpu : -1,
     patchVersion: String(warehouse.patch),
     creationDate: new Date(warehouse.createdAt),
   };

@@ -3,7 +3,7 @@ import { listAlarms } from '../alerts/cloudwatch/alarms.ts';
 import type { Runtime } from '../aws/runtime.ts';
 import { messageOf } from '../core/errors.ts';
 import type { Warehouse } from '../core/warehouse.ts';
-import { BLIND_KEY, keyOfIncident, subjectOfKey } from '../incidents/alarm-keys.ts';
+import { BLIND_KEY, isFurtherKey, keyOfIncident, subjectOfKey } from '../incidents/alarm-keys.ts';
 import { type OpenProblem, withLoss } from '../incidents/forgotten.ts';
 import type { OperatorState } from '../store/operator-state.ts';
 import type { OpenState } from '../store/store.ts';
@@ -32,7 +32,7 @@ async function withAlarmsRead(runtime: Runtime, warehouse: Warehouse, before: Wa
   const known = knownAlarms(before).add(BLIND_KEY);
   const open = alarms.flatMap(({ AlarmName = '', StateValue, StateUpdatedTimestamp }): OpenProblem[] => {
     const alarm = AlarmName.slice(prefix.length);
-    if (StateValue !== 'ALARM' || known.has(alarm)) return [];
+    if (StateValue !== 'ALARM' || isFurtherKey(alarm) || known.has(alarm)) return [];
     const since = StateUpdatedTimestamp?.getTime() ?? now;
     return [
       { code: 'state-lost', severity: 'critical', subject: subjectOfKey(alarm, warehouse), since, alarm, extent: 1 },

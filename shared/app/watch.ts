@@ -5,6 +5,7 @@ import { type Health, healthOf } from '../alerts/cloudwatch/health.ts';
 import { pointsOf } from '../alerts/cloudwatch/points.ts';
 import { monitorPoint, publish } from '../alerts/cloudwatch/publish.ts';
 import { NO_ALARMS, reconcileAlarms } from '../alerts/cloudwatch/reconcile.ts';
+import { withoutIdleZeros } from '../alerts/cloudwatch/zeros.ts';
 import { slackAudience } from '../alerts/slack/routes.ts';
 import { type Runtime, stageOf } from '../aws/runtime.ts';
 import { runCheck } from '../check/check.ts';
@@ -38,6 +39,8 @@ export interface Assignment extends CheckMessage {
   /** An earlier attempt failed, perhaps after it had saved its result and before it had alerted. */
   retried: boolean;
   endsAt: Instant;
+  /** A person's command has asked for a look. With `holdAlerts` they are about to acknowledge, and the next check tells. */
+  asked?: { holdAlerts: boolean };
 }
 
 interface Watch {
@@ -85,9 +88,9 @@ function restoreNewsOf({ assignment: { restoreNews }, operatorState }: Watch): R
 }
 
 /** Once the saved state has taken them in. */
-async function removeSpentNotes({ runtime, table, operatorState }: Watch): Promise<void> {
+async function removeSpentItems({ runtime, table, operatorState }: Watch): Promise<void> {
   await Promise.all([...operatorState.damaged, ...operatorState.handedOver].map(({ key }) => table.remove(key))).catch(
-    (error: unknown) => runtime.log.warn('Spent notes are left in the table for now', { error: messageOf(error) }),
+    (error: unknown) => runtime.log.warn('Spent items are left in the table for now', { error: messageOf(error) }),
   );
 }
 
@@ -118,6 +121,7 @@ async function checkAndAlert(watch: Watch): Promise<void> {
     operatorActions: operatorState.operatorActions,
     stage: stageOf(runtime),
     policy: SCHEDULED,
+    isAskedFor: assignment.asked !== undefined,
     restoreNews: restoreNewsOf(watch),
     deadline: endsAt - AFTER_CHECK_MS,
     // The ledgers are large, and are about to be saved anyway. After a crash the next check lists again.
@@ -129,14 +133,18 @@ async function checkAndAlert(watch: Watch): Promise<void> {
   const { alarmsUnread } = watchState;
   await store.save({ state, lastResult, alarmsUnread });
   runtime.log.info('Checked', { warehouse: warehouseId(warehouse), status: report.status, sql: report.sql });
-  await removeSpentNotes(watch);
+  await removeSpentItems(watch);
+  if (assignment.asked?.holdAlerts) return;
 
   // Slack and the pager must not depend on each other, so a failure of either waits until the end.
   const judged = healthOf(judgement, log.incidents, runtime.config.schedule);
   const health = alarmsUnread ? withoutUnprovenZeros(judged, lastResult) : judged;
   const alerts = await Promise.allSettled([
     promptNotifier(watch, log),
-    publish(runtime, pointsOf(judgement, health, runtime.config)),
+    publish(
+      runtime,
+      withoutIdleZeros(pointsOf(judgement, health, runtime.config), lastResult.alarms, log.incidents, report.checkedAt),
+    ),
   ]);
 
   const retired = [...judgement.retired, ...operatorState.operatorActions.retirements.map((each) => each.subject)];
@@ -177,7 +185,7 @@ async function windDown(watch: Watch): Promise<void> {
     state: watchState.state,
     lastResult: { startedAt: now, report, log, alarms: NO_ALARMS, woundDown },
   });
-  await removeSpentNotes(watch);
+  await removeSpentItems(watch);
   await promptNotifier(watch, log);
 }
 
@@ -191,8 +199,8 @@ async function act(watch: Watch): Promise<void> {
   if (!stale || watchState.loss || isNews(watchState.state, restoreNewsOf(watch)?.signals)) await checkAndAlert(watch);
 }
 
-/** All that the stack does about one prompt to look at one warehouse. */
-export async function watchWarehouse(runtime: Runtime, assignment: Assignment, cache: StateCache): Promise<void> {
+/** All that the stack does about one prompt to look at one warehouse. It gives false if another check overtook it. */
+export async function watchWarehouse(runtime: Runtime, assignment: Assignment, cache: StateCache): Promise<boolean> {
   const { warehouse, restoreNews } = assignment;
   const table = openTable(runtime, stageOf(runtime));
   const [store, operatorState] = await Promise.all([
@@ -202,10 +210,12 @@ export async function watchWarehouse(runtime: Runtime, assignment: Assignment, c
   const watchState = await withLosses(runtime, store, operatorState, assignment);
   try {
     await act({ runtime, assignment, table, store, watchState, operatorState });
+    return true;
   } catch (error) {
     if (!(error instanceof OvertakenError)) throw error;
     // Checking again now could overtake the other check in turn, and waste the look that it has paid for.
     runtime.log.info('Another check saved first, and does the alerting', { warehouse: warehouseId(warehouse) });
     if (restoreNews?.signals.length) await handOverSignals(table, warehouse, restoreNews.signals);
+    return false;
   }
 }

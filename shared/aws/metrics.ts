@@ -1,15 +1,15 @@
 import { CloudWatchClient, type MetricDataQuery, paginateGetMetricData } from '@aws-sdk/client-cloudwatch';
 import type { FreeMetrics, IntegrationFacts, MetricPoint } from '../core/facts.ts';
 import { type Reading, seen } from '../core/reading.ts';
-import { type Instant, MINUTE_MS, toDate } from '../core/time.ts';
+import { earliest, type Instant, MINUTE_MS, toDate } from '../core/time.ts';
 import { type AwsCall, failedCall } from './call.ts';
 import { readPages } from './integrations.ts';
 
 /** AWS documents LOAD, and live warehouses may say COPY. */
 const LOAD_TYPES = ['LOAD', 'COPY'];
 const INTEGRATION_METRICS = ['Lag', 'State', 'NumTablesFailedReplication'];
-/** An integration's metrics come every minute, so an older point says nothing of now. */
-const FRESH_MS = 15 * MINUTE_MS;
+/** An integration's metrics come every minute, though they may be late, so an older point says nothing of now. */
+const FRESH_MS = 25 * MINUTE_MS;
 
 function query(
   Id: string,
@@ -30,11 +30,18 @@ function fetchSeries(aws: AwsCall, MetricDataQueries: MetricDataQuery[], from: I
   return readPages(aws, 'cloudwatch:GetMetricData', pages, (page) => page.MetricDataResults);
 }
 
+/** From when each group of metrics is read. One that is left out is not read. */
+export interface MetricWindows {
+  compute: Instant;
+  loads?: Instant;
+  duplicates?: Instant;
+}
+
 /** Each metric asked for is billed, however many points it has, so this asks for few. */
 export async function readFreeMetrics(
   aws: AwsCall,
   integrations: IntegrationFacts[],
-  from: { loads: Instant; compute: Instant },
+  from: MetricWindows,
 ): Promise<Reading<FreeMetrics>> {
   const Workgroup = aws.place.name;
   // An S3 integration publishes none.
@@ -52,9 +59,16 @@ export async function readFreeMetrics(
       query(`i${index}${name}`, `Integration${name}`, { IntegrationId }, 'Maximum', 60),
     ),
   );
-  minuteQueries.push(query('compute', 'ComputeSeconds', { Workgroup }, 'Sum', 60));
+  minuteQueries.push(
+    query('compute', 'ComputeSeconds', { Workgroup }, 'Sum', 60),
+    query('capacity', 'ComputeCapacity', { Workgroup }, 'Maximum', 60),
+  );
+  const sinceLook = [
+    ...(from.loads === undefined ? [] : loadQueries),
+    ...(from.duplicates === undefined ? [] : duplicateQueries),
+  ];
   const [loads, minutes] = await Promise.all([
-    fetchSeries(aws, [...loadQueries, ...duplicateQueries], from.loads),
+    sinceLook.length > 0 ? fetchSeries(aws, sinceLook, earliest([from.loads, from.duplicates]) ?? 0) : seen([], 0),
     fetchSeries(aws, minuteQueries, from.compute),
   ]);
   if (loads.state === 'blind') return loads;
@@ -73,10 +87,11 @@ export async function readFreeMetrics(
   }
   const newest = (id: string) => series(id).findLast((point) => minutes.asOf - point.at < FRESH_MS);
   const aboveZero = (points: MetricPoint[]) => (points[0] ? points.filter(({ value }) => value > 0) : undefined);
+  const loadsThat = (ended: string) => series(...LOAD_TYPES.map((type) => `${ended}${type}`));
   const metrics = {
-    loadsSucceeded: series(...LOAD_TYPES.map((type) => `succeeded${type}`)),
-    loadsFailed: series(...LOAD_TYPES.map((type) => `failed${type}`)),
+    loads: from.loads === undefined ? undefined : { succeeded: loadsThat('succeeded'), failed: loadsThat('failed') },
     computeSeconds: series('compute'),
+    computeCapacity: series('capacity'),
     integrations: integrationIds.map((id, index) => ({
       id,
       lagSeconds: newest(`i${index}Lag`),

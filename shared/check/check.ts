@@ -1,4 +1,5 @@
 // One check of one warehouse. This folder runs its steps for every kind of feed, and turns their answers into a report.
+
 import { withAwsCall } from '../aws/call.ts';
 import type { Runtime } from '../aws/runtime.ts';
 import { type Settings, settingsFor } from '../config/settings.ts';
@@ -21,7 +22,7 @@ import { followRestore } from './follow-restore.ts';
 import { judge } from './judge.ts';
 import { noticeRestores } from './notice-restores.ts';
 import { describeSql, noteAnswer, planSql } from './plan-sql.ts';
-import { readFreeSignals } from './read-free.ts';
+import { backUnseenAt, readFreeSignals } from './read-free.ts';
 import { lookAgainIfInDoubt, lookWithSql } from './sql-look.ts';
 
 export interface CheckRequest {
@@ -43,6 +44,8 @@ export interface CheckRequest {
   /** Default: what the configuration gives for the warehouse. */
   settings?: Settings;
   restoreNews?: RestoreNews;
+  /** A person's command wants SQL run now, whatever the budget. */
+  isAskedFor?: boolean;
   /** Stores the state before a look that may be paid is submitted, so that a crash cannot undo the debit. */
   checkpoint?(state: WarehouseState): Promise<void>;
 }
@@ -60,9 +63,13 @@ async function runSteps(check: CheckContext, request: CheckRequest): Promise<Che
   const { state: fresh, metrics } = await readFreeSignals(check, request.state);
   const noticed = await noticeRestores(check, request.state, fresh, request.restoreNews);
   const signalled = await inTurn(noticed, (kind, each) => kind.prepare?.(check, each));
-  const resumedAt = latest([signalled.resumedAt, maintenance?.end]);
+  const backAt = backUnseenAt(signalled, runtime.now());
+  const resumedAt = latest([signalled.resumedAt, maintenance?.end, backAt]);
 
-  const { decision, state: debited } = planSql(check, signalled, metrics, inMaintenance);
+  const { decision, state: debited } = planSql(check, signalled, metrics, {
+    inMaintenance,
+    isAskedFor: request.isAskedFor,
+  });
   runtime.log.info('Decided on SQL', {
     warehouse: warehouseId(warehouse),
     look: decision.look,
@@ -73,7 +80,8 @@ async function runSteps(check: CheckContext, request: CheckRequest): Promise<Che
   let state = debited;
   if (decision.look !== 'no') {
     state = await lookWithSql(check, debited, resumedAt);
-    if (state.sql?.answered) state = await noteAnswer(check, state, metrics);
+    if (state.sql?.answered)
+      state = await noteAnswer(check, { ...state, resumedAt: backAt ?? state.resumedAt }, metrics);
     state = await lookAgainIfInDoubt(check, state, resumedAt);
   }
   state = await followRestore(check, state, decision.look !== 'no');

@@ -18,7 +18,7 @@ import { currentRestore, withRestore } from '../restore/restore.ts';
 import { type RestoreResult, worstFirst } from '../restore/result.ts';
 import { ruleContextOf } from './context.ts';
 import { inTurn } from './each-kind.ts';
-import { whyNoSql } from './free-signals.ts';
+import { allowanceIn, whyNoSql } from './free-signals.ts';
 import { stillWithoutIntegration, verifyFeeds } from './verify-restore.ts';
 
 /** Debits a look from the restore's own budget, if one is worth taking now. */
@@ -29,7 +29,7 @@ export function planRestoreLook(
   const restore = currentRestore(state);
   if (!restore || whyNoSql(state) || state.warehouse?.condition === 'changing') return undefined;
   const now = aws.runtime.now();
-  const limit = looksPerRestore(settings.budget, state.warehouse?.baseRpu);
+  const limit = looksPerRestore(allowanceIn(state, settings));
   const hasNewDelivery = (each: RestoreResult) =>
     kindOf(each.subject)?.restore.hasNewDelivery?.(state, each, now) ?? false;
   const reason = whyLookAtRestore(restore, { limit, sqlAsOf: state.sql?.asOf, hasNewDelivery }, now);

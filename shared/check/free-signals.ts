@@ -1,12 +1,14 @@
+import type { Settings } from '../config/settings.ts';
 import { known, readFailureOf } from '../core/reading.ts';
-import { earliest, type Instant } from '../core/time.ts';
+import type { Instant } from '../core/time.ts';
 import { suspectIntegrations } from '../feeds/integrations/suspicions.ts';
 import type { RuleContext } from '../feeds/interface/context.ts';
 import { ALL_KINDS, type WarehouseState } from '../feeds/kinds.ts';
-import { looksPerDay } from '../sql-budget/allowance.ts';
-import { debitPresumedFree, isBusy } from '../sql-budget/busy.ts';
+import { type Allowance, allowanceOf, withinDay, withLooksPaid, workloadOf } from '../sql-budget/allowance.ts';
+import { busyUntil, capacitySeen, settlePresumed } from '../sql-budget/busy.ts';
 import type { SqlDecisionInput } from '../sql-budget/decide.ts';
-import type { Suspicion } from '../sql-budget/sql-budget.ts';
+import { deliveriesPerDay } from '../sql-budget/deliveries.ts';
+import type { SqlBudget, Suspicion } from '../sql-budget/sql-budget.ts';
 import { sqlBlindSpots } from './blind-spots.ts';
 
 /** Why no statement could be answered, if so. */
@@ -29,31 +31,49 @@ function suspectWarehouse({ lostAt = 0, resumedAt = 0, answeredAt }: WarehouseSt
   ];
 }
 
+export function allowanceIn({ sqlBudget, warehouse }: WarehouseState, { budget }: Settings): Allowance {
+  return allowanceOf(budget, workloadOf(sqlBudget, warehouse?.baseRpu));
+}
+
+/** Takes in what the compute metrics say: the capacity, whether others keep the workgroup busy, and what our looks cost. */
+function withComputeRead({ state, settings, metrics: reading, now }: RuleContext<WarehouseState>) {
+  const metrics = known(reading) ?? { computeSeconds: [], computeCapacity: [] };
+  const sized = { ...state.sqlBudget, seenCapacity: capacitySeen(state.sqlBudget, metrics, now) };
+  const allowance = allowanceIn({ ...state, sqlBudget: sized }, settings);
+  const rpu = settings.budget.rpu ?? workloadOf(sized, state.warehouse?.baseRpu).rpu ?? Infinity;
+  const { unsettled, paid } = settlePresumed(sized.presumedFree, metrics, rpu, now);
+  const until = busyUntil(metrics, rpu, now);
+  const isOpening = sized.spentThrough === undefined;
+  const sqlBudget: SqlBudget = {
+    ...(paid.length > 0 || isOpening ? withLooksPaid(sized, paid, allowance, now) : sized),
+    presumedFree: unsettled,
+    misjudged: withinDay([...sized.misjudged, ...paid], now),
+    busyAt: until ?? sized.busyAt,
+  };
+  return { sqlBudget, allowance, busyUntil: until };
+}
+
 /** Turns the free signals into what the decision on SQL needs to know. */
 export function decisionInputOf(context: RuleContext<WarehouseState>, inMaintenance: boolean): SqlDecisionInput {
-  const { now, settings, state } = context;
-  const [metrics, baseRpu] = [known(context.metrics), state.warehouse?.baseRpu];
+  const { now, state } = context;
   const signals = ALL_KINDS.map((kind) => kind.suspect(context));
-  const sqlBudget = metrics
-    ? debitPresumedFree(state.sqlBudget, metrics.computeSeconds, baseRpu ?? Infinity, now)
-    : state.sqlBudget;
   return {
     now,
-    sqlBudget,
+    ...withComputeRead(context),
     provisioned: context.warehouse.kind === 'cluster',
     unavailable: whyNotNow(state, inMaintenance),
-    busy: isBusy(metrics?.computeSeconds ?? [], baseRpu ?? Infinity, now),
-    looksPerDay: looksPerDay(settings.budget, baseRpu),
     answeredAt: state.answeredAt,
     suspicions: [
       ...signals.flatMap((each) => each.suspicions),
       ...suspectIntegrations(context),
       ...suspectWarehouse(state, now),
     ],
-    loadsCounted: metrics !== undefined && sqlBudget.loadsCounted === 'yes',
-    unverifiedSince: earliest(signals.map((each) => each.unverifiedSince)),
-    verifiable: signals.some((each) => each.verifiable),
-    mendingSeen: signals.some((each) => each.mendingSeen),
+    hasDelivery: signals.some((each) => each.hasDelivery),
+    deliveriesPerDay: deliveriesPerDay(
+      signals.flatMap((each) => each.deliveryTimes ?? []),
+      now,
+    ),
+    isUnwatched: signals.some((each) => each.isUnwatched),
     partlyBlind: sqlBlindSpots(state).some((spot) => spot.transient),
   };
 }

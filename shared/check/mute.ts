@@ -44,5 +44,6 @@ export function withConfiguredSeverity(assessment: Assessment, settings: Setting
   const wanted = feedSettings(settings, subject)?.severity;
   const forAll = finding.severity === 'info' || code === 'cannot-see' ? undefined : wanted;
   const severity = typeof wanted === 'object' ? wanted[code] : forAll;
+  if (finding.unconfirmed && severity !== 'info') return assessment;
   return typeof severity === 'string' ? { ...assessment, finding: { ...finding, severity } } : assessment;
 }

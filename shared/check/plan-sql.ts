@@ -5,13 +5,13 @@ import { SECOND_MS } from '../core/time.ts';
 import { integrationSignatures } from '../feeds/integrations/suspicions.ts';
 import type { CheckContext } from '../feeds/interface/check-context.ts';
 import { ALL_KINDS, type WarehouseState } from '../feeds/kinds.ts';
-import { looksPerDay, usdPerLook, withinDay } from '../sql-budget/allowance.ts';
+import { looksSaved, looksWithinLimit, withinDay } from '../sql-budget/allowance.ts';
 import { decideOnSql, type SqlDecision } from '../sql-budget/decide.ts';
 import { debit } from '../sql-budget/outcome.ts';
 import { ruleContextOf } from './context.ts';
 import { inTurn, withChanges } from './each-kind.ts';
 import { planRestoreLook } from './follow-restore.ts';
-import { decisionInputOf, whyNoSql } from './free-signals.ts';
+import { allowanceIn, decisionInputOf, whyNoSql } from './free-signals.ts';
 
 /** With less, a look would be debited, and billed, only to be cancelled. */
 const LEAST_TIME_FOR_SQL_MS = 20 * SECOND_MS;
@@ -21,7 +21,7 @@ export function planSql(
   check: CheckContext,
   state: WarehouseState,
   metrics: Reading<FreeMetrics> | undefined,
-  inMaintenance: boolean,
+  { inMaintenance, isAskedFor }: { inMaintenance: boolean; isAskedFor?: boolean },
 ): { decision: SqlDecision; state: WarehouseState } {
   if (!check.policy.budgetsSql) {
     const why = whyNoSql(state);
@@ -33,10 +33,17 @@ export function planSql(
     return { state, decision: { look: 'no', reason: 'a slow call has left no time for a look' } };
   }
   const input = decisionInputOf({ ...ruleContextOf(check, state), metrics }, inMaintenance);
+  // A person has just woken the workgroup, or is about to rely on the answer, so this look is theirs and not the budget's.
+  if (isAskedFor && !input.provisioned && !whyNoSql(state)) {
+    return {
+      decision: { look: 'paid', reason: 'a command asked for it' },
+      state: { ...state, sqlBudget: input.sqlBudget },
+    };
+  }
   const decision = decideOnSql(input);
   const forRestore = decision.look === 'free' || inMaintenance ? undefined : planRestoreLook(check, state);
   if (forRestore) return { decision: { look: 'paid', reason: forRestore.reason }, state: forRestore.state };
-  const sqlBudget = debit(input.sqlBudget, decision, !input.provisioned, now);
+  const sqlBudget = debit(input, decision);
   return { decision, state: { ...(decision.look === 'no' ? withCrashesShown(state) : state), sqlBudget } };
 }
 
@@ -71,20 +78,22 @@ export function describeSql(
   decision: SqlDecision,
 ): Report['sql'] {
   const now = aws.runtime.now();
-  const baseRpu = after.warehouse?.baseRpu;
-  const { paid, loadsCounted } = after.sqlBudget;
-  const allPaid = ({ sqlBudget, restores = [] }: WarehouseState) => [
-    ...sqlBudget.paid,
-    ...restores.flatMap((each) => each.paidLooks),
-  ];
-  const paidBefore = allPaid(before);
-  const paidLooks = allPaid(after).filter((at) => !paidBefore.includes(at)).length;
-  const budget = { spent: withinDay(paid, now).length, limit: looksPerDay(settings.budget, baseRpu), loadsCounted };
+  const allowance = allowanceIn(after, settings);
+  const { sqlBudget } = after;
+  const newlyMisjudged = sqlBudget.misjudged.filter((at) => !before.sqlBudget.misjudged.includes(at));
+  const paidLooks = Number(decision.look === 'paid') + newlyMisjudged.length;
+  const left = Math.min(looksSaved(sqlBudget, allowance, now), looksWithinLimit(sqlBudget, allowance, now));
+  const budget = {
+    spent: withinDay(sqlBudget.paid, now).length,
+    limit: Math.round(allowance.perDay * 100) / 100,
+    left: Math.max(0, Math.floor(left)),
+    loadsCounted: sqlBudget.loadsCounted,
+  };
   return {
     looked: decision.look !== 'no',
     reason: decision.reason,
     paidLooks,
-    paidUsd: paidLooks * usdPerLook(settings.budget, baseRpu),
+    paidUsd: paidLooks * allowance.usdPerLook,
     asOf: after.answeredAt,
     budget: aws.place.kind === 'workgroup' && policy.budgetsSql ? budget : undefined,
   };

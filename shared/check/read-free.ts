@@ -1,12 +1,14 @@
 import { readIntegrations } from '../aws/integrations.ts';
-import { readFreeMetrics } from '../aws/metrics.ts';
+import { type MetricWindows, readFreeMetrics } from '../aws/metrics.ts';
 import { readWarehouseStatus } from '../aws/warehouse-status.ts';
+import type { Settings } from '../config/settings.ts';
 import type { FreeMetrics, WarehouseFacts } from '../core/facts.ts';
 import { type Reading, readFailureOf, readStatusOf } from '../core/reading.ts';
+import { type Instant, MINUTE_MS } from '../core/time.ts';
 import { present } from '../core/versions.ts';
 import { rememberIntegrations } from '../feeds/integrations/remember.ts';
 import type { CheckContext } from '../feeds/interface/check-context.ts';
-import type { WarehouseState } from '../feeds/kinds.ts';
+import { ALL_KINDS, type WarehouseState } from '../feeds/kinds.ts';
 import { computeWindowStart } from '../sql-budget/busy.ts';
 import { loadsWindowStart } from '../sql-budget/load-periods.ts';
 import { ruleContextOf } from './context.ts';
@@ -30,6 +32,27 @@ export function rememberWarehouse(state: WarehouseState, reading: Reading<Wareho
   };
 }
 
+/** A warehouse that was last seen stopped, and whose status cannot be read, may have come back just now. */
+export function backUnseenAt(
+  { statusRead, warehouse, resumedAt = 0 }: WarehouseState,
+  now: Instant,
+): Instant | undefined {
+  const wasStopped = warehouse?.condition === 'down' && resumedAt < warehouse.conditionSince;
+  return wasStopped && statusRead?.state === 'blind' ? now : undefined;
+}
+
+/** Duplicate rows are counted for each minute, so reading them less often loses none. */
+export const DUPLICATES_EVERY_MS = 15 * MINUTE_MS;
+
+function metricWindows(state: WarehouseState, { scheduleMs }: Settings, now: Instant): MetricWindows {
+  const sinceLook = loadsWindowStart(state.answeredAt, now);
+  return {
+    compute: computeWindowStart(state.sqlBudget, now),
+    loads: ALL_KINDS.some((kind) => kind.needsLoadCounts?.(state)) ? sinceLook : undefined,
+    duplicates: now % DUPLICATES_EVERY_MS < scheduleMs ? sinceLook : undefined,
+  };
+}
+
 /** Reads all that costs no SQL. The metrics, and each kind's own signals, are read only where they can save a paid look. */
 export async function readFreeSignals(
   check: CheckContext,
@@ -44,12 +67,10 @@ export async function readFreeSignals(
   if (integrations) state = rememberIntegrations(state, integrations);
   if (!check.policy.budgetsSql) return { state };
 
-  const now = aws.runtime.now();
-  const from = { loads: loadsWindowStart(state.answeredAt, now), compute: computeWindowStart(state.sqlBudget, now) };
-  const [read, metrics] = await Promise.all([
-    allAtOnce(state, (kind) => kind.readFree?.(check, state)),
-    aws.place.kind === 'workgroup' ? readFreeMetrics(aws, present(state.integrations), from) : undefined,
-  ]);
+  const read = await allAtOnce(state, (kind) => kind.readFree?.(check, state));
+  const windows = metricWindows(read, check.settings, aws.runtime.now());
+  const metrics =
+    aws.place.kind === 'workgroup' ? await readFreeMetrics(aws, present(read.integrations), windows) : undefined;
   return {
     state: await inTurn(read, (kind, each) => kind.takeMetrics?.({ ...ruleContextOf(check, each), metrics })),
     metrics,

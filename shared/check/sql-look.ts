@@ -1,10 +1,26 @@
 import { openSession } from '../aws/data-api.ts';
 import { whoAmI } from '../aws/database-user.ts';
+import { loadTime } from '../aws/load-time.ts';
 import { known } from '../core/reading.ts';
-import type { Instant } from '../core/time.ts';
+import { DAY_MS, type Instant } from '../core/time.ts';
 import type { CheckContext, SqlLook } from '../feeds/interface/check-context.ts';
 import { ALL_KINDS, type WarehouseState } from '../feeds/kinds.ts';
+import type { SqlBudget } from '../sql-budget/sql-budget.ts';
 import { allAtOnce, withChanges } from './each-kind.ts';
+
+/** Asked once a day. A history of less than a day counts as a day's, and a refusal leaves the last answer standing. */
+async function readLoadTime(
+  { policy, aws }: CheckContext,
+  { session, asOf }: SqlLook,
+  before: SqlBudget['loadTime'],
+): Promise<SqlBudget['loadTime']> {
+  const isFresh = before?.minutesPerDay && asOf - before.asOf < DAY_MS;
+  if (!policy.sizesBudget || aws.place.kind !== 'workgroup' || isFresh) return before;
+  const [row] = known(await session.run(loadTime)) ?? [];
+  if (!row) return session.answered ? { ...before, asOf } : before;
+  const days = Math.max(1, (asOf - (row.firstAt ?? asOf)) / DAY_MS);
+  return { minutesPerDay: row.billedSeconds / 60 / days, asOf };
+}
 
 /** Sends the statements of all kinds of feed in one burst, and remembers what they say. */
 export async function lookWithSql(
@@ -22,10 +38,14 @@ export async function lookWithSql(
     user: session.run(whoAmI).then((reading) => known(reading)?.[0]),
     readOnlyDatabases: Promise.all(readOnly).then((names) => names.flat()),
   };
-  const state = await allAtOnce(before, (kind) => kind.readSql(check, look, before));
+  const [state, ownUse] = await Promise.all([
+    allAtOnce(before, (kind) => kind.readSql(check, look, before)),
+    readLoadTime(check, look, before.sqlBudget.loadTime),
+  ]);
   const user = (await look.user) ?? before.sql?.user;
   const { answered } = session;
-  return { ...state, sql: { asOf, answered, user }, answeredAt: answered ? asOf : before.answeredAt };
+  const sqlBudget = { ...state.sqlBudget, loadTime: ownUse };
+  return { ...state, sqlBudget, sql: { asOf, answered, user }, answeredAt: answered ? asOf : before.answeredAt };
 }
 
 /** A check that has no next one waits a little and looks once more, if a kind has a doubt that this would settle. */

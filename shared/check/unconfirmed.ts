@@ -12,7 +12,7 @@ function refutation(code: Code, warehouse: Subject, evidence: Evidence): Assessm
   return answer.state === 'unknown' ? { ...answer, state: 'inconclusive' } : answer;
 }
 
-/** Raises the suspicions that no SQL could be spent on, where no confirmed finding says the same. */
+/** Warns of the suspicions that no SQL could be spent on. Counts that name no job are no ground for a page. */
 export function withUnconfirmed(
   context: RuleContext<WarehouseState>,
   warehouse: Subject,
@@ -28,8 +28,9 @@ export function withUnconfirmed(
     if (index < 0 || all[index]?.state === 'firing') continue;
     all[index] = firing(code, subject, {
       since,
+      severity: 'warning',
       unconfirmed: true,
-      summary: `Unconfirmed: ${why}. The day's SQL budget is spent, and SQL last answered at ${describeTime(answeredAt ?? since)}.`,
+      summary: `Unconfirmed: ${why}. The SQL budget is spent, and SQL last answered at ${describeTime(answeredAt ?? since)}.`,
       evidence: { unconfirmed: true },
       nextStep: 'Look now, which costs a minute of the workgroup. To let the monitor look more often, raise `budget:`.',
       commands: [commandFor(context, 'check')],

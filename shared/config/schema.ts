@@ -24,8 +24,25 @@ const thresholds = section({
 });
 
 const budget = section({
-  looksPerDay: z.int().min(2).max(288).optional().describe('Paid SQL looks in any 24 hours. Default 12.'),
-  usdPerDay: z.number().positive().optional().describe('Their cost in any 24 hours. Default 1.'),
+  looksPerDay: z
+    .int()
+    .min(2)
+    .max(288)
+    .optional()
+    .describe('The most paid SQL looks in any 24 hours. Default: 12 a day on average.'),
+  usdPerDay: z
+    .number()
+    .positive()
+    .optional()
+    .describe(
+      "The most that they may cost in any 24 hours. Default: $1 a day, or a tenth of the workgroup's own spending.",
+    ),
+  rpu: z
+    .int()
+    .min(4)
+    .max(1024)
+    .optional()
+    .describe('The capacity at which a look is billed. Default: what AWS reports.'),
   usdPerRpuHour: z.number().positive().optional().describe("The Region's price. Default 0.375."),
 });
 

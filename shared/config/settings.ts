@@ -8,7 +8,7 @@ import type { Config, JobConfig, ReplicaConfig, WarehouseConfig } from './schema
 
 /** In milliseconds. */
 export type Thresholds = Required<Config['thresholds']>;
-export type BudgetSettings = Required<Config['budget']>;
+export type BudgetSettings = Config['budget'] & { usdPerRpuHour: number };
 
 /** The configuration of one warehouse, with all that it inherits filled in. */
 export interface Settings extends WarehouseConfig {
@@ -20,7 +20,7 @@ export type JobSettings = JobConfig & { thresholds: Thresholds };
 export type ReplicaSettings = ReplicaConfig & { thresholds: Thresholds };
 
 const DEFAULT_THRESHOLDS: Thresholds = { stall: 15 * MINUTE_MS, lag: 15 * MINUTE_MS, resync: 6 * HOUR_MS };
-const DEFAULT_BUDGET: BudgetSettings = { looksPerDay: 12, usdPerDay: 1, usdPerRpuHour: 0.375 };
+const DEFAULT_BUDGET: BudgetSettings = { usdPerRpuHour: 0.375 };
 
 function toWarehouse({ workgroup, cluster, region, roleArn }: WarehouseConfig, home: Home): Warehouse {
   return {

@@ -29,6 +29,8 @@ interface Entry<Code> {
   mutesWarehouse?: true;
   /** Of an integration's finding: a feed's finding that is told in its place, where that accounts for it. */
   toldThrough?: Code;
+  /** Those that it is often a later stage of. It does not page again while one of them is paging. */
+  follows?: Code[];
   restoreSymptom?: RestoreSymptom;
   /** A feed that a restore took back to an earlier definition shows it. */
   isSymptomOfRevert?: true;
@@ -71,6 +73,7 @@ export const CATALOGUE = catalogue({
   'file-lost': {
     severity: 'critical',
     title: 'File lost',
+    follows: ['job-stalled', 'load-failed', 'job-orphaned', 'job-missing'],
     ...OF_FILES,
     restoreSymptom: 'until-verdict',
     retoldOn: 'doubling',
@@ -105,6 +108,7 @@ export const CATALOGUE = catalogue({
   'job-missing': {
     severity: 'critical',
     title: 'Job missing',
+    follows: ['job-stalled', 'job-orphaned', 'source-silent'],
     restoreSymptom: 'broken',
     isSymptomOfRevert: true,
     stopsFeed: true,
@@ -113,6 +117,7 @@ export const CATALOGUE = catalogue({
   'integration-missing': {
     severity: 'critical',
     title: 'Integration missing',
+    follows: ['integration-failed', 'integration-needs-attention'],
     mutesOfFeeds: 'all',
     restoreSymptom: 'broken',
   },
@@ -129,6 +134,7 @@ export const CATALOGUE = catalogue({
   'integration-failed': {
     severity: 'critical',
     title: 'Integration failed',
+    follows: ['integration-needs-attention'],
     mutes: ['integration-stuck'],
     mutesOfFeeds: 'all',
     restoreSymptom: 'broken',
@@ -137,6 +143,7 @@ export const CATALOGUE = catalogue({
   'replication-error': {
     severity: 'critical',
     title: 'Replication error',
+    follows: ['integration-needs-attention'],
     mutes: ['replication-lag', 'table-failed', 'table-resync-stuck'],
     restoreSymptom: 'broken',
     endedBySql: true,

@@ -39,9 +39,11 @@ export interface MetricPoint {
 
 /** AWS's own metrics for a Serverless workgroup. Series are oldest first, and counts are per five minutes. */
 export interface FreeMetrics {
-  loadsSucceeded: MetricPoint[];
-  loadsFailed: MetricPoint[];
+  /** Missing when they were not asked for. */
+  loads?: { succeeded: MetricPoint[]; failed: MetricPoint[] };
   computeSeconds: MetricPoint[];
+  /** In RPUs. */
+  computeCapacity: MetricPoint[];
   integrations: {
     id: string;
     lagSeconds?: MetricPoint;

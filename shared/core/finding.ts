@@ -25,6 +25,8 @@ export interface Finding {
    * stays the same. It is never shown, so a hash will do. Give all of them, or leave it out.
    */
   members?: string[];
+  /** Where it is about failures that go on happening: what went wrong in them, and when the newest was. Never shown. */
+  failures?: { causes: string[]; newestAt?: Instant };
   nextStep: string;
   /** Statements or commands to paste, in which names are already quoted. */
   commands?: string[];
@@ -39,8 +41,8 @@ export interface Finding {
 export type Outcome =
   /** A muted finding is true but explained by a cause. It opens no incident and ends none. */
   | { state: 'firing'; finding: Finding; mutedBy?: Code | 'maintenance' | 'restore' }
-  /** Seen to be untrue, in whole readings of which the oldest is from `asOf`. It ends an incident last seen before. */
-  | { state: 'clear'; asOf: Instant }
+  /** Seen to be untrue, in whole readings of which the oldest is from `asOf`. It ends an incident last seen before. `mendedAt` is when it ended, if a record shows that. */
+  | { state: 'clear'; asOf: Instant; mendedAt?: Instant }
   | { state: 'inconclusive' | 'not-applicable' | 'unknown'; why: string };
 
 /** The readings that an answer rests on. One that has never been made is `undefined`. */
@@ -98,4 +100,9 @@ export function isFeedNamed(feed: Subject, wanted: string): boolean {
 
 export function sameSubject(a: Subject, b: Subject): boolean {
   return a.kind === b.kind && a.name === b.name;
+}
+
+/** How many files or tables a finding is about. */
+export function extentOf({ evidence }: Finding): number {
+  return [evidence.files, evidence.tables].find((each) => typeof each === 'number') ?? 1;
 }

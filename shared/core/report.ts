@@ -64,8 +64,8 @@ export interface Report {
     paidUsd: number;
     /** When SQL last answered. */
     asOf?: Instant;
-    /** For a Serverless workgroup, over the last 24 hours. */
-    budget?: { spent: number; limit: number; loadsCounted: 'yes' | 'no' | 'unknown' };
+    /** For a Serverless workgroup: paid looks in the last 24 hours, those that it earns a day, and those that it may take now. */
+    budget?: { spent: number; limit: number; left?: number; loadsCounted: 'yes' | 'no' | 'unknown' };
   };
 }
 
@@ -85,7 +85,7 @@ export function worstStatus(statuses: Status[]): Status {
 export function statusOfAssessment(assessment: Assessment): Status {
   if (assessment.state === 'unknown') return 'unknown';
   if (assessment.state !== 'firing') return 'healthy';
-  if (assessment.code === 'cannot-see') return 'unknown';
+  if (assessment.code === 'cannot-see' || assessment.finding.unconfirmed) return 'unknown';
   if (assessment.finding.severity === 'info') return 'healthy';
   // A cause has a status of its own. A maintenance window or a restore has none, and must not pass for health.
   if (assessment.mutedBy === 'maintenance' || assessment.mutedBy === 'restore') return 'unknown';

@@ -47,18 +47,18 @@ async function listedSources(aws: AwsCall, namespaceArn: string): Promise<object
 async function metricsOfLastDay(aws: AwsCall, state: WarehouseState): Promise<object | string> {
   const zeroEtl = present(state.integrations).filter((each) => each.source !== 's3');
   const from = aws.runtime.now() - DAY_MS;
-  const metrics = known(await readFreeMetrics(aws, zeroEtl, { loads: from, compute: from }));
+  const metrics = known(await readFreeMetrics(aws, zeroEtl, { loads: from, compute: from, duplicates: from }));
   if (!metrics) return UNREADABLE;
   const published = metrics.integrations.map(({ id, ...values }) => {
     const names = Object.entries(values).flatMap(([name, value]) => (value === undefined ? [] : name));
     return `${enumerated(zeroEtl.find((each) => each.id === id)?.status)}: ${names.join(', ') || 'none'}`;
   });
-  const sum = (points: MetricPoint[]) => points.reduce((total, { value }) => total + value, 0);
+  const sum = (points: MetricPoint[] = []) => points.reduce((total, { value }) => total + value, 0);
   const busy = metrics.computeSeconds.map(({ value }) => value).filter((value) => value > 0);
   return {
     publishedUnderTheArnsLastPart: tally(published),
-    loadsSucceeded: sum(metrics.loadsSucceeded),
-    loadsFailed: sum(metrics.loadsFailed),
+    loadsSucceeded: sum(metrics.loads?.succeeded),
+    loadsFailed: sum(metrics.loads?.failed),
     // With the base capacity, the least charge for a query.
     leastComputeSecondsInAMinute: busy.length > 0 ? Math.min(...busy) : undefined,
   };

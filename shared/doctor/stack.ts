@@ -1,21 +1,18 @@
-import { InvokeCommand, LambdaClient } from '@aws-sdk/client-lambda';
 import { listAlarms } from '../alerts/cloudwatch/alarms.ts';
 import { failedCall } from '../aws/call.ts';
+import { invokeFunction } from '../aws/invoke.ts';
 import type { Runtime } from '../aws/runtime.ts';
 import { type Diagnostic, diagnosticOfFailure, optional } from '../core/diagnostic.ts';
 import { errorName, UsageError } from '../core/errors.ts';
 import { alarmPrefix, functionName } from '../core/names.ts';
 import { count, nameFirst } from '../core/text.ts';
-import { describeSpan, describeTime, MINUTE_MS } from '../core/time.ts';
+import { describeSpan, describeTime } from '../core/time.ts';
 import { describeWarehouse, type Warehouse, warehouseId } from '../core/warehouse.ts';
 import { type Fleet, isOverdue } from '../store/fleet.ts';
 import { readOutages } from '../store/outages.ts';
 import type { Table } from '../store/table.ts';
 import type { DoctorReply, DoctorRequest } from './in-stack.ts';
 import type { WebhookDiagnostics, WebhookRequest } from './webhook.ts';
-
-/** Longer than the function may run, or the SDK would invoke it a second time. */
-const INVOKE_TIMEOUT_MS = 4 * MINUTE_MS;
 
 /** A deployed function's reply, or a diagnostic that says why there is none. */
 type Answer<Reply> = { reply: Reply; failure?: undefined } | { reply?: undefined; failure: Diagnostic };
@@ -28,13 +25,11 @@ async function ask<Reply>(
 ): Promise<Answer<Reply>> {
   const name = `invoke the ${which} function`;
   const FunctionName = functionName(stage, which);
-  const command = new InvokeCommand({ FunctionName, Payload: JSON.stringify(request) });
   try {
-    const response = await runtime.client(LambdaClient).send(command, { requestTimeout: INVOKE_TIMEOUT_MS });
-    const reply = JSON.parse(response.Payload?.transformToString() ?? 'null');
-    if (!response.FunctionError) return { reply };
+    const { reply, failure } = await invokeFunction<Reply>(runtime, FunctionName, request);
+    if (!failure) return { reply };
     const cure = `Read the log /aws/lambda/${FunctionName}. If the stack is of another version, deploy again.`;
-    return { failure: { name, verdict: 'fail', detail: `It failed: ${reply?.errorMessage}`, cure } };
+    return { failure: { name, verdict: 'fail', detail: `It failed: ${failure}`, cure } };
   } catch (error) {
     if (errorName(error) === 'ResourceNotFoundException') {
       throw new UsageError(`There is no function ${FunctionName}. Check --stage and AWS_REGION, or deploy.`);

@@ -1,6 +1,7 @@
 import pMap from 'p-map';
 import type { SqlSession } from '../aws/data-api.ts';
 import { whoAmI } from '../aws/database-user.ts';
+import { loadTime } from '../aws/load-time.ts';
 import type { Statement } from '../aws/statement.ts';
 import type { Settings } from '../config/settings.ts';
 import { type Diagnostic, diagnosticOf, optional } from '../core/diagnostic.ts';
@@ -11,7 +12,7 @@ import { ALL_KINDS, type WarehouseState } from '../feeds/kinds.ts';
 
 /** Every statement that the product can send. */
 export function everyStatement(settings: Settings, now: Instant): Statement<unknown>[] {
-  return [whoAmI, ...ALL_KINDS.flatMap((kind) => kind.doctor.statements(settings, now))];
+  return [whoAmI, loadTime, ...ALL_KINDS.flatMap((kind) => kind.doctor.statements(settings, now))];
 }
 
 function lossWithout(statement: Statement<unknown>, state: WarehouseState, settings: Settings): string | undefined {

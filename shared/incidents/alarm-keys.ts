@@ -7,7 +7,7 @@ import type { Incident } from './incident.ts';
 /** Names an alarm within its warehouse, and is the `Subject` dimension of its metric. */
 export type AlarmKey = string;
 
-type Paging = Pick<Incident, 'integration' | 'suspicionAlarm' | 'alarm'> & {
+type Paging = Pick<Incident, 'integration' | 'alarm'> & {
   finding: Pick<Finding, 'code' | 'subject'>;
 };
 
@@ -34,16 +34,23 @@ export function keyOfFeed(feed: Subject, integration: string | undefined): Alarm
   );
 }
 
-/** The one alarm through which an incident pages. A warehouse has one for each code, so that none hides another. */
-export function keyOfIncident({
-  finding: { code, subject },
-  integration,
-  suspicionAlarm = 0,
-  alarm,
-}: Paging): AlarmKey {
+/** The alarm through which an incident pages. A warehouse has one for each code, so that none hides another. */
+export function keyOfIncident({ finding: { code, subject }, integration, alarm }: Paging): AlarmKey {
   if (alarm) return alarm;
-  if (suspicionAlarm > 1) return `warehouse/${code}/${suspicionAlarm}`;
-  return suspicionAlarm || subject.kind === 'warehouse' ? `warehouse/${code}` : keyOfFeed(subject, integration);
+  return subject.kind === 'warehouse' ? `warehouse/${code}` : keyOfFeed(subject, integration);
+}
+
+/** No name holds a `#`. */
+export function furtherKey(key: AlarmKey, number: number): AlarmKey {
+  return `${key}#${number}`;
+}
+
+export function isFurtherKey(key: AlarmKey): boolean {
+  return key.includes('#');
+}
+
+export function furtherKeysOf(incident: Incident): AlarmKey[] {
+  return incident.furtherAlarms?.map((number) => furtherKey(keyOfIncident(incident), number)) ?? [];
 }
 
 /** What an alarm is about. A name that had to be changed is given as the alarm has it. */
@@ -55,5 +62,5 @@ export function subjectOfKey(key: AlarmKey, warehouse: Warehouse): Subject {
 
 /** The code that one of the warehouse's own alarms is for. */
 export function codeOfKey(key: AlarmKey): string | undefined {
-  return /^warehouse\/([^/]+)/.exec(key)?.[1];
+  return /^warehouse\/([^/#]+)/.exec(key)?.[1];
 }

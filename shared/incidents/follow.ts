@@ -1,11 +1,10 @@
 import { CATALOGUE } from '../core/catalogue.ts';
-import { type Assessment, type Finding, sameSubject, subjectKey } from '../core/finding.ts';
+import { type Assessment, extentOf, type Finding, sameSubject, subjectKey } from '../core/finding.ts';
 import type { Acknowledgement, OperatorActions } from '../core/operator-actions.ts';
 import type { Judgement } from '../core/report.ts';
-import { HOUR_MS, type Instant } from '../core/time.ts';
+import { HOUR_MS, type Instant, MINUTE_MS } from '../core/time.ts';
 import {
   type Ending,
-  extentOf,
   type Incident,
   type IncidentChange,
   type IncidentLog,
@@ -53,8 +52,21 @@ function endingOfSuspicion({ finding }: Incident, { report, before, now }: Check
   return { how: report.sql.looked ? 'refuted' : 'faded', at: now };
 }
 
+/** SQL may look only every few hours, and the problem ended when it was mended, not when that was seen. */
+function recoveryOf({ finding, sqlAsOf }: Incident, at: Instant, mendedAt: Instant | undefined): Ending {
+  // An earlier mending is that of some other file.
+  if (mendedAt !== undefined && mendedAt > (sqlAsOf ?? at) - MINUTE_MS)
+    return { how: 'recovered', at, mendedAt: Math.max(finding.since, Math.min(at, mendedAt)) };
+  const wasLongUnseen = CATALOGUE[finding.code].endedBySql && at - (sqlAsOf ?? at) > 15 * MINUTE_MS;
+  return { how: 'recovered', at, atLatest: wasLongUnseen || undefined };
+}
+
 /** It was seen to be untrue or, with `harmless`, to be no more than `info`. */
-function subside(incident: Incident, check: CheckOutcome, harmless?: Finding): IncidentChange {
+function subside(
+  incident: Incident,
+  check: CheckOutcome,
+  { harmless, mendedAt }: { harmless?: Finding; mendedAt?: Instant },
+): IncidentChange {
   const { now } = check;
   const ack = freshAckOf(incident, check);
   if (ack) return end(incident, { how: 'acknowledged', at: now, by: ack });
@@ -65,10 +77,23 @@ function subside(incident: Incident, check: CheckOutcome, harmless?: Finding): I
     return { incident: { ...incident, latest: 'clear', clearSince } };
   }
   if (harmless) return end(incident, { how: 'eased', at: clearSince, summary: harmless.summary });
-  return end(incident, suspicion ?? { how: 'recovered', at: clearSince });
+  return end(incident, suspicion ?? recoveryOf(incident, clearSince, mendedAt));
 }
 
-/** Doubling, and at most hourly, so that a feed that rejects every file does not report each one. */
+/** A cause that has not been told, or a failure after all the earlier ones were mended. */
+function hasNewCause({ toldOf, finding: before }: Incident, { failures, since }: Finding): boolean {
+  if (!failures || !toldOf) return false;
+  return (
+    failures.causes.some((each) => !toldOf.causes.includes(each)) || since > (before.failures?.newestAt ?? Infinity)
+  );
+}
+
+/** Every further failure is told, but ever less often, so that a feed which rejects every file does not report each one. */
+function hasFailedAgain({ toldOf, news, openedAt }: Incident, { failures }: Finding, now: Instant): boolean {
+  const gapMs = Math.min(6 * HOUR_MS, Math.max(HOUR_MS, news.at - openedAt));
+  return (failures?.newestAt ?? 0) > (toldOf?.newestAt ?? Infinity) && now - news.at >= gapMs;
+}
+
 function hasGrown({ news }: Incident, finding: Finding, now: Instant): boolean {
   if (now - news.at < HOUR_MS) return false;
   const { retoldOn } = CATALOGUE[finding.code];
@@ -100,7 +125,8 @@ function persist(before: Incident, finding: Finding, check: CheckOutcome): Incid
     ['confirmed', before.suspected && !finding.unconfirmed],
     ['escalated', critical && !wasCritical],
     ['renewed', renewed],
-    ['grown', hasGrown(before, finding, now)],
+    ['new-cause', hasNewCause(before, finding)],
+    ['grown', hasGrown(before, finding, now) || hasFailedAgain(before, finding, now)],
     ['changed', hasNewMember(before, finding, now)],
   ];
   const incident: Incident = {
@@ -109,6 +135,8 @@ function persist(before: Incident, finding: Finding, check: CheckOutcome): Incid
     latest: 'firing',
     whyOpen: undefined,
     news: stillTold(before.news, finding),
+    toldOf: before.toldOf ?? finding.failures,
+    sqlAsOf: check.report.sql.asOf,
     clearSince: undefined,
     lastFiringAt: now,
     lastCriticalAt: critical ? now : before.lastCriticalAt,
@@ -145,14 +173,18 @@ function follow(incident: Incident, assessment: Assessment | undefined, check: C
   }
   if (assessment?.state === 'clear') {
     const isProven = assessment.asOf > lastTrueAt(incident) || freshAckOf(incident, check);
-    return isProven ? subside(incident, check) : stayOpen(incident, check, 'No newer reading shows that it is over.');
+    return isProven
+      ? subside(incident, check, assessment)
+      : stayOpen(incident, check, 'No newer reading shows that it is over.');
   }
   if (assessment?.state !== 'firing') return stayOpen(incident, check, assessment?.why);
   if (assessment.mutedBy) {
     return { incident: { ...incident, latest: 'muted', lastMutedAt: check.now, clearSince: undefined } };
   }
   const { finding } = assessment;
-  return finding.severity === 'info' ? subside(incident, check, finding) : persist(incident, finding, check);
+  return finding.severity === 'info'
+    ? subside(incident, check, { harmless: finding })
+    : persist(incident, finding, check);
 }
 
 function open(finding: Finding, previous: Incident | undefined, check: CheckOutcome): IncidentChange {
@@ -165,6 +197,7 @@ function open(finding: Finding, previous: Incident | undefined, check: CheckOutc
     finding,
     integration: report.feeds.find((feed) => sameSubject(feed, subject))?.integration,
     openedAt: now,
+    sqlAsOf: report.sql.asOf,
     lastFiringAt: now,
     lastCriticalAt: finding.severity === 'critical' ? now : undefined,
     latest: 'firing',

@@ -1,14 +1,14 @@
 import { CATALOGUE } from '../core/catalogue.ts';
-import { type Assessment, type Finding, firing, type Subject } from '../core/finding.ts';
+import { type Assessment, extentOf, type Finding, firing, type Subject } from '../core/finding.ts';
 import { nameFirst } from '../core/text.ts';
 import type { Instant } from '../core/time.ts';
 import type { WarehouseState } from '../feeds/kinds.ts';
-import { EMPTY_LOG, extentOf, type Incident, type IncidentLog, isOpen, questionKey } from './incident.ts';
+import { EMPTY_LOG, type Incident, type IncidentLog, isOpen, questionKey } from './incident.ts';
 
 /** The least that must be known of an incident to keep it open. */
 export interface OpenProblem
   extends Pick<Finding, 'code' | 'subject' | 'severity' | 'since'>,
-    Pick<Incident, 'integration' | 'suspicionAlarm' | 'alarm' | 'pageHold'> {
+    Pick<Incident, 'integration' | 'alarm' | 'pageHold'> {
   extent: number;
 }
 
@@ -27,7 +27,7 @@ export interface Loss {
 export function openProblems(incidents: Incident[]): OpenProblem[] {
   return incidents
     .filter((each) => isOpen(each) && !each.suspected && each.finding.code !== 'cannot-see')
-    .map(({ finding, integration, suspicionAlarm, alarm, pageHold, forgotten }) => {
+    .map(({ finding, integration, alarm, pageHold, forgotten }) => {
       const { code, subject, severity, since } = finding;
       return {
         code,
@@ -35,7 +35,6 @@ export function openProblems(incidents: Incident[]): OpenProblem[] {
         severity,
         since,
         integration,
-        suspicionAlarm,
         alarm,
         pageHold,
         extent: forgotten?.extent ?? extentOf(finding),
@@ -71,7 +70,7 @@ export function lossNotice({ at, what }: Loss, warehouse: Subject): Assessment {
 }
 
 function reopen(
-  { extent, integration, suspicionAlarm, alarm, pageHold, ...problem }: OpenProblem,
+  { extent, integration, alarm, pageHold, ...problem }: OpenProblem,
   at: Instant,
   sequence: number,
 ): Incident {
@@ -84,7 +83,6 @@ function reopen(
       nextStep: `Read the earlier alerts about it, and make sure that it is mended. Then \`ack\` ${problem.subject.name}.`,
     },
     integration,
-    suspicionAlarm,
     alarm,
     pageHold,
     forgotten: { at, extent },

@@ -1,17 +1,9 @@
-import { sameSubject } from '../core/finding.ts';
+import { extentOf, sameSubject } from '../core/finding.ts';
 import type { OperatorActions } from '../core/operator-actions.ts';
 import type { Report } from '../core/report.ts';
 import type { Instant } from '../core/time.ts';
 import { keyOfIncident } from './alarm-keys.ts';
-import {
-  type Ending,
-  extentOf,
-  type Incident,
-  type IncidentChange,
-  isCritical,
-  isOpen,
-  questionKey,
-} from './incident.ts';
+import { type Ending, type Incident, type IncidentChange, isCritical, isOpen, questionKey } from './incident.ts';
 
 type Forgotten = NonNullable<Incident['forgotten']>;
 

@@ -15,10 +15,21 @@ export interface Silence extends Signed {
 }
 
 export type News =
-  'opened' | 'escalated' | 'confirmed' | 'grown' | 'changed' | 'renewed' | 'unsilenced' | 'reminder' | 'ended';
+  | 'opened'
+  | 'escalated'
+  | 'confirmed'
+  | 'grown'
+  | 'changed'
+  | 'new-cause'
+  | 'renewed'
+  | 'unsilenced'
+  | 'reminder'
+  | 'ended';
 
-export type Ending = { at: Instant } & (
-  | { how: 'recovered' }
+export type Ending = {
+  at: Instant;
+} /** With `atLatest`, nothing shows when it was mended, and that may have been long before it was seen. */ & (
+  | { how: 'recovered'; mendedAt?: Instant; atLatest?: true }
   /** Still true, but now only `info`. */
   | { how: 'eased'; summary: string }
   /** It stood for whatever an alarm was firing for, and an incident of its own now does. */
@@ -53,9 +64,13 @@ export interface Incident {
   returns: number;
   /** Opened without SQL, and not confirmed since. */
   suspected: boolean;
-  /** Which of the warehouse's alarms for its code it pages through, from 1: a suspicion, or what one was traced to. */
-  suspicionAlarm?: number;
-  /** Of `state-lost`: the alarm that was found firing, which is all that is known of the problem. */
+  /** The numbers of the alarms that it has fired beside its feed's own, which was firing already. */
+  furtherAlarms?: number[];
+  /** The causes of its failures that have been told, and when the newest failure was that has. */
+  toldOf?: Finding['failures'];
+  /** When SQL had last answered, at the latest check that found it. */
+  sqlAsOf?: Instant;
+  /** The alarm that it pages through, where that was found firing and is not its subject's own. */
   alarm?: string;
   /** Its proof was lost at `at`, so not finding it proves nothing. `lookedAt` is the first check with SQL since. */
   forgotten?: { at: Instant; extent: number; lookedAt?: Instant };
@@ -117,11 +132,6 @@ export function lastTrueAt({ lastFiringAt, lastMutedAt = 0 }: Incident): Instant
 
 export function isFlapping({ returns }: Incident): boolean {
   return returns >= 2;
-}
-
-/** How many files or tables a finding is about. */
-export function extentOf({ evidence }: Finding): number {
-  return [evidence.files, evidence.tables].find((each) => typeof each === 'number') ?? 1;
 }
 
 export function hasHeardOf({ audience }: Incident, destination: string, receipt: number): boolean {

@@ -3,17 +3,6 @@ import type { Instant } from '../core/time.ts';
 import { keyOfIncident } from './alarm-keys.ts';
 import { type Incident, type IncidentChange, isCritical, isPaging, questionKey } from './incident.ts';
 
-/** The suspicion that has just been traced to this incident. */
-function suspicionBehind({ finding }: Incident, steps: IncidentChange[]): Incident | undefined {
-  return steps.find(
-    ({ incident: { ending, finding: suspected }, news }) =>
-      news === 'ended' &&
-      ending?.how === 'traced' &&
-      suspected.code === finding.code &&
-      ending.to.includes(finding.subject.name),
-  )?.incident;
-}
-
 /**
  * Holds back the page of each critical incident until it has been critical for its delay. A page that has begun is never
  * taken back, since the alarm would then claim a recovery.
@@ -31,14 +20,12 @@ export function withPageHolds(
   return steps.map((step): IncidentChange => {
     if (step.incident.ending) return step;
     const { pageHold, ...incident } = step.incident;
-    const isHeir = step.news === 'opened' && !incident.suspected && incident.suspicionAlarm !== undefined;
-    const hasPaged = isHeir || wasPaging.has(questionKey(incident.finding)) || foundFiring.has(keyOfIncident(incident));
+    const hasPaged = wasPaging.has(questionKey(incident.finding)) || foundFiring.has(keyOfIncident(incident));
     const delayMs = isCritical(incident) && !hasPaged ? delayMsOf(incident.finding) : 0;
     if (delayMs === 0) return { ...step, incident };
 
-    const hold = step.news === 'opened' ? suspicionBehind(incident, steps)?.pageHold : pageHold;
     // One that flaps stays open while it is clear, and its time starts when it is back.
-    const since = incident.latest === 'clear' ? undefined : (hold?.since ?? now);
+    const since = incident.latest === 'clear' ? undefined : (pageHold?.since ?? now);
     const until = (since ?? now) + delayMs;
     const isDue = now >= until && incident.latest !== 'muted';
     return { ...step, incident: isDue ? incident : { ...incident, pageHold: { since, until } } };

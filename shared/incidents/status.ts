@@ -6,7 +6,7 @@ import { type Incident, isOpen } from './incident.ts';
 /** A problem is known until it is known to have ended. Blindness, a muted symptom and what is unproven are not. */
 function statusOf({ finding, latest, suspected, forgotten }: Incident): Status {
   const isKnown =
-    finding.code !== 'cannot-see' && latest !== 'muted' && !((suspected || forgotten) && latest !== 'firing');
+    finding.code !== 'cannot-see' && latest !== 'muted' && !suspected && !(forgotten && latest !== 'firing');
   return isKnown ? 'unhealthy' : 'unknown';
 }
 

@@ -1,14 +1,13 @@
 import { CATALOGUE, SEVERITY_RANK } from '../core/catalogue.ts';
-import { type Finding, sameSubject } from '../core/finding.ts';
+import { extentOf, type Finding, sameSubject } from '../core/finding.ts';
 import type { OperatorActions } from '../core/operator-actions.ts';
 import type { Judgement, Report } from '../core/report.ts';
 import { SUBJECT_KINDS } from '../core/subject-kinds.ts';
 import { DAY_MS, type Instant } from '../core/time.ts';
 import { followIncidents } from './follow.ts';
 import { settleForgotten } from './found-again.ts';
-import { withSuspicionAlarms } from './handover.ts';
+import { withFurtherPages } from './further-pages.ts';
 import {
-  extentOf,
   type Incident,
   type IncidentChange,
   type IncidentLog,
@@ -83,6 +82,10 @@ function withReminders(steps: IncidentChange[], everyMs: number, now: Instant): 
   return steps.map((step) => (quietFor(step) >= everyMs / 2 ? { ...step, news: 'reminder' } : step));
 }
 
+function withTold({ toldOf, finding: { failures } }: Incident): Incident['toldOf'] {
+  return failures && { ...failures, causes: [...new Set([...(toldOf?.causes ?? []), ...failures.causes])] };
+}
+
 function forget(incidents: Incident[], { destinations, receipts }: IncidentRules, now: Instant): Incident[] {
   const surplus = new Set(incidents.filter((each) => each.ending).slice(0, -MAX_ENDED_KEPT));
   return incidents.filter((incident) => {
@@ -102,8 +105,8 @@ export function updateIncidents(log: IncidentLog, judgement: Judgement, rules: I
   const now = report.checkedAt;
   const sequence = log.sequence + 1;
   const followed = followIncidents(log, judgement, operatorActions);
-  const moved = settleForgotten(withSuspicionAlarms(followed.steps, log.incidents), report, operatorActions);
-  const steps = withPageHolds(moved, log.incidents, pageAfterMs, now).map((step) =>
+  const moved = settleForgotten(followed.steps, report, operatorActions);
+  const steps = withFurtherPages(withPageHolds(moved, log.incidents, pageAfterMs, now), log.incidents).map((step) =>
     applySilence(step, report, silences),
   );
   const audible = steps.map((step) => step.incident).filter((each) => isOpen(each) && !each.silenced);
@@ -117,6 +120,7 @@ export function updateIncidents(log: IncidentLog, judgement: Judgement, rules: I
     return {
       ...incident,
       explainsIntegration: audible.some((other) => explains(incident, other, report)),
+      toldOf: news ? withTold(incident) : incident.toldOf,
       news: news
         ? { kind: news, sequence, at: now, extent: extentOf(incident.finding), members: incident.finding.members }
         : incident.news,

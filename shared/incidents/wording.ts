@@ -20,8 +20,11 @@ const signature = (by: Signed | undefined) => (by ? ` By ${by.who.split('/').at(
 /** Only a recovery says that anything is mended. */
 export function describeEnding({ finding }: Incident, ending: Ending): string {
   switch (ending.how) {
-    case 'recovered':
-      return `It lasted ${describeSpan(ending.at - finding.since)}, until ${describeTime(ending.at)}.`;
+    case 'recovered': {
+      const { mendedAt = ending.at, atLatest } = ending;
+      const [span, time] = [describeSpan(mendedAt - finding.since), describeTime(mendedAt)];
+      return atLatest ? `It lasted at most ${span}, and was over by ${time}.` : `It lasted ${span}, until ${time}.`;
+    }
     case 'eased':
       return ending.summary;
     case 'found':

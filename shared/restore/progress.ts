@@ -1,9 +1,8 @@
-import type { BudgetSettings } from '../config/settings.ts';
 import { subjectKey } from '../core/finding.ts';
 import { HISTORY_KEPT_MS } from '../core/limits.ts';
 import type { Acknowledgement } from '../core/operator-actions.ts';
 import { type Instant, latest, MINUTE_MS } from '../core/time.ts';
-import { usdPerLook } from '../sql-budget/allowance.ts';
+import type { Allowance } from '../sql-budget/allowance.ts';
 import { CALL_DELAY_MS, isOver, type Restore } from './restore.ts';
 import { isOpenFailure, isPending, type RestoreResult, worstFirst, worstVerdict } from './result.ts';
 
@@ -13,9 +12,8 @@ const MAX_LOOKS = 8;
 const FIRST_GAP_MS = 10 * MINUTE_MS;
 
 /** One restore may cost what one day's looks may. */
-export function looksPerRestore(budget: BudgetSettings, baseRpu?: number): number {
-  const affordable = Math.floor(budget.usdPerDay / usdPerLook(budget, baseRpu) + 1e-9);
-  return Math.max(MIN_LOOKS, Math.min(MAX_LOOKS, affordable));
+export function looksPerRestore({ affordablePerDay }: Allowance): number {
+  return Math.max(MIN_LOOKS, Math.min(MAX_LOOKS, Math.floor(affordablePerDay)));
 }
 
 /** It is over, and its call has been seen or is no longer waited for. */

@@ -1,29 +1,76 @@
+// How many paid looks a workgroup gets, and how many it has left.
+
 import type { BudgetSettings } from '../config/settings.ts';
 import { DAY_MS, type Instant } from '../core/time.ts';
+import type { SqlBudget } from './sql-budget.ts';
 
-/** Assumed when a workgroup does not state its base capacity: AWS's default, and a dear one. */
-const DEFAULT_BASE_RPU = 128;
-const MIN_LOOKS_PER_DAY = 2;
+/** Assumed while nothing gives a workgroup's capacity: AWS's default, and a dear one. */
+const DEFAULT_RPU = 128;
+const DEFAULT_LOOKS_PER_DAY = 12;
+const DEFAULT_USD_PER_DAY = 1;
+const SHARE_OF_OWN_SPENDING = 0.1;
+const CARRY_OVER_MS = 7 * DAY_MS;
+/** However small the budget, a new warehouse starts with enough for its first look, a problem and its end. */
+const FIRST_LOOKS = 3;
 
-/** A burst of SQL bills a minute of base capacity. */
-export function usdPerLook(budget: BudgetSettings, baseRpu = DEFAULT_BASE_RPU): number {
-  return (baseRpu * budget.usdPerRpuHour) / 60;
+export interface Allowance {
+  usdPerLook: number;
+  /** On average. It may be a fraction. */
+  perDay: number;
+  /** What the dollars alone would buy. */
+  affordablePerDay: number;
+  /** The most in any 24 hours, by the limits that the user has set. */
+  mostInDay: number;
 }
 
-export function looksPerDay(budget: BudgetSettings, baseRpu?: number): number {
-  const affordable = Math.floor(budget.usdPerDay / usdPerLook(budget, baseRpu) + 1e-9);
-  return Math.max(MIN_LOOKS_PER_DAY, Math.min(budget.looksPerDay, affordable));
+/** What is known of a workgroup's size and use. */
+export interface Workload {
+  rpu?: number;
+  /** For how many minutes a day its own loads keep it billed. */
+  loadMinutesPerDay?: number;
 }
 
-/** The budget holds in any 24 hours, not only between midnights. */
+export function workloadOf({ seenCapacity, loadTime }: SqlBudget, baseRpu: number | undefined): Workload {
+  return { rpu: baseRpu ?? seenCapacity?.rpu, loadMinutesPerDay: loadTime?.minutesPerDay };
+}
+
+/** A look bills a minute, so a tenth of the workgroup's own minutes is a tenth of its spending, whatever its capacity. */
+export function allowanceOf(budget: BudgetSettings, { rpu, loadMinutesPerDay = 0 }: Workload): Allowance {
+  const usdPerLook = ((budget.rpu ?? rpu ?? DEFAULT_RPU) * budget.usdPerRpuHour) / 60;
+  const bought = (usd: number) => Math.round((usd / usdPerLook) * 1e6) / 1e6;
+  const setInUsd = budget.usdPerDay === undefined ? undefined : bought(budget.usdPerDay);
+  const affordablePerDay = setInUsd ?? Math.max(bought(DEFAULT_USD_PER_DAY), SHARE_OF_OWN_SPENDING * loadMinutesPerDay);
+  // A limit below the price of one look is kept over several days.
+  const mostInDay = Math.min(budget.looksPerDay ?? Infinity, Math.max(1, Math.floor(setInUsd ?? Infinity)));
+  const perDay = Math.min(budget.looksPerDay ?? DEFAULT_LOOKS_PER_DAY, affordablePerDay, mostInDay);
+  return { usdPerLook, perDay, affordablePerDay, mostInDay };
+}
+
 export function withinDay(looks: Instant[], now: Instant): Instant[] {
   return looks.filter((at) => now - at < DAY_MS);
 }
 
-/** Whether, after a look now, one every `intervalMs` for the next day would still keep within `allowance`. */
-export function leavesRoom(paid: Instant[], now: Instant, allowance: number, intervalMs: number): boolean {
-  for (let later = 0; later * intervalMs < DAY_MS; later++) {
-    if (withinDay(paid, now + later * intervalMs).length + 1 + later > allowance) return false;
-  }
-  return true;
+/** The most that can be saved up. */
+export function mostSaved({ perDay }: Allowance): number {
+  return Math.max(1, (perDay * CARRY_OVER_MS) / DAY_MS);
+}
+
+/** The looks that have been earned and not spent. It is negative after looks that only later turned out to be paid. */
+export function looksSaved({ spentThrough, paid }: SqlBudget, allowance: Allowance, now: Instant): number {
+  const { perDay } = allowance;
+  if (spentThrough === undefined) return Math.max(FIRST_LOOKS, perDay) - withinDay(paid, now).length;
+  return Math.min(mostSaved(allowance), ((now - spentThrough) / DAY_MS) * perDay);
+}
+
+/** The looks that the user's own limits still allow in these 24 hours. */
+export function looksWithinLimit({ paid }: SqlBudget, { mostInDay }: Allowance, now: Instant): number {
+  return mostInDay - withinDay(paid, now).length;
+}
+
+/** Debits these looks. The account is opened only once SQL has shown what the workgroup spends, and so what it earns. */
+export function withLooksPaid(sqlBudget: SqlBudget, looks: Instant[], allowance: Allowance, now: Instant): SqlBudget {
+  const left = looksSaved(sqlBudget, allowance, now) - looks.length;
+  const isOpen = sqlBudget.spentThrough !== undefined || sqlBudget.loadTime !== undefined;
+  const spentThrough = isOpen ? Math.round(now - (left / allowance.perDay) * DAY_MS) : undefined;
+  return { ...sqlBudget, spentThrough, paid: withinDay([...sqlBudget.paid, ...looks], now) };
 }

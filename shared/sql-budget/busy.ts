@@ -1,54 +1,90 @@
-import type { MetricPoint } from '../core/facts.ts';
+// Tells whether others keep a workgroup billed, so that a look adds nothing.
+// AWS's pages give ComputeSeconds as each minute's, as a point every half hour, and as a rolling sum of 30 minutes.
+// Both signs here mean a busy workgroup under all three, and the monitor's own looks can give neither.
+
+import type { FreeMetrics, MetricPoint } from '../core/facts.ts';
 import { DAY_MS, type Instant, MINUTE_MS } from '../core/time.ts';
-import { withinDay } from './allowance.ts';
 import type { SqlBudget } from './sql-budget.ts';
 
-/** How long a metric's point may take to become readable. */
-export const METRIC_DELAY_MS = 5 * MINUTE_MS;
-const BUSY_MINUTES = 15;
-const COMPUTE_WINDOW_MS = 30 * MINUTE_MS;
 const FULL_SHARE = 0.95;
+const HALF_HOUR_MINUTES = 30;
+/** Longer than one look stays in a rolling sum. */
+const STEADY_MINUTES = 35;
+/** How late a point may become readable. */
+export const LONGEST_METRIC_DELAY_MS = 20 * MINUTE_MS;
+const LONGEST_WAIT_MS = HALF_HOUR_MINUTES * MINUTE_MS + LONGEST_METRIC_DELAY_MS;
+const CAPACITY_KEPT_MS = 7 * DAY_MS;
 
-/** From when the workgroup's billed seconds are read: far enough back to settle every look taken on trust. */
+type ComputeMetrics = Pick<FreeMetrics, 'computeSeconds' | 'computeCapacity'>;
+
+/** From when the workgroup's billed seconds are read: far enough back to settle a look that was taken as free. */
 export function computeWindowStart({ presumedFree }: SqlBudget, now: Instant): Instant {
-  return Math.max(now - DAY_MS, Math.min(now - COMPUTE_WINDOW_MS, (presumedFree[0] ?? now) - 2 * MINUTE_MS));
+  return Math.max(now - DAY_MS, Math.min(now, presumedFree[0] ?? now) - LONGEST_WAIT_MS - STEADY_MINUTES * MINUTE_MS);
 }
 
-function wasFull(computeSeconds: MetricPoint[], baseRpu: number, from: Instant, minutes: number): boolean {
-  const first = Math.floor(from / MINUTE_MS) * MINUTE_MS;
-  const inSpan = computeSeconds.filter(({ at }) => at >= first && at < first + minutes * MINUTE_MS);
-  return inSpan.filter(({ value }) => value >= FULL_SHARE * baseRpu * 60).length >= minutes;
+/** The end of the time that the point at this index speaks for, if that time was billed throughout. */
+function billedUntil(
+  { computeSeconds, computeCapacity }: ComputeMetrics,
+  index: number,
+  rpu: number,
+): Instant | undefined {
+  const { at, value } = computeSeconds[index] as MetricPoint;
+  const highestRpu = Math.max(rpu, ...computeCapacity.map((each) => each.value));
+  if (value >= FULL_SHARE * highestRpu * 60 * HALF_HOUR_MINUTES) {
+    const gapMs = at - (computeSeconds[index - 1]?.at ?? 0);
+    // CloudWatch dates a point from the start of its period.
+    return at + (gapMs >= HALF_HOUR_MINUTES * MINUTE_MS ? HALF_HOUR_MINUTES : 1) * MINUTE_MS;
+  }
+  // A full minute, and no more. In a rolling sum, each look would come on top of it.
+  const isOneMinute = (point: MetricPoint) =>
+    [rpu, computeCapacity.find((each) => each.at === point.at)?.value ?? rpu].some(
+      (each) => Math.abs(point.value / (each * 60) - 1) <= 1 - FULL_SHARE,
+    );
+  const recent = computeSeconds.slice(Math.max(0, index + 1 - STEADY_MINUTES), index + 1);
+  const isUnbroken = recent[0]?.at === at - (STEADY_MINUTES - 1) * MINUTE_MS;
+  return isUnbroken && recent.every(isOneMinute) ? at + MINUTE_MS : undefined;
 }
 
-/** Billed for every second of a quarter of an hour. A monitor's looks fill only one minute in five. */
-export function isBusy(computeSeconds: MetricPoint[], baseRpu: number, now: Instant): boolean {
-  const newest = computeSeconds.at(-1)?.at ?? 0;
-  if (now - newest > METRIC_DELAY_MS + 2 * MINUTE_MS) return false;
-  // The newest minute may not be over yet.
-  return wasFull(computeSeconds, baseRpu, newest - BUSY_MINUTES * MINUTE_MS, BUSY_MINUTES);
+/** Up to when the workgroup is known to have been busy, if the newest points say that it is. */
+export function busyUntil(metrics: ComputeMetrics, rpu: number, now: Instant): Instant | undefined {
+  const { length } = metrics.computeSeconds;
+  // The newest minute may not be whole yet.
+  const isUnfinished = (metrics.computeSeconds.at(-1)?.at ?? 0) > now - 2 * MINUTE_MS;
+  const index = length - (isUnfinished ? 2 : 1);
+  const until = index < 0 ? undefined : billedUntil(metrics, index, rpu);
+  return until !== undefined && now - until < LONGEST_WAIT_MS ? Math.min(until, now) : undefined;
 }
 
-/**
- * Every stage keeps off the workgroup for the same five minutes of each half hour. If their looks were filling a gap
- * in other people's work, the gap shows then.
- */
+/** Every stage keeps off the workgroup for the last five minutes of each hour. If their looks were filling it, that shows. */
 export function isHandsOff(now: Instant): boolean {
-  return Math.floor(now / MINUTE_MS) % 30 >= 25;
+  return Math.floor(now / MINUTE_MS) % 60 >= 55;
 }
 
-/** The metrics run behind, so the last look of a busy spell may have been paid after all. This debits it. */
-export function debitPresumedFree(
-  sqlBudget: SqlBudget,
-  computeSeconds: MetricPoint[],
-  baseRpu: number,
+/** The metrics run behind, so the last look of a busy spell may have been paid after all. Gives each look's outcome, once known. */
+export function settlePresumed(
+  looks: Instant[],
+  metrics: ComputeMetrics,
+  rpu: number,
   now: Instant,
-): SqlBudget {
-  const due = sqlBudget.presumedFree.filter((at) => now - at > METRIC_DELAY_MS + 3 * MINUTE_MS);
-  const paid = due.filter((at) => !wasFull(computeSeconds, baseRpu, at - MINUTE_MS, 3));
-  return {
-    ...sqlBudget,
-    presumedFree: sqlBudget.presumedFree.filter((at) => !due.includes(at)),
-    misjudged: withinDay([...sqlBudget.misjudged, ...paid], now),
-    paid: withinDay([...sqlBudget.paid, ...paid], now),
-  };
+): { unsettled: Instant[]; paid: Instant[] } {
+  const ends =
+    looks.length > 0 ? metrics.computeSeconds.flatMap((_, index) => billedUntil(metrics, index, rpu) ?? []) : [];
+  // A look fills a minute, and the point after that minute shows whether others went on.
+  const open = looks.filter(
+    (at) => !ends.some((until) => until > at && until - at <= (HALF_HOUR_MINUTES + 1) * MINUTE_MS),
+  );
+  const newestAt = metrics.computeSeconds.at(-1)?.at ?? 0;
+  const isKnown = (at: Instant) => now - at > LONGEST_WAIT_MS || newestAt > at + MINUTE_MS;
+  return { unsettled: open.filter((at) => !isKnown(at)), paid: open.filter(isKnown) };
+}
+
+/** The highest of a week, since an average over idle time would make looks seem cheap. */
+export function capacitySeen(
+  { seenCapacity }: SqlBudget,
+  { computeCapacity }: ComputeMetrics,
+  now: Instant,
+): SqlBudget['seenCapacity'] {
+  const rpu = Math.ceil(Math.max(0, ...computeCapacity.map(({ value }) => value)));
+  const stands = seenCapacity && seenCapacity.rpu > rpu && now - seenCapacity.at < CAPACITY_KEPT_MS;
+  return rpu === 0 || stands ? seenCapacity : { rpu, at: now };
 }

@@ -1,28 +1,26 @@
 // Whether a scheduled check runs SQL. A look wakes a Serverless workgroup, so this folder spends looks on suspicions first.
-import { DAY_MS, describeSpan, HOUR_MS, type Instant, MINUTE_MS } from '../core/time.ts';
-import { leavesRoom, withinDay } from './allowance.ts';
+import { DAY_MS, HOUR_MS, type Instant, MINUTE_MS } from '../core/time.ts';
+import { type Allowance, looksSaved, looksWithinLimit, mostSaved, withinDay } from './allowance.ts';
 import { isHandsOff } from './busy.ts';
 import { falseAlarmsOn, type SqlBudget, type Suspicion } from './sql-budget.ts';
 
 export interface SqlDecisionInput {
   now: Instant;
   sqlBudget: SqlBudget;
+  allowance: Allowance;
   provisioned: boolean;
   /** Why the warehouse should not be asked at all. */
   unavailable?: string;
-  /** Whether others keep the workgroup billed in any case. */
-  busy: boolean;
-  looksPerDay: number;
+  /** Up to when others are known to have kept the workgroup billed, if they still seem to. */
+  busyUntil?: Instant;
   answeredAt?: Instant;
   suspicions: Suspicion[];
-  /** Whether a load that fails or never comes would show in the metrics. */
-  loadsCounted: boolean;
-  /** Since when something has gone unverified that only SQL can verify. */
-  unverifiedSince?: Instant;
-  /** Whether a file among those has had time to load, so that a look would settle it. */
-  verifiable: boolean;
-  /** A load that no new file explains, while files are open: perhaps someone has mended them. */
-  mendingSeen: boolean;
+  /** Whether something has arrived that has had time to load, so that a look would settle it. */
+  hasDelivery: boolean;
+  /** How many looks a day it would take to verify each delivery by itself. */
+  deliveriesPerDay: number;
+  /** Whether some feed could break without any free signal. */
+  isUnwatched: boolean;
   /** Whether part of the last look failed in a way that another try may get past. */
   partlyBlind: boolean;
 }
@@ -36,84 +34,98 @@ export interface SqlDecision {
   unconfirmed?: Suspicion[];
 }
 
-const MAX_UNVERIFIED_MS = 4 * HOUR_MS;
-const FIRST_RECOVERY_GAP_MS = 20 * MINUTE_MS;
+const ROUTINE_GAP_MS = 4 * HOUR_MS;
+/** Routine looks are spaced so that they use this much of what is earned, and the rest is saved. */
+const ROUTINE_SHARE = 0.8;
+/** Beyond this, verifying each delivery would leave too little for a bad day. */
+const FEW_DELIVERIES_PER_DAY = 9;
 /** Ticks are not punctual, and a look that is due must not slip to the one after. */
 const TICK_SLACK_MS = 90_000;
-/** A suspicion that has come to nothing this often in a row neither goes first nor alerts unconfirmed. */
+/** A suspicion that has come to nothing this often in a row neither goes first nor is warned of. */
 const MAX_FALSE_ALARMS = 2;
+const BUSY_REMEMBERED_MS = 7 * DAY_MS;
 
 const no = (reason: string): SqlDecision => ({ look: 'no', reason });
 const paid = (reason: string): SqlDecision => ({ look: 'paid', reason });
 
 function backOff(firstMs: number, times: number): number {
-  return Math.min(MAX_UNVERIFIED_MS, firstMs * 2 ** (times - 1));
+  return Math.min(ROUTINE_GAP_MS, firstMs * 2 ** (times - 1));
+}
+
+/** Why a busy workgroup gets no free look on this check. */
+function whyNotFree({ now, sqlBudget, allowance }: SqlDecisionInput, sinceLookMs: number): string | undefined {
+  const misjudged = withinDay(sqlBudget.misjudged, now);
+  if (sinceLookMs < 5 * MINUTE_MS) return 'looked a moment ago';
+  // So at most one look is paid for when the others stop, however late the metrics are.
+  if (sqlBudget.presumedFree.length > 0) return 'waiting to learn whether the last look was free';
+  // On a slow schedule every tick may fall in those minutes, and its looks could fill no gap.
+  if (isHandsOff(now) && sinceLookMs < 15 * MINUTE_MS)
+    return 'keeping off, to see whether the workgroup is busy without us';
+  if (misjudged.length > 1 && now - (misjudged.at(-1) ?? 0) < HOUR_MS * 2 ** (misjudged.length - 1)) {
+    return 'the last busy spells were too short to be worth a look';
+  }
+  // The look that ends a busy spell is paid. Without room for that, looks are far apart, so that it seldom comes to it.
+  const room = looksWithinLimit(sqlBudget, allowance, now);
+  if (room < 0) return 'a look that was taken as free has passed the limit that is set';
+  return room < 1 && sinceLookMs < HOUR_MS ? 'the limit that is set leaves room only for an hourly look' : undefined;
 }
 
 /** The one place that decides whether a scheduled check runs SQL. */
 export function decideOnSql(input: SqlDecisionInput): SqlDecision {
-  const { now, sqlBudget, suspicions, looksPerDay, answeredAt } = input;
+  const { now, sqlBudget, allowance, suspicions, answeredAt } = input;
   if (input.unavailable) return no(input.unavailable);
   if (input.provisioned) return { look: 'free', reason: 'a provisioned cluster costs the same either way' };
 
-  const spent = withinDay(sqlBudget.paid, now).length;
   const sinceLookMs = now - Math.max(sqlBudget.lastAttemptAt ?? 0, answeredAt ?? 0) + TICK_SLACK_MS;
-  // A look taken as free may yet turn out to be paid, so it holds a place in the budget until that is known.
-  const hasPlace = spent + sqlBudget.presumedFree.length < looksPerDay;
-  // The end of each busy spell costs a look, so a day of short spells must not go on being trusted.
-  const trusted = hasPlace && withinDay(sqlBudget.misjudged, now).length < Math.max(2, looksPerDay / 3);
-  if (input.busy && trusted) {
-    if (sinceLookMs < 5 * MINUTE_MS) return no('looked a moment ago');
-    // On a slow schedule every tick may fall in those minutes, and its looks could fill no gap.
-    if (isHandsOff(now) && sinceLookMs < 15 * MINUTE_MS) {
-      return no('keeping off, to see whether the workgroup is busy without us');
-    }
-    return { look: 'free', reason: 'others keep the workgroup busy' };
-  }
+  const whyWait = input.busyUntil === undefined ? undefined : whyNotFree(input, sinceLookMs);
+  if (input.busyUntil !== undefined && !whyWait) return { look: 'free', reason: 'others keep the workgroup busy' };
 
-  if (spent >= looksPerDay) {
+  // Under a limit that is set, one place is kept for the look that ends a busy spell.
+  const isOftenBusy = now - (sqlBudget.busyAt ?? 0) < BUSY_REMEMBERED_MS && allowance.mostInDay > 1;
+  const saved = looksSaved(sqlBudget, allowance, now);
+  const left = Math.min(saved, looksWithinLimit(sqlBudget, allowance, now) - Number(isOftenBusy));
+  if (left < 1) {
+    const isFreeLookNear = whyWait !== undefined && sinceLookMs < HOUR_MS;
+    if (isFreeLookNear) return no(whyWait);
     const unconfirmed = suspicions.filter((each) => falseAlarmsOn(sqlBudget, each.topic, now) < MAX_FALSE_ALARMS);
-    return { ...no(`the budget of ${looksPerDay} looks a day is spent`), unconfirmed };
+    return { ...no('the budget is spent'), unconfirmed };
   }
-  if (!hasPlace) return no('waiting to learn whether the last looks were free');
   if (sqlBudget.unanswered > 0) {
     const due = sinceLookMs >= backOff(5 * MINUTE_MS, sqlBudget.unanswered * 2 - 1);
     return due ? paid('the last look got no answer') : no('backing off after a look that got no answer');
   }
   if (answeredAt === undefined) return paid('the first look at this warehouse');
-  return decideOnPaidLook(input, answeredAt, sinceLookMs);
-}
 
-/** Suspicion may have the whole budget and the routine all but one look. The rest must leave room for both. */
-function decideOnPaidLook(input: SqlDecisionInput, answeredAt: Instant, sinceLookMs: number): SqlDecision {
-  const { now, sqlBudget, looksPerDay, unverifiedSince } = input;
-  const routineGapMs = Math.max(MAX_UNVERIFIED_MS, DAY_MS / (looksPerDay - 1));
-  const optionalLooks = looksPerDay - Math.ceil(looksPerDay / 4);
-  const hasRoom = leavesRoom(sqlBudget.paid, now, optionalLooks, routineGapMs);
-
-  const settles = input.suspicions.filter((each) => {
-    if (each.minor) return hasRoom;
-    const times = falseAlarmsOn(sqlBudget, each.topic, now);
-    return times < MAX_FALSE_ALARMS || (hasRoom && sinceLookMs >= backOff(15 * MINUTE_MS, times));
+  // A quarter of a day's looks, and at least one, is kept for suspicions.
+  const kept = Math.max(1, Math.round(allowance.perDay / 4));
+  const hasRoom = left >= Math.min(1 + kept, mostSaved(allowance), allowance.mostInDay);
+  const settles = suspicions.filter(({ topic, minor }) => {
+    const times = falseAlarmsOn(sqlBudget, topic, now);
+    if (!minor && times < MAX_FALSE_ALARMS) return true;
+    return hasRoom && (times === 0 || sinceLookMs >= backOff(minor ? HOUR_MS : 15 * MINUTE_MS, times));
   });
   if (settles[0]) return { ...paid(`suspicion: ${settles[0].why}`), settles };
-  if (sqlBudget.unconfirmed.length > 0) return paid('confirming a suspicion that has alerted');
-  if (sinceLookMs >= DAY_MS) return paid('the daily sweep');
+  if (sqlBudget.unconfirmed.length > 0) return paid('confirming a suspicion that has been warned of');
+  if (!hasRoom) return no('nothing suspicious, and the last looks are kept for suspicions');
 
-  // Where files come at least hourly, looks are thus four hours apart, which bounds the wait for any fault.
-  const longUnverified = unverifiedSince !== undefined && now - unverifiedSince >= MAX_UNVERIFIED_MS - HOUR_MS;
-  if (longUnverified && sinceLookMs >= routineGapMs && withinDay(sqlBudget.paid, now).length < looksPerDay - 1) {
-    return paid(`unverified for ${describeSpan(now - unverifiedSince)}`);
-  }
-  if (!hasRoom) return no('nothing suspicious, and the rest of the budget is kept for later');
+  const reason = routineReason(input, answeredAt, sinceLookMs);
+  if (reason) return paid(reason);
+  // With nothing to verify, a look must leave a further day's worth.
+  const hasPlenty = saved >= Math.min(1 + kept + allowance.perDay, mostSaved(allowance));
+  return sinceLookMs >= DAY_MS && hasPlenty ? paid('the daily sweep') : no('nothing suspicious');
+}
 
-  if (sqlBudget.awaitingSqlSince !== undefined) {
-    const firstGapMs = input.partlyBlind ? 5 * MINUTE_MS : FIRST_RECOVERY_GAP_MS;
-    const gapMs = input.mendingSeen ? firstGapMs : Math.max(firstGapMs, 3 * (answeredAt - sqlBudget.awaitingSqlSince));
-    if (sinceLookMs >= gapMs) return paid('confirming a recovery');
-  }
-  if (!input.loadsCounted && input.verifiable && sinceLookMs >= DAY_MS / optionalLooks) {
-    return paid("AWS's metrics are not known to count this workgroup's loads, so the budget is spaced over the day");
-  }
-  return no('nothing suspicious');
+function routineReason(input: SqlDecisionInput, answeredAt: Instant, sinceLookMs: number): string | undefined {
+  const { allowance, hasDelivery } = input;
+  const { awaitingSqlSince } = input.sqlBudget;
+  const areFew = input.deliveriesPerDay <= Math.min(FEW_DELIVERIES_PER_DAY, allowance.perDay);
+  if (hasDelivery && areFew) return 'verifying a delivery';
+  const gapMs = Math.max(ROUTINE_GAP_MS, DAY_MS / (ROUTINE_SHARE * allowance.perDay));
+  if (sinceLookMs >= gapMs && hasDelivery) return 'verifying the deliveries since the last look';
+  if (sinceLookMs >= gapMs && input.isUnwatched) return 'a feed has no free signal';
+  if (awaitingSqlSince === undefined) return undefined;
+  // Most problems are mended early, so the gaps grow with the problem's age.
+  const firstGapMs = input.partlyBlind ? 5 * MINUTE_MS : HOUR_MS + HOUR_MS / 2;
+  const ageMs = Math.max(0, answeredAt - awaitingSqlSince);
+  return sinceLookMs >= Math.min(gapMs, firstGapMs + 2 * ageMs) ? 'seeing whether a problem has ended' : undefined;
 }

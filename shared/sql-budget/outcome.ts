@@ -1,11 +1,12 @@
 import { CATALOGUE, type Code } from '../core/catalogue.ts';
-import type { Assessment } from '../core/finding.ts';
+import { type Assessment, extentOf } from '../core/finding.ts';
 import type { Instant } from '../core/time.ts';
-import type { SqlDecision } from './decide.ts';
+import { withLooksPaid } from './allowance.ts';
+import type { SqlDecision, SqlDecisionInput } from './decide.ts';
 import { falseAlarmsOn, recentFalseAlarms, type SqlBudget, type Suspicion } from './sql-budget.ts';
 
 /** Notes a decision before anything is submitted, as if the look will get no answer. */
-export function debit(sqlBudget: SqlBudget, decision: SqlDecision, presumedFree: boolean, now: Instant): SqlBudget {
+export function debit({ sqlBudget, allowance, provisioned, now }: SqlDecisionInput, decision: SqlDecision): SqlBudget {
   if (decision.look === 'no') {
     const findingOf = (each: Suspicion) => JSON.stringify(each.suspected);
     const standing = new Set(sqlBudget.unconfirmed.map(findingOf));
@@ -13,9 +14,8 @@ export function debit(sqlBudget: SqlBudget, decision: SqlDecision, presumedFree:
     return fresh.length > 0 ? { ...sqlBudget, unconfirmed: [...sqlBudget.unconfirmed, ...fresh] } : sqlBudget;
   }
   return {
-    ...sqlBudget,
-    paid: decision.look === 'paid' ? [...sqlBudget.paid, now] : sqlBudget.paid,
-    presumedFree: decision.look === 'free' && presumedFree ? [...sqlBudget.presumedFree, now] : sqlBudget.presumedFree,
+    ...(decision.look === 'paid' ? withLooksPaid(sqlBudget, [now], allowance, now) : sqlBudget),
+    presumedFree: decision.look === 'free' && !provisioned ? [...sqlBudget.presumedFree, now] : sqlBudget.presumedFree,
     lastAttemptAt: now,
     unanswered: sqlBudget.unanswered + 1,
   };
@@ -23,7 +23,7 @@ export function debit(sqlBudget: SqlBudget, decision: SqlDecision, presumedFree:
 
 const problemKey = ({ code, subject }: Assessment) => `${code} ${subject.name}`;
 
-/** As with an incident, a trouble lasts until a newer reading shows that it is over. */
+/** As with an incident, a problem lasts until a newer reading shows that it is over. */
 function isStillOpen(assessment: Assessment, { awaitingSql, awaitingSqlAsOf = 0 }: SqlBudget): boolean {
   if (assessment.state === 'firing') return assessment.finding.severity !== 'info' && !assessment.finding.unconfirmed;
   const isOver =
@@ -39,22 +39,23 @@ export function noteOpenProblems(
   settled: Suspicion[],
   now: Instant,
 ): SqlBudget {
-  const awaitingSql = assessments
-    .filter((each) => CATALOGUE[each.code].endedBySql && isStillOpen(each, sqlBudget))
-    .map(problemKey)
-    .concat(sqlBlind ? ['cannot-see'] : []);
+  const open = assessments.filter((each) => CATALOGUE[each.code].endedBySql && isStillOpen(each, sqlBudget));
+  const awaitingSqlExtent = open.reduce((sum, each) => sum + (each.state === 'firing' ? extentOf(each.finding) : 0), 0);
+  const awaitingSql = open.map(problemKey).concat(sqlBlind ? ['cannot-see'] : []);
   const isNew = awaitingSql.some((each) => !sqlBudget.awaitingSql.includes(each));
-  const borneOut = isNew || awaitingSql.length < sqlBudget.awaitingSql.length;
+  const borneOut = isNew || awaitingSqlExtent > (sqlBudget.awaitingSqlExtent ?? 0);
+  const hasEnded = awaitingSql.length < sqlBudget.awaitingSql.length;
 
   const topics = new Set(settled.map((each) => each.topic));
   const falseAlarms = recentFalseAlarms(sqlBudget, now).filter((each) => !topics.has(each.topic));
-  for (const topic of borneOut ? [] : topics) {
+  for (const topic of new Set(settled.flatMap((each) => (hasEnded || (borneOut && !each.minor) ? [] : each.topic)))) {
     falseAlarms.push({ topic, times: falseAlarmsOn(sqlBudget, topic, now) + 1, at: now });
   }
   const awaitingSqlSince = isNew ? now : sqlBudget.awaitingSqlSince;
   return {
     ...sqlBudget,
     awaitingSql,
+    awaitingSqlExtent,
     awaitingSqlAsOf: now,
     awaitingSqlSince: awaitingSql.length > 0 ? awaitingSqlSince : undefined,
     falseAlarms,

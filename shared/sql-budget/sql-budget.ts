@@ -9,9 +9,9 @@ export interface Suspicion {
   since: Instant;
   /** What was noticed, as a clause. */
   why: string;
-  /** It can wait until the budget has room. */
+  /** It is no sign of a new problem, so it leaves the last looks alone, and counts for less each time that it comes. */
   minor?: boolean;
-  /** The finding to raise, unconfirmed, if no SQL can be spent on it. Without a subject it is the warehouse's. */
+  /** The finding to warn of, unconfirmed, if no SQL can be spent on it. Without a subject it is the warehouse's. */
   suspected?: { code: Code; subject?: Subject };
 }
 
@@ -19,6 +19,13 @@ export interface Suspicion {
 export interface SqlBudget {
   /** Paid looks of the last 24 hours. */
   paid: Instant[];
+  /** Looks are earned as time passes, and those earned up to this time have been spent. */
+  spentThrough?: Instant;
+  /** The workgroup's own use, from the load history, and its highest capacity in AWS's metric. */
+  loadTime?: { minutesPerDay?: number; asOf: Instant };
+  seenCapacity?: { rpu: number; at: Instant };
+  /** When others were last seen to keep the workgroup billed. */
+  busyAt?: Instant;
   /** Looks taken as free, until the metrics show whether the workgroup stayed busy. */
   presumedFree: Instant[];
   /** Those of the last 24 hours that turned out to be paid. They are in `paid` too. */
@@ -33,11 +40,13 @@ export interface SqlBudget {
   /** Open problems that only SQL can end, and when the newest of them was found. */
   awaitingSql: string[];
   awaitingSqlSince?: Instant;
+  /** How many files and tables those are about. */
+  awaitingSqlExtent?: number;
   /** The check that last noted them. Only a later reading ends one. */
   awaitingSqlAsOf?: Instant;
   /** Looks in a row, for one topic of suspicion, that found nothing new. */
   falseAlarms: { topic: string; times: number; at: Instant }[];
-  /** Suspicions that alerted for want of budget. They stand until SQL answers. */
+  /** Suspicions that were warned of for want of budget. They stand until SQL answers. */
   unconfirmed: Suspicion[];
 }
 

@@ -1,6 +1,7 @@
 import pMap from 'p-map';
 import { digest } from '../core/digest.ts';
 import { type Warehouse, warehouseId } from '../core/warehouse.ts';
+import type { Incident } from '../incidents/incident.ts';
 import { withTodaysKeys } from './migrations/keys-1.ts';
 import type { OldLedger } from './migrations/ledger-1.ts';
 import { migrateState, type OldState } from './migrations/state-1.ts';
@@ -44,10 +45,17 @@ async function readCore(table: Table, warehouse: Warehouse, ref: Ref): Promise<O
   return withTodaysKeys(await read(table, warehouse, 'core', ref)) as OldCore | undefined;
 }
 
+/** Format 1 paged for suspicions, through alarms of the warehouse's. An incident keeps such an alarm until it ends. */
+function migrateIncident({ suspicionAlarm, ...incident }: Incident & { suspicionAlarm?: number }): Incident {
+  const { code } = incident.finding;
+  const alarm = suspicionAlarm ? `warehouse/${code}${suspicionAlarm > 1 ? `/${suspicionAlarm}` : ''}` : undefined;
+  return { ...incident, alarm, finding: withAllowedEvidence(incident.finding) };
+}
+
 function migrateLastResult(lastResult: LastResult | undefined): LastResult | undefined {
   if (!lastResult) return undefined;
   const report = { ...lastResult.report, doubts: [], findings: lastResult.report.findings.map(withAllowedEvidence) };
-  const incidents = lastResult.log.incidents.map((each) => ({ ...each, finding: withAllowedEvidence(each.finding) }));
+  const incidents = lastResult.log.incidents.map(migrateIncident);
   return { ...lastResult, startedAt: report.checkedAt, report, log: { ...lastResult.log, incidents } };
 }
 

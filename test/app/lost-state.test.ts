@@ -115,7 +115,10 @@ it('keeps the ledgers, and goes on telling Slack, when only the head is gone', a
   const { state } = await loadWatchState(runtime, 'prod', { kind: 'cluster', name: 'reporting', ...runtime.home });
   expect([state.lostAt, await status()]).toEqual([undefined, 1]);
   orders.drop();
-  expect(await until('08:45')).toEqual(['08:35 slack 🔴 Job missing: dev/orders_in']);
+  expect(await until('08:45')).toEqual([
+    '08:35 slack 🔴 Job missing: dev/orders_in',
+    '08:36 ALARM reporting/job/dev/orders_in#2 (paged)',
+  ]);
 });
 
 it('tells of a damaged silence, and no longer keeps to it', async () => {

@@ -26,7 +26,7 @@ const TRAPS = {
 
 /** Anything else before a bracket, such as now, substr, string_agg, avg or FILTER, needs checking against Redshift. */
 const ALLOWED_CALLS = new Set(
-  'and cast coalesce count dense_rank from in left length lower max min or over replace row_number rtrim strpos sum to_char trim upper when where'.split(
+  'and cast coalesce count date_trunc dense_rank extract from greatest in left length lower max min or over replace row_number rtrim strpos sum to_char trim upper when where'.split(
     ' ',
   ),
 );

@@ -4,6 +4,7 @@ import type { Warehouse } from '../../sandbox/model/warehouse.ts';
 import { Sandbox } from '../../sandbox/sandbox.ts';
 import { runQuery } from '../../sandbox/sql/engine.ts';
 import { parseSql } from '../../sandbox/sql/text.ts';
+import { loadTime } from '../../shared/aws/load-time.ts';
 import { Row, type Statement } from '../../shared/aws/statement.ts';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../shared/core/time.ts';
 import { completedLoads } from '../../shared/feeds/auto-copy/read/completed-load-statements.ts';
@@ -20,6 +21,8 @@ const spans = new Map([
 const orders = { first: 'landing/orders/', last: 'landing/orders/z', table: 'orders' };
 const everything = { first: 'landing/', last: 'landing/z', spans: [{ from: 0 }] };
 
+const withLimit = (statement, rows) => ({ ...statement, sql: statement.sql.replace(/LIMIT \d+/, `LIMIT ${rows}`) });
+
 const STATEMENTS: Record<string, Statement<unknown>> = {
   'the whole record': fileRecord({ spans: new Map(), others: 'all', maxRows: 1000 }),
   'spans of the record': fileRecord({ spans, others: 'all', maxRows: 1000 }),
@@ -29,6 +32,9 @@ const STATEMENTS: Record<string, Statement<unknown>> = {
   'completed loads with errors': completedLoads([{ ...everything, onlyWithErrors: true }], 1000),
   "the jobs' loads": jobLoads,
   "the loads' errors": loadErrors,
+  "the jobs' loads, cut short": withLimit(jobLoads, 6),
+  "the loads' errors, cut short": withLimit(loadErrors, 1),
+  'the time that loads were billed for': loadTime,
   'totals with a mark': loadTotals(START - DAY_MS, START + HOUR_MS, START - DAY_MS + 25_000),
   'totals without one': loadTotals(START, START + MINUTE_MS),
 };
@@ -49,6 +55,8 @@ describe("the benchmark's answers in JavaScript", () => {
     first.drop();
     add('orders').deliver('d.csv');
     clicks.deliver('bad.csv', { bad: true });
+    await sandbox.advance(MINUTE_MS);
+    clicks.deliver('worse.csv', { bad: true });
     other.stall();
     other.copyByHand([other.deliver()], { skippedRows: 2 });
     await sandbox.advance(5 * MINUTE_MS);

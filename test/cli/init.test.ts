@@ -117,15 +117,17 @@ test('the bill counts what a deployed stack really uses', async () => {
   const { lines } = (await init(sandbox, file, '--json')).json.bill;
   const line = (item: string) => lines.find((each) => each.item === item);
   await deployStack(sandbox, { config: await readFile(file, 'utf8') });
-  await sandbox.advanceTo('09:00');
-  const before = sandbox.meter().usd;
+  // A whole day, since a healthy feed's metric has data in only one hour of it.
   await sandbox.advanceTo('10:00');
-  const monthly = (item: string) => (sandbox.meter().usd[item] - before[item]) * 24 * 30;
+  const before = sandbox.meter().usd;
+  await sandbox.advance(DAY_MS);
+  const monthly = (item: string) => (sandbox.meter().usd[item] - before[item]) * 30;
 
   expect(line('alarms').basis).toBe(`${sandbox.home.alarms.byName.size} alarms`);
   for (const item of ['metrics', 'metricReads', 's3', 'dashboard']) {
     expect(line(item).usd / monthly(item), item).toBeGreaterThan(0.99);
-    expect(line(item).usd / monthly(item), item).toBeLessThan(1.1);
+    // It allows for a whole budget of looks, each of which has a metric's hour.
+    expect(line(item).usd / monthly(item), item).toBeLessThan(item === 'metrics' ? 1.25 : 1.1);
   }
   const others = ['cloudwatchCalls', 'dynamodb', 'sqs', 'lambda'].map(monthly);
   expect(line('other').usd).toBeGreaterThan(others.reduce((sum, usd) => sum + usd));

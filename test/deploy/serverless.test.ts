@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
 import { HOUR_MS } from '../../shared/core/time.ts';
+import { untimed } from '../support/check.ts';
 import { deployStack } from '../support/scenario.ts';
 import { startScene } from '../support/watching.ts';
 
@@ -35,41 +36,37 @@ it('opens, closes and publishes nothing false in a dozen checks without SQL', as
   expect(published).toEqual(Array(24).fill(1));
 });
 
-it('alerts on a suspicion, and follows it up when the budget has room', async () => {
+it('only warns of a suspicion, and pages once a free look confirms it', async () => {
   const { sandbox, warehouse, prices, until } = await startWithBudgetSpent();
   prices.deliver('bad.csv', { bad: true });
-  expect(await until('09:41')).toEqual([
-    '09:10 slack 🔴 Load failed (unconfirmed): dev/prices_in',
-    '09:11 ALARM analytics/job/dev/prices_in (paged)',
-  ]);
-  // The last look of a busy spell could be a third paid one.
+  expect(await until('09:41')).toEqual(['09:10 slack 🟡 Load failed (unconfirmed): dev/prices_in']);
+
   warehouse.keepBusy(sandbox.now(), sandbox.now() + 2 * HOUR_MS);
-  expect(await until('08:00')).toEqual([]);
-  expect(await until('08:30')).toEqual([expect.stringContaining('slack 🔴 Confirmed: Load failed: dev/prices_in')]);
+  expect(untimed(await until('12:00'))).toEqual([
+    expect.stringMatching(/^slack 🔴 .*: Load failed: dev\/prices_in/),
+    'ALARM analytics/job/dev/prices_in (paged)',
+  ]);
+  expect(warehouse.compute.billedSeconds().added).toBe(2 * 60);
 });
 
-it('pages once for a suspicion that SQL later traces to one of two jobs', async () => {
-  const { sandbox, warehouse, prices, clicks, until } = await startWithBudgetSpent();
+it('pages only for the job that SQL later traces a suspicion to', async () => {
+  const { prices, clicks, until } = await startWithBudgetSpent();
   prices.deliver('bad.csv', { bad: true });
   clicks.deliver();
-  expect(await until('09:41')).toEqual([
-    '09:10 slack 🔴 Load failed (unconfirmed): analytics',
-    '09:11 ALARM analytics/warehouse/load-failed (paged)',
-  ]);
-  warehouse.keepBusy(sandbox.now(), sandbox.now() + 2 * HOUR_MS);
-  expect([...(await until('08:00')), ...(await until('08:30'))]).toEqual([
+  expect(await until('09:41')).toEqual(['09:10 slack 🟡 Load failed (unconfirmed): analytics']);
+  expect(untimed([...(await until('08:00')), ...(await until('08:30'))])).toEqual([
     expect.stringMatching(/slack 🔴 Load failed: dev\/prices_in; .*Confirmed: Load failed: analytics/),
+    'ALARM analytics/job/dev/prices_in (paged)',
   ]);
 });
 
-it('keeps the page of a suspicion when the look that should settle it lacks the grant', async () => {
+it('keeps a suspicion open when the look that should settle it lacks the grant', async () => {
   const { sandbox, warehouse, prices, clicks, until } = await startWithBudgetSpent();
   prices.deliver('bad.csv', { bad: true });
   clicks.deliver();
-  expect(await until('09:41')).toHaveLength(2);
+  expect(await until('09:41')).toHaveLength(1);
   warehouse.grant('none');
   warehouse.keepBusy(sandbox.now(), sandbox.now() + 2 * HOUR_MS);
-  expect([...(await until('08:00')), ...(await until('08:35'))]).toEqual([
-    expect.stringContaining('slack 🟡 Cannot see: analytics'),
-  ]);
+  const slack = (await until('12:00')).filter((line) => line.includes('slack'));
+  expect(slack).toEqual([expect.stringContaining('slack 🟡 Cannot see: analytics')]);
 });

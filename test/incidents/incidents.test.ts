@@ -150,43 +150,15 @@ describe('an incident', () => {
 });
 
 describe('a suspicion', () => {
-  const suspected = fire('load-failed', WHOLE, { unconfirmed: true });
+  const suspected = fire('load-failed', WHOLE, { unconfirmed: true, severity: 'warning' });
   const lifted = absent('load-failed', WHOLE);
 
-  it('says that it is one, and pages through an alarm of the warehouse', () => {
+  it('says that it is one, and only the feed on which SQL pins it pages', () => {
     const t = timeline();
     expect(t.check([suspected])).toEqual(['Load failed (unconfirmed) analytics']);
-    expect(t.metrics['warehouse/load-failed']).toBe(1);
-  });
-
-  it('keeps its page open for the feed on which SQL pins it, which does not page again', () => {
-    const t = timeline();
-    t.check([suspected]);
+    expect(t.metrics).toEqual({ Heartbeat: 1 });
     expect(t.check([lifted, rejected(1)])).toEqual(['Load failed dev/orders_in + Confirmed: Load failed analytics']);
-    expect([t.metrics['warehouse/load-failed'], t.metrics[ALARM]]).toEqual([1, undefined]);
-    t.check([lifted, absent('load-failed', ORDERS)]);
-    expect(t.metrics).toMatchObject({ 'warehouse/load-failed': 0, [ALARM]: 0 });
-  });
-
-  it('leaves a second job its own page, whether found with the first or suspected later', () => {
-    const prices = fire('load-failed', PRICES);
-    const [together, later] = [timeline(), timeline()];
-    together.check([suspected]);
-    together.check([lifted, rejected(1), prices]);
-    expect(together.metrics).toMatchObject({ 'warehouse/load-failed': 1, 'job/dev/prices_in': 1 });
-
-    for (const answers of [[suspected], [lifted, rejected(1)], [suspected, rejected(1)]]) later.check(answers);
-    expect(later.metrics).toMatchObject({ 'warehouse/load-failed': 1, 'warehouse/load-failed/2': 1 });
-    later.check([lifted, absent('load-failed', ORDERS), prices]);
-    expect(later.metrics).toMatchObject({ 'warehouse/load-failed': 0, 'warehouse/load-failed/2': 1 });
-  });
-
-  it('ends its page when that feed is retired, however much later', () => {
-    const t = timeline();
-    t.check([suspected]);
-    t.repeat(30, [lifted, rejected(1)]);
-    t.check([lifted], [ORDERS]);
-    expect(t.metrics['warehouse/load-failed']).toBe(0);
+    expect([t.metrics['warehouse/load-failed'], t.metrics[ALARM]]).toEqual([undefined, 1]);
   });
 
   it('is confirmed in place when it had the right subject', () => {

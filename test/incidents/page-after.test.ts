@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { parseConfig } from '../../shared/config/parse.ts';
 import { cli } from '../support/cli.ts';
 import { itemsOf } from '../support/items.ts';
-import { absent, fire, muted, ORDERS, SHOP_LINK, timeline, WHOLE } from '../support/timeline.ts';
+import { absent, fire, muted, ORDERS, SHOP_LINK, timeline } from '../support/timeline.ts';
 import { startWatching } from '../support/watching.ts';
 
 const SLACK = 'slack: { webhookParameter: /ingest-watch/slack }';
@@ -87,13 +87,6 @@ describe('the delay of a page', () => {
     const line = start('replicas: { shop: { pageAfter: { table-failed: 10m } } }');
     const checks = Array(3).fill(fire('integration-needs-attention', SHOP_LINK));
     expect(points(line, checks, 'integration/shop-link')).toEqual([0, 0, 1]);
-  });
-
-  it('passes from a suspicion to the feed that it is traced to', () => {
-    const traced = [absent('load-failed', WHOLE), FAILED];
-    const line = start('pageAfter: 10m');
-    line.check([fire('load-failed', WHOLE, { unconfirmed: true })]);
-    expect(points(line, [traced, traced])).toEqual([0, 1]);
   });
 
   it.each(['30', 'soon', '-5m', '[1h]', '{ load-failed: 5 }', '{ load-faild: 5m }'])('cannot be %s', (value) => {

@@ -18,6 +18,15 @@ const paidReasons = ({ logs }: Sandbox) =>
 
 const told = (sandbox: Sandbox) => sandbox.slack().messages.map((each) => `${clockTime(each.at)} ${headings(each)}`);
 
+const withBudget = (limits: string) => `{ slack: { webhookParameter: /ingest-watch/slack }, budget: { ${limits} } }`;
+
+/** Two days of arrivals. */
+const hourlyUntil = (now: number, gapMs = HOUR_MS) =>
+  Array.from(
+    { length: (48 * HOUR_MS) / gapMs },
+    (_, index) => now - 48 * HOUR_MS + index * gapMs + 11 * MINUTE_MS - gapMs / 2,
+  );
+
 async function lastReport(sandbox: Sandbox) {
   const warehouse = {
     kind: 'workgroup',
@@ -29,8 +38,8 @@ async function lastReport(sandbox: Sandbox) {
 }
 
 /** A workgroup with two jobs, each of which loaded a file shortly before the first check at 08:05. */
-async function watch(options: WarehouseOptions = {}, stackOptions: StackOptions = {}) {
-  const sandbox = await startSandbox({ transport: 'direct' });
+async function watch(options: WarehouseOptions = {}, stackOptions: StackOptions = {}, metricDelayMs = 4 * MINUTE_MS) {
+  const sandbox = await startSandbox({ transport: 'direct', metricDelayMs });
   const warehouse = sandbox.addWorkgroup('analytics-wg', options);
   const [orders, prices] = [warehouse.addJob('orders_in'), warehouse.addJob('prices_in')];
   for (const job of [orders, prices]) job.seedHistory([sandbox.now() - 30 * MINUTE_MS]);
@@ -39,9 +48,10 @@ async function watch(options: WarehouseOptions = {}, stackOptions: StackOptions 
 }
 
 describe('an idle workgroup', () => {
-  test('gets one burst for four hours of healthy files, which until then are unverified', async () => {
+  test('gets one burst for four hours of hourly files, which until then are unverified', async () => {
     const { sandbox, warehouse, orders } = await watch();
     const transcript = transcriptOf(sandbox);
+    orders.seedHistory(hourlyUntil(sandbox.now()));
     orders.deliverEvery(HOUR_MS, sandbox.now() + 11 * MINUTE_MS);
     await sandbox.advanceTo('11:00');
     const { feeds, sql } = await lastReport(sandbox);
@@ -50,14 +60,57 @@ describe('an idle workgroup', () => {
     expect((await cli(sandbox, 'status')).stdout).toContain('dev/orders_in: 3 files unverified, for up to 2 h 49 min.');
 
     await sandbox.advanceTo('12:30');
-    expect(paidReasons(sandbox)).toEqual(['08:05 the first look at this warehouse', '12:05 unverified for 3 h 54 min']);
     expect(bursts(warehouse)).toEqual(['08:05', '12:05']);
     expect(warehouse.compute.billedSeconds().added).toBe(120);
     expect(transcript()).toEqual([]);
   });
 
+  test('has each of a few files verified soon after it lands, and no look between', async () => {
+    const { sandbox, orders } = await watch();
+    for (const time of ['10:11', '17:41']) await sandbox.advanceTo(time).then(() => orders.deliver());
+    await sandbox.advanceTo('23:00');
+    expect(paidReasons(sandbox).slice(1)).toEqual(['10:30 verifying a delivery', '18:00 verifying a delivery']);
+  });
+
+  test('is unknown once a file has gone unverified for six hours', async () => {
+    const { sandbox, orders } = await watch({}, { config: withBudget('looksPerDay: 2') });
+    await sandbox.advanceTo('08:11');
+    orders.deliver();
+    await sandbox.advanceTo('14:06');
+    expect((await cli(sandbox, 'status')).exitCode).toBe(0);
+    await sandbox.advanceTo('14:16');
+    const { exitCode, json } = await cli(sandbox, 'status --json');
+    expect([exitCode, json.warehouses[0].feeds.map(({ status }) => status)]).toEqual([3, ['unknown', 'healthy']]);
+    expect(told(sandbox)).toEqual([]);
+  });
+
+  test.each([true, false])('of 128 RPU (reported: %s) earns a tenth of its own loads', async (reportsCapacity) => {
+    const { sandbox, orders } = await watch({ rpu: 128, quirks: { reportsCapacity } });
+    orders.seedHistory(hourlyUntil(sandbox.now(), 20 * MINUTE_MS));
+    await sandbox.advanceTo('08:11');
+    expect((await lastReport(sandbox)).sql.budget.limit).toBeCloseTo(7.2, 0);
+  });
+
+  test('with AI-driven scaling has its looks priced by ComputeCapacity', async () => {
+    const { sandbox } = await watch({ rpu: 16, quirks: { reportsCapacity: false } });
+    await sandbox.advanceTo('08:21');
+    expect((await lastReport(sandbox)).sql.budget.limit).toBe(10);
+  });
+
+  test('pages for no plain COPY that fails, and for no metrics that are late', async () => {
+    const { sandbox, orders } = await watch({}, { config: withBudget('looksPerDay: 2') }, 15 * MINUTE_MS);
+    const transcript = transcriptOf(sandbox);
+    orders.deliverEvery(HOUR_MS, sandbox.now() + 11 * MINUTE_MS);
+    for (const time of ['09:12', '10:12', '11:12', '12:12']) {
+      await sandbox.advanceTo(time);
+      orders.copyByHand([orders.bucket.put(`exports/${time}.csv`, { bad: true }).key], { table: 'staging.exports' });
+    }
+    await sandbox.advanceTo('13:30');
+    expect(transcript()).toEqual([]);
+  });
+
   test('opens, closes and publishes nothing false over a dozen checks without SQL', async () => {
-    const { sandbox, warehouse, orders, prices } = await watch({ rpu: 128 });
+    const { sandbox, warehouse, orders, prices } = await watch({}, { config: withBudget('looksPerDay: 2') });
     const transcript = transcriptOf(sandbox);
     orders.deliver('broken.csv', { bad: true });
     await sandbox.advanceTo('08:04:50');
@@ -79,19 +132,24 @@ describe('an idle workgroup', () => {
     expect(published('StalledJobs').filter(Boolean)).toEqual([]);
   });
 
-  test('at 128 RPU has two looks a day, after which a suspicion alerts unconfirmed until SQL can tell', async () => {
+  test('at 128 RPU starts with three looks, after which a suspicion is a warning until SQL can tell', async () => {
     const { sandbox, warehouse, orders, prices } = await watch({ rpu: 128 });
-    await sandbox.advanceTo('08:11');
-    orders.deliver('broken.csv', { bad: true });
-    await sandbox.advanceTo('09:11');
-    prices.deliver('broken.csv', { bad: true });
-    await sandbox.advance(24 * HOUR_MS);
+    const stock = warehouse.addJob('stock_in');
+    for (const [time, job] of [
+      ['08:11', orders],
+      ['09:11', prices],
+      ['10:11', stock],
+    ]) {
+      await sandbox.advanceTo(time).then(() => job.deliver('broken.csv', { bad: true }));
+    }
+    await sandbox.advance(22 * HOUR_MS);
     expect(told(sandbox).filter((line) => !line.includes('Still open'))).toEqual([
       '08:20 🔴 Load failed: dev/orders_in',
-      '09:20 🔴 Load failed (unconfirmed): dev/prices_in',
-      '08:05 🔴 Confirmed: Load failed: dev/prices_in',
+      '09:20 🔴 Load failed: dev/prices_in',
+      '10:20 🟡 Load failed (unconfirmed): dev/stock_in',
+      expect.stringMatching(/^03:\d\d 🔴 .*: Load failed: dev\/stock_in/),
     ]);
-    expect(warehouse.compute.billedSeconds().added).toBe(3 * 60);
+    expect(warehouse.compute.billedSeconds().added).toBe(4 * 60);
   });
 
   test('is debited for a look that crashes, backs off, and is not green meanwhile', async () => {
@@ -106,16 +164,14 @@ describe('an idle workgroup', () => {
     expect(told(sandbox)).toEqual(['08:40 🟡 Cannot see: analytics-wg']);
   });
 
-  test('whose loads AWS does not count has its looks spaced, and says so', async () => {
+  test('whose loads AWS does not count finds a failed load at its routine look, and says so', async () => {
     const { sandbox, orders } = await watch({ quirks: { jobLoadsCounted: false } });
+    orders.seedHistory(hourlyUntil(sandbox.now()));
     orders.deliverEvery(HOUR_MS);
     await sandbox.advanceTo('09:11');
     orders.deliver('broken.csv', { bad: true });
-    await sandbox.advanceTo('10:50');
-    expect(paidReasons(sandbox).slice(1)).toEqual([
-      expect.stringMatching(/^10:45 AWS's metrics are not known to count/),
-    ]);
-    expect(told(sandbox)).toEqual(['10:45 🔴 Load failed: dev/orders_in']);
+    await sandbox.advanceTo('12:30');
+    expect(told(sandbox)).toEqual(['12:05 🔴 Load failed: dev/orders_in']);
     expect((await lastReport(sandbox)).sql.budget.loadsCounted).toBe('no');
     expect((await cli(sandbox, 'status')).stdout).toContain("AWS's metrics do not count this workgroup's loads");
   });
@@ -141,6 +197,7 @@ describe('an idle workgroup', () => {
       '08:05 🔴 Load failed: dev/orders_in',
       '10:10 ✅ Resolved: Load failed: dev/orders_in',
     ]);
+    expect(JSON.stringify(sandbox.slack().messages.at(-1))).toContain('until 2026-12-15 10:01 UTC');
   });
 });
 
@@ -158,10 +215,32 @@ describe('free looks', () => {
     const { sandbox, warehouse } = await watch();
     warehouse.keepBusy(sandbox.now(), sandbox.now() + 47 * MINUTE_MS);
     await sandbox.advanceTo('10:00');
-    expect(bursts(warehouse)).toEqual(['08:05', '08:20', '08:30', '08:35', '08:40', '08:45', '08:50']);
+    expect(bursts(warehouse)).toEqual(['08:05', '08:40', '08:45', '08:50']);
     expect(warehouse.compute.billedSeconds().added).toBe(60);
     const { sql } = await lastReport(sandbox);
     expect(sql).toMatchObject({ looked: false, budget: { spent: 2 } });
+  });
+
+  describe.each(['each-minute', 'half-hourly', 'rolling'] as const)('with ComputeSeconds as %s', (computeSeconds) => {
+    test.each([4, 15])('and %i minutes late, go on with the budget spent, and end with the spell', async (late) => {
+      const { sandbox, warehouse, orders, prices } = await watch(
+        { rpu: 128, quirks: { computeSeconds } },
+        {},
+        late * MINUTE_MS,
+      );
+      for (const [time, job] of [
+        ['08:11', orders],
+        ['08:41', prices],
+      ]) {
+        await sandbox.advanceTo(time).then(() => job.deliver('broken.csv', { bad: true }));
+      }
+      await sandbox.advanceTo('09:30');
+      expect((await lastReport(sandbox)).sql.budget.left).toBe(0);
+      warehouse.keepBusy(sandbox.now(), sandbox.now() + 178 * MINUTE_MS);
+      await sandbox.advanceTo('15:00');
+      expect(bursts(warehouse).filter((time) => time > '09:30' && time < '12:30').length).toBeGreaterThanOrEqual(3);
+      expect(bursts(warehouse).filter((time) => time >= '12:30').length).toBeLessThanOrEqual(1);
+    });
   });
 
   test('of five stages, a minute apart, do not keep each other going', async () => {
@@ -174,7 +253,7 @@ describe('free looks', () => {
         stages.findIndex((stage) => `${resources}`.includes(`-${stage}-`)),
       ) * MINUTE_MS,
     ]);
-    warehouse.keepBusy(sandbox.now(), sandbox.now() + 35 * MINUTE_MS);
+    warehouse.keepBusy(sandbox.now(), sandbox.now() + 45 * MINUTE_MS);
     await sandbox.advanceTo('10:00');
     expect(bursts(warehouse)).toEqual(expect.arrayContaining(['08:45', '08:46', '08:47', '08:48', '08:49']));
     expect(bursts(warehouse).filter((time) => time > '09:00')).toEqual([]);
@@ -220,7 +299,7 @@ describe('a new problem is told at once while others are open', () => {
     await sandbox.advanceTo('10:15');
     expect(told(sandbox)).toEqual([
       '08:05 🔴 Tables failed: shop',
-      '08:40 🔴 Tables failed: crm',
+      '08:45 🔴 Tables failed: crm',
       '09:10 🔴 Replication error: erp',
       '09:50 🟡 Replication lagging: billing',
       '10:01 🔴 Integration failed: crm-db',

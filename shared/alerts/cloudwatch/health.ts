@@ -6,6 +6,7 @@ import type { Instant } from '../../core/time.ts';
 import {
   type AlarmKey,
   codeOfKey,
+  furtherKeysOf,
   keyOfFeed,
   keyOfIncident,
   keyOfSubject,
@@ -23,8 +24,9 @@ const isAnswered = (each: Assessment) =>
   each.state === 'clear' ||
   each.state === 'not-applicable' ||
   (each.state === 'firing' && !each.mutedBy && each.code !== 'cannot-see');
-/** A retired feed's alarm is deleted, but one that it had from a suspicion is the warehouse's. */
-const takesAlarmAlong = (each: Incident) => each.ending?.how === 'retired' && !each.suspicionAlarm;
+/** A retired feed's alarm is deleted. */
+const takesAlarmAlong = (each: Incident) =>
+  each.ending?.how === 'retired' && keyOfIncident(each) === keyOfIncident({ ...each, alarm: undefined });
 
 /**
  * The alarm must reset even if other questions are open, or it could not page for the next problem. That takes a whole
@@ -59,7 +61,7 @@ export function healthOf({ report, assessments }: Judgement, incidents: Incident
   );
 
   function isSeenWell({ status, ...subject }: AlarmSubject): boolean {
-    // Its problem may page through a suspicion's alarm.
+    // Its problem may page through another alarm.
     if (troubled.has(subjectKey(subject))) return false;
     const answers = answersBySubject.get(subjectKey(subject)) ?? [];
     if (status === 'healthy') return !answers.some(isMuted);
@@ -84,5 +86,8 @@ export function healthOf({ report, assessments }: Judgement, incidents: Incident
   }
 
   const keys = new Set([UNAVAILABLE_KEY, ...watchedByKey.keys(), ...incidentsByKey.keys()]);
-  return new Map([...keys].map((key) => [key, problemsOf(key)]));
+  const further = incidents.flatMap((each) =>
+    furtherKeysOf(each).map((key) => [key, isPaging(each) ? (each.silenced ? undefined : 1) : 0] as const),
+  );
+  return new Map([...[...keys].map((key) => [key, problemsOf(key)] as const), ...further]);
 }

@@ -1,11 +1,10 @@
 import type { Config } from '../../config/schema.ts';
 import { CATALOGUE, CODES, type Code } from '../../core/catalogue.ts';
-import type { Finding } from '../../core/finding.ts';
+import { extentOf, type Finding } from '../../core/finding.ts';
 import type { FeedReport, Judgement } from '../../core/report.ts';
 import { SUBJECT_KINDS } from '../../core/subject-kinds.ts';
 import { type Instant, SECOND_MS } from '../../core/time.ts';
 import { type AlarmKey, keyOfSubject } from '../../incidents/alarm-keys.ts';
-import { extentOf } from '../../incidents/incident.ts';
 import type { Health } from './health.ts';
 import { dimensionsOf, type Point } from './publish.ts';
 
@@ -18,12 +17,15 @@ function total(
   subjects: { name: string }[],
   weigh: (finding: Finding) => number = () => 1,
 ): number | undefined {
-  const firing = report.findings.filter((each) => each.code === code && each.severity !== 'info');
+  const firing = report.findings.filter((each) => each.code === code && each.severity !== 'info' && !each.unconfirmed);
   if (firing.length > 0) return firing.reduce((sum, each) => sum + weigh(each), 0);
 
   const answers = assessments.filter((each) => each.code === code);
   const answered = answers.filter(
-    (each) => each.state === 'clear' || each.state === 'not-applicable' || (each.state === 'firing' && !each.mutedBy),
+    (each) =>
+      each.state === 'clear' ||
+      each.state === 'not-applicable' ||
+      (each.state === 'firing' && !each.mutedBy && !each.finding.unconfirmed),
   );
   const names = new Set(answered.map((each) => each.subject.name));
   // A warehouse that is down or out of sight may hold feeds that are not on the list.

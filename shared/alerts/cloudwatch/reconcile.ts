@@ -4,7 +4,7 @@ import { messageOf } from '../../core/errors.ts';
 import { CONCURRENT_CHECKS } from '../../core/limits.ts';
 import { HOUR_MS, type Instant } from '../../core/time.ts';
 import type { Warehouse } from '../../core/warehouse.ts';
-import { type AlarmKey, BLIND_KEY } from '../../incidents/alarm-keys.ts';
+import { type AlarmKey, BLIND_KEY, codeOfKey, isFurtherKey } from '../../incidents/alarm-keys.ts';
 import { alarmSpec, fingerprint, warehouseAlarmPrefix } from './alarm-spec.ts';
 import { ALARM_CALL_GAP_MS, deleteAlarms, listAlarms } from './alarms.ts';
 import type { Health } from './health.ts';
@@ -13,10 +13,17 @@ const MAX_PUTS_PER_CHECK = 30;
 /** Shared among a fleet's warehouses, so that creating alarms never holds a tick's checks up for long. */
 const PUTS_PER_TICK = 300;
 
+interface KnownAlarm {
+  fingerprint: string;
+  tellsOk: boolean;
+  /** It was last found OK, and no problem has been published to it since. */
+  isOk?: boolean;
+}
+
 /** What is known of the alarms that checks have made for one warehouse. */
 export interface KnownAlarms {
   auditedAt?: Instant;
-  existing: Record<AlarmKey, { fingerprint: string; tellsOk: boolean }>;
+  existing: Record<AlarmKey, KnownAlarm>;
   /**
    * Alarms that were missing when needed, with when that last was. Their problems page through the stack's
    * `unalarmed` alarm, and they are not created until those have ended, or they would page a second time.
@@ -29,7 +36,7 @@ export const NO_ALARMS: KnownAlarms = { existing: {}, detours: {} };
 export interface WantedAlarms {
   warehouse: Warehouse;
   health: Health;
-  /** Deleted unless `health` has them. No other alarm is ever deleted. */
+  /** Deleted unless `health` has them. */
   retired: AlarmKey[];
   /** Something has just become critical, so make sure that its alarm is really there. */
   audit: boolean;
@@ -41,7 +48,7 @@ async function audit(runtime: Runtime, warehouse: Warehouse): Promise<KnownAlarm
   const prefix = warehouseAlarmPrefix(runtime, warehouse);
   const entries = (await listAlarms(runtime, prefix)).map((alarm) => [
     alarm.AlarmName?.slice(prefix.length),
-    { fingerprint: fingerprint(alarm), tellsOk: Boolean(alarm.OKActions?.length) },
+    { fingerprint: fingerprint(alarm), tellsOk: Boolean(alarm.OKActions?.length), isOk: alarm.StateValue === 'OK' },
   ]);
   return Object.fromEntries(entries);
 }
@@ -90,7 +97,9 @@ export async function reconcileAlarms(
       await runtime.client(CloudWatchClient).send(new PutMetricAlarmCommand(spec));
       existing[key] = entry;
     }
-    const doomed = [...new Set(wanted.retired)].filter((key) => key in existing && !health.has(key));
+    // One that was made for a single problem goes once that is over.
+    const spent = Object.keys(existing).filter((key) => isFurtherKey(key) || (codeOfKey(key) && existing[key]?.isOk));
+    const doomed = [...new Set([...wanted.retired, ...spent])].filter((key) => key in existing && !health.has(key));
     const prefix = warehouseAlarmPrefix(runtime, warehouse);
     await deleteAlarms(
       runtime,
@@ -100,6 +109,10 @@ export async function reconcileAlarms(
   }
   await apply().catch(warn);
 
-  for (const [key, problems] of health) if (problems && !(key in existing)) next.detours[key] = now;
+  for (const [key, problems] of health) {
+    const alarm = existing[key];
+    if (problems && alarm) existing[key] = { ...alarm, isOk: false };
+    else if (problems) next.detours[key] = now;
+  }
   return next;
 }

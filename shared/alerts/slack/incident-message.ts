@@ -36,6 +36,7 @@ const NEWS_LABELS: Partial<Record<News, string>> = {
   confirmed: 'Confirmed',
   grown: 'Worse',
   changed: 'Changed',
+  'new-cause': 'New failure',
   renewed: 'New since the acknowledgement',
   unsilenced: 'Still open after the silence',
   reminder: 'Still open',

@@ -18,9 +18,11 @@ import { followUnaccounted } from './restore/unaccounted.ts';
 import { stillReverted, verifyJobs } from './restore/verify.ts';
 import { assessJobs } from './rules/jobs.ts';
 import { calibrate } from './rules/load-counts.ts';
-import { suspectJobs } from './rules/suspicions.ts';
+import { needsLoadCounts, suspectJobs } from './rules/suspicions.ts';
 import { withLedgersAssigned } from './state/assign-ledgers.ts';
 import { lateUploads } from './state/late-uploads.ts';
+import { isBetweenDeliveries } from './state/listing-progress.ts';
+import { withMendings } from './state/mendings.ts';
 import { type AutoCopyState, isFromS3, watchedJobs } from './state/state.ts';
 
 const nowIn = ({ aws }: CheckContext) => aws.runtime.now();
@@ -42,11 +44,15 @@ export const autoCopy: FeedKind<AutoCopyState> = {
   empty: { jobs: { versions: [] }, coverage: {}, ledgers: [] },
   permissions: listingPermissions,
 
-  readFree: (check, state) => listFiles(check, withLedgersAssigned(check, state, nowIn(check)), nowIn(check)),
+  readFree(check, state) {
+    const now = nowIn(check);
+    return listFiles(check, withLedgersAssigned(check, state, now), now, (each) => !isBetweenDeliveries(each, now));
+  },
+  needsLoadCounts,
   prepare: openLedgers,
   suspect: suspectJobs,
 
-  readSql: readJobsAndFiles,
+  readSql: async (check, look, state) => withMendings(await readJobsAndFiles(check, look, state), state),
   secondLook: lateUploads,
   noteAnswer: ({ state: { sqlBudget, loadViews }, metrics }) => ({
     sqlBudget: { ...sqlBudget, loadsCounted: calibrate(sqlBudget.loadsCounted, loadViews?.counts, known(metrics)) },

@@ -28,12 +28,12 @@ export type AssessedFeed = Omit<FeedReport, 'status'> & { assessments: Assessmen
 /** What a kind makes of the free signals, for the decision on SQL. */
 export interface FreeSignals {
   suspicions: Suspicion[];
-  /** Since when something has gone unverified that only SQL can verify. */
-  unverifiedSince?: Instant;
-  /** Whether a look now would settle any of that. */
-  verifiable?: boolean;
-  /** Whether somebody seems to have mended a problem that only SQL can end. */
-  mendingSeen?: boolean;
+  /** Whether something has arrived that has had time to load, so that a look would settle it. */
+  hasDelivery?: boolean;
+  /** When its feeds have had deliveries, as far back as is known. */
+  deliveryTimes?: Instant[][];
+  /** Whether one of its feeds could break without any free signal. */
+  isUnwatched?: boolean;
 }
 
 /**
@@ -49,6 +49,8 @@ export interface FeedKind<State extends CommonState> {
 
   /** Reads what costs no SQL. Only where SQL needs a reason. */
   readFree?(check: CheckContext, state: State): Promise<Partial<State>>;
+  /** Whether AWS's counts of loads could tell it anything now. Each metric that is read is billed. */
+  needsLoadCounts?(state: State): boolean;
   takeMetrics?(context: RuleContext<State>): Partial<State>;
   /** Brings its state into line with the configuration, the operators' actions and the restores. */
   prepare?(check: CheckContext, state: State): Promise<Partial<State>>;

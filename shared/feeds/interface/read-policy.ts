@@ -4,6 +4,8 @@ import { HISTORY_KEPT_MS, LIMITS, type Limits } from '../../core/limits.ts';
 export interface ReadPolicy {
   /** SQL needs a reason and a place in the budget, so the free signals are read first, to find one. */
   budgetsSql: boolean;
+  /** It asks what the workgroup spends on its own loads, which the default budget follows. */
+  sizesBudget: boolean;
   /** The state is stored, and a later check goes on from where this one stops. */
   hasNextCheck: boolean;
   /** It reads the archive and all of the load history too, so that it can show every file. */
@@ -22,6 +24,7 @@ export interface ReadPolicy {
 
 export const SCHEDULED: ReadPolicy = {
   budgetsSql: true,
+  sizesBudget: true,
   hasNextCheck: true,
   readsAllFiles: false,
   outOfScopeKept: 'data',
@@ -34,6 +37,7 @@ export const SCHEDULED: ReadPolicy = {
 export const ON_DEMAND: ReadPolicy = {
   ...SCHEDULED,
   budgetsSql: false,
+  sizesBudget: false,
   hasNextCheck: false,
   outOfScopeKept: 'none',
   restoreLookBackMs: -Infinity,

@@ -3,6 +3,7 @@
 import type { ReadStatus } from '../../../core/reading.ts';
 import { HOUR_MS, type Instant, MINUTE_MS, SECOND_MS } from '../../../core/time.ts';
 import { lastSurviving, type Rewind } from '../../../restore/rewinds.ts';
+import type { FileState } from './file.ts';
 import { wholeSecond } from './loads.ts';
 
 /** A row may become visible well after its time, so this much is read again where the limit allows. */
@@ -69,6 +70,8 @@ export interface Coverage {
   record?: LogCursor;
   history?: LogCursor;
   breaks: Break[];
+  /** For each open state, the end of the latest load that took a file out of it. */
+  mendedAt?: Partial<Record<FileState, Instant>>;
   /** The start of the latest COPY that may have loaded files into the table without saying which. */
   opaqueCopyAt?: Instant;
 }

@@ -8,6 +8,7 @@ import {
   inconclusive,
   notApplicable,
 } from '../../../core/finding.ts';
+import { groupBy } from '../../../core/group-by.ts';
 import { count, nameFirst } from '../../../core/text.ts';
 import { DAY_MS, describeSpan, describeTime, earliest, isoTime } from '../../../core/time.ts';
 import { rewindsOf } from '../../../restore/restore.ts';
@@ -20,6 +21,7 @@ import type { AutoCopyContext } from '../state/state.ts';
 import { clearOnceSettled, type JobContext } from './job-context.ts';
 
 const FILES_NAMED = 10;
+const MAX_CAUSES = 20;
 const SAME_KEY = 'Uploading the same key again loads nothing';
 
 export function fileEvidence(files: TrackedFile[]): { files: number; firstFiles: string[] } {
@@ -58,7 +60,13 @@ function describeFailure(failure: LoadFailure | undefined): string {
 
 function rejectedFiles(context: AutoCopyContext, job: JobContext, files: TrackedFile[]): FindingText {
   const [{ subject }, table] = [job, job.activity?.table];
-  const explained = files.filter((file) => file.failure?.code !== undefined);
+  // The first file of the newest cause leads, so that a further alert tells what is new.
+  const causeOf = ({ failure }: TrackedFile) => [failure?.code, failure?.column].join(' ');
+  const byCause = groupBy(
+    files.filter((file) => file.failure?.code !== undefined),
+    causeOf,
+  );
+  const explained = [...byCause.values()].reverse().flat();
   const ordered = [...explained, ...files.filter((file) => file.failure?.code === undefined)];
   const { key, failure } = ordered[0] ?? {};
   const into = failure?.table ?? table;
@@ -66,6 +74,7 @@ function rejectedFiles(context: AutoCopyContext, job: JobContext, files: Tracked
   return {
     since: files[0]?.stateAt ?? context.now,
     summary: `${key} was not loaded${into ? ` into ${into}` : ''}. ${describeFailure(failure)}${others}`,
+    failures: { causes: [...byCause.keys()].slice(-MAX_CAUSES), newestAt: files.at(-1)?.stateAt },
     evidence: {
       ...fileEvidence(ordered),
       table: into,
@@ -116,6 +125,7 @@ export function fileLost(context: AutoCopyContext, job: JobContext): Assessment 
   return firing('file-lost', job.subject, {
     since: files[0].stateAt,
     summary: `${count(files.length, 'file')} left S3 without being loaded: ${nameFiles(files)}.`,
+    failures: { causes: [], newestAt: files.at(-1)?.stateAt },
     evidence: fileEvidence(files),
     nextStep:
       `${ifRenamed(job, files)}${putBackAdvice(job.settings.thresholds.stall)} ` +

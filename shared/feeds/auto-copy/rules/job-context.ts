@@ -9,7 +9,7 @@ import {
   type Subject,
 } from '../../../core/finding.ts';
 import { isWhole, known, type ReadStatus } from '../../../core/reading.ts';
-import { type Instant, MINUTE_MS } from '../../../core/time.ts';
+import { type Instant, latest, MINUTE_MS } from '../../../core/time.ts';
 import type { Dated } from '../../../core/versions.ts';
 import type { JobActivity } from '../files/activity.ts';
 import { type FileState, isSettled, type TrackedFile } from '../files/file.ts';
@@ -73,7 +73,12 @@ export function clearOnceSettled(code: Code, job: JobContext, states: FileState[
     excluded &&
     states.includes(excluded.state) &&
     job.readAt - excluded.at < LONGEST_CHECK_MS;
-  return evidence.every(isWhole) && job.jobFiles.files.some(isJustExcluded)
-    ? notApplicable(code, job.subject, 'The configuration now leaves its files out.')
-    : clear(code, job.subject, ...evidence);
+  if (evidence.every(isWhole) && job.jobFiles.files.some(isJustExcluded)) {
+    return notApplicable(code, job.subject, 'The configuration now leaves its files out.');
+  }
+  const answer = clear(code, job.subject, ...evidence);
+  const mendedAt = latest(
+    job.jobFiles.jobLedgers.flatMap(({ coverage }) => states.map((each) => coverage.mendedAt?.[each])),
+  );
+  return answer.state === 'clear' ? { ...answer, mendedAt } : answer;
 }

@@ -1,11 +1,13 @@
 import type { FreeMetrics, MetricPoint } from '../../../core/facts.ts';
 import { groupBy } from '../../../core/group-by.ts';
 import { count, nameFirst } from '../../../core/text.ts';
-import { type Instant, MINUTE_MS } from '../../../core/time.ts';
-import { METRIC_DELAY_MS } from '../../../sql-budget/busy.ts';
+import { type Instant, latest, MINUTE_MS } from '../../../core/time.ts';
+import { LONGEST_METRIC_DELAY_MS } from '../../../sql-budget/busy.ts';
 import { LOAD_PERIOD_MS, loadsWindowStart, periodOf } from '../../../sql-budget/load-periods.ts';
 import { falseAlarmsOn, type SqlBudget, type Suspicion } from '../../../sql-budget/sql-budget.ts';
 import type { LoadViews } from '../state/state.ts';
+
+type LoadCounts = NonNullable<FreeMetrics['loads']>;
 
 /** A job that should be loading, and its recent files. */
 export interface Deliveries {
@@ -13,17 +15,24 @@ export interface Deliveries {
   stallMs: number;
   /** Whether `files` are all of them. */
   listed: boolean;
-  /** The last two files that SQL saw were rejected, so the next may well be. One bad file explains no later failure. */
+  /** The last two files that SQL saw were rejected, so a further failure is no surprise. */
   rejecting: boolean;
-  files: { at: Instant; verified: boolean; rejected?: boolean }[];
+  files: { at: Instant; verified: boolean }[];
 }
 
 /** Files of one job that may go in one COPY, and so are owed one load. */
 type Batch = Omit<Deliveries, 'files'> & Deliveries['files'][number];
+const MAX_FAILED_PERIODS = 12;
 const BATCH_MS = 4 * MINUTE_MS;
 /** How long a load is first taken to need. It doubles whenever a missing load turns out to have been slow. */
 const USUAL_LOAD_MS = MINUTE_MS;
-const countedUntil = (now: Instant) => periodOf(now - METRIC_DELAY_MS);
+
+/** The end of the periods whose counts are whole. How late the metrics run shows in their newest point. */
+function countedUntil({ loads, computeSeconds }: FreeMetrics, now: Instant): Instant {
+  const newestMinuteAt = computeSeconds.at(-1)?.at;
+  const newest = [newestMinuteAt && newestMinuteAt + MINUTE_MS, loads?.succeeded.at(-1)?.at, loads?.failed.at(-1)?.at];
+  return periodOf(Math.min(now - MINUTE_MS, latest([...newest, now - LONGEST_METRIC_DELAY_MS]) ?? now));
+}
 const jobsOf = (some: { job: string }[]) => [...new Set(some.map((each) => each.job))];
 
 function suspicionOf(code: 'load-failed' | 'job-stalled', jobs: string[]): Suspicion['suspected'] {
@@ -47,37 +56,44 @@ function batchesOf({ files, ...job }: Deliveries): Batch[] {
   return batches;
 }
 
-/** A failure counts unless a job known to be rejecting explains it. With no new file before it, it is a manual COPY's. */
-function failedLoad(deliveries: Deliveries[], failures: MetricPoint[], answeredAt: Instant): Suspicion[] {
-  for (const [at, failed] of countsByPeriod(failures)) {
-    if (at + LOAD_PERIOD_MS <= answeredAt) continue;
-    const filesBefore = ({ files, stallMs }: Deliveries) =>
-      files.filter((file) => file.at > at - stallMs && file.at < at + LOAD_PERIOD_MS);
-    const expected = deliveries.flatMap((job) =>
-      filesBefore(job).filter((file) => job.rejecting || file.rejected),
-    ).length;
-    const inQuestion = deliveries.filter(
-      (job) => !job.rejecting && (!job.listed || filesBefore(job).some((file) => !file.verified)),
-    );
-    if (failed <= expected || inQuestion.length === 0) continue;
-    const jobs = jobsOf(inQuestion);
+/**
+ * The counts name no job, so a failure may be a plain COPY's. It is taken for a job's only if the successes up to then
+ * leave a delivery without its load.
+ */
+function failedLoads(
+  batches: Batch[],
+  unlisted: Deliveries[],
+  { succeeded, failed }: LoadCounts,
+  answeredAt: Instant,
+): Suspicion[] {
+  const periods = [...countsByPeriod(failed)].filter(([at, total]) => total > 0 && at + LOAD_PERIOD_MS > answeredAt);
+  return periods.slice(-MAX_FAILED_PERIODS).flatMap(([at, total]): Suspicion[] => {
+    const { inQuestion } = tally(batches, succeeded, answeredAt, at + LOAD_PERIOD_MS);
+    const recent = inQuestion.filter((batch) => batch.at > at - batch.stallMs);
+    const expected = recent.filter((batch) => batch.rejecting);
+    if (expected[0] && total <= expected.length) {
+      const why = `another load of ${nameFirst(jobsOf(expected))} may have failed`;
+      return [{ topic: 'further failed loads', since: at, why, minor: true }];
+    }
+    const jobs = jobsOf([...recent.filter((batch) => !batch.rejecting), ...unlisted]);
     const why = `a load failed, perhaps one of ${nameFirst(jobs)}`;
-    return [{ topic: 'failed loads', since: at, why, suspected: suspicionOf('load-failed', jobs) }];
-  }
-  return [];
+    return jobs.length > 0
+      ? [{ topic: 'failed loads', since: at, why, suspected: suspicionOf('load-failed', jobs) }]
+      : [];
+  });
 }
 
 /**
  * Sets batches against loads, period by period. The counts name no job, so a later load of another job
  * can pass for one that never came. But then that job's own is owed, and the backlog does not return to zero.
  */
-function tally(batches: Batch[], loads: MetricPoint[], answeredAt: Instant, now: Instant) {
+function tally(batches: Batch[], loads: MetricPoint[], answeredAt: Instant, until: Instant) {
   const batchesIn = groupBy(batches, (batch) => periodOf(batch.at));
   const loadsIn = countsByPeriod(loads);
   let [backlog, unverified, spareLoad] = [0, 0, false];
   /** The unverified batches since the backlog was last zero. */
   let inQuestion: Batch[] = [];
-  for (let period = loadsWindowStart(answeredAt, now); period < countedUntil(now); period += LOAD_PERIOD_MS) {
+  for (let period = loadsWindowStart(answeredAt, until); period < until; period += LOAD_PERIOD_MS) {
     const arrived = batchesIn.get(period) ?? [];
     const fresh = arrived.filter((batch) => !batch.verified);
     const done = loadsIn.get(period) ?? 0;
@@ -100,18 +116,21 @@ export interface LoadSignals {
 /** What the workgroup's load counts say of the files that arrived since SQL last answered. */
 export function loadSignals(
   deliveries: Deliveries[],
-  { loadsSucceeded, loadsFailed }: FreeMetrics,
+  metrics: FreeMetrics,
   sqlBudget: SqlBudget,
   answeredAt: Instant,
   now: Instant,
 ): LoadSignals {
-  const topic = 'missing loads';
-  const loads = [...loadsSucceeded, ...loadsFailed];
-  const { backlog, inQuestion, spareLoad } = tally(deliveries.flatMap(batchesOf), loads, answeredAt, now);
-  const suspicions = failedLoad(deliveries, loadsFailed, answeredAt);
-
+  if (!metrics.loads) return { suspicions: [], spareLoad: false };
+  const [topic, until, { succeeded, failed }] = ['missing loads', countedUntil(metrics, now), metrics.loads];
+  const batches = deliveries.flatMap(batchesOf);
+  const { backlog, inQuestion } = tally(batches, [...succeeded, ...failed], answeredAt, until);
+  // Where a job's loads are not counted, every load that is counted is somebody else's.
+  const { spareLoad } = tally(sqlBudget.loadsCounted === 'no' ? [] : batches, succeeded, answeredAt, until);
+  const unlisted = deliveries.filter(({ listed, rejecting }) => !listed && !rejecting);
+  const suspicions = sqlBudget.loadsCounted === 'no' ? [] : failedLoads(batches, unlisted, metrics.loads, answeredAt);
   const loadMs = USUAL_LOAD_MS * 2 ** Math.min(3, falseAlarmsOn(sqlBudget, topic, now));
-  const missing = backlog - inQuestion.filter(({ at }) => at > countedUntil(now) - loadMs).length;
+  const missing = backlog - inQuestion.filter(({ at }) => at > until - loadMs).length;
   const overdue = inQuestion.filter(({ at, stallMs }) => now - at > stallMs);
   if (sqlBudget.loadsCounted === 'yes' && missing > 0 && overdue[0]) {
     // The load that is missing may be that of a later batch than the overdue one.
@@ -124,7 +143,10 @@ export function loadSignals(
 
 /** A span well inside that window, so that a load at its edge cannot be in the history and not yet in the metrics. */
 export function calibrationSpan(answeredAt: Instant | undefined, now: Instant): { from: Instant; until: Instant } {
-  return { from: loadsWindowStart(answeredAt, now) + LOAD_PERIOD_MS, until: now - METRIC_DELAY_MS - LOAD_PERIOD_MS };
+  return {
+    from: loadsWindowStart(answeredAt, now) + LOAD_PERIOD_MS,
+    until: now - LONGEST_METRIC_DELAY_MS - LOAD_PERIOD_MS,
+  };
 }
 
 /** Holds AWS's count of loads in a span against the load history's. Nothing is learned from a span without job loads. */
@@ -133,7 +155,7 @@ export function calibrate(
   history: LoadViews['counts'],
   metrics: FreeMetrics | undefined,
 ): SqlBudget['loadsCounted'] {
-  if (!history?.jobLoads || !metrics) return before;
-  const counted = metrics.loadsSucceeded.reduce((sum, point) => sum + point.value, 0);
+  if (!history?.jobLoads || !metrics?.loads) return before;
+  const counted = metrics.loads.succeeded.reduce((sum, point) => sum + point.value, 0);
   return counted >= history.manualLoads + history.jobLoads / 2 ? 'yes' : 'no';
 }

@@ -1,13 +1,16 @@
 import { jobSettings, type Settings } from '../../../config/settings.ts';
 import { CATALOGUE } from '../../../core/catalogue.ts';
 import { known } from '../../../core/reading.ts';
-import { earliest, type Instant } from '../../../core/time.ts';
+import type { Instant } from '../../../core/time.ts';
+import type { Dated } from '../../../core/versions.ts';
 import { loadsWindowStart } from '../../../sql-budget/load-periods.ts';
 import { problemsAwaitingSql } from '../../../sql-budget/outcome.ts';
 import type { Suspicion } from '../../../sql-budget/sql-budget.ts';
 import type { FreeSignals } from '../../interface/feed-kind.ts';
 import { hasUnreadRows } from '../files/coverage.ts';
 import type { FileState, TrackedFile } from '../files/file.ts';
+import type { Ledger } from '../files/ledger.ts';
+import { filesIn } from '../files/ledger.ts';
 import type { JobFacts } from '../jobs/job.ts';
 import { filesOfJob, type JobFiles } from '../state/job-files.ts';
 import { type AutoCopyContext, type AutoCopyState, watchedJobs } from '../state/state.ts';
@@ -17,8 +20,9 @@ import { arrivalsKnownAsOf, expectedBy } from './source-silent.ts';
 interface FileSignals {
   suspicions: Suspicion[];
   deliveries: Deliveries[];
-  unverifiedSince?: Instant;
-  verifiable: boolean;
+  hasDelivery: boolean;
+  isUnwatched: boolean;
+  deliveryTimes: Instant[][];
 }
 
 const UNLOADED: FileState[] = ['unseen', 'queued', 'lost'];
@@ -69,11 +73,17 @@ function sortFiles(files: TrackedFile[], stallMs: number, answeredAt: Instant, n
 }
 
 /** What the listings say, by themselves, of files since SQL last answered. */
-function fileSignals(state: AutoCopyState, jobs: JobFacts[], settings: Settings, now: Instant): FileSignals {
+function fileSignals(state: AutoCopyState, jobs: Dated<JobFacts>[], settings: Settings, now: Instant): FileSignals {
   const answeredAt = state.answeredAt ?? now;
-  const signals: FileSignals = { suspicions: [], deliveries: [], verifiable: false };
+  const signals: FileSignals = {
+    suspicions: [],
+    deliveries: [],
+    hasDelivery: false,
+    isUnwatched: false,
+    deliveryTimes: [],
+  };
 
-  for (const { name: job } of jobs) {
+  for (const { name: job, bornAt, firstSeenAt } of jobs) {
     const jobFiles = filesOfJob(state, job);
     const own = jobSettings(settings, job);
     const suspect = (why: string) => signals.suspicions.push({ topic: why, since: now, why });
@@ -86,20 +96,25 @@ function fileSignals(state: AutoCopyState, jobs: JobFacts[], settings: Settings,
     const listed = coverage.listing?.whole ?? false;
 
     if (ripe.some(isRewritten)) suspect(`a key of ${job} has been written again`);
+    // Waiting files are given time again when a job is turned on, or the warehouse is back.
+    const excusedUntil = Math.max(state.resumedAt ?? 0, bornAt === undefined ? 0 : firstSeenAt) + stallMs;
+    if (answeredAt <= excusedUntil && excusedUntil < now && filesIn(jobFiles.files, 'queued', 'unseen')[0]) {
+      suspect(`the backlog of ${job} has had time to load`);
+    }
     if (left) suspect(`a waiting file of ${job} has left S3`);
     // Where the listing cannot show every arrival, only SQL can.
     if (!listed && expectedBy(ledger, own, now)?.silent) {
       const knownAsOf = arrivalsKnownAsOf(coverage) ?? now;
       if (!expectedBy(ledger, own, knownAsOf)?.silent) suspect(`a file for ${job} may be overdue`);
     }
-    const sinces = [signals.unverifiedSince, listed ? undefined : answeredAt, ...waiting.map((file) => file.stateAt)];
-    signals.unverifiedSince = earliest(sinces);
-    signals.verifiable ||= ripe.length > 0 || !listed;
+    signals.hasDelivery ||= ripe.length > 0;
+    signals.isUnwatched ||= !listed;
+    signals.deliveryTimes.push(ledger.arrivals);
 
     // A job that is known to have stopped owes no load.
     if (lastState && UNLOADED.includes(lastState)) continue;
     const files = [
-      ...recent.map((file) => ({ at: deliveredAt(file), verified: true, rejected: file.state === 'rejected' })),
+      ...recent.map((file) => ({ at: deliveredAt(file), verified: true })),
       ...waiting.flatMap((file) => (isRewritten(file) ? [] : { at: file.stateAt, verified: false })),
     ];
     signals.deliveries.push({ job, stallMs, listed, rejecting, files });
@@ -118,18 +133,28 @@ function afterRetirement({ state, operatorActions }: AutoCopyContext): Suspicion
     }));
 }
 
+function awaitsLoad({ sqlBudget }: AutoCopyState): boolean {
+  return problemsAwaitingSql(sqlBudget).some(({ code }) => CATALOGUE[code].mendedByLoad);
+}
+
+/** With no file in question and no problem to mend, no count could be about a job. */
+export function needsLoadCounts(state: AutoCopyState): boolean {
+  const isInQuestion = ({ id, files }: Ledger) =>
+    !state.coverage[id]?.listing?.whole || files.some((file) => file.state === 'pending' || file.state === 'queued');
+  return awaitsLoad(state) || state.ledgers.some(isInQuestion);
+}
+
 /** What the listings and AWS's counts of loads say since SQL last answered. */
 export function suspectJobs(context: AutoCopyContext): FreeSignals {
   const { state, settings, now } = context;
   const jobs = watchedJobs(state, context).feeds.filter((job) => job.goneAt === undefined);
-  const { suspicions, deliveries, unverifiedSince, verifiable } = fileSignals(state, jobs, settings, now);
+  const { suspicions, deliveries, ...rest } = fileSignals(state, jobs, settings, now);
   const metrics = known(context.metrics);
   const loads = metrics && loadSignals(deliveries, metrics, state.sqlBudget, state.answeredAt ?? now, now);
+  const why = 'a load that no delivery explains may have mended a problem';
+  const mending = loads?.spareLoad && awaitsLoad(state) ? [{ topic: 'mending', since: now, why, minor: true }] : [];
   return {
-    suspicions: [...(loads?.suspicions ?? []), ...suspicions, ...afterRetirement(context)],
-    unverifiedSince,
-    verifiable,
-    mendingSeen:
-      loads?.spareLoad && problemsAwaitingSql(state.sqlBudget).some(({ code }) => CATALOGUE[code].mendedByLoad),
+    ...rest,
+    suspicions: [...(loads?.suspicions ?? []), ...suspicions, ...afterRetirement(context), ...mending],
   };
 }

@@ -17,6 +17,9 @@ import { clearOnceSettled, type JobContext } from './job-context.ts';
 /** A COPY that has run for longer than this is itself the stall. */
 export const LONGEST_LOAD_MS = 6 * HOUR_MS;
 
+/** After this, that no look has found a problem is no ground for calling the feed healthy. */
+const LONGEST_UNVERIFIED_MS = 6 * HOUR_MS;
+
 /** The waiting files that a running COPY may be loading, or that are queued behind one. */
 function accountedFor(waiting: TrackedFile[], { activity, jobFiles, settings, readAt }: JobContext): Set<TrackedFile> {
   const running = activity?.running.filter(({ startedAt }) => readAt - startedAt <= LONGEST_LOAD_MS) ?? [];
@@ -81,11 +84,20 @@ const adviceOnQueued = (database: string) =>
   "Look in SYS_COPY_JOB_INFO for a problem with the job's role, and for a lock on its table. " +
   `COPY JOB RUN, in the database ${database}, may start it again. Do not load queued files by hand: the job will load them too.`;
 
-function notStalled(job: JobContext): Assessment {
+function notStalled({ now }: AutoCopyContext, job: JobContext): Assessment {
   const { subject, unsettled, files, allFiles } = job;
   if (files.length < unsettled.length) {
     const owed = count(unsettled.filter(isForVerdict).length, 'file');
     return unknown('job-stalled', subject, `The restore has left the table without ${owed}. See its verdict.`);
+  }
+  const pending = filesIn(files, 'pending');
+  if (pending[0] && now - pending[0].stateAt > LONGEST_UNVERIFIED_MS) {
+    const waited = describeSpan(now - pending[0].stateAt);
+    return unknown(
+      'job-stalled',
+      subject,
+      `${count(pending.length, 'file has', 'files have')} gone unverified, for up to ${waited}. \`check\` looks now.`,
+    );
   }
   if (waitingTooLong(job).length > 0) return inconclusive('job-stalled', subject, 'A COPY is still running.', allFiles);
   return clearOnceSettled('job-stalled', job, ['unseen', 'queued'], allFiles);
@@ -95,7 +107,7 @@ export function jobStalled(context: AutoCopyContext, job: JobContext): Assessmen
   const { subject, activity, settings, readAt } = job;
   if (settings.mode === 'manual') return notApplicable('job-stalled', subject, 'The job is run by hand.');
   const files = overdueFiles(job);
-  if (!files[0]) return notStalled(job);
+  if (!files[0]) return notStalled(context, job);
   if (readAt - (context.resumedAt ?? 0) <= settings.thresholds.stall) {
     return unknown('job-stalled', subject, 'Files are waiting, and the warehouse has only just resumed.');
   }

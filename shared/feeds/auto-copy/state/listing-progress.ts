@@ -1,11 +1,12 @@
 // How many calls a listing gets, and how far its sweep has come afterwards.
 
 import { readStatusOf, type Seen } from '../../../core/reading.ts';
+import { type Instant, MINUTE_MS } from '../../../core/time.ts';
 import type { CheckScope } from '../../interface/check-context.ts';
 import { type Coverage, isSweepOwed, type ListingProgress } from '../files/coverage.ts';
+import { isOpenFile } from '../files/file.ts';
 import type { Ledger } from '../files/ledger.ts';
-import type { Listing } from '../files/listing.ts';
-import { reachesRecord } from '../files/listing.ts';
+import { type Listing, reachesRecord } from '../files/listing.ts';
 import type { WatchedLedger } from './watched-ledgers.ts';
 
 /** The usual few calls, one more for each page of keys that only Redshift has shown, and the maximum while a sweep is due. */
@@ -81,4 +82,18 @@ export function afterListing(
   };
   const sweepOwedSince = applied.deferred.length > 0 ? reading.asOf + 1 : coverage.sweepOwedSince;
   return { ...coverage, listing, sweepOwedSince, unlistedKeys: undefined };
+}
+
+const QUIET_LISTING_GAP_MS = 9 * MINUTE_MS;
+const GAPS_JUDGED_BY = 7;
+
+/** A job with nothing open, whose next file is not near by any of its recent gaps, is listed only every ten minutes. */
+export function isBetweenDeliveries({ ledger, coverage, rules }: WatchedLedger, now: Instant): boolean {
+  const { lastRead, whole } = coverage.listing ?? {};
+  if (!whole || lastRead?.state !== 'seen' || isSweepOwed(coverage)) return false;
+  if (now - lastRead.asOf >= Math.min(QUIET_LISTING_GAP_MS, rules.stallMs / 2)) return false;
+  const recent = ledger.arrivals.slice(-GAPS_JUDGED_BY - 1);
+  const gaps = recent.slice(1).map((at, index) => at - (recent[index] ?? 0));
+  if (gaps.length < GAPS_JUDGED_BY || now - (recent.at(-1) ?? 0) > 0.9 * Math.min(...gaps)) return false;
+  return !ledger.files.some((file) => isOpenFile(file, rules));
 }

@@ -125,6 +125,6 @@ export function suspectReplicas(context: ZeroEtlContext): FreeSignals {
   );
   return {
     suspicions: [...ripening(state, settings, answeredAt, now), ...suspicions],
-    unverifiedSince: isBeyondMetrics ? state.answeredAt : undefined,
+    isUnwatched: isBeyondMetrics,
   };
 }

@@ -82,6 +82,7 @@ export function tableFailed(
         reason: own[0].examples[0]?.reason,
       })),
     },
+    failures: { causes: causes.map(([cause]) => cause) },
     members: members.length === totalOf(failed) ? members : undefined,
     nextStep: causes.map(([cause]) => tableCause(cause).fix).join(' '),
     commands: statements.filter((each, index) => statements.lastIndexOf(each) === index),

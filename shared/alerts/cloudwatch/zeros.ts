@@ -1,0 +1,34 @@
+// CloudWatch bills a metric for each hour in which it has data, and an alarm keeps its state through a gap.
+import { CATALOGUE, type Code } from '../../core/catalogue.ts';
+import { DAY_MS, HOUR_MS, type Instant } from '../../core/time.ts';
+import { BLIND_KEY, keyOfIncident } from '../../incidents/alarm-keys.ts';
+import { type Incident, isNotice } from '../../incidents/incident.ts';
+import type { Point } from './publish.ts';
+import type { KnownAlarms } from './reconcile.ts';
+
+/** Those of the warehouse's totals that a zero is news for, by the code that each counts. */
+const metricOf = (code: Code) => (code === 'cannot-see' ? 'BlindSources' : CATALOGUE[code].metric?.name);
+
+/**
+ * Leaves out the zeros that tell nothing. One is kept until its alarm has been seen OK, while a problem is recent, and
+ * in the first hour of each day, so that a healthy feed still shows on a graph.
+ */
+export function withoutIdleZeros(
+  points: Point[],
+  { existing }: KnownAlarms,
+  incidents: Incident[],
+  now: Instant,
+): Point[] {
+  if (now % DAY_MS < HOUR_MS) return points;
+  const problems = incidents.filter((each) => !isNotice(each));
+  const [keys, totals] = [
+    new Set(problems.map(keyOfIncident)),
+    new Set(problems.map(({ finding }) => metricOf(finding.code))),
+  ];
+  return points.filter(({ name, value, dimensions = [] }) => {
+    const key = dimensions.find(({ Name }) => Name === 'Subject')?.Value;
+    if (value !== 0) return true;
+    if (key !== undefined) return name !== 'CriticalProblems' || keys.has(key) || !existing[key]?.isOk;
+    return totals.has(name) || (name === 'BlindSources' && !existing[BLIND_KEY]?.isOk);
+  });
+}

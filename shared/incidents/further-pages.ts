@@ -1,0 +1,37 @@
+// An alarm that is firing cannot page again. So a new failure of a feed that is paging already gets a further alarm.
+import { CATALOGUE, type Code } from '../core/catalogue.ts';
+import { furtherKey, furtherKeysOf, keyOfIncident } from './alarm-keys.ts';
+import { type Incident, type IncidentChange, isPaging, questionKey } from './incident.ts';
+
+/** A feed with ever new causes must not make alarms without end. */
+const MOST_ALARMS = 6;
+
+function explains(cause: Code, symptom: Code): boolean {
+  const { mutes = [], mutesOfFeeds = [], follows = [], toldThrough } = CATALOGUE[cause];
+  return mutesOfFeeds === 'all' || [...mutes, ...mutesOfFeeds, ...follows, toldThrough].includes(symptom);
+}
+
+/** Whether it is a failure of its own, beside those that were paging through the same alarm before this check. */
+function isFurtherFailure({ incident, news }: IncidentChange, paging: Incident[]): boolean {
+  const { code } = incident.finding;
+  const others = paging.filter((each) => keyOfIncident(each) === keyOfIncident(incident));
+  if (others.some((each) => questionKey(each.finding) === questionKey(incident.finding))) return news === 'new-cause';
+  // Nothing is known of a problem whose proof was lost, so it may be this one.
+  const isSameTrouble = ({ finding, forgotten }: Incident) =>
+    forgotten || explains(finding.code, code) || explains(code, finding.code);
+  return others.length > 0 && !others.some(isSameTrouble);
+}
+
+export function withFurtherPages(changes: IncidentChange[], before: Incident[]): IncidentChange[] {
+  const paging = before.filter(isPaging);
+  // The alarm of an incident that has just ended may still be firing.
+  const taken = new Set(before.flatMap(furtherKeysOf));
+  return changes.map((change) => {
+    const { incident } = change;
+    if (!isPaging(incident) || incident.forgotten || !isFurtherFailure(change, paging)) return change;
+    let number = 2;
+    while (taken.has(furtherKey(keyOfIncident(incident), number))) number++;
+    if (number > MOST_ALARMS) return change;
+    return { ...change, incident: { ...incident, furtherAlarms: [...(incident.furtherAlarms ?? []), number] } };
+  });
+}
