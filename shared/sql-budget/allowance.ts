@@ -10,7 +10,7 @@ const DEFAULT_LOOKS_PER_DAY = 12;
 const DEFAULT_USD_PER_DAY = 1;
 const SHARE_OF_OWN_SPENDING = 0.1;
 const CARRY_OVER_MS = 7 * DAY_MS;
-/** However small the budget, a new warehouse starts with enough for its first look, a problem and its end. */
+/** However small the budget, a new warehouse starts with enough for its first look and two suspicions. */
 const FIRST_LOOKS = 3;
 
 export interface Allowance {

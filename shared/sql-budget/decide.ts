@@ -67,7 +67,11 @@ function whyNotFree({ now, sqlBudget, allowance }: SqlDecisionInput, sinceLookMs
   // The look that ends a busy spell is paid. Without room for that, looks are far apart, so that it seldom comes to it.
   const room = looksWithinLimit(sqlBudget, allowance, now);
   if (room < 0) return 'a look that was taken as free has passed the limit that is set';
-  return room < 1 && sinceLookMs < HOUR_MS ? 'the limit that is set leaves room only for an hourly look' : undefined;
+  if (sinceLookMs >= HOUR_MS) return undefined;
+  if (room < 1) return 'the limit that is set leaves room only for an hourly look';
+  return looksSaved(sqlBudget, allowance, now) < 0
+    ? 'an overdrawn budget leaves room only for an hourly look'
+    : undefined;
 }
 
 /** The one place that decides whether a scheduled check runs SQL. */

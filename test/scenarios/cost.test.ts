@@ -176,6 +176,30 @@ describe('an idle workgroup', () => {
     expect((await cli(sandbox, 'status')).stdout).toContain("AWS's metrics do not count this workgroup's loads");
   });
 
+  test('learns at its first look that AWS counts its loads, and so suspects a stall', async () => {
+    const sandbox = await startSandbox({ transport: 'direct' });
+    const orders = sandbox.addWorkgroup('analytics-wg', { rpu: 128 }).addJob('orders_in');
+    orders.seedHistory(hourlyUntil(sandbox.now()));
+    orders.deliverEvery(HOUR_MS, sandbox.now() + 11 * MINUTE_MS);
+    await sandbox.advanceTo('08:51');
+    await deployStack(sandbox);
+    await sandbox.advanceTo('10:00');
+    orders.stall();
+    await sandbox.advanceTo('11:00');
+    expect(told(sandbox)).toEqual([expect.stringMatching(/^10:\d\d 🔴 Job stalled: dev\/orders_in/)]);
+  });
+
+  test('has a failed load told, though a file that came with it has loaded', async () => {
+    const { sandbox, orders } = await watch();
+    orders.seedHistory(hourlyUntil(sandbox.now()));
+    await sandbox.advanceTo('08:11');
+    orders.deliver('good.csv');
+    await sandbox.advanceTo('08:12');
+    orders.deliver('broken.csv', { bad: true });
+    await sandbox.advanceTo('09:00');
+    expect(told(sandbox)).toEqual(['08:20 🔴 Load failed: dev/orders_in']);
+  });
+
   test('has a failed load told, though a job that once rejected a file delivers at the same time', async () => {
     const { sandbox, orders, prices } = await watch();
     await sandbox.advanceTo('08:11');
@@ -219,6 +243,18 @@ describe('free looks', () => {
     expect(warehouse.compute.billedSeconds().added).toBe(60);
     const { sql } = await lastReport(sandbox);
     expect(sql).toMatchObject({ looked: false, budget: { spent: 2 } });
+  });
+
+  test('do not go on overdrawing the budget, spell after spell', async () => {
+    const { sandbox, warehouse } = await watch({ rpu: 128 });
+    for (let spell = 0; spell < 16; spell++) {
+      const from = sandbox.now() + (3 * spell + 1) * HOUR_MS;
+      warehouse.keepBusy(from, from + 47 * MINUTE_MS);
+    }
+    await sandbox.advance(48 * HOUR_MS);
+    // Three to start with, two days' earnings, and the one that overdraws.
+    expect(warehouse.compute.billedSeconds().added).toBeLessThanOrEqual(6 * 60);
+    expect(warehouse.statements.at(-1).at).toBeGreaterThan(sandbox.now() - 3 * HOUR_MS);
   });
 
   describe.each(['each-minute', 'half-hourly', 'rolling'] as const)('with ComputeSeconds as %s', (computeSeconds) => {

@@ -150,8 +150,9 @@ describe('free looks', () => {
   const lookAt = (minute: number, changes = {}, sqlBudget = {}) =>
     decideOnSql(input(minutes(minute), { busyUntil: minutes(minute - 4), ...changes }, sqlBudget)).look;
 
-  test('need no budget', () => {
-    expect(lookAt(5, {}, { spentThrough: NOON + DAY_MS })).toBe('free');
+  test('need no budget, and are hourly while it is overdrawn', () => {
+    expect(lookAt(5, {}, { spentThrough: NOON })).toBe('free');
+    expect([5, 60].map((minute) => lookAt(minute, {}, { spentThrough: NOON + DAY_MS }))).toEqual(['no', 'free']);
   });
 
   test('are hourly when a limit that is set has no room, and stop once one has passed it', () => {

@@ -21,7 +21,7 @@ export interface Deliveries {
 }
 
 /** Files of one job that may go in one COPY, and so are owed one load. */
-type Batch = Omit<Deliveries, 'files'> & Deliveries['files'][number];
+type Batch = Omit<Deliveries, 'files'> & Deliveries['files'][number] & { size: number };
 const MAX_FAILED_PERIODS = 12;
 const BATCH_MS = 4 * MINUTE_MS;
 /** How long a load is first taken to need. It doubles whenever a missing load turns out to have been slow. */
@@ -50,10 +50,19 @@ function batchesOf({ files, ...job }: Deliveries): Batch[] {
   const batches: Batch[] = [];
   for (const file of files.toSorted((a, b) => a.at - b.at)) {
     const last = batches.at(-1);
-    if (last && file.at - last.at < BATCH_MS) last.verified &&= file.verified;
-    else batches.push({ ...job, ...file });
+    if (last && file.at - last.at < BATCH_MS) {
+      last.verified &&= file.verified;
+      last.size++;
+    } else batches.push({ ...job, ...file, size: 1 });
   }
   return batches;
+}
+
+/** Files that may go in one COPY may also go in several, so one success does not account for them all. */
+function mayBePartlyLoaded({ at, size, verified }: Batch, succeeded: MetricPoint[], until: Instant): boolean {
+  if (verified || size === 1 || at >= until) return false;
+  const since = succeeded.filter((point) => point.at >= periodOf(at) && point.at < until);
+  return since.reduce((sum, { value }) => sum + value, 0) < size;
 }
 
 /**
@@ -68,8 +77,12 @@ function failedLoads(
 ): Suspicion[] {
   const periods = [...countsByPeriod(failed)].filter(([at, total]) => total > 0 && at + LOAD_PERIOD_MS > answeredAt);
   return periods.slice(-MAX_FAILED_PERIODS).flatMap(([at, total]): Suspicion[] => {
-    const { inQuestion } = tally(batches, succeeded, answeredAt, at + LOAD_PERIOD_MS);
-    const recent = inQuestion.filter((batch) => batch.at > at - batch.stallMs);
+    const until = at + LOAD_PERIOD_MS;
+    const { inQuestion } = tally(batches, succeeded, answeredAt, until);
+    const recent = batches.filter(
+      (batch) =>
+        batch.at > at - batch.stallMs && (inQuestion.includes(batch) || mayBePartlyLoaded(batch, succeeded, until)),
+    );
     const expected = recent.filter((batch) => batch.rejecting);
     if (expected[0] && total <= expected.length) {
       const why = `another load of ${nameFirst(jobsOf(expected))} may have failed`;

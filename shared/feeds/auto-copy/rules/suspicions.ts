@@ -111,8 +111,11 @@ function fileSignals(state: AutoCopyState, jobs: Dated<JobFacts>[], settings: Se
     signals.isUnwatched ||= !listed;
     signals.deliveryTimes.push(ledger.arrivals);
 
-    // A job that is known to have stopped owes no load.
-    if (lastState && UNLOADED.includes(lastState)) continue;
+    // A job that is known to have stopped owes no load, but may have started again and had a new file rejected.
+    if (lastState && UNLOADED.includes(lastState)) {
+      if (waiting[0]) signals.deliveries.push({ job, stallMs, listed: false, rejecting: false, files: [] });
+      continue;
+    }
     const files = [
       ...recent.map((file) => ({ at: deliveredAt(file), verified: true })),
       ...waiting.flatMap((file) => (isRewritten(file) ? [] : { at: file.stateAt, verified: false })),
@@ -141,7 +144,8 @@ function awaitsLoad({ sqlBudget }: AutoCopyState): boolean {
 export function needsLoadCounts(state: AutoCopyState): boolean {
   const isInQuestion = ({ id, files }: Ledger) =>
     !state.coverage[id]?.listing?.whole || files.some((file) => file.state === 'pending' || file.state === 'queued');
-  return awaitsLoad(state) || state.ledgers.some(isInQuestion);
+  // The first look holds the counts against the load history, and until one has, no missing load is suspected.
+  return state.answeredAt === undefined || awaitsLoad(state) || state.ledgers.some(isInQuestion);
 }
 
 /** What the listings and AWS's counts of loads say since SQL last answered. */
