@@ -6,11 +6,9 @@ import { invokeFunction } from '../../shared/aws/invoke.ts';
 import type { Runtime } from '../../shared/aws/runtime.ts';
 import type { CheckResult } from '../../shared/check/check.ts';
 import { messageOf } from '../../shared/core/errors.ts';
-import { extentOf, type Subject, sameSubject, subjectKey } from '../../shared/core/finding.ts';
 import { functionName } from '../../shared/core/names.ts';
-import type { Report } from '../../shared/core/report.ts';
 import { printable } from '../../shared/core/text.ts';
-import { questionKey } from '../../shared/incidents/incident.ts';
+import { gistOf } from '../../shared/incidents/gist.ts';
 import { readLastResult } from '../../shared/store/last-result.ts';
 import { openTable } from '../../shared/store/table.ts';
 import type { Terminal } from './terminal.ts';
@@ -30,18 +28,6 @@ export async function askStackToLook(
   }
 }
 
-/** What a report says that an incident or a status could turn on, of the subjects that `shown` has. */
-function gist({ findings, feeds }: Report, shown: Report, isWhole: boolean): string {
-  const isShown = (subject: Subject) => isWhole || shown.feeds.some((feed) => sameSubject(feed, subject));
-  const problems = findings.filter(
-    ({ severity, subject, code }) => severity !== 'info' && code !== 'cannot-see' && isShown(subject),
-  );
-  return JSON.stringify([
-    problems.map((each) => `${questionKey(each)} ${extentOf(each)} ${each.unconfirmed}`).sort(),
-    feeds.flatMap((feed) => (isShown(feed) ? `${subjectKey(feed)} ${feed.status}` : [])).sort(),
-  ]);
-}
-
 /**
  * If this look shows something else than the stack's last result, the stack looks too, while the workgroup is awake.
  * A cluster gets SQL on the next check in any case.
@@ -55,9 +41,10 @@ export async function shareLook(
   const { warehouse } = report;
   if (!stage || warehouse.kind !== 'workgroup' || !state.sql?.answered) return;
   const last = await readLastResult(openTable(runtime, stage), warehouse).catch(() => undefined);
-  const isWhole = onlyFeed === undefined;
-  if (!last || last.woundDown || gist(last.report, report, isWhole) === gist(report, report, isWhole)) return;
+  const only = onlyFeed === undefined ? undefined : report.feeds;
+  const gist = gistOf(report, only);
+  if (!last || last.woundDown || gistOf(last.report, only) === gist || last.lookedFor?.includes(gist)) return;
   terminal.progress(`Telling stage ${stage}…`);
-  const why = await askStackToLook(runtime, stage, { warehouse, holdAlerts: false });
+  const why = await askStackToLook(runtime, stage, { warehouse, holdAlerts: false, gist });
   if (why) terminal.err(printable(`Stage ${stage} will learn of this only at its own next look: ${why}.`));
 }

@@ -9,7 +9,7 @@ import { openTable } from '../store/table.ts';
 import { watchWarehouse } from './watch.ts';
 
 export interface AskedLook {
-  look: { warehouse: Warehouse; holdAlerts: boolean };
+  look: { warehouse: Warehouse; holdAlerts: boolean; gist?: string };
 }
 
 export async function lookAsAsked(

@@ -4,19 +4,20 @@ import { deleteAlarmsUnder } from '../alerts/cloudwatch/alarms.ts';
 import { type Health, healthOf } from '../alerts/cloudwatch/health.ts';
 import { pointsOf } from '../alerts/cloudwatch/points.ts';
 import { monitorPoint, publish } from '../alerts/cloudwatch/publish.ts';
-import { NO_ALARMS, reconcileAlarms } from '../alerts/cloudwatch/reconcile.ts';
+import { type KnownAlarms, NO_ALARMS, reconcileAlarms } from '../alerts/cloudwatch/reconcile.ts';
 import { withoutIdleZeros } from '../alerts/cloudwatch/zeros.ts';
 import { slackAudience } from '../alerts/slack/routes.ts';
 import { type Runtime, stageOf } from '../aws/runtime.ts';
 import { runCheck } from '../check/check.ts';
 import { allDestinations, settingsFor } from '../config/settings.ts';
 import { messageOf } from '../core/errors.ts';
-import type { Judgement } from '../core/report.ts';
+import type { Judgement, Report } from '../core/report.ts';
 import { type Instant, SECOND_MS } from '../core/time.ts';
 import { warehouseId } from '../core/warehouse.ts';
 import { SCHEDULED } from '../feeds/interface/read-policy.ts';
-import { keyOfSubject } from '../incidents/alarm-keys.ts';
+import { isFurtherKey, keyOfSubject } from '../incidents/alarm-keys.ts';
 import { logToContinue, lossNotice } from '../incidents/forgotten.ts';
+import { gistOf } from '../incidents/gist.ts';
 import { type IncidentLog, isPaging, questionKey } from '../incidents/incident.ts';
 import { pageAfterMs } from '../incidents/page-after.ts';
 import { withOpenIncidents } from '../incidents/status.ts';
@@ -34,13 +35,14 @@ import { type CheckMessage, enqueueNotify } from './queues.ts';
 /** Kept back from the function's time for saving, alerting and the alarms. */
 const AFTER_CHECK_MS = 60 * SECOND_MS;
 const AFTER_ALARMS_MS = 15 * SECOND_MS;
+const MAX_GISTS_KEPT = 50;
 
 export interface Assignment extends CheckMessage {
   /** An earlier attempt failed, perhaps after it had saved its result and before it had alerted. */
   retried: boolean;
   endsAt: Instant;
   /** A person's command has asked for a look. With `holdAlerts` they are about to acknowledge, and the next check tells. */
-  asked?: { holdAlerts: boolean };
+  asked?: { holdAlerts: boolean; gist?: string };
 }
 
 interface Watch {
@@ -108,6 +110,21 @@ function withoutUnprovenZeros(health: Health, lastResult: LastResult): Health {
   return new Map([...health].map(([key, problems]) => [key, known.has(key) ? problems : undefined]));
 }
 
+/** A further alarm whose incident was forgotten must read OK before it is deleted, or its page would never end. */
+function withStrayAlarmsEnded(health: Health, { existing }: KnownAlarms): Health {
+  const stray = Object.keys(existing).filter((key) => isFurtherKey(key) && !existing[key]?.isOk);
+  return new Map([...stray.map((key) => [key, 0] as const), ...health]);
+}
+
+/** A command with other settings or rights may differ from the stack for good, and must not have it look on every run. */
+function gistsLookedFor({ assignment, watchState: { lastResult } }: Watch, report: Report, startedAt: Instant) {
+  const earlier = lastResult?.lookedFor && gistOf(lastResult.report) === gistOf(report) ? lastResult.lookedFor : [];
+  const hasSeenAll = (report.sql.asOf ?? 0) >= startedAt && !report.findings.some(({ code }) => code === 'cannot-see');
+  const gist = hasSeenAll ? assignment.asked?.gist : undefined;
+  const gists = gist ? [...earlier, gist].slice(-MAX_GISTS_KEPT) : earlier;
+  return gists.length > 0 ? gists : undefined;
+}
+
 async function checkAndAlert(watch: Watch): Promise<void> {
   const { runtime, assignment, store, watchState, operatorState } = watch;
   const { warehouse, fleetSize, endsAt } = assignment;
@@ -129,7 +146,13 @@ async function checkAndAlert(watch: Watch): Promise<void> {
   });
   const log = nextLog(watch, judgement);
   const report = withOpenIncidents(judgement.report, log.incidents);
-  const lastResult: LastResult = { startedAt, report, log, alarms: watchState.lastResult?.alarms ?? NO_ALARMS };
+  const lastResult: LastResult = {
+    startedAt,
+    report,
+    log,
+    alarms: watchState.lastResult?.alarms ?? NO_ALARMS,
+    lookedFor: gistsLookedFor(watch, report, startedAt),
+  };
   const { alarmsUnread } = watchState;
   await store.save({ state, lastResult, alarmsUnread });
   runtime.log.info('Checked', { warehouse: warehouseId(warehouse), status: report.status, sql: report.sql });
@@ -138,12 +161,21 @@ async function checkAndAlert(watch: Watch): Promise<void> {
 
   // Slack and the pager must not depend on each other, so a failure of either waits until the end.
   const judged = healthOf(judgement, log.incidents, runtime.config.schedule);
-  const health = alarmsUnread ? withoutUnprovenZeros(judged, lastResult) : judged;
+  const health = withStrayAlarmsEnded(
+    alarmsUnread ? withoutUnprovenZeros(judged, lastResult) : judged,
+    lastResult.alarms,
+  );
   const alerts = await Promise.allSettled([
     promptNotifier(watch, log),
     publish(
       runtime,
-      withoutIdleZeros(pointsOf(judgement, health, runtime.config), lastResult.alarms, log.incidents, report.checkedAt),
+      withoutIdleZeros(
+        pointsOf(judgement, health, runtime.config),
+        lastResult.alarms,
+        log.incidents,
+        watchState.lastResult?.report.findings ?? [],
+        report.checkedAt,
+      ),
     ),
   ]);
 

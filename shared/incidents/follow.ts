@@ -53,11 +53,15 @@ function endingOfSuspicion({ finding }: Incident, { report, before, now }: Check
 }
 
 /** SQL may look only every few hours, and the problem ended when it was mended, not when that was seen. */
-function recoveryOf({ finding, sqlAsOf }: Incident, at: Instant, mendedAt: Instant | undefined): Ending {
+function recoveryOf(incident: Incident, at: Instant, mendedAt: Instant | undefined): Ending {
+  const { finding, sqlAsOf } = incident;
   // An earlier mending is that of some other file.
   if (mendedAt !== undefined && mendedAt > (sqlAsOf ?? at) - MINUTE_MS)
     return { how: 'recovered', at, mendedAt: Math.max(finding.since, Math.min(at, mendedAt)) };
-  const wasLongUnseen = CATALOGUE[finding.code].endedBySql && at - (sqlAsOf ?? at) > 15 * MINUTE_MS;
+  // Any problem goes unseen while no check runs, or none can read it. The slowest schedule is hourly.
+  const wasLongUnseen =
+    at - lastTrueAt(incident) > HOUR_MS + 15 * MINUTE_MS ||
+    (CATALOGUE[finding.code].endedBySql && at - (sqlAsOf ?? at) > 15 * MINUTE_MS);
   return { how: 'recovered', at, atLatest: wasLongUnseen || undefined };
 }
 
@@ -81,11 +85,11 @@ function subside(
 }
 
 /** A cause that has not been told, or a failure after all the earlier ones were mended. */
-function hasNewCause({ toldOf, finding: before }: Incident, { failures, since }: Finding): boolean {
+function hasNewCause({ toldOf, finding: before, silenced }: Incident, { failures, since }: Finding): boolean {
   if (!failures || !toldOf) return false;
-  return (
-    failures.causes.some((each) => !toldOf.causes.includes(each)) || since > (before.failures?.newestAt ?? Infinity)
-  );
+  // What failed during a silence is news when that ends.
+  const { newestAt = Infinity } = (silenced ? toldOf : before.failures) ?? {};
+  return failures.causes.some((each) => !toldOf.causes.includes(each)) || since > newestAt;
 }
 
 /** Every further failure is told, but ever less often, so that a feed which rejects every file does not report each one. */

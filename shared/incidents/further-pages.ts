@@ -15,7 +15,11 @@ function explains(cause: Code, symptom: Code): boolean {
 function isFurtherFailure({ incident, news }: IncidentChange, paging: Incident[]): boolean {
   const { code } = incident.finding;
   const others = paging.filter((each) => keyOfIncident(each) === keyOfIncident(incident));
-  if (others.some((each) => questionKey(each.finding) === questionKey(incident.finding))) return news === 'new-cause';
+  if (others.some((each) => questionKey(each.finding) === questionKey(incident.finding))) {
+    // An acknowledgement that a failure overtakes never lets the alarm reset.
+    return news === 'new-cause' || (news === 'renewed' && incident.finding.failures !== undefined);
+  }
+  if (incident.furtherAlarms) return false;
   // Nothing is known of a problem whose proof was lost, so it may be this one.
   const isSameTrouble = ({ finding, forgotten }: Incident) =>
     forgotten || explains(finding.code, code) || explains(code, finding.code);
@@ -23,7 +27,8 @@ function isFurtherFailure({ incident, news }: IncidentChange, paging: Incident[]
 }
 
 export function withFurtherPages(changes: IncidentChange[], before: Incident[]): IncidentChange[] {
-  const paging = before.filter(isPaging);
+  // One that has been silenced from its start has fired no alarm.
+  const paging = before.filter((each) => isPaging(each) && !(each.silenced && each.news.sequence === 0));
   // The alarm of an incident that has just ended may still be firing.
   const taken = new Set(before.flatMap(furtherKeysOf));
   return changes.map((change) => {
@@ -32,6 +37,7 @@ export function withFurtherPages(changes: IncidentChange[], before: Incident[]):
     let number = 2;
     while (taken.has(furtherKey(keyOfIncident(incident), number))) number++;
     if (number > MOST_ALARMS) return change;
+    taken.add(furtherKey(keyOfIncident(incident), number));
     return { ...change, incident: { ...incident, furtherAlarms: [...(incident.furtherAlarms ?? []), number] } };
   });
 }

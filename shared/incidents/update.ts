@@ -106,8 +106,9 @@ export function updateIncidents(log: IncidentLog, judgement: Judgement, rules: I
   const sequence = log.sequence + 1;
   const followed = followIncidents(log, judgement, operatorActions);
   const moved = settleForgotten(followed.steps, report, operatorActions);
-  const steps = withFurtherPages(withPageHolds(moved, log.incidents, pageAfterMs, now), log.incidents).map((step) =>
-    applySilence(step, report, silences),
+  const steps = withFurtherPages(
+    withPageHolds(moved, log.incidents, pageAfterMs, now).map((step) => applySilence(step, report, silences)),
+    log.incidents,
   );
   const audible = steps.map((step) => step.incident).filter((each) => isOpen(each) && !each.silenced);
 

@@ -17,6 +17,8 @@ export interface LastResult {
   log: IncidentLog;
   alarms: KnownAlarms;
   woundDown?: boolean;
+  /** The gists of what commands have found and the stack has looked for, since its own report last changed. */
+  lookedFor?: string[];
 }
 
 export interface WatchState {

@@ -1,6 +1,8 @@
 // What an open incident must not hide, and how what a person finds reaches the stack.
 import { describe, expect, it } from 'vitest';
 import { hours, minutes } from '../support/check.ts';
+import { cli } from '../support/cli.ts';
+import { itemsOf } from '../support/items.ts';
 import { names, paged, resolved, startFiles, watchFiles } from './files/setup.ts';
 
 const TOO_LONG = { code: 1204, column: 'note' };
@@ -45,7 +47,119 @@ describe.each(['cluster', 'workgroup'] as const)('a further failure of a feed on
   });
 });
 
+describe('a further alarm', () => {
+  const silence = 'silence orders_in --for 2h --why test';
+
+  it.each([
+    ['a new cause', false],
+    ['a failure after the mending', true],
+  ])('pages once for %s when a silence ends', async (_, isMended) => {
+    const { sandbox, orders, elapse } = await watchFiles({ schedule: '5m' });
+    const key = orders.deliver('a.csv', { bad: TOO_LONG });
+    expect(await elapse(minutes(31))).toEqual(paged('Load failed'));
+    await cli(sandbox, silence);
+    await elapse(minutes(10));
+    if (isMended) orders.copyByHand([orders.bucket.put(key).key]);
+    orders.deliver('b.csv', { bad: isMended ? TOO_LONG : NOT_A_NUMBER });
+    expect(await elapse(hours(2))).toEqual([
+      'slack 🔴 New failure: Load failed: dev/orders_in',
+      `ALARM ${FURTHER} (paged)`,
+    ]);
+  });
+
+  it('is not needed where a silence has kept the first from firing', async () => {
+    const { sandbox, orders, elapse } = await watchFiles({ schedule: '5m' });
+    await cli(sandbox, silence);
+    orders.deliver('a.csv', { bad: TOO_LONG });
+    await elapse(minutes(30));
+    orders.deliver('b.csv', { bad: NOT_A_NUMBER });
+    expect(await elapse(hours(2))).toEqual(paged('Load failed'));
+  });
+
+  it('pages for a file that fails before an acknowledgement is applied', async () => {
+    const { orders, elapse, ack } = await watchFiles({ schedule: '5m' });
+    orders.deliver('a.csv', { bad: TOO_LONG });
+    expect(await elapse(minutes(31))).toEqual(paged('Load failed'));
+    await ack('orders_in');
+    await elapse(minutes(1));
+    orders.deliver('b.csv', { bad: NOT_A_NUMBER });
+    expect(await elapse(minutes(30))).toEqual([
+      'slack 🔴 New since the acknowledgement: Load failed: dev/orders_in',
+      `ALARM ${FURTHER} (paged)`,
+    ]);
+  });
+
+  it('ends its page before it is deleted, when the state is lost', async () => {
+    const { sandbox, orders, elapse, stack } = await watchFiles({ schedule: '5m' });
+    for (const bad of [TOO_LONG, NOT_A_NUMBER]) {
+      orders.deliver(undefined, { bad });
+      await elapse(minutes(30));
+    }
+    await itemsOf(sandbox).remove('');
+    await stack.update();
+    expect((await elapse(hours(2))).filter((line) => !line.startsWith('slack'))).toEqual([`OK ${FURTHER} (paged)`]);
+    expect([...sandbox.home.alarms.byName.keys()].filter((name) => name.includes('#'))).toEqual([]);
+  });
+});
+
+it('a file that is rejected after a job has stopped is suspected', async () => {
+  const { sandbox, orders, elapse, watch } = await startFiles({ kind: 'workgroup', schedule: '5m' });
+  orders.seedHistory(Array.from({ length: 48 }, (_, index) => sandbox.now() - hours(48 - index) + minutes(30)));
+  orders.deliver();
+  await elapse(minutes(40));
+  await watch(minutes(20));
+  orders.stall();
+  const key = orders.deliver();
+  expect(await elapse(minutes(40))).toEqual(paged('Job stalled'));
+  orders.bucket.delete(key);
+  expect(await elapse(minutes(20))).toEqual(['slack 🔴 File lost: dev/orders_in']);
+  orders.unstall();
+  orders.deliver('bad.csv', { bad: true });
+  expect(await elapse(minutes(20))).toEqual([expect.stringContaining('🔴 Load failed: dev/orders_in')]);
+});
+
+it('a problem that ended while no check ran is said to have lasted at most until the next', async () => {
+  const { sandbox, warehouse, elapse, watch, down } = await startFiles();
+  const { integration } = warehouse.addReplica('shop');
+  await watch();
+  integration.setStatus('failed');
+  await elapse(minutes(30));
+  sandbox.onEvent(() => []);
+  integration.setStatus('active');
+  await down(hours(20));
+  await elapse(hours(1));
+  const texts = sandbox.slack().messages.map((each) => JSON.stringify(each));
+  expect(texts.find((each) => each.includes('Resolved'))).toContain('It lasted at most 20 h');
+});
+
 describe("a person's look", () => {
+  it('reaches the stack when one file was mended and another has failed', async () => {
+    const { orders, elapse, run, mend } = await withBudgetSpent();
+    mend();
+    await elapse(minutes(30));
+    orders.deliver('b.csv', { bad: NOT_A_NUMBER });
+    expect(await elapse(minutes(30))).toEqual([]);
+    await run('check');
+    expect(await elapse(minutes(7))).toEqual([
+      'slack 🔴 New failure: Load failed: dev/orders_in',
+      `ALARM ${FURTHER} (paged)`,
+    ]);
+  });
+
+  it('has the stack look once for a difference that lasts, and again for news', async () => {
+    const { sandbox, elapse, mend } = await withBudgetSpent();
+    const config = 'warehouses: [{ workgroup: reporting, jobs: { dev/other_in: {} } }]';
+    for (let run = 0; run < 12; run++) {
+      await cli(sandbox, 'check', { config });
+      await elapse(minutes(1));
+    }
+    expect(sandbox.gateway.calls['lambda:Invoke']).toBe(1);
+    mend();
+    await elapse(minutes(1));
+    await cli(sandbox, 'check', { config });
+    expect(await elapse(minutes(12))).toEqual(resolved('Load failed'));
+  });
+
   it.each(['check', 'files orders_in'])(
     'with %s resolves a mended problem, dated from its mending',
     async (command) => {
@@ -63,14 +177,14 @@ describe("a person's look", () => {
     const actions: string[] = [];
     sandbox.onCall(({ action }) => void actions.push(action));
     expect((await run('check')).exitCode).toBe(1);
-    expect(actions).not.toContain('lambda:InvokeFunction');
+    expect(actions).not.toContain('lambda:Invoke');
   });
 
   it('says so when it may not reach the stack', async () => {
     const { sandbox, run, mend, elapse } = await withBudgetSpent();
     mend();
     await elapse(minutes(5));
-    sandbox.onCall(({ action }) => (action === 'lambda:InvokeFunction' ? 'denied' : undefined));
+    sandbox.onCall(({ action }) => (action === 'lambda:Invoke' ? 'denied' : undefined));
     const { exitCode, stderr } = await run('check');
     expect([exitCode, stderr]).toEqual([0, expect.stringContaining('needs lambda:InvokeFunction')]);
   });
@@ -86,6 +200,17 @@ describe("a person's look", () => {
 });
 
 describe("a healthy feed's zero", () => {
+  it('follows a blindness that was too brief for an incident', async () => {
+    const { sandbox, elapse } = await watchFiles({ schedule: '5m' });
+    await elapse(hours(2) + minutes(1));
+    sandbox.onCall(({ action }) => (action.startsWith('s3:List') ? 'denied' : undefined));
+    await elapse(minutes(5));
+    sandbox.onCall();
+    await elapse(minutes(30));
+    const [{ points }] = sandbox.home.metrics.find('BlindSources');
+    expect(points.slice(-2).map(({ value }) => value)).toEqual([1, 0]);
+  });
+
   it('is published in one hour of the day, and its alarm still pages and ends', async () => {
     const { sandbox, orders, elapse, loadMissed } = await watchFiles();
     await elapse(hours(2));

@@ -98,7 +98,7 @@ export async function reconcileAlarms(
       existing[key] = entry;
     }
     // One that was made for a single problem goes once that is over.
-    const spent = Object.keys(existing).filter((key) => isFurtherKey(key) || (codeOfKey(key) && existing[key]?.isOk));
+    const spent = Object.keys(existing).filter((key) => (isFurtherKey(key) || codeOfKey(key)) && existing[key]?.isOk);
     const doomed = [...new Set([...wanted.retired, ...spent])].filter((key) => key in existing && !health.has(key));
     const prefix = warehouseAlarmPrefix(runtime, warehouse);
     await deleteAlarms(

@@ -1,5 +1,6 @@
 // CloudWatch bills a metric for each hour in which it has data, and an alarm keeps its state through a gap.
 import { CATALOGUE, type Code } from '../../core/catalogue.ts';
+import type { Finding } from '../../core/finding.ts';
 import { DAY_MS, HOUR_MS, type Instant } from '../../core/time.ts';
 import { BLIND_KEY, keyOfIncident } from '../../incidents/alarm-keys.ts';
 import { type Incident, isNotice } from '../../incidents/incident.ts';
@@ -17,13 +18,15 @@ export function withoutIdleZeros(
   points: Point[],
   { existing }: KnownAlarms,
   incidents: Incident[],
+  foundBefore: Finding[],
   now: Instant,
 ): Point[] {
   if (now % DAY_MS < HOUR_MS) return points;
   const problems = incidents.filter((each) => !isNotice(each));
   const [keys, totals] = [
     new Set(problems.map(keyOfIncident)),
-    new Set(problems.map(({ finding }) => metricOf(finding.code))),
+    // A finding that was too brief for an incident has been counted all the same.
+    new Set([...problems.map(({ finding }) => finding), ...foundBefore].map(({ code }) => metricOf(code))),
   ];
   return points.filter(({ name, value, dimensions = [] }) => {
     const key = dimensions.find(({ Name }) => Name === 'Subject')?.Value;
