@@ -39,7 +39,7 @@ interface Entry<Code> {
 
   /** No free signal shows its end, so looks go on while it is open. */
   endedBySql?: true;
-  /** A COPY by hand may mend it, so a load that no delivery explains is worth a look. */
+  /** A load may mend it, or show that it is mended, so a load that no delivery explains is worth a look. */
   mendedByLoad?: true;
   /** When it is told again as worse: on any growth in its files or tables, or when they have doubled. */
   retoldOn?: 'growth' | 'doubling';
@@ -91,6 +91,7 @@ export const CATALOGUE = catalogue({
   'job-paused': {
     severity: 'warning',
     title: 'Job paused',
+    mendedByLoad: true,
     acknowledgeable: true,
     mutes: ['job-stalled', 'source-silent'],
     restoreSymptom: 'broken',
@@ -100,6 +101,7 @@ export const CATALOGUE = catalogue({
   'job-orphaned': {
     severity: 'critical',
     title: 'Job orphaned',
+    mendedByLoad: true,
     mutes: ['job-stalled', 'source-silent', 'job-paused'],
     restoreSymptom: 'broken',
     stopsFeed: true,
@@ -108,6 +110,7 @@ export const CATALOGUE = catalogue({
   'job-missing': {
     severity: 'critical',
     title: 'Job missing',
+    mendedByLoad: true,
     follows: ['job-stalled', 'job-orphaned', 'source-silent'],
     restoreSymptom: 'broken',
     isSymptomOfRevert: true,

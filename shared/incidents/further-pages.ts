@@ -7,8 +7,8 @@ import { type Incident, type IncidentChange, isPaging, questionKey } from './inc
 const MOST_ALARMS = 6;
 
 function explains(cause: Code, symptom: Code): boolean {
-  const { mutes = [], mutesOfFeeds = [], follows = [], toldThrough } = CATALOGUE[cause];
-  return mutesOfFeeds === 'all' || [...mutes, ...mutesOfFeeds, ...follows, toldThrough].includes(symptom);
+  const { mutes = [], mutesOfFeeds = [], toldThrough } = CATALOGUE[cause];
+  return mutesOfFeeds === 'all' || [...mutes, ...mutesOfFeeds, toldThrough].includes(symptom);
 }
 
 /** Whether it is a failure of its own, beside those that were paging through the same alarm before this check. */
@@ -22,7 +22,10 @@ function isFurtherFailure({ incident, news }: IncidentChange, paging: Incident[]
   if (incident.furtherAlarms) return false;
   // Nothing is known of a problem whose proof was lost, so it may be this one.
   const isSameTrouble = ({ finding, forgotten }: Incident) =>
-    forgotten || explains(finding.code, code) || explains(code, finding.code);
+    forgotten ||
+    explains(finding.code, code) ||
+    explains(code, finding.code) ||
+    CATALOGUE[code].follows?.includes(finding.code);
   return others.length > 0 && !others.some(isSameTrouble);
 }
 

@@ -105,8 +105,8 @@ export function decideOnSql(input: SqlDecisionInput): SqlDecision {
   const hasRoom = left >= Math.min(1 + kept, mostSaved(allowance), allowance.mostInDay);
   const settles = suspicions.filter(({ topic, minor }) => {
     const times = falseAlarmsOn(sqlBudget, topic, now);
-    if (!minor && times < MAX_FALSE_ALARMS) return true;
-    return hasRoom && (times === 0 || sinceLookMs >= backOff(minor ? HOUR_MS : 15 * MINUTE_MS, times));
+    if (times < (minor ? 1 : MAX_FALSE_ALARMS)) return true;
+    return hasRoom && sinceLookMs >= backOff(minor ? HOUR_MS : 15 * MINUTE_MS, times);
   });
   if (settles[0]) return { ...paid(`suspicion: ${settles[0].why}`), settles };
   if (sqlBudget.unconfirmed.length > 0) return paid('confirming a suspicion that has been warned of');

@@ -9,7 +9,7 @@ export interface Suspicion {
   since: Instant;
   /** What was noticed, as a clause. */
   why: string;
-  /** It is no sign of a new problem, so it leaves the last looks alone, and counts for less each time that it comes. */
+  /** It is no sign of a new problem, so it may take one of the last looks only once, and counts for less each time that it comes. */
   minor?: boolean;
   /** The finding to warn of, unconfirmed, if no SQL can be spent on it. Without a subject it is the warehouse's. */
   suspected?: { code: Code; subject?: Subject };

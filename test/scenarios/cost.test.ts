@@ -152,6 +152,21 @@ describe('an idle workgroup', () => {
     expect(warehouse.compute.billedSeconds().added).toBe(4 * 60);
   });
 
+  test.each([
+    ['Job stalled', ({ orders }) => orders.stall(), ({ orders }) => orders.unstall()],
+    ['Job missing', ({ orders }) => orders.drop(), ({ warehouse }) => warehouse.addJob('orders_in').deliver('new.csv')],
+  ])('at 128 RPU spends its last look on a load that may have mended a problem: %s', async (title, harm, mend) => {
+    const scene = await watch({ rpu: 128 });
+    await scene.sandbox.advanceTo('08:11');
+    harm(scene);
+    if (title === 'Job stalled') scene.orders.deliver();
+    else scene.prices.deliver('broken.csv', { bad: true });
+    await scene.sandbox.advanceTo('10:01');
+    mend(scene);
+    await scene.sandbox.advanceTo('10:30');
+    expect(told(scene.sandbox).at(-1)).toBe(`10:10 ✅ Resolved: ${title}: dev/orders_in`);
+  });
+
   test('is debited for a look that crashes, backs off, and is not green meanwhile', async () => {
     const { sandbox, warehouse, orders } = await watch({}, { mayFail: true });
     await sandbox.advanceTo('08:11');

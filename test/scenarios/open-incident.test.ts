@@ -1,6 +1,6 @@
 // What an open incident must not hide, and how what a person finds reaches the stack.
 import { describe, expect, it } from 'vitest';
-import { hours, minutes } from '../support/check.ts';
+import { deliverUnseen, hours, minutes } from '../support/check.ts';
 import { cli } from '../support/cli.ts';
 import { itemsOf } from '../support/items.ts';
 import { names, paged, resolved, startFiles, watchFiles } from './files/setup.ts';
@@ -115,7 +115,10 @@ it('a file that is rejected after a job has stopped is suspected', async () => {
   expect(await elapse(minutes(20))).toEqual(['slack 🔴 File lost: dev/orders_in']);
   orders.unstall();
   orders.deliver('bad.csv', { bad: true });
-  expect(await elapse(minutes(20))).toEqual([expect.stringContaining('🔴 Load failed: dev/orders_in')]);
+  expect(await elapse(minutes(20))).toEqual([
+    expect.stringContaining('🔴 Load failed: dev/orders_in'),
+    `ALARM ${FURTHER} (paged)`,
+  ]);
 });
 
 it('a problem that ended while no check ran is said to have lasted at most until the next', async () => {
@@ -230,4 +233,14 @@ describe("a healthy feed's zero", () => {
     await loadMissed();
     expect(await elapse(hours(1))).toEqual(resolved('Load failed'));
   });
+});
+
+it('a rejection pages while a lost file is paging', async () => {
+  const { orders, elapse } = await watchFiles();
+  const [key] = deliverUnseen(orders, 'a.csv');
+  await elapse(hours(1));
+  orders.bucket.delete(key);
+  expect((await elapse(hours(1))).filter((line) => line.startsWith('ALARM'))).toEqual([]);
+  orders.deliver('b.csv', { bad: true });
+  expect(await elapse(hours(1))).toEqual(['slack 🔴 Load failed: dev/orders_in', `ALARM ${FURTHER} (paged)`]);
 });
