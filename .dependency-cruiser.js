@@ -21,7 +21,7 @@ const LAYERS = {
   ],
   'shared/alerts/': ['cloudwatch', 'slack'],
   'shared/feeds/': ['interface', 'integrations'],
-  'cli/': ['input', 'setup', 'common', 'output', 'restore', 'commands'],
+  'cli/': ['input', 'setup', 'common', 'output', 'restore', 'wait', 'commands'],
 };
 /** The same within the folder of any kind of feed, which may have some or all of these. */
 const WITHIN_A_KIND = ['jobs', 'files', 'state', 'rules', 'restore', 'read'];

@@ -1,4 +1,5 @@
 // The commands of `ingest-watch`, and how an error becomes an exit status.
+
 import { Command, CommanderError } from 'commander';
 import manifest from '../package.json' with { type: 'json' };
 import { linesOf, UsageError } from '../shared/core/errors.ts';
@@ -16,12 +17,14 @@ import { addSilenceCommand } from './commands/silence.ts';
 import { addStatusCommand } from './commands/status.ts';
 import { type Context, EXIT, type Surroundings } from './common/context.ts';
 import { addRestoreCommand } from './restore/command.ts';
+import { addWaitCommand } from './wait/command.ts';
 
 const COMMANDS: ((program: Command, context: Context) => void)[] = [
   addDemoCommand,
   addInitCommand,
   addDoctorCommand,
   addCheckCommand,
+  addWaitCommand,
   addFilesCommand,
   addRecoverCommand,
   addRestoreCommand,
@@ -36,7 +39,7 @@ const EXAMPLES = `
 Examples:
   ingest-watch demo                                  see it work, with no AWS account
   ingest-watch check                                 examine every warehouse that has an integration
-  ingest-watch check --feed dev/orders_in --json     gate a pipeline on one feed
+  ingest-watch wait orders_in && dbt build           hold a pipeline until its data has landed
   ingest-watch init                                  write ingest-watch.yml and print the grants
 
 Exit status: 0 healthy or pass, 1 unhealthy or fail, 2 wrong usage or configuration, 3 unknown.`;

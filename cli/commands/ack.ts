@@ -52,7 +52,7 @@ async function acknowledge(context: Context, name: string, options: DecisionOpti
       return printDecided(context, options, chosen, { decision: {}, lines });
     }
     throw new UsageError(
-      `There are no confirmed files and no restore verdict to accept for ${describeChosen(chosen)}. ` +
+      `There are no confirmed files, no missed or small delivery and no restore verdict to accept for ${describeChosen(chosen)}. ` +
         'Use `silence` to quieten a problem for a while, `ignoreTables` for a table, or `retire` to stop watching.',
     );
   }
@@ -69,7 +69,7 @@ async function acknowledge(context: Context, name: string, options: DecisionOpti
 
 export function addAckCommand(program: Command, context: Context): void {
   withDecisionOptions(program.command('ack'))
-    .description("accept an incident's present files, or a restore's verdict")
+    .description("accept an incident's present files, a missed or small delivery, or a restore's verdict")
     .addHelpText('after', '\nExample:\n  ingest-watch ack dev/orders_in --why "a test file, not needed"')
     .action((name: string, options: DecisionOptions) => acknowledge(context, name, options));
 }

@@ -4,7 +4,10 @@ import { UsageError } from '../../shared/core/errors.ts';
 import { readText } from '../../shared/core/read-text.ts';
 import { count } from '../../shared/core/text.ts';
 import { describeSpan, describeTime, type Instant, isoTime } from '../../shared/core/time.ts';
+import { inSameHalfHour } from '../../shared/patterns/arrivals.ts';
 import { beforeLongGaps, type Replay, replay } from '../../shared/patterns/replay.ts';
+import type { SizedArrival } from '../../shared/patterns/sizes.ts';
+import { describeComparison, replayVolume, type VolumeAlert } from '../../shared/patterns/volume.ts';
 import type { Context } from '../common/context.ts';
 import { printJson, type Terminal } from '../common/terminal.ts';
 import { parseArrivalTimes } from '../input/arrival-times.ts';
@@ -13,6 +16,8 @@ import type { DateOrder } from '../input/written-time.ts';
 const MAX_MEGABYTES = 20;
 /** Each is learned afresh from up to eight weeks of arrivals. */
 const MAX_DEADLINES = 30_000;
+
+const MAX_SIZED_HALF_HOURS = 18_000;
 
 const EXAMPLES = `
 Examples:
@@ -23,7 +28,7 @@ Examples:
 export function addBacktestCommand(program: Command, { terminal }: Context): void {
   program
     .command('backtest')
-    .description('replay arrival times, and show when a silent feed would have alerted; needs no AWS')
+    .description('replay arrival times, and show when a silence or a drop in volume would have alerted; needs no AWS')
     .argument('<file>', 'one time a line, or the output of aws s3 ls')
     .option('--timezone <zone>', 'the zone of times that name none (default: UTC)')
     .addOption(new Option('--date-order <order>', 'how to read a date such as 01/02/2026').choices(['dmy', 'mdy']))
@@ -33,7 +38,7 @@ export function addBacktestCommand(program: Command, { terminal }: Context): voi
       const timezone = timezoneSchema.safeParse(options.timezone);
       if (!timezone.success) throw new UsageError(`--timezone: ${timezone.error.issues[0]?.message}.`);
       const content = await readText(file, MAX_MEGABYTES);
-      const { times, anyZoneless } = parseArrivalTimes(content, file, timezone.data, options.dateOrder);
+      const { times, anyZoneless, sized } = parseArrivalTimes(content, file, timezone.data, options.dateOrder);
       const wanted = options.json ? times : beforeLongGaps(times);
       if (wanted.length > MAX_DEADLINES) {
         const other = beforeLongGaps(times).length <= MAX_DEADLINES ? ', or leave out --json' : '';
@@ -44,8 +49,10 @@ export function addBacktestCommand(program: Command, { terminal }: Context): voi
         terminal.err('Times without a zone were read as UTC. If they are local, as from aws s3 ls, pass --timezone.');
       }
       const result = replay(times, wanted);
-      if (options.json) printJson(terminal, toJson(result));
-      else printReplay(terminal, times, result);
+      const drops = sized && replayVolume(newestHalfHours(terminal, sized));
+      if (options.json) return printJson(terminal, { ...toJson(result), volumeAlerts: drops?.map(dropJson) });
+      printReplay(terminal, times, result);
+      if (drops) printDrops(terminal, drops);
     });
 }
 
@@ -62,6 +69,27 @@ function toJson({ deadlines, alerts, latest }: Replay): object {
     })),
     rhythm: latest ? { words: latest.words, pin: latest.pin } : null,
   };
+}
+
+function newestHalfHours(terminal: Terminal, sized: SizedArrival[]): SizedArrival[] {
+  const from = sized
+    .filter(({ at }, index) => !inSameHalfHour(at, sized[index - 1]?.at ?? 0))
+    .at(-MAX_SIZED_HALF_HOURS - 1)?.at;
+  if (from === undefined) return sized;
+  terminal.err(
+    `Volume is replayed from ${describeTime(from)}, at the limit of ${MAX_SIZED_HALF_HOURS} half hours with a file.`,
+  );
+  return sized.filter(({ at }) => at >= from);
+}
+
+function dropJson({ at, bytes, low, high }: VolumeAlert): object {
+  return { at: isoTime(at), bytes, usualBytes: { low, high } };
+}
+
+function printDrops(terminal: Terminal, drops: VolumeAlert[]): void {
+  terminal.out(`\n${terminal.paint('bold', drops[0] ? count(drops.length, 'drop') : 'No drops')} in volume.`);
+  for (const drop of drops)
+    terminal.out(`  ${terminal.paint('yellow', describeTime(drop.at))}  ${describeComparison(drop)}`);
 }
 
 function printReplay(terminal: Terminal, times: Instant[], { deadlines, alerts, latest }: Replay): void {

@@ -18,8 +18,9 @@ const WAREHOUSES_AT_ONCE = 2;
 const EXAMPLES = `
 Examples:
   ingest-watch check --workgroup analytics-wg
-  ingest-watch check --feed dev/orders_in && dbt build
+  ingest-watch check --feed dev/orders_in
 
+It says whether anything is wrong. To hold a pipeline until its data has landed, use wait.
 It always runs SQL, which bills an idle Serverless workgroup for one minute.`;
 
 /** The warehouses that have the feed. If none shows it, those that could not be seen into may still have it. */

@@ -109,7 +109,7 @@ export async function auditJob(context: Context, name: string, options: AuditOpt
   const result = await lookNow(target.runtime, warehouse, options, {
     ...remembered,
     policy: AUDIT,
-    onlyFeed: name,
+    onlyFeeds: [name],
     restoreNews: { signals },
     settings,
   });
@@ -117,7 +117,7 @@ export async function auditJob(context: Context, name: string, options: AuditOpt
   const { report, state } = result;
   // With `--since`, it is about other files than the stack's.
   if (!options.since)
-    await shareLook(context.terminal, target.runtime, { stage: remembered.stage, onlyFeed: name }, result);
+    await shareLook(context.terminal, target.runtime, { stage: remembered.stage, onlyFeeds: [name] }, result);
   const jobs = report.feeds.filter((each) => each.kind === 'copy-job');
   const [feed, other] = preferFullName(jobs, (each) => each.name, name);
   if (feed && other) {

@@ -35,13 +35,13 @@ export async function askStackToLook(
 export async function shareLook(
   terminal: Terminal,
   runtime: Runtime,
-  { stage, onlyFeed }: { stage?: string; onlyFeed?: string },
+  { stage, onlyFeeds }: { stage?: string; onlyFeeds?: string[] },
   { report, state }: CheckResult,
 ): Promise<void> {
   const { warehouse } = report;
   if (!stage || warehouse.kind !== 'workgroup' || !state.sql?.answered) return;
   const last = await readLastResult(openTable(runtime, stage), warehouse).catch(() => undefined);
-  const only = onlyFeed === undefined ? undefined : report.feeds;
+  const only = onlyFeeds === undefined ? undefined : report.feeds;
   const gist = gistOf(report, only);
   if (!last || last.woundDown || gistOf(last.report, only) === gist || last.lookedFor?.includes(gist)) return;
   terminal.progress(`Telling stage ${stage}…`);

@@ -77,11 +77,11 @@ export function checkerWithRestores(
   options: TargetOptions & { feed?: string },
 ): (warehouse: Warehouse) => Promise<Report> {
   const findRestores = restoreFinder(runtime, warehouses, REACH);
-  const onlyFeed = options.feed;
+  const onlyFeeds = options.feed === undefined ? undefined : [options.feed];
   return async (warehouse) => {
     const remembered = await recall(terminal, runtime, warehouse, options);
     const [ordinary, { signals, gap }, incidents] = await Promise.all([
-      lookNow(runtime, warehouse, options, { ...remembered, onlyFeed }),
+      lookNow(runtime, warehouse, options, { ...remembered, onlyFeeds }),
       findRestores(warehouse),
       remembered.stage && loadIncidents(runtime, remembered.stage, warehouse),
     ]);
@@ -90,14 +90,14 @@ export function checkerWithRestores(
       const audit = await lookNow(runtime, warehouse, options, {
         ...remembered,
         policy: AUDIT,
-        onlyFeed,
+        onlyFeeds,
         restoreNews: { signals },
       });
       judged = { ...audit, report: withVerdict(audit) };
     }
-    await shareLook(terminal, runtime, { stage: remembered.stage, onlyFeed }, judged);
+    await shareLook(terminal, runtime, { stage: remembered.stage, onlyFeeds }, judged);
     if (incidents)
-      return withIncidentsCarriedOver(judged, incidents.log, incidents.operatorActions, onlyFeed !== undefined);
+      return withIncidentsCarriedOver(judged, incidents.log, incidents.operatorActions, onlyFeeds !== undefined);
     const { report } = judged;
     if (!gap || warehouse.kind === 'cluster') return report;
     return withNotice(report, restoresUnseen(subjectOf(report), { ...gap, since: report.checkedAt }));

@@ -39,7 +39,20 @@ async function troubledMorning({ sandbox, at }: Scene): Promise<void> {
   shop.integration.setStatus('active');
 }
 
+async function headerOnly({ sandbox, at }: Scene): Promise<void> {
+  const prices = sandbox.addWorkgroup('analytics-wg').addJob('prices_in', { source: 's3://acme-drop/prices/' });
+  const mornings = Array.from({ length: 14 }, (_, index) => sandbox.now() - (14 - index) * DAY + 10 * MINUTE);
+  prices.seedHistory(mornings, (index) => `day-${index + 1}.csv`);
+  await at('06:00', 'A vendor has sent a file of about 8 kB every morning for two weeks. Nothing is configured.');
+  await deploy(sandbox);
+  await at('06:11', "Today's file comes on time and loads, but it holds only its header.");
+  prices.deliver('day-15.csv', { rows: 0, size: 30 });
+  await at('07:02', 'The vendor sends the rows that were missing.');
+  prices.deliver('day-15-again.csv');
+}
+
 export const CHAPTERS: Chapter[] = [
   { title: 'A troubled morning', start: '2026-12-15T08:00:00Z', end: '10:00', play: troubledMorning },
+  { title: 'A file with only its header', start: '2026-12-16T06:00:00Z', end: '07:45', play: headerOnly },
   ...DRILLS,
 ];

@@ -40,7 +40,7 @@ export interface CheckRequest {
   /** Statements still running by this time are cancelled, and what they would have told is unknown. */
   deadline: Instant;
   /** Judges this feed and its causes alone. The state that results is not one to store. */
-  onlyFeed?: string;
+  onlyFeeds?: string[];
   /** Default: what the configuration gives for the warehouse. */
   settings?: Settings;
   restoreNews?: RestoreNews;
@@ -55,7 +55,7 @@ export interface CheckResult extends Judgement {
 }
 
 async function runSteps(check: CheckContext, request: CheckRequest): Promise<CheckResult> {
-  const { aws, settings, onlyFeed } = check;
+  const { aws, settings, onlyFeeds } = check;
   const { runtime, place: warehouse } = aws;
   const maintenance = lastWindow(settings.maintenance, runtime.now());
   const inMaintenance = (maintenance?.end ?? 0) > runtime.now();
@@ -90,7 +90,7 @@ async function runSteps(check: CheckContext, request: CheckRequest): Promise<Che
   const now = runtime.now();
   const judgement = judge(
     { ...ruleContextOf(check, state), metrics, resumedAt },
-    { sql: describeSql(check, request.state, state, decision), maintenance, onlyFeed },
+    { sql: describeSql(check, request.state, state, decision), maintenance, onlyFeeds },
   );
 
   const settled = state.sql?.answered ? (decision.settles ?? []) : [];
@@ -106,10 +106,18 @@ async function runSteps(check: CheckContext, request: CheckRequest): Promise<Che
 
 /** One check of one warehouse, for the CLI and the Lambda alike. What AWS refuses or fails to answer becomes a finding. */
 export function runCheck(runtime: Runtime, request: CheckRequest): Promise<CheckResult> {
-  const { warehouse, deadline, policy, operatorActions, onlyFeed, stage, typed, shards } = request;
+  return withCheckContext(runtime, request, (check) => runSteps(check, request));
+}
+
+export function withCheckContext<Result>(
+  runtime: Runtime,
+  request: CheckRequest,
+  work: (check: CheckContext) => Promise<Result>,
+): Promise<Result> {
+  const { warehouse, deadline, policy, operatorActions, onlyFeeds, stage, typed, shards } = request;
   const settings = request.settings ?? settingsFor(runtime.config, runtime.home, warehouse);
   const limits = limitsUnder(policy, runtime.limits);
   return withAwsCall(runtime, warehouse, deadline, (aws) =>
-    runSteps({ aws, policy, limits, settings, operatorActions, onlyFeed, stage, typed, shards }, request),
+    work({ aws, policy, limits, settings, operatorActions, onlyFeeds, stage, typed, shards }),
   );
 }

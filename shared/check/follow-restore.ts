@@ -1,4 +1,4 @@
-import { isFeedNamed } from '../core/finding.ts';
+import { isFeedWanted } from '../core/finding.ts';
 import { HISTORY_KEPT_MS } from '../core/limits.ts';
 import type { Acknowledgement } from '../core/operator-actions.ts';
 import type { CheckContext, CheckScope } from '../feeds/interface/check-context.ts';
@@ -40,16 +40,15 @@ export function planRestoreLook(
 
 /** Nothing while there is neither a verdict nor a look to reach one from. */
 function nextResults(
-  { policy, onlyFeed }: CheckScope,
+  { policy, onlyFeeds }: CheckScope,
   context: RestoreContext<WarehouseState>,
   ack: Acknowledgement | undefined,
 ): RestoreResult[] | undefined {
   const { restore, state, now } = context;
   const isRead = (restore.looked && state.sql?.answered) || policy.judgesRestoreAfresh;
   if (!isRead && !restore.results) return undefined;
-  // With `onlyFeed`, the others have not been read.
-  const isWanted = ({ subject }: RestoreResult) =>
-    onlyFeed === undefined || subject.kind === 'warehouse' || isFeedNamed(subject, onlyFeed);
+  // With `onlyFeeds`, the others have not been read.
+  const isWanted = ({ subject }: RestoreResult) => subject.kind === 'warehouse' || isFeedWanted(subject, onlyFeeds);
   // Once Redshift's history has aged out, the verdict that was reached in time is all that there is.
   const startsAfresh = policy.judgesRestoreAfresh && now - restore.startedAt < HISTORY_KEPT_MS;
   const earlier = restore.results ?? [];

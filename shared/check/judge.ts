@@ -1,5 +1,5 @@
 import type { IntegrationFacts } from '../core/facts.ts';
-import { isFeedNamed, type Subject, subjectKey } from '../core/finding.ts';
+import { isFeedWanted, type Subject, subjectKey } from '../core/finding.ts';
 import type { Judgement, Report } from '../core/report.ts';
 import type { Instant } from '../core/time.ts';
 import { assessIntegration } from '../feeds/integrations/integrations.ts';
@@ -19,8 +19,8 @@ export interface JudgeOptions {
   sql: Report['sql'];
   /** The maintenance window that began last. */
   maintenance?: { end: Instant };
-  /** Judges this feed and its causes alone. */
-  onlyFeed?: string;
+  /** Judges these feeds and their causes alone. */
+  onlyFeeds?: string[];
 }
 
 function rulesFor(integration: IntegrationFacts): AnyKind['integration'] {
@@ -28,12 +28,10 @@ function rulesFor(integration: IntegrationFacts): AnyKind['integration'] {
 }
 
 /** Asks every question of what is known of a warehouse. */
-export function judge(context: RuleContext<WarehouseState>, { sql, maintenance, onlyFeed }: JudgeOptions): Judgement {
+export function judge(context: RuleContext<WarehouseState>, { sql, maintenance, onlyFeeds }: JudgeOptions): Judgement {
   const warehouse: Subject = { kind: 'warehouse', name: context.warehouse.name };
-  const feeds = ALL_KINDS.flatMap((kind) => kind.assess(context)).filter(
-    (feed) => onlyFeed === undefined || isFeedNamed(feed, onlyFeed),
-  );
-  const narrowed = onlyFeed !== undefined;
+  const feeds = ALL_KINDS.flatMap((kind) => kind.assess(context)).filter((feed) => isFeedWanted(feed, onlyFeeds));
+  const narrowed = onlyFeeds !== undefined;
   const watched = watchedIntegrations(context.state, context.operatorActions);
   const integrations = watched.feeds.filter(({ name }) => !narrowed || feeds.some((feed) => feed.integration === name));
   const hides = (spot: BlindSpot, kind: Subject['kind']) => spot.hides === undefined || spot.hides === kind;

@@ -66,6 +66,26 @@ function repeatedWarehouses({ warehouses }: Config): Problem[] {
   );
 }
 
+function unknownCalendars(config: Config): Problem[] {
+  const places: [Path, string[] | undefined][] = [
+    [[], config.holidays],
+    ...config.warehouses.flatMap(({ holidays, jobs }, index): typeof places => [
+      [['warehouses', index], holidays],
+      ...Object.entries(jobs).map(([name, job]): (typeof places)[number] => [
+        ['warehouses', index, 'jobs', name],
+        job.holidays,
+      ]),
+    ]),
+  ];
+  return places.flatMap(([path, names = []]) =>
+    names.flatMap((name, index) =>
+      Object.hasOwn(config.calendars, name)
+        ? []
+        : { path: [...path, 'holidays', index], message: 'expected a name under calendars' },
+    ),
+  );
+}
+
 function describePath(path: Path): string {
   const describeKey = (key: PropertyKey) => `.${shorten(printable(withoutAddresses(String(key))), 140)}`;
   const steps = path.map((step) => (typeof step === 'number' ? `[${step}]` : describeKey(step)));
@@ -77,7 +97,10 @@ export function parseConfig(text: string, fileName = 'ingest-watch.yml'): Config
   const { values, placeOf } = readYaml(text, fileName);
   const { data, error } = configSchema.safeParse(values, { error: wordIssue, reportInput: true });
   const crons = impossibleCrons(values, MAX_PROBLEMS_SHOWN + 1).map((path) => ({ path, message: CRON_FORMS }));
-  const problems = [...(data ? repeatedWarehouses(data) : problemsOf(error.issues)), ...crons];
+  const problems = [
+    ...(data ? [...repeatedWarehouses(data), ...unknownCalendars(data)] : problemsOf(error.issues)),
+    ...crons,
+  ];
   if (data && problems.length === 0) return data;
   const lines = problems
     .slice(0, MAX_PROBLEMS_SHOWN)

@@ -1,8 +1,9 @@
 // The keys of ingest-watch.yml. This folder reads that file, and gives each warehouse and feed its settings.
+
 import * as z from 'zod';
 import { CODES } from '../core/catalogue.ts';
 import { MINUTE_MS } from '../core/time.ts';
-import { cron, date, duration, durationOrZero, moment, orEmpty, REGION, shaped, timezone } from './values.ts';
+import { cron, date, duration, durationOrZero, moment, orEmpty, REGION, shaped, size, timezone } from './values.ts';
 
 const section = <Shape extends z.ZodRawShape>(shape: Shape) => orEmpty(z.strictObject(shape), {} as never);
 const list = <Item extends z.ZodType>(item: Item) => orEmpty(z.array(item), []);
@@ -76,6 +77,22 @@ const expectation = z
     error: 'expected either every or cron',
   });
 
+const volume = z
+  .strictObject({
+    minBytes: size.optional().describe('The least size of one delivery.'),
+    minRows: z.int().min(1).optional().describe('The fewest rows that one delivery loads.'),
+  })
+  .refine(({ minBytes, minRows }) => minBytes !== undefined || minRows !== undefined, {
+    error: 'expected minBytes, minRows or both',
+  });
+
+const calendar = z.strictObject({ dates: list(date), timezone });
+
+const holidays = z
+  .array(z.string())
+  .optional()
+  .describe('Names under calendars. On their dates no file is due, and volume is not judged.');
+
 const job = section({
   ...feedKeys,
   source: shaped(/^s3:\/\/[a-z0-9][a-z0-9.-]{2,62}(\/.*)?$/, 'a location such as s3://bucket/prefix/')
@@ -85,6 +102,11 @@ const job = section({
     .union([z.literal('none'), expectation], { error: 'expected none, { every: 4h } or { cron: "0 6 * * *" }' })
     .optional()
     .describe('When files should arrive. Learned when left out.'),
+  volume: z
+    .union([z.literal('none'), volume], { error: 'expected none, { minBytes: 10MB } or { minRows: 1000 }' })
+    .optional()
+    .describe('How much one delivery should hold. Learned when left out.'),
+  holidays,
   ignore: list(glob).describe('Globs on the key, for objects that are not data.'),
   mode: z.enum(['auto', 'manual']).default('auto').describe('A manual job is never waiting and never silent.'),
   since: moment.optional().describe('Objects from this time on should be loaded.'),
@@ -118,6 +140,7 @@ const warehouse = z
     budget,
     thresholds,
     pageAfter,
+    holidays,
     maintenance: list(z.strictObject({ cron, timezone, for: duration })).describe('Recurring windows that mute it.'),
     jobs: byName(job),
     replicas: byName(replica),
@@ -146,6 +169,8 @@ export const configSchema = section({
   budget,
   thresholds,
   pageAfter,
+  calendars: byName(calendar).describe('Dates that several feeds share, such as public holidays.'),
+  holidays,
   slack: section({
     webhookParameter: parameterName.optional().describe('Gets whatever no route takes.'),
     routes: list(route),
@@ -172,3 +197,5 @@ export type WarehouseConfig = z.output<typeof warehouse>;
 export type JobConfig = z.output<typeof job>;
 export type ReplicaConfig = z.output<typeof replica>;
 export type Expectation = z.output<typeof expectation>;
+export type DeclaredVolume = z.output<typeof volume>;
+export type Holidays = z.output<typeof calendar>;

@@ -4,7 +4,7 @@ import { bareJobName } from '../core/job-name.ts';
 import type { SubjectKind } from '../core/subject-kinds.ts';
 import { HOUR_MS, MINUTE_MS } from '../core/time.ts';
 import { type Home, type Warehouse, warehouseId } from '../core/warehouse.ts';
-import type { Config, JobConfig, ReplicaConfig, WarehouseConfig } from './schema.ts';
+import type { Config, Holidays, JobConfig, ReplicaConfig, WarehouseConfig } from './schema.ts';
 
 /** In milliseconds. */
 export type Thresholds = Required<Config['thresholds']>;
@@ -13,10 +13,11 @@ export type BudgetSettings = Config['budget'] & { usdPerRpuHour: number };
 /** The configuration of one warehouse, with all that it inherits filled in. */
 export interface Settings extends WarehouseConfig {
   scheduleMs: number;
+  calendars: Config['calendars'];
   thresholds: Thresholds;
   budget: BudgetSettings;
 }
-export type JobSettings = JobConfig & { thresholds: Thresholds };
+export type JobSettings = JobConfig & { thresholds: Thresholds; daysOff: Holidays[] };
 export type ReplicaSettings = ReplicaConfig & { thresholds: Thresholds };
 
 const DEFAULT_THRESHOLDS: Thresholds = { stall: 15 * MINUTE_MS, lag: 15 * MINUTE_MS, resync: 6 * HOUR_MS };
@@ -41,6 +42,8 @@ export function settingsFor(config: Config, home: Home, warehouse: Warehouse): S
   return {
     ...(own ?? { maintenance: [], jobs: {}, replicas: {} }),
     scheduleMs: config.schedule,
+    calendars: config.calendars,
+    holidays: own?.holidays ?? config.holidays,
     thresholds: { ...DEFAULT_THRESHOLDS, ...config.thresholds, ...own?.thresholds },
     budget: { ...DEFAULT_BUDGET, ...config.budget, ...own?.budget },
   };
@@ -53,7 +56,8 @@ function entryOf<Value>(record: Record<string, Value>, key: string): Value | und
 /** A job is configured as `database/job`, or as `job` for that name in any database. */
 export function jobSettings(settings: Settings, feed: string): JobSettings {
   const own = entryOf(settings.jobs, feed) ?? entryOf(settings.jobs, bareJobName(feed));
-  return { ignore: [], mode: 'auto', ...own, thresholds: { ...settings.thresholds, ...own?.thresholds } };
+  const daysOff = (own?.holidays ?? settings.holidays ?? []).flatMap((name) => settings.calendars[name] ?? []);
+  return { ignore: [], mode: 'auto', ...own, daysOff, thresholds: { ...settings.thresholds, ...own?.thresholds } };
 }
 
 export function replicaSettings(settings: Settings, database: string): ReplicaSettings {

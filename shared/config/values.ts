@@ -62,3 +62,22 @@ export function shaped(pattern: RegExp, form: string): z.ZodString {
 export function orEmpty<Schema extends z.ZodType>(schema: Schema, empty: z.input<Schema>): z.ZodType<z.output<Schema>> {
   return z.preprocess((value) => value ?? empty, schema).meta({ mayBeEmpty: true });
 }
+
+const SIZE = /^(\d{1,15}(?:\.\d{1,6})?) ?(?:([kmgt])(i?))?b$/i;
+const SIZE_FORMS = 'expected a size such as 500kB, 10MB or 1GiB, or a whole number of bytes';
+
+/** In bytes. */
+export const size = z.union(
+  [
+    z.int().min(1),
+    z
+      .string()
+      .regex(SIZE, { error: SIZE_FORMS })
+      .transform((text) => {
+        const [, amount, unit = '', binary] = SIZE.exec(text) ?? [];
+        const power = unit ? 'kmgt'.indexOf(unit.toLowerCase()) + 1 : 0;
+        return Math.round(Number(amount) * (binary ? 1024 : 1000) ** power);
+      }),
+  ],
+  { error: SIZE_FORMS },
+);

@@ -93,9 +93,15 @@ export function subjectKey({ kind, name }: Subject): string {
   return `${kind}:${name}`;
 }
 
-/** Whether `--feed` names this feed. A job may be named without its database. */
-export function isFeedNamed(feed: Subject, wanted: string): boolean {
+/** Whether a name stands for this feed. A job may be named without its database, or by its table. */
+export function isFeedNamed(feed: Subject & { table?: string }, wanted: string): boolean {
+  if (feed.table === wanted.toLowerCase()) return true;
   return SUBJECT_KINDS[feed.kind].isInDatabase ? isJobNamed(feed.name, wanted) : feed.name === wanted;
+}
+
+/** With no names, every feed is wanted. */
+export function isFeedWanted(feed: Subject & { table?: string }, names: string[] | undefined): boolean {
+  return names?.some((name) => isFeedNamed(feed, name)) ?? true;
 }
 
 export function sameSubject(a: Subject, b: Subject): boolean {

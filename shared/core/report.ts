@@ -12,6 +12,8 @@ export interface FeedReport {
   status: Status;
   /** The name of the integration that feeds it, where known. */
   integration?: string;
+  /** The table that it fills, as `database.schema.table`, if that is one. */
+  table?: string;
   /** When SQL last vouched for it. */
   verifiedAt?: Instant;
   lastArrivalAt?: Instant;

@@ -59,3 +59,9 @@ export function quoteForShell(word: string): string {
   const escaped = word.slice(0, end).replace(/[\\`]/g, octalEscapes).replace(UNPRINTABLE, octalEscapes);
   return `"$(printf %b ${inQuotes(escaped)})"${`$'\\n'`.repeat(word.length - end)}`;
 }
+
+/** In powers of 1,000, as the configuration takes them. */
+export function describeBytes(bytes: number): string {
+  const power = Math.min(4, Math.floor(Math.log10(Math.max(1, bytes)) / 3));
+  return power === 0 ? count(bytes, 'byte') : `${Number((bytes / 1000 ** power).toPrecision(3))} ${' kMGT'[power]}B`;
+}

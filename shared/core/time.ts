@@ -40,3 +40,8 @@ export function latest(times: Iterable<Instant | undefined>): Instant | undefine
   for (const time of times) if (time !== undefined && (found === undefined || time > found)) found = time;
   return found;
 }
+
+/** S3 cuts its times to the second. */
+export function wholeSecond(time: Instant): Instant {
+  return Math.floor(time / SECOND_MS) * SECOND_MS;
+}

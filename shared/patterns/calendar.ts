@@ -1,4 +1,5 @@
 import { Cron } from 'croner';
+import type { Holidays } from '../config/schema.ts';
 import { DAY_MS, type Instant, isoTime, SECOND_MS, toDate } from '../core/time.ts';
 
 export interface Span {
@@ -55,4 +56,9 @@ function localDay(date: string, timezone: string): Span {
   const midnights = new Cron('0 0 * * *', { timezone });
   const noon = `${date}T12:00:00`;
   return { start: Number(midnights.previousRuns(1, noon)[0]), end: Number(midnights.nextRun(noon)) };
+}
+
+export function holidaysWithin(span: Span, calendars: Holidays[]): Span[] {
+  const days = calendars.flatMap(({ dates, timezone }) => daysOffWithin(span, dates, timezone));
+  return days.sort((a, b) => a.start - b.start);
 }

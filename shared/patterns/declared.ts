@@ -1,5 +1,5 @@
 import type { Expectation } from '../config/schema.ts';
-import { describeSpan, HOUR_MS, type Instant } from '../core/time.ts';
+import { describeSpan, HOUR_MS, type Instant, SECOND_MS, wholeSecond } from '../core/time.ts';
 import { type Calendar, calendarOf, daysOffWithin } from './calendar.ts';
 import type { Deadline } from './learned.ts';
 
@@ -18,6 +18,30 @@ export function declaredDeadline(
       ? intervalDeadline(expect, arrivals.at(-1), now)
       : slotDeadline(expect.cron, expect, arrivals, now);
   return { dueAt, words: describeExpectation(expect), silent: arrivals.length === 0 || now > dueAt };
+}
+
+/** The time of an arrival that would have met all that was overdue at `through`, and nothing later. */
+export function lastOverdueAt(
+  { cron, timezone, except, grace = DEFAULT_CRON_GRACE_MS }: Expectation,
+  through: Instant,
+): Instant {
+  return cron === undefined ? through : calendarOf(cron, timezone, except).atOrBefore(through - grace);
+}
+
+/** From when a file belongs to the delivery that was last due. An early one does, and a late one for the slot before does not. */
+export function lastDueFrom(expect: Expectation, arrivals: Instant[], now: Instant): Instant {
+  const { cron, timezone, except, every = 0, grace } = expect;
+  if (cron === undefined) {
+    const last = arrivals.findLast((at) => at <= now);
+    const from = now - every - (grace ?? 0);
+    // Days off stretch the wait.
+    return last !== undefined && now <= intervalDeadline(expect, last, now) ? Math.min(from, last) : from;
+  }
+  const pairing = { calendar: calendarOf(cron, timezone, except), graceMs: grace ?? DEFAULT_CRON_GRACE_MS, arrivals };
+  const slot = pairing.calendar.atOrBefore(now);
+  const from = Math.max(slot - pairing.graceMs, pairing.calendar.atOrBefore(slot - SECOND_MS));
+  const late = arrivals.findLast((at) => at >= from && at < slot && !meetsEarly(at, slot, pairing, PAIRED_SLOTS));
+  return late === undefined ? from : Math.min(slot, wholeSecond(late) + SECOND_MS);
 }
 
 function describeExpectation({ every = 0, cron, timezone, grace }: Expectation): string {

@@ -34,6 +34,12 @@ export function learnDueAt(arrivals: Instant[]): Instant | undefined {
   return learn(arrivals)?.dueAt;
 }
 
+/** When the next file would usually come, and the margin that its deadline allows beyond that. */
+export function learnUsualTime(arrivals: Instant[]): { at: Instant; marginMs: number } | undefined {
+  const learned = learn(arrivals);
+  return learned && { at: learned.dueAt - learned.marginMs, marginMs: learned.marginMs };
+}
+
 function learn(arrivals: Instant[]): (Forecast & { history: History; week: Week }) | undefined {
   const history = historyOf(arrivals);
   if (!history) return undefined;

@@ -54,9 +54,10 @@ function trapsIn(sql) {
 const HOSTILE = "x'; DROP TABLE orders; --";
 const SPANS = [{ from: 0, through: { at: 1, sortKey: HOSTILE } }];
 const ARGUMENTS = {
-  fileRecord: [{ spans: new Map([[HOSTILE, SPANS]]), others: { named: HOSTILE }, maxRows: 10 }],
+  fileRecord: [{ spans: new Map([[HOSTILE, SPANS]]), others: { named: [HOSTILE] }, maxRows: 10 }],
   loadTotals: [0, 1],
   completedLoads: [[{ first: HOSTILE, last: HOSTILE, table: HOSTILE, spans: SPANS }], 10],
+  tableState: [HOSTILE, HOSTILE],
   loadTargets: [['1', HOSTILE]],
   skippedRows: [['1', HOSTILE]],
   tableGroups: [{ [HOSTILE]: { ignoreTables: [`${HOSTILE}.*`] } }],

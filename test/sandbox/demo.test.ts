@@ -14,4 +14,5 @@ it('plays a morning through the real handlers, in which every problem opens and 
   expect(told(/│ ✅ Resolved: (.*)/g)).toEqual(problems);
   expect(told(/→ ALARM +(\S+) +sent/g)).toHaveLength(3);
   expect(told(/ALARM → OK +(\S+)/g)).toEqual(told(/→ ALARM +(\S+)/g));
+  expect(stdout).toMatch(/🟡 Volume drop +dev\/prices_in.*✅ Resolved: Volume drop/s);
 });

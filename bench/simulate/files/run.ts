@@ -7,6 +7,7 @@ import type { Run } from '../verdict.ts';
 import type { Status } from './commands.ts';
 import { owedGaps } from './delay.ts';
 import { countFates, judgeAccounts } from './judge-status.ts';
+import { judgeWait } from './judge-wait.ts';
 import { MISHAP_NAMES, type MishapName, Mishaps } from './mishaps.ts';
 import { Oracle } from './oracle.ts';
 import { Person } from './person.ts';
@@ -49,6 +50,7 @@ async function playTroubles(story: Story, oracle: Oracle, person: Person, allowe
       await sandbox.advance(dice.between(MINUTE_MS, 12 * MINUTE_MS));
       await mishaps.inflictOne();
     }
+    if (dice.chance(0.3)) await judgeWait(story);
     const status = await nextCheck(story, oracle);
     if (tick === TROUBLED_TICKS) await judgeAccounts(story, status);
     if (dice.chance(attentive)) await person.respond(status);

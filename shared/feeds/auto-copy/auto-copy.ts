@@ -6,6 +6,7 @@ import { present } from '../../core/versions.ts';
 import type { CheckContext } from '../interface/check-context.ts';
 import type { FeedKind } from '../interface/feed-kind.ts';
 import { archiveSettled } from './read/archive.ts';
+import { awaitedJobs } from './read/await-files.ts';
 import { autoCopyDoctor } from './read/doctor.ts';
 import { listFiles } from './read/list-files.ts';
 import { readJobsAndFiles } from './read/look.ts';
@@ -24,6 +25,7 @@ import { lateUploads } from './state/late-uploads.ts';
 import { isBetweenDeliveries } from './state/listing-progress.ts';
 import { withMendings } from './state/mendings.ts';
 import { type AutoCopyState, isFromS3, watchedJobs } from './state/state.ts';
+import { withVolumesJudged } from './state/volume.ts';
 
 const nowIn = ({ aws }: CheckContext) => aws.runtime.now();
 
@@ -57,7 +59,8 @@ export const autoCopy: FeedKind<AutoCopyState> = {
   noteAnswer: ({ state: { sqlBudget, loadViews }, metrics }) => ({
     sqlBudget: { ...sqlBudget, loadsCounted: calibrate(sqlBudget.loadsCounted, loadViews?.counts, known(metrics)) },
   }),
-  finish: (check, state) => archiveSettled(check, followUnaccounted(check, state, nowIn(check))),
+  finish: (check, state) =>
+    archiveSettled(check, withVolumesJudged(check, followUnaccounted(check, state, nowIn(check)))),
 
   watched: watchedJobs,
   assess: assessJobs,
@@ -84,5 +87,6 @@ export const autoCopy: FeedKind<AutoCopyState> = {
     lacksData: lacksFiles,
     hasNewDelivery,
   },
+  landings: async (_, context, request) => awaitedJobs(context, request),
   doctor: autoCopyDoctor,
 };

@@ -12,7 +12,7 @@ import type { WatchRules } from './watched.ts';
 export interface CheckScope extends WatchRules {
   policy: ReadPolicy;
   limits: Limits;
-  onlyFeed?: string;
+  onlyFeeds?: string[];
   stage?: string;
   typed?: TypedOptions;
 }

@@ -19,6 +19,7 @@ import type { RestoreResult } from '../../restore/result.ts';
 import type { Suspicion } from '../../sql-budget/sql-budget.ts';
 import type { CheckContext, CheckScope, SqlLook } from './check-context.ts';
 import type { RuleContext } from './context.ts';
+import type { Followed, WaitRequest } from './landing.ts';
 import type { RestoreContext } from './restore-context.ts';
 import type { CommonState } from './state.ts';
 import type { Watched, WatchRules } from './watched.ts';
@@ -77,6 +78,8 @@ export interface FeedKind<State extends CommonState> {
   evidenceFor(state: State): Partial<Record<Code, Evidence>>;
 
   integration?: IntegrationRules<State>;
+  /** Straight after a look, for each of its feeds that the name stands for. */
+  landings(check: CheckContext, context: RuleContext<State>, request: WaitRequest): Promise<Followed[]>;
   restore: RestoreRules<State>;
   doctor: DoctorRules<State>;
 }

@@ -3,6 +3,7 @@
 import { isWhole, known } from '../../core/reading.ts';
 import { present } from '../../core/versions.ts';
 import type { FeedKind } from '../interface/feed-kind.ts';
+import { landingsOfReplicas } from './read/await-tables.ts';
 import { zeroEtlDoctor } from './read/doctor.ts';
 import { readDestinations, readReplicas, readTablesAfterRestore } from './read/replicas.ts';
 import { predictReplicas } from './restore/predict.ts';
@@ -44,6 +45,7 @@ export const zeroEtl: FeedKind<ZeroEtlState> = {
     severityOfErrors: severityOfTables,
     stuckInWarehouse,
   },
+  landings: landingsOfReplicas,
   restore: {
     predict: predictReplicas,
     verify: verifyReplicas,

@@ -8,9 +8,11 @@ import type { Dated } from '../../core/versions.ts';
 import { addBreak, type Break, type Coverage, startOver } from '../../feeds/auto-copy/files/coverage.ts';
 import type { FileState, Load, TrackedFile } from '../../feeds/auto-copy/files/file.ts';
 import type { Ledger } from '../../feeds/auto-copy/files/ledger.ts';
+import { isMarker } from '../../feeds/auto-copy/files/markers.ts';
 import type { JobFacts } from '../../feeds/auto-copy/jobs/job.ts';
 import { crcOfEtag } from '../../feeds/auto-copy/jobs/key-encoding.ts';
 import { targetOfJob } from '../../feeds/auto-copy/jobs/target.ts';
+import { NO_SIZES, rememberSizes } from '../../patterns/sizes.ts';
 
 interface OldFile
   extends Pick<TrackedFile, 'key' | 'arrivedAt' | 'size' | 'foundAt' | 'listed' | 'goneAt' | 'acknowledged'> {
@@ -119,6 +121,10 @@ export function migrateLedger(old: OldLedger, context: OldContext): { ledger: Le
       copy: loader && { target: loader.target, options: loader.options, role: loader.role },
       files: old.files.map((file) => migrateFile(file, knewAllKeys, watchedFrom, recordAsOf)),
       shards: [],
+      sizes: rememberSizes(
+        NO_SIZES,
+        old.files.flatMap(({ key, size, arrivedAt: at }) => (size && !isMarker(key) ? { at, bytes: size } : [])),
+      ),
     },
     coverage: {
       ...startOver({ breaks: wipes.reduce(addBreak, []) }, recordAsOf),

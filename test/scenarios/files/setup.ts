@@ -32,6 +32,8 @@ interface Options {
   schedule?: string;
   /** YAML keys for the warehouse. */
   settings?: string;
+  /** A line for the top of the configuration. */
+  top?: string;
 }
 
 export const paged = (title: string, job = 'orders_in') => [
@@ -53,13 +55,20 @@ export const copies = (job: CopyJob, keys: string[]) =>
 export const once = (keys: string[]) => keys.map(() => 1);
 
 /** A warehouse with one job and no file, at 08:00. Nothing is deployed until `watch`. */
-export async function startFiles({ kind = 'cluster', limits, quirks, schedule = '15m', settings = '' }: Options = {}) {
+export async function startFiles({
+  kind = 'cluster',
+  limits,
+  quirks,
+  schedule = '15m',
+  settings = '',
+  top = '',
+}: Options = {}) {
   const sandbox = await startSandbox({ transport: 'direct' });
   const unlimited = sandbox.runtime.bind(sandbox);
   sandbox.runtime = (options) => ({ ...unlimited(options), limits });
   const warehouse = sandbox[kind === 'cluster' ? 'addCluster' : 'addWorkgroup']('reporting', { quirks });
   const orders = warehouse.addJob('orders_in', { source: 's3://acme-drop/orders/' });
-  const config = `
+  const config = `${top}
 schedule: ${schedule}
 slack: { webhookParameter: /ingest-watch/slack, remindEvery: never }
 warehouses: [{ ${kind}: reporting, ${settings} }]`;

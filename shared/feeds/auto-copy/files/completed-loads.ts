@@ -1,11 +1,12 @@
 // Takes the completed COPYs of the load history, by jobs and by hand, into a ledger.
+
 import { groupBy } from '../../../core/group-by.ts';
-import { type Instant, latest } from '../../../core/time.ts';
+import { type Instant, latest, wholeSecond } from '../../../core/time.ts';
 import { isCutFrom, mayBeCut, possibleKeys } from '../jobs/key-encoding.ts';
 import type { FileContext } from './context.ts';
 import { change, type TrackedFile } from './file.ts';
 import { type Ledger, revise } from './ledger.ts';
-import { addCompletedLoad, applyLoads, wholeSecond } from './loads.ts';
+import { addCompletedLoad, applyLoads } from './loads.ts';
 
 /** One file of a completed COPY. Paths are `bucket/key`. */
 export interface CompletedLoad {
@@ -84,6 +85,15 @@ function withLoad(file: TrackedFile, load: PlacedLoad, { rewinds, now }: FileCon
     : loaded;
 }
 
+function withRowShare(
+  file: TrackedFile,
+  { loadedRows, files, proven }: PlacedLoad,
+  { rules }: FileContext,
+): TrackedFile {
+  if (!rules.countsRows || !proven || loadedRows === undefined || !files) return file;
+  return file.rowShare === loadedRows / files ? file : change(file, { rowShare: loadedRows / files });
+}
+
 /**
  * A name that Redshift cut short may stand for several keys. A COPY by hand marks the unloaded ones `loaded` only if it
  * loaded as many files under that name and cannot have taken others: no other key fits, or `recover` wrote its manifest.
@@ -132,14 +142,17 @@ export function applyCompletedLoads(
   const underCutNames: PlacedLoad[] = [];
   const opaque: Instant[] = [];
   for (const load of loads.toSorted((a, b) => a.endedAt - b.endedAt)) {
-    if (loadedNothing(load)) continue;
+    const isEmpty = loadedNothing(load);
+    if (isEmpty && !(context.rules.countsRows && load.byLoader)) continue;
     const isCut = isCutPath(load.path);
     const isOneFile = load.files === 1 && (isCut || load.unitemised);
     const named = isOneFile ? [...keysOf(load.path), ...keysOf(load.source)] : keysOf(load.path);
     const key = named.map((each) => (files.has(each) ? each : altered.get(each))).find((each) => each !== undefined);
     const [file, [newKey]] = [files.get(key ?? '\0'), named];
 
-    if (key !== undefined && file) files.set(key, withLoad(file, load, context));
+    if (key !== undefined && file) {
+      files.set(key, withRowShare(isEmpty ? file : withLoad(file, load, context), load, context));
+    } else if (isEmpty) continue;
     // For a job's own loads, SYS_COPY_JOB_DETAIL says which files they took.
     else if (load.byLoader && (isCut || load.unitemised)) continue;
     else if (isCut) underCutNames.push(load);

@@ -1,10 +1,11 @@
 // How much of S3, SYS_COPY_JOB_DETAIL (the record) and the load history has been read for one ledger. A file's absence from
 // them proves something only within that.
+
 import type { ReadStatus } from '../../../core/reading.ts';
-import { HOUR_MS, type Instant, MINUTE_MS, SECOND_MS } from '../../../core/time.ts';
+import { HOUR_MS, type Instant, MINUTE_MS, SECOND_MS, wholeSecond } from '../../../core/time.ts';
+import type { VolumeVerdict } from '../../../patterns/volume.ts';
 import { lastSurviving, type Rewind } from '../../../restore/rewinds.ts';
 import type { FileState } from './file.ts';
-import { wholeSecond } from './loads.ts';
 
 /** A row may become visible well after its time, so this much is read again where the limit allows. */
 const OVERLAP_MS = HOUR_MS;
@@ -72,6 +73,8 @@ export interface Coverage {
   breaks: Break[];
   /** For each open state, the end of the latest load that took a file out of it. */
   mendedAt?: Partial<Record<FileState, Instant>>;
+  /** What was last made of the ledger's sizes. It stands while they are as in `basis`, until a delivery is whole. */
+  volume?: VolumeVerdict & { basis: string; wholeAt?: Instant };
   /** The start of the latest COPY that may have loaded files into the table without saying which. */
   opaqueCopyAt?: Instant;
 }

@@ -60,6 +60,8 @@ export interface TrackedFile {
   unloadedAt?: Instant;
   loads?: Load[];
   failure?: LoadFailure;
+  /** Only with `minRows`: the rows of its latest load, or its even share of a COPY of several files. */
+  rowShare?: number;
   /** Rows that a COPY left out, until somebody accepts that. */
   skipped?: { rows: number; inBatch?: true; at: Instant; foundAt: Instant };
   /** The start of the restore that left the table without it. */
@@ -79,6 +81,7 @@ export interface FileRules {
   since?: Instant;
   stallMs: number;
   manual: boolean;
+  countsRows?: boolean;
   isData(file: { key: string; size?: number }): boolean;
 }
 

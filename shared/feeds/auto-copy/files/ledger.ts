@@ -1,6 +1,8 @@
 // The files under one prefix that belong in one table, and what became of each. It outlives any one job.
+
 import type { Instant } from '../../../core/time.ts';
 import type { Deadline } from '../../../patterns/learned.ts';
+import type { Sizes } from '../../../patterns/sizes.ts';
 import type { CopyDefinition } from '../jobs/copy-statement.ts';
 import type { S3Location } from '../jobs/job.ts';
 import type { TargetTable } from '../jobs/target.ts';
@@ -43,6 +45,10 @@ export interface Ledger {
   rewoundBy?: string;
   arrivals: Instant[];
   learned?: Deadline;
+  /** The bytes of each content under each key, counted when it was first met. */
+  sizes?: Sizes;
+  /** The newest empty object that would otherwise be data. */
+  lastEmpty?: { key: string; at: Instant };
 }
 
 /** Those in these states that nobody has accepted, the longest there first. */

@@ -2,13 +2,15 @@
 
 import { HISTORY_KEPT_MS } from '../../../core/limits.ts';
 import { DAY_MS, type Instant, SECOND_MS } from '../../../core/time.ts';
+import type { SizedArrival } from '../../../patterns/sizes.ts';
 import { cutStems, fileFinder, identityOf, mayBeCut, possibleKeys } from '../jobs/key-encoding.ts';
-import { withArrivals } from './arrivals.ts';
+import { isDeliveredAgain, withArrivals, withEmptyObjects, withSizes } from './arrivals.ts';
 import type { FileContext } from './context.ts';
 import { change, isEmptied, isSettled, type TrackedFile, withState } from './file.ts';
 import { isCovered, type KeyRange } from './key-ranges.ts';
 import { type Ledger, revise, scopeStart } from './ledger.ts';
 import { applyLoads } from './loads.ts';
+import { isFileKey } from './markers.ts';
 
 export interface S3Object {
   key: string;
@@ -41,6 +43,8 @@ export interface ListingContext extends FileContext {
   room: number;
   /** Which objects out of scope are worth an entry. */
   keep: 'none' | 'data' | 'all';
+  /** An earlier listing has met objects that got no entry. */
+  hasMetUnkept?: boolean;
 }
 
 export const EARLY_SPAN_MS = 7 * DAY_MS;
@@ -241,6 +245,17 @@ export class ListingSieve {
   }
 }
 
+/** Whether its bytes are not yet among the ledger's sizes. A file from Redshift's logs may have come without them. */
+function isUncounted(ledger: Ledger, object: S3Object, context: ListingContext, known?: TrackedFile) {
+  if (!known) return !context.hasMetUnkept || isInScope(ledger, context, object);
+  // The archive keeps no sizes.
+  if (known.etagCrc === undefined || (!known.listed && !context.archived.has(object.key) && known.size === undefined))
+    return known.size === undefined;
+  return (
+    known.etagCrc !== object.etagCrc && isDeliveredAgain(known) && object.modifiedAt <= (ledger.closedAt ?? Infinity)
+  );
+}
+
 /** `deferred` are the files that there was no room for. */
 export function applyListing(
   ledger: Ledger,
@@ -261,6 +276,8 @@ export function applyListing(
 
   const newestArrivalAt = ledger.arrivals.at(-1) ?? 0;
   const arrivals: Instant[] = [];
+  const sized: SizedArrival[] = [];
+  const empty: { key: string; at: Instant }[] = [];
   const early: S3Object[] = [];
   const needingRoom: TrackedFile[] = [];
   for (const object of listing.objects) {
@@ -268,7 +285,11 @@ export function applyListing(
     const known = held ?? filed;
     if (!known && object.modifiedAt > (ledger.closedAt ?? Infinity)) continue;
     const isNews = !known || object.modifiedAt > newestArrivalAt;
-    if (isNews && rules.isData(object)) arrivals.push(object.modifiedAt);
+    const { key, size: bytes, modifiedAt: at } = object;
+    const isData = rules.isData(object);
+    if (isNews && isData) arrivals.push(at);
+    if (isData && isUncounted(ledger, object, context, known)) sized.push({ at, bytes });
+    if (bytes === 0 && isFileKey(key) && rules.isData({ key })) empty.push({ key, at });
     const file = known
       ? relisted(ledger, known, object, context, youngAt)
       : newFile(ledger, object, context, sweptAsOf ?? youngAt);
@@ -285,7 +306,10 @@ export function applyListing(
   if (needingRoom.length > context.room) needingRoom.sort((a, b) => b.arrivedAt - a.arrivedAt);
   for (const file of needingRoom.slice(0, context.room)) files.set(file.key, file);
   const listed = withEarlyArrivals(revise(ledger, { files: [...files.values()] }), early, context);
-  return { ledger: withArrivals(listed, arrivals), deferred: needingRoom.slice(context.room) };
+  return {
+    ledger: withEmptyObjects(withSizes(withArrivals(listed, arrivals), sized), empty),
+    deferred: needingRoom.slice(context.room),
+  };
 }
 
 /** Whether every key under the prefix that Redshift's logs have named has been looked for. */

@@ -1,15 +1,10 @@
 // Which of a key's loads count. A file is `loaded` exactly when one that no restore undid took its newest content.
-import { type Instant, SECOND_MS } from '../../../core/time.ts';
+import { type Instant, SECOND_MS, wholeSecond } from '../../../core/time.ts';
 import { type Rewind, undoneBy } from '../../../restore/rewinds.ts';
 import { change, type Load, type TrackedFile, withState } from './file.ts';
 
 /** Of a key that is loaded again and again, the first load and the latest few say all that matters. */
 const LATEST_LOADS_KEPT = 5;
-
-/** S3 cuts its times to the second. */
-export function wholeSecond(time: Instant): Instant {
-  return Math.floor(time / SECOND_MS) * SECOND_MS;
-}
 
 export function tookNewestContent(load: Load, file: TrackedFile): boolean {
   if (load.etagCrc !== undefined && (load.etagCrc === file.etagCrc || file.multipart))

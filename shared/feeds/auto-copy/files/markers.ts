@@ -5,3 +5,8 @@ const MARKER =
 export function isMarker(key: string): boolean {
   return MARKER.test(key);
 }
+
+/** The console makes a folder by writing an empty object whose key ends in a slash. */
+export function isFileKey(key: string): boolean {
+  return key !== '' && !key.endsWith('/');
+}

@@ -1,8 +1,10 @@
 // Takes Redshift's record of a job's files, SYS_COPY_JOB_DETAIL, into its ledger.
+
 import { type Instant, latest, SECOND_MS } from '../../../core/time.ts';
+import type { SizedArrival } from '../../../patterns/sizes.ts';
 import { undoneBy } from '../../../restore/rewinds.ts';
 import { fileFinder, identityOf } from '../jobs/key-encoding.ts';
-import { withArrivals } from './arrivals.ts';
+import { isDeliveredAgain, withArrivals, withSizes } from './arrivals.ts';
 import type { FileContext } from './context.ts';
 import { END_OF_LOG, type LogPosition } from './coverage.ts';
 import { change, isEmptied, type TrackedFile, withState } from './file.ts';
@@ -113,18 +115,23 @@ export function applyRecord(
   const overflow = rows.filter((row) => row.status !== 'I' && !knownOf(row)).slice(context.room);
   const deferred = new Set(overflow);
   const arrivals: Instant[] = [];
+  const sized: SizedArrival[] = [];
   for (const row of rows.toReversed()) {
     if (deferred.has(row)) continue;
     const known = knownOf(row);
     const file = applyRow(known, row, context);
     if (!known?.listed && context.rules.isData(file)) arrivals.push(row.modifiedAt);
+    const isUncounted =
+      !known ||
+      (known.etagCrc === undefined ? known.size === undefined : isNewerContent(row, known) && isDeliveredAgain(known));
+    if (isUncounted && row.size && context.rules.isData(row)) sized.push({ at: row.modifiedAt, bytes: row.size });
     files.set(identityOf(known ?? file), file);
   }
 
   const lastRecordAt = latest([ledger.lastRecordAt, latest(rows.map((row) => row.modifiedAt))]);
   const cut = overflow.find((row) => row.rank !== undefined);
   return {
-    ledger: withArrivals(revise(ledger, { files: [...files.values()], lastRecordAt }), arrivals),
+    ledger: withSizes(withArrivals(revise(ledger, { files: [...files.values()], lastRecordAt }), arrivals), sized),
     cutAt: cut && { at: cut.queuedAt, sortKey: cut.sortKey },
     unlistedKeys: files.size - ledger.files.length,
   };

@@ -12,6 +12,7 @@ export function fileRules(job: JobSettings, prefix = ''): FileRules {
     since: job.since,
     stallMs: job.thresholds.stall,
     manual: job.mode === 'manual',
+    countsRows: job.volume !== 'none' && job.volume?.minRows !== undefined,
     isData: ({ key, size }) => size !== 0 && !isMarker(key) && !isIgnored(key),
   };
 }

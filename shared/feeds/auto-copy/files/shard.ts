@@ -1,9 +1,9 @@
 // The archive holds every settled key that a prefix has had, in shards that follow S3's order, so a listing reads few.
+
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
-import { type Instant, SECOND_MS } from '../../../core/time.ts';
+import { type Instant, SECOND_MS, wholeSecond } from '../../../core/time.ts';
 import type { TrackedFile } from './file.ts';
 import { packKeys, unpackKeys } from './key-packing.ts';
-import { wholeSecond } from './loads.ts';
 
 /** What a ledger knows of a shard without reading it. */
 export interface Shard {

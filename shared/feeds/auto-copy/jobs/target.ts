@@ -63,3 +63,8 @@ export function withSchemaOf(table: TargetTable, targets: LoadTarget[]): TargetT
   const path = targets.map(wholePath).find((each) => each?.startsWith(before) && each.endsWith(after));
   return path ? { ...table, schema: path.slice(before.length, -after.length) } : table;
 }
+
+/** As `database.schema.table`. One whose schema nothing has shown is taken to be in `public`. */
+export function pathOf({ database, schema = 'public', name }: TargetTable): string {
+  return `${database}.${schema}.${name}`;
+}

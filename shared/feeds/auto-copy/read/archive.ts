@@ -1,4 +1,5 @@
 // Reads and writes the shards of a ledger's archive.
+
 import pMap from 'p-map';
 import { groupBy } from '../../../core/group-by.ts';
 import type { CheckContext } from '../../interface/check-context.ts';
@@ -11,6 +12,7 @@ import { rewindFile } from '../files/undo.ts';
 import { fileFinder, identityOf, type Keyed, otherNames } from '../jobs/key-encoding.ts';
 import { withoutShards } from '../state/start-over.ts';
 import type { AutoCopyState } from '../state/state.ts';
+import { rowsNeededFrom } from '../state/volume.ts';
 import { fileContext, type WatchedLedger, watchedLedgers, withLedgers } from '../state/watched-ledgers.ts';
 
 const SHARDS_AT_ONCE = 4;
@@ -206,7 +208,10 @@ export async function archiveSettled(check: CheckContext, state: AutoCopyState):
   const now = check.aws.runtime.now();
   const archived = await pMap(
     watchedLedgers(check, state),
-    (each) => archive(check, each, fileContext(state, each, now)),
+    (each) => {
+      const keptFrom = rowsNeededFrom(each);
+      return archive(check, each, fileContext(state, each, now), (file) => file.arrivedAt < keptFrom);
+    },
     {
       concurrency: 2,
     },

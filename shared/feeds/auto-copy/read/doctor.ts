@@ -58,7 +58,7 @@ export const autoCopyDoctor: DoctorRules<AutoCopyState> = {
       jobDefinitions,
       jobChannels,
       localDatabases,
-      fileRecord({ spans: new Map([['dev/example', spans]]), others: { named: 'example' }, maxRows: FEW_ROWS }),
+      fileRecord({ spans: new Map([['dev/example', spans]]), others: { named: ['example'] }, maxRows: FEW_ROWS }),
       jobMessages,
       jobLoads,
       loadErrors,

@@ -37,10 +37,8 @@ function isAsked({ spans, others }: RecordQuery, parameters: Parameters): string
     const names = group.map(([name]) => parameters.text(name)).join(', ');
     return `WHEN job_path IN (${names}) THEN CASE WHEN ${inSpans(group[0][1], parameters)} THEN 1 ELSE 0 END`;
   });
-  const rest =
-    typeof others === 'object'
-      ? `RTRIM(job_name) = ${parameters.text(others.named)} OR job_path = ${parameters.text(others.named)}`
-      : `1 = ${+(others === 'all')}`;
+  const named = typeof others === 'object' && others.named.map((name) => parameters.text(name)).join(', ');
+  const rest = named ? `RTRIM(job_name) IN (${named}) OR job_path IN (${named})` : `1 = ${+(others === 'all')}`;
   return `CASE ${cases.join(' ')} WHEN ${rest} THEN 1 ELSE 0 END`;
 }
 

@@ -52,6 +52,7 @@ async function listLedger(
     sweptAsOf: before?.sweptAsOf,
     room: room.leftFor(each),
     keep: check.policy.outOfScopeKept,
+    hasMetUnkept: check.policy.outOfScopeKept === 'none' && before !== undefined,
   };
   const applied = applyListing(ledger, reading.value, listingContext);
   const listed = {

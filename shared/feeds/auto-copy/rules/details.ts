@@ -3,9 +3,10 @@ import type { FeedDetails } from '../../../core/report.ts';
 import { count } from '../../../core/text.ts';
 import { describeTime } from '../../../core/time.ts';
 import { filesIn } from '../files/ledger.ts';
+import { pathOf } from '../jobs/target.ts';
 import type { AutoCopyContext } from '../state/state.ts';
 import type { JobContext } from './job-context.ts';
-import { expectedBy } from './source-silent.ts';
+import { expectedBy } from './rhythm.ts';
 
 function coverageOf({ jobFiles, allFiles }: JobContext): FeedDetails {
   const listing = jobFiles.current?.coverage.listing;
@@ -24,8 +25,9 @@ function coverageOf({ jobFiles, allFiles }: JobContext): FeedDetails {
 export function jobDetails({ now }: AutoCopyContext, job: JobContext): FeedDetails {
   const { ledger, settings } = job;
   const pending = settings.mode === 'manual' ? [] : filesIn(job.unsettled, 'pending');
-  const due = expectedBy(ledger, settings, now);
+  const due = expectedBy(job.rhythm, now);
   return {
+    table: ledger?.table && pathOf(ledger.table),
     verifiedAt: job.readAt || undefined,
     lastArrivalAt: ledger?.arrivals.at(-1),
     lastLoadAt: job.activity?.lastCompletedAt,

@@ -8,6 +8,7 @@ import {
   notApplicable,
   type Subject,
 } from '../../../core/finding.ts';
+import { acknowledgedThrough } from '../../../core/operator-actions.ts';
 import { isWhole, known, type ReadStatus } from '../../../core/reading.ts';
 import { type Instant, latest, MINUTE_MS } from '../../../core/time.ts';
 import type { Dated } from '../../../core/versions.ts';
@@ -19,6 +20,7 @@ import type { JobFacts } from '../jobs/job.ts';
 import { filesOfJob, filesReadStatus, type JobFiles, logsReadAt, logsReadStatus } from '../state/job-files.ts';
 import type { AutoCopyContext } from '../state/state.ts';
 import { restoreAnswersFor } from '../state/verdict.ts';
+import type { RhythmContext } from './rhythm.ts';
 
 const LONGEST_CHECK_MS = 5 * MINUTE_MS;
 
@@ -34,6 +36,7 @@ export interface JobContext {
   unsettled: TrackedFile[];
   files: TrackedFile[];
   activity?: JobActivity;
+  rhythm: RhythmContext;
   /** Ages are measured at the time that Redshift's logs were read, so old facts raise nothing by ageing. */
   readAt: Instant;
   logs?: ReadStatus;
@@ -41,18 +44,23 @@ export interface JobContext {
   allFiles?: ReadStatus;
 }
 
-export function jobContextOf({ state, settings: all }: AutoCopyContext, job: Dated<JobFacts>): JobContext {
+export function jobContextOf(
+  { state, settings: all, operatorActions }: AutoCopyContext,
+  job: Dated<JobFacts>,
+): JobContext {
+  const subject: Subject = { kind: 'copy-job', name: job.name };
   const [jobFiles, settings] = [filesOfJob(state, job.name), jobSettings(all, job.name)];
   const unsettled = jobFiles.files.filter((file) => !isSettled(file, { manual: settings.mode === 'manual' }));
   return {
     job,
-    subject: { kind: 'copy-job', name: job.name },
+    subject,
     settings,
     jobFiles,
     ledger: jobFiles.current?.ledger,
     unsettled,
     files: restoreAnswersFor(state, job.name) ? unsettled.filter((file) => !isForVerdict(file)) : unsettled,
     activity: known(state.loadViews?.activity)?.find((each) => each.job === job.name),
+    rhythm: { current: jobFiles.current, settings, acceptedThrough: acknowledgedThrough(operatorActions, subject) },
     readAt: logsReadAt(jobFiles) ?? 0,
     logs: logsReadStatus(state, jobFiles),
     allFiles: filesReadStatus(state, jobFiles),

@@ -1,4 +1,5 @@
 // Asks every question of each job. This folder has auto-copy's findings and suspicions.
+
 import { commandFor } from '../../../core/command-line.ts';
 import type { KnownIntegration } from '../../../core/facts.ts';
 import { type Assessment, clear, firing, type Subject, unknown } from '../../../core/finding.ts';
@@ -18,6 +19,7 @@ import { fileEvidence, fileLost, fileOverwritten, fileReloaded, loadFailed, name
 import { type JobContext, jobContextOf } from './job-context.ts';
 import { sourceSilent } from './source-silent.ts';
 import { filesUnverified, partlyChecked, unjudgedFiles } from './unverified.ts';
+import { volumeDrop } from './volume.ts';
 import { jobPaused, jobStalled } from './waiting.ts';
 
 function bucketOf(job: JobFacts, ledger: Ledger | undefined): string | undefined {
@@ -140,6 +142,7 @@ function assessJob(context: AutoCopyContext, own: JobContext): Assessment[] {
     rowsSkipped(context, own),
     fileReloaded(context, own),
     sourceSilent(context, own),
+    volumeDrop(context, own),
     cannotSee(context, subject, failures),
     partlyChecked(context, own),
   ];

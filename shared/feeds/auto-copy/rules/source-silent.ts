@@ -1,35 +1,27 @@
-import type { JobSettings } from '../../../config/settings.ts';
 import { type Assessment, clear, firing, inconclusive, notApplicable, unknown } from '../../../core/finding.ts';
 import { isWhole } from '../../../core/reading.ts';
-import type { FeedReport } from '../../../core/report.ts';
 import { describeSpan, describeTime, type Instant, isoTime, latest } from '../../../core/time.ts';
-import { declaredDeadline } from '../../../patterns/declared.ts';
 import type { Coverage } from '../files/coverage.ts';
-import { filesIn, type Ledger } from '../files/ledger.ts';
+import { filesIn } from '../files/ledger.ts';
 import type { AutoCopyContext } from '../state/state.ts';
 import type { JobContext } from './job-context.ts';
-
-export type Expected = NonNullable<FeedReport['rhythm']> & { silent: boolean };
-
-/** When the feed's next file is due, and whether at `time` it is late. Nothing while there is no rhythm to go by. */
-export function expectedBy(ledger: Ledger | undefined, job: JobSettings, time: Instant): Expected | undefined {
-  if (job.mode === 'manual' || job.expect === 'none') return undefined;
-  if (job.expect) return { ...declaredDeadline(job.expect, ledger?.arrivals ?? [], time), source: 'declared' };
-  return ledger?.learned && { ...ledger.learned, source: 'learned', silent: time > ledger.learned.dueAt };
-}
+import { expectedBy } from './rhythm.ts';
 
 /** The time up to which no arrival can have escaped us: that of the last whole sweep of S3, or of Redshift's record. */
 export function arrivalsKnownAsOf(coverage: Coverage | undefined): Instant | undefined {
   return latest([coverage?.listing?.sweptAsOf, coverage?.record?.readAt]);
 }
 
-export function sourceSilent({ now }: AutoCopyContext, job: JobContext): Assessment {
+export function sourceSilent({ now, stage }: AutoCopyContext, job: JobContext): Assessment {
   const { subject, ledger, settings, jobFiles } = job;
   if (settings.mode === 'manual' || settings.expect === 'none') {
     return notApplicable('source-silent', subject, 'The configuration expects no files at any particular time.');
   }
   const listing = jobFiles.current?.coverage.listing;
-  if (!expectedBy(ledger, settings, now)?.silent) {
+  if (!expectedBy(job.rhythm, now)?.silent) {
+    const isExcused =
+      settings.daysOff[0] && expectedBy({ ...job.rhythm, settings: { ...settings, daysOff: [] } }, now)?.silent;
+    if (isExcused) return notApplicable('source-silent', subject, 'No file is due on a holiday.');
     const arrivals = isWhole(listing?.lastRead) ? listing.lastRead : job.logs;
     // A listing that works again can show files that Redshift never heard of, and those are no recovery.
     const dueInRecord = job.readAt - settings.thresholds.stall;
@@ -39,7 +31,7 @@ export function sourceSilent({ now }: AutoCopyContext, job: JobContext): Assessm
       : clear('source-silent', subject, arrivals);
   }
   const asOf = arrivalsKnownAsOf(jobFiles.current?.coverage);
-  const expected = asOf === undefined ? undefined : expectedBy(ledger, settings, asOf);
+  const expected = asOf === undefined ? undefined : expectedBy(job.rhythm, asOf);
   if (asOf === undefined || !expected?.silent)
     return unknown('source-silent', subject, 'A file is due, and recent arrivals are not known.');
 
@@ -58,6 +50,7 @@ export function sourceSilent({ now }: AutoCopyContext, job: JobContext): Assessm
       listing?.whole
         ? 'Redshift is not at fault.'
         : 'S3 was not listed in full, so files may be there that Redshift never saw.',
+      stage && 'If this delivery will not come, `ack` the job. The next is due as usual.',
       source === 'learned' && pin && `To make this page, or to change it, set \`expect: ${pin}\`.`,
     ]
       .filter(Boolean)

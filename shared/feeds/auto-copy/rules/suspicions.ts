@@ -15,7 +15,8 @@ import type { JobFacts } from '../jobs/job.ts';
 import { filesOfJob, type JobFiles } from '../state/job-files.ts';
 import { type AutoCopyContext, type AutoCopyState, watchedJobs } from '../state/state.ts';
 import { type Deliveries, loadSignals } from './load-counts.ts';
-import { arrivalsKnownAsOf, expectedBy } from './source-silent.ts';
+import { expectedBy } from './rhythm.ts';
+import { arrivalsKnownAsOf } from './source-silent.ts';
 
 interface FileSignals {
   suspicions: Suspicion[];
@@ -103,9 +104,10 @@ function fileSignals(state: AutoCopyState, jobs: Dated<JobFacts>[], settings: Se
     }
     if (left) suspect(`a waiting file of ${job} has left S3`);
     // Where the listing cannot show every arrival, only SQL can.
-    if (!listed && expectedBy(ledger, own, now)?.silent) {
+    const rhythm = { current: jobFiles.current, settings: own };
+    if (!listed && expectedBy(rhythm, now)?.silent) {
       const knownAsOf = arrivalsKnownAsOf(coverage) ?? now;
-      if (!expectedBy(ledger, own, knownAsOf)?.silent) suspect(`a file for ${job} may be overdue`);
+      if (!expectedBy(rhythm, knownAsOf)?.silent) suspect(`a file for ${job} may be overdue`);
     }
     signals.hasDelivery ||= ripe.length > 0;
     signals.isUnwatched ||= !listed;

@@ -38,7 +38,7 @@ export function searchesOf(scope: CheckScope, each: Recorded, hasStack: boolean)
   if (!whole) return [];
   const { spans } = historyRequestOf(scope, each);
   const table = ledger.table?.name;
-  if (scope.policy.outOfScopeKept !== 'none' || hasStack) return [{ ...whole, spans, table }];
+  if (scope.policy.outOfScopeKept !== 'none' || hasStack || rules.countsRows) return [{ ...whole, spans, table }];
   const inQuestion = pathRange(ledger.files.flatMap((file) => (isSettled(file, rules) ? [] : `${bucket}/${file.key}`)));
   return [{ ...whole, spans, onlyWithErrors: true }, ...(inQuestion ? [{ ...inQuestion, spans }] : [])];
 }

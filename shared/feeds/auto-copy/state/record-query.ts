@@ -13,8 +13,8 @@ import { type WatchedLedger, watchedLedgers } from './watched-ledgers.ts';
 export interface RecordQuery {
   /** What is asked of each job, by `database/job`. */
   spans: Map<string, LogSpan[]>;
-  /** All is asked of any other job, or only of those with this name, bare or full, or of none. */
-  others: 'all' | 'none' | { named: string };
+  /** All is asked of any other job, or only of those with these names, bare or full, or of none. */
+  others: 'all' | 'none' | { named: string[] };
   maxRows: number;
 }
 
@@ -42,7 +42,7 @@ function spansByName(watched: WatchedLedger[], asOf: Instant): Map<string, LogSp
 
 /** Nothing is asked of jobs that are known and not followed, and all of those that are not known. */
 export function recordQuery(scope: CheckScope, state: AutoCopyState, asOf: Instant): RecordQuery {
-  const { onlyFeed } = scope;
+  const { onlyFeeds } = scope;
   const unfollowed = [
     ...state.ledgers.map(({ job }) => job),
     ...(state.loadViews?.formerJobs ?? []).map(({ name }) => name),
@@ -51,13 +51,13 @@ export function recordQuery(scope: CheckScope, state: AutoCopyState, asOf: Insta
     ...unfollowed.map((name): [string, LogSpan[]] => [name, []]),
     ...spansByName(watchedLedgers(scope, state), asOf),
   ]);
-  const others = onlyFeed === undefined ? 'all' : { named: onlyFeed };
+  const others = onlyFeeds === undefined ? 'all' : { named: onlyFeeds };
   // Each job's newest row comes on top, and one row more than that lets every look get further.
   return { spans, others, maxRows: scope.limits.rowsPerStatement + 2 * spans.size };
 }
 
 function wasAsked({ spans, others }: RecordQuery, name: string, wanted: LogSpan[], firstQueuedAt: Instant): boolean {
-  const isOther = others === 'all' || (others !== 'none' && isJobNamed(name, others.named));
+  const isOther = others === 'all' || (others !== 'none' && others.named.some((each) => isJobNamed(name, each)));
   const asked = spans.get(name) ?? (isOther ? [{ from: 0 }] : []);
   return wanted.every(({ from, through }) =>
     asked.some((each) => each.from <= Math.max(from, firstQueuedAt) && (!each.through || each.through === through)),

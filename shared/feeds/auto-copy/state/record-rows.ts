@@ -2,11 +2,10 @@
 
 import type { DatabaseUser } from '../../../core/facts.ts';
 import { isWhole, known, type Reading } from '../../../core/reading.ts';
-import { earliest, type Instant } from '../../../core/time.ts';
+import { earliest, type Instant, wholeSecond } from '../../../core/time.ts';
 import type { LoadRow } from '../files/activity.ts';
 import { advance, withAgedOut } from '../files/coverage.ts';
 import { type Ledger, revise } from '../files/ledger.ts';
-import { wholeSecond } from '../files/loads.ts';
 import { type applyRecord, cutOfRecord, type RecordRow } from '../files/record.ts';
 import { isRecordHidden } from './cross-checks.ts';
 import { loaderKey } from './predecessors.ts';

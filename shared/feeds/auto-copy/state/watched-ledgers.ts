@@ -1,5 +1,5 @@
 import { jobSettings } from '../../../config/settings.ts';
-import { isFeedNamed } from '../../../core/finding.ts';
+import { isFeedWanted } from '../../../core/finding.ts';
 import type { Instant } from '../../../core/time.ts';
 import type { Dated } from '../../../core/versions.ts';
 import { rewindsOf } from '../../../restore/restore.ts';
@@ -10,6 +10,7 @@ import type { FileRules } from '../files/file.ts';
 import type { Ledger } from '../files/ledger.ts';
 import { fileRules } from '../files/rules.ts';
 import type { JobFacts } from '../jobs/job.ts';
+import { pathOf } from '../jobs/target.ts';
 import { type AutoCopyState, watchedJobs } from './state.ts';
 
 /** A ledger that this check follows, with the job that it is reported under. That job may be gone. */
@@ -21,11 +22,14 @@ export interface WatchedLedger {
 }
 
 export function watchedLedgers(scope: CheckScope, state: AutoCopyState): WatchedLedger[] {
-  const { settings, onlyFeed } = scope;
+  const { settings, onlyFeeds } = scope;
   const watched = watchedJobs(state, scope).feeds;
-  const wanted = watched.filter(
-    ({ name }) => onlyFeed === undefined || isFeedNamed({ kind: 'copy-job', name }, onlyFeed),
-  );
+  const tableOf = (job: string) =>
+    state.ledgers.findLast((each) => each.job === job && each.closedAt === undefined)?.table;
+  const wanted = watched.filter(({ name }) => {
+    const table = onlyFeeds && tableOf(name);
+    return isFeedWanted({ kind: 'copy-job', name, table: table && pathOf(table) }, onlyFeeds);
+  });
   const jobs = new Map(wanted.map((job) => [job.name, job]));
   return state.ledgers.flatMap((ledger) => {
     const job = jobs.get(ledger.job);

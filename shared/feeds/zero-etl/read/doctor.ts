@@ -1,4 +1,5 @@
 // What `doctor` tries and counts for zero-ETL.
+
 import type { Statement } from '../../../aws/statement.ts';
 import type { Settings } from '../../../config/settings.ts';
 import { known } from '../../../core/reading.ts';
@@ -7,7 +8,7 @@ import { DAY_MS } from '../../../core/time.ts';
 import { present } from '../../../core/versions.ts';
 import type { DoctorRules } from '../../interface/feed-kind.ts';
 import { hasNoZeroEtl, isZeroEtl, type ZeroEtlState } from '../state/state.ts';
-import { replicaStates, resyncStarts, tableGroups } from './statements.ts';
+import { replicaStates, resyncStarts, tableGroups, tableState } from './statements.ts';
 
 function lossWithout({ views }: Statement<unknown>, state: ZeroEtlState, settings: Settings): string | undefined {
   if (/^S.._INTEGRATION/.test(views) && hasNoZeroEtl(state, settings)) return 'It matters only once there is zero-ETL.';
@@ -27,7 +28,7 @@ export const zeroEtlDoctor: DoctorRules<ZeroEtlState> = {
   statements(settings, now) {
     const ignoring = { example: { thresholds: {}, ignoreTables: ['example.*'] }, ...settings.replicas };
     const afterRestore = { ...tableGroups(ignoring, now - DAY_MS), name: 'tables-after-a-restore' };
-    return [replicaStates, tableGroups(ignoring), afterRestore, resyncStarts];
+    return [replicaStates, tableGroups(ignoring), afterRestore, resyncStarts, tableState('example', 'public.example')];
   },
   lossWithout,
   describe: (state) =>

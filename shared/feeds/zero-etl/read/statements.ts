@@ -2,6 +2,7 @@ import { type Statement, timestampParameter } from '../../../aws/statement.ts';
 import { allowedReason, causeOf, tellsOfDuplicates, withoutOwnName } from '../../../aws-text/table-reasons.ts';
 import type { Settings } from '../../../config/settings.ts';
 import { type Instant, SECOND_MS } from '../../../core/time.ts';
+import type { NamedTable } from '../rules/landing.ts';
 import type { ReplicaFacts } from '../state/replica.ts';
 import { RESYNCING } from '../state/table-groups.ts';
 import { EXAMPLES_PER_GROUP, type TableRow, tableId } from '../state/table-rows.ts';
@@ -146,3 +147,29 @@ export const resyncStarts: Statement<{ id: string; at?: Instant }> = {
     return { id: tableId({ database, schema, table }), at: row.time('began_at') };
   },
 };
+
+/** One table, given as `schema.table`. Two may differ in case alone. */
+export function tableState(database: string, name: string): Statement<NamedTable> {
+  return {
+    name: 'table-state',
+    views: 'SVV_INTEGRATION_TABLE_STATE',
+    sql: `SELECT schema_name, table_name, REPLACE(TRIM(table_state), ' ', '') AS state_name, reason, last_updated_timestamp
+      FROM svv_integration_table_state
+      WHERE RTRIM(target_database) = :database_name
+        AND LOWER(RTRIM(schema_name) || '.' || RTRIM(table_name)) = LOWER(:table_path)`,
+    parameters: { database_name: database, table_path: name },
+    read(row) {
+      const [schema = '', table = '', state = ''] = ['schema_name', 'table_name', 'state_name'].map((column) =>
+        row.text(column),
+      );
+      const cause = causeOfTable(state, withoutOwnName(row.text('reason') ?? '', schema, table));
+      return {
+        state,
+        cause,
+        total: 1,
+        examples: [{ schema, table }],
+        oldestUpdateAt: row.time('last_updated_timestamp'),
+      };
+    },
+  };
+}

@@ -1,4 +1,5 @@
 // Asks every question of each destination database. This folder has zero-ETL's findings and suspicions.
+
 import { replicaSettings } from '../../../config/settings.ts';
 import type { IntegrationFacts } from '../../../core/facts.ts';
 import { type Assessment, clear, firing, inconclusive, type Subject, unknown } from '../../../core/finding.ts';
@@ -15,7 +16,7 @@ import type { ReplicaFacts, TableGroup } from '../state/replica.ts';
 import { watchedReplicas, type ZeroEtlContext } from '../state/state.ts';
 import { hasUnknownState, isFailed, tableNames, totalOf } from '../state/table-groups.ts';
 import { errorByMetric, replicationError } from './replication-error.ts';
-import { resyncStuck, tableFailed } from './tables.ts';
+import { resyncStuck, tableFailed, tablesResyncing } from './tables.ts';
 
 const MINIMUM_LATENCY_MS = { s3: 0, database: 0, dynamodb: 15 * MINUTE_MS, application: HOUR_MS };
 
@@ -37,7 +38,7 @@ function lagOf({ state }: ZeroEtlContext, replica: Dated<ReplicaFacts>): { lagMs
 }
 
 /** The tables of one database, or nothing if they could not be read. */
-function tablesOf({ state }: Pick<ZeroEtlContext, 'state'>, replica: ReplicaFacts): TableGroup[] | undefined {
+export function tablesOf({ state }: Pick<ZeroEtlContext, 'state'>, replica: ReplicaFacts): TableGroup[] | undefined {
   const groups = known(state.replicaViews?.tables)?.filter((group) => group.database === replica.name);
   return groups?.length === 0 && replica.replicatedTables + replica.failedTables > 0 ? undefined : groups;
 }
@@ -85,6 +86,7 @@ function assessReplica(context: ZeroEtlContext, replica: Dated<ReplicaFacts>): A
   const ofTables = [
     tableFailed(subject, counts, groups, settings, asOf),
     resyncStuck(context, subject, groups, settings, asOf),
+    ...tablesResyncing(subject, groups, asOf),
   ];
   if (!isCurrent) return [...errorByMetric(context, subject, replica), ...ofTables];
   return [

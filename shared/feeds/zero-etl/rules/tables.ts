@@ -130,3 +130,17 @@ export function resyncStuck(
       'SYS_LOAD_ERROR_DETAIL, and for DDL at the source that keeps restarting the resync.',
   });
 }
+
+/** Nothing is wrong with a resync, but whoever is about to query the tables should know of it. */
+export function tablesResyncing(subject: Subject, groups: TableGroup[] | undefined, asOf: Instant): Assessment[] {
+  const resyncing = groups?.filter((group) => isResyncing(group) && !group.ignored) ?? [];
+  if (resyncing.length === 0) return [];
+  const tables = count(totalOf(resyncing), 'table is', 'tables are');
+  const text = {
+    since: earliest(resyncing.map((group) => group.resync?.since)) ?? asOf,
+    summary: `${tables} resyncing: ${nameFirst(tableNames(resyncing), totalOf(resyncing))}.`,
+    evidence: { tables: totalOf(resyncing), firstTables: tableNames(resyncing) },
+    nextStep: 'Nothing. They cannot be queried meanwhile, and `wait` holds a pipeline until they can.',
+  };
+  return [firing('table-resyncing', subject, text)];
+}

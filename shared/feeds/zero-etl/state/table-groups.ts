@@ -24,7 +24,7 @@ export function totalOf(groups: Pick<TableGroup, 'total'>[]): number {
   return groups.reduce((sum, group) => sum + group.total, 0);
 }
 
-export function tableNames(groups: TableGroup[]): string[] {
+export function tableNames(groups: Pick<TableGroup, 'examples'>[]): string[] {
   return groups
     .flatMap((group) => group.examples.map(({ schema, table }) => `${schema}.${table}`))
     .slice(0, TABLES_NAMED);

@@ -1,0 +1,78 @@
+// When a job's next file is due, and which delivery was due last, with holidays and acknowledgements allowed for.
+
+import type { Expectation } from '../../../config/schema.ts';
+import type { JobSettings } from '../../../config/settings.ts';
+import type { FeedReport } from '../../../core/report.ts';
+import { type Instant, SECOND_MS, wholeSecond } from '../../../core/time.ts';
+import { rememberArrivals } from '../../../patterns/arrivals.ts';
+import { declaredDeadline, lastDueFrom, lastOverdueAt } from '../../../patterns/declared.ts';
+import { withHolidaysExcused, withSilenceAccepted } from '../../../patterns/excused.ts';
+import { type Deadline, learnDueAt, learnUsualTime } from '../../../patterns/learned.ts';
+import { deliveriesOf, NO_SIZES } from '../../../patterns/sizes.ts';
+import type { JobLedger } from '../state/job-files.ts';
+import { emptyDeliveryAt } from '../state/volume.ts';
+
+export type Expected = NonNullable<FeedReport['rhythm']> & { silent: boolean };
+
+export interface RhythmContext {
+  current?: Pick<JobLedger, 'ledger' | 'coverage'>;
+  settings: JobSettings;
+  /** Somebody has accepted what was missing up to this time. */
+  acceptedThrough?: Instant;
+}
+
+function withHolidays(expect: Expectation, { daysOff }: JobSettings): Expectation {
+  return { ...expect, except: [...expect.except, ...daysOff.flatMap(({ dates }) => dates)] };
+}
+
+function arrivalsOf({ current, settings }: RhythmContext): Instant[] {
+  const emptyAt = current && emptyDeliveryAt(current, settings);
+  const arrivals = current?.ledger.arrivals ?? [];
+  return emptyAt === undefined ? arrivals : [...arrivals, emptyAt];
+}
+
+function byDeclared(expect: Expectation, arrivals: Instant[], through: Instant | undefined, time: Instant): Expected {
+  const isAccepted =
+    through !== undefined && through > (arrivals.at(-1) ?? 0) && declaredDeadline(expect, arrivals, through).silent;
+  const met = isAccepted ? rememberArrivals(arrivals, [lastOverdueAt(expect, through)]) : arrivals;
+  return { ...declaredDeadline(expect, met, time), source: 'declared' };
+}
+
+function learnedDueAt(context: RhythmContext, { dueAt }: Deadline, time: Instant): Instant {
+  const { current, settings, acceptedThrough = 0 } = context;
+  // Learning again is slow, and can only put the deadline off.
+  if (time <= dueAt) return dueAt;
+  let arrivals = arrivalsOf(context);
+  if (acceptedThrough > dueAt) {
+    arrivals = withHolidaysExcused(arrivals, settings.daysOff, acceptedThrough);
+    if (acceptedThrough > (learnDueAt(arrivals) ?? 0)) arrivals = withSilenceAccepted(arrivals, acceptedThrough);
+  }
+  arrivals = withHolidaysExcused(arrivals, settings.daysOff, time);
+  return arrivals === current?.ledger.arrivals ? dueAt : Math.max(dueAt, learnDueAt(arrivals) ?? dueAt);
+}
+
+/** When the feed's next file is due, and whether at `time` it is late. Nothing while there is no rhythm to go by. */
+export function expectedBy(context: RhythmContext, time: Instant): Expected | undefined {
+  const { current, settings, acceptedThrough } = context;
+  if (settings.mode === 'manual' || settings.expect === 'none') return undefined;
+  if (settings.expect)
+    return byDeclared(withHolidays(settings.expect, settings), arrivalsOf(context), acceptedThrough, time);
+  const learned = current?.ledger.learned;
+  if (!learned) return undefined;
+  const dueAt = learnedDueAt(context, learned, time);
+  return { ...learned, dueAt, source: 'learned', silent: time > dueAt };
+}
+
+/** The start of the delivery that was last due, which may not have come. Nothing while there is no rhythm to go by. */
+export function lastDeliveryDueFrom({ current, settings }: RhythmContext, now: Instant): Instant | undefined {
+  const arrivals = current?.ledger.arrivals ?? [];
+  if (settings.expect === 'none') return undefined;
+  if (settings.expect) return lastDueFrom(withHolidays(settings.expect, settings), arrivals, now);
+  const usual = learnUsualTime(withHolidaysExcused(arrivals, settings.daysOff, now));
+  const lastAt = arrivals.at(-1);
+  if (!current || !usual || lastAt === undefined) return undefined;
+  const { whole, arriving, gapMs } = deliveriesOf(current.ledger.sizes ?? NO_SIZES, now);
+  // A pipeline that starts just before the usual time must not run on the delivery before.
+  if (now >= usual.at - Math.min(usual.marginMs, gapMs / 24)) return wholeSecond(lastAt) + SECOND_MS;
+  return wholeSecond(Math.min(lastAt, (arriving ?? whole.at(-1))?.firstAt ?? lastAt));
+}

@@ -1,0 +1,145 @@
+import { describe, expect, it } from 'vitest';
+import { parseConfig } from '../../shared/config/parse.ts';
+import { days, hours, minutes } from '../support/check.ts';
+import { cli, temporaryFile } from '../support/cli.ts';
+import { names, paged, resolved, SMALL_LIMITS, startFiles } from './files/setup.ts';
+
+const DROP = 'slack 🟡 Volume drop: dev/orders_in';
+const ENDED = 'slack ✅ Resolved: Volume drop: dev/orders_in';
+const HEADER = { rows: 0, size: 30 };
+
+/** Three weeks of files of 8,000 bytes at 09:00, with the stack deployed. It is 09:05 on Tuesday 15 December. */
+async function dailyFeed(job = '', options = {}) {
+  const scene = await startFiles({ schedule: '1h', settings: job && `jobs: { orders_in: { ${job} } }`, ...options });
+  const nine = scene.sandbox.now() + hours(1);
+  scene.orders.seedHistory(Array.from({ length: 21 }, (_, index) => nine - days(21 - index)));
+  await scene.watch(minutes(65));
+  return { ...scene, lastText: () => JSON.stringify(scene.sandbox.slack().messages.at(-1)) };
+}
+
+describe('a learned drop', () => {
+  it.each([
+    ['a file with only its header', HEADER, '30 bytes'],
+    ['an empty file, which is no silence', { rows: 0, size: 0 }, '0 bytes'],
+  ])('is told for %s, and a usual delivery ends it', async (_, content, size) => {
+    const { orders, elapse, lastText } = await dailyFeed();
+    orders.deliver('today.csv', content);
+    expect(await elapse(hours(24))).toEqual([DROP]);
+    expect(lastText()).toContain(`holds ${size}, where 5.93 kB to 10.8 kB is usual: orders/today.csv`);
+    orders.deliver('tomorrow.csv');
+    expect(await elapse(hours(2))).toEqual([ENDED]);
+  });
+
+  it('costs no SQL', async () => {
+    const { warehouse, orders, elapse } = await dailyFeed('', { kind: 'workgroup' });
+    const statements = warehouse.statements.length;
+    orders.bucket.put('orders/today.csv', { rows: 0, size: 0 });
+    expect([await elapse(hours(2)), warehouse.statements.length]).toEqual([[DROP], statements]);
+  });
+
+  it('ends with an ack, which does not cover the next delivery', async () => {
+    const { orders, elapse, ack } = await dailyFeed();
+    orders.deliver('today.csv', HEADER);
+    await elapse(hours(2));
+    await ack('orders_in');
+    expect(await elapse(hours(22))).toEqual([expect.stringContaining('Acknowledged: Volume drop')]);
+    orders.deliver('tomorrow.csv', HEADER);
+    expect(await elapse(hours(2))).toEqual([DROP]);
+  });
+
+  it('is not called resolved when its size becomes the usual one', async () => {
+    const { orders, elapse, lastText } = await dailyFeed();
+    orders.deliver('0.csv', { rows: 20 });
+    for (const day of [1, 2, 3, 4, 5])
+      orders.warehouse.clock.after(days(day), () => orders.deliver(`${day}.csv`, { rows: 20 }));
+    expect(await elapse(days(5) + hours(2))).toEqual([DROP, expect.stringContaining('No longer applies: Volume drop')]);
+    expect(lastText()).toContain('now taken as usual');
+  });
+
+  it('is not told with `volume: none`, and then an empty file is silence', async () => {
+    const { orders, elapse } = await dailyFeed('volume: none');
+    orders.deliver('today.csv', { rows: 0, size: 0 });
+    expect(await elapse(hours(4))).toEqual(['slack 🟡 Source silent: dev/orders_in']);
+  });
+
+  it('counts each file once, past every limit and though it is sent again', async () => {
+    const { orders, elapse, check } = await dailyFeed('', { limits: SMALL_LIMITS });
+    const keys = names(10).map((name) => orders.deliver(name, { rows: 1, size: 80 }));
+    await elapse(hours(4));
+    for (const key of keys) orders.bucket.put(key, orders.bucket.get(key));
+    await elapse(hours(4));
+    for (const args of [[], ['--no-stage']])
+      expect((await check(...args)).finding('volume-drop').evidence.bytes).toBe(800);
+  });
+});
+
+describe('a declared volume', () => {
+  it.each([
+    ['minBytes: 5kB', HEADER, '30 bytes, where at least 5 kB is declared'],
+    ['minRows: 50', { rows: 0, size: 9000 }, '0 rows, where at least 50 are declared'],
+  ])('pages: %s', async (declared, content, words) => {
+    const { orders, elapse, lastText } = await dailyFeed(`volume: { ${declared} }`);
+    orders.deliver('today.csv', content);
+    expect(await elapse(hours(3))).toEqual(paged('Volume drop'));
+    expect(lastText()).toContain(words);
+    orders.deliver('the-rest.csv');
+    expect(await elapse(hours(3))).toEqual(resolved('Volume drop'));
+  });
+
+  it('adds up the rows of more parts than a ledger keeps', async () => {
+    const { orders, elapse, check } = await dailyFeed('volume: { minRows: 50 }', { limits: { recentFiles: 2 } });
+    for (const name of names(12)) orders.deliver(name, { rows: 4 });
+    await elapse(hours(3));
+    expect((await check()).finding('volume-drop').evidence.rows).toBe(48);
+  });
+
+  it.each([
+    ['10MB', 10_000_000],
+    ['1.5 KiB', 1536],
+    ['500', 500],
+  ])('reads %s', (text, minBytes) => {
+    const config = parseConfig(`warehouses: [{ cluster: a, jobs: { b: { volume: { minBytes: ${text} } } } }]`);
+    expect(config.warehouses[0].jobs.b.volume).toEqual({ minBytes });
+  });
+});
+
+describe.each([
+  ['learned', '', '🟡'],
+  ['declared', 'expect: { cron: "0 9 * * *" }, ', '🔴'],
+])('a missed delivery of a %s rhythm', (_, rhythm, mark) => {
+  const silent = expect.stringContaining(`slack ${mark} Source silent`);
+  const inSlack = (lines: string[]) => lines.filter((line) => line.startsWith('slack'));
+
+  it('is not told on a holiday, and is on the day after', async () => {
+    const top = 'calendars: { feasts: { dates: [2026-12-15, 2026-12-16] } }';
+    const { elapse } = await dailyFeed(`${rhythm}holidays: [feasts]`, { top });
+    expect(await elapse(hours(47))).toEqual([]);
+    expect(inSlack(await elapse(hours(4)))).toEqual([silent]);
+  });
+
+  it('can be accepted, and the next is due as usual', async () => {
+    const { elapse, ack, status } = await dailyFeed(`${rhythm}volume: none`);
+    expect(inSlack(await elapse(hours(13)))).toEqual([silent]);
+    await ack('orders_in');
+    expect(inSlack(await elapse(hours(10)))).toEqual([expect.stringContaining('Acknowledged: Source silent')]);
+    expect(await status()).toBe(0);
+    expect(inSlack(await elapse(hours(4)))).toEqual([silent]);
+  });
+});
+
+it('a calendar that does not exist is refused, with its line', () => {
+  expect(() => parseConfig('calendars: { us: { dates: [] } }\nholidays: [uk]')).toThrow(
+    /2.*holidays\[0\]: expected a name/,
+  );
+});
+
+it('backtest shows the drops in a listing, empty files too', async () => {
+  const { sandbox } = await startFiles();
+  const line = (day: number) =>
+    `2026-11-${String(day + 1).padStart(2, '0')} 06:00:00 ${day === 20 ? 0 : '1.0 MiB'} in/${day}.csv`;
+  const file = await temporaryFile('listing.txt', Array.from({ length: 25 }, (_, day) => line(day)).join('\n'));
+  expect((await cli(sandbox, `backtest ${file} --json`)).json.volumeAlerts).toMatchObject([
+    { at: '2026-11-21T06:20:00Z', bytes: 0 },
+  ]);
+  expect((await cli(sandbox, `backtest ${file}`)).stdout).toContain('0 bytes, where 777 kB to 1.42 MB is usual');
+});
