@@ -29,7 +29,8 @@ test('every configuration example loads', () => {
     [...read(page).matchAll(FENCED)].flatMap(([, language, text]) => (/^ya?ml$/.test(language) ? { page, text } : [])),
   );
   expect(examples.length).toBeGreaterThan(5);
-  for (const { page, text } of examples)
+  // A list is the steps of a workflow.
+  for (const { page, text } of examples.filter((each) => !each.text.startsWith('- name:')))
     expect(parseConfig(text, `an example in ${page}`)).not.toEqual(parseConfig(''));
 });
 

@@ -1,11 +1,12 @@
 // What the check function does with one message. This folder joins checks, the store and the alerts into the deployed stack.
+
 import { warehouseAlarmPrefix } from '../alerts/cloudwatch/alarm-spec.ts';
 import { deleteAlarmsUnder } from '../alerts/cloudwatch/alarms.ts';
 import { type Health, healthOf } from '../alerts/cloudwatch/health.ts';
 import { pointsOf } from '../alerts/cloudwatch/points.ts';
 import { monitorPoint, publish } from '../alerts/cloudwatch/publish.ts';
 import { type KnownAlarms, NO_ALARMS, reconcileAlarms } from '../alerts/cloudwatch/reconcile.ts';
-import { withoutIdleZeros } from '../alerts/cloudwatch/zeros.ts';
+import { onlyNewPages, withoutIdleZeros } from '../alerts/cloudwatch/zeros.ts';
 import { slackAudience } from '../alerts/slack/routes.ts';
 import { type Runtime, stageOf } from '../aws/runtime.ts';
 import { runCheck } from '../check/check.ts';
@@ -165,18 +166,12 @@ async function checkAndAlert(watch: Watch): Promise<void> {
     alarmsUnread ? withoutUnprovenZeros(judged, lastResult) : judged,
     lastResult.alarms,
   );
+  const foundBefore = watchState.lastResult?.report.findings ?? [];
+  const all = pointsOf(judgement, health, runtime.config);
+  const points = withoutIdleZeros(all, lastResult.alarms, log.incidents, foundBefore, report.checkedAt);
   const alerts = await Promise.allSettled([
     promptNotifier(watch, log),
-    publish(
-      runtime,
-      withoutIdleZeros(
-        pointsOf(judgement, health, runtime.config),
-        lastResult.alarms,
-        log.incidents,
-        watchState.lastResult?.report.findings ?? [],
-        report.checkedAt,
-      ),
-    ),
+    publish(runtime, assignment.asked ? onlyNewPages(points, lastResult.alarms) : points),
   ]);
 
   const retired = [...judgement.retired, ...operatorState.operatorActions.retirements.map((each) => each.subject)];

@@ -126,8 +126,8 @@ test('the bill counts what a deployed stack really uses', async () => {
   expect(line('alarms').basis).toBe(`${sandbox.home.alarms.byName.size} alarms`);
   for (const item of ['metrics', 'metricReads', 's3', 'dashboard']) {
     expect(line(item).usd / monthly(item), item).toBeGreaterThan(0.99);
-    // It allows for a whole budget of looks, each of which has a metric's hour.
-    expect(line(item).usd / monthly(item), item).toBeLessThan(item === 'metrics' ? 1.25 : 1.1);
+    // It allows for a whole budget of looks, each with a metric's hour, and for load counts to be read on every check.
+    expect(line(item).usd / monthly(item), item).toBeLessThan({ metrics: 1.25, metricReads: 2 }[item] ?? 1.1);
   }
   const others = ['cloudwatchCalls', 'dynamodb', 'sqs', 'lambda'].map(monthly);
   expect(line('other').usd).toBeGreaterThan(others.reduce((sum, usd) => sum + usd));

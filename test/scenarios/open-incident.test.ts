@@ -244,3 +244,16 @@ it('a rejection pages while a lost file is paging', async () => {
   orders.deliver('b.csv', { bad: true });
   expect(await elapse(hours(1))).toEqual(['slack 🔴 Load failed: dev/orders_in', `ALARM ${FURTHER} (paged)`]);
 });
+
+it('a look between two ticks does not make an alarm flap when the checks then stop', async () => {
+  const { sandbox, orders, elapse, run } = await watchFiles({ kind: 'workgroup' });
+  const key = orders.deliver('bad.csv', { bad: true });
+  expect(await elapse(minutes(45))).toEqual(paged('Load failed'));
+  orders.copyByHand([orders.bucket.put(key).key]);
+  await elapse(minutes(2));
+  await run('check');
+  const told = await elapse(minutes(10));
+  sandbox.onEvent(() => []);
+  told.push(...(await elapse(hours(2))));
+  expect(told.filter((line) => line.includes('orders_in'))).toEqual(resolved('Load failed'));
+});

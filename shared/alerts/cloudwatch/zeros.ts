@@ -35,3 +35,14 @@ export function withoutIdleZeros(
     return totals.has(name) || (name === 'BlindSources' && !existing[BLIND_KEY]?.isOk);
   });
 }
+
+/**
+ * For a look between two ticks. An alarm that has no data goes by an earlier period, so one that holds both a problem and
+ * its end would make it fire again. The next tick ends a page just as soon.
+ */
+export function onlyNewPages(points: Point[], { existing }: KnownAlarms): Point[] {
+  return points.filter(({ name, value, dimensions = [] }) => {
+    const key = dimensions.find(({ Name }) => Name === 'Subject')?.Value ?? '';
+    return name !== 'CriticalProblems' || (value > 0 && existing[key]?.isOk !== false);
+  });
+}

@@ -231,7 +231,7 @@ export class ListingSieve {
     const { rules, now } = this.#context;
     const held = this.#files.get(key);
     const known = held ?? filed;
-    if (!known?.listed || modifiedAt > (this.#ledger.arrivals.at(-1) ?? 0)) return true;
+    if (!known?.listed || object.size === 0 || modifiedAt > (this.#ledger.arrivals.at(-1) ?? 0)) return true;
     if (this.#stems.some((stem) => key.startsWith(stem)) || isResent(held, object)) return true;
     // One is enough to show that the feed is not young.
     if (!this.#hasOldData && now - modifiedAt > HISTORY_KEPT_MS && rules.isData(object)) {
