@@ -14,6 +14,7 @@ const LAYERS = {
     'feeds',
     'check',
     'incidents',
+    'history',
     'alerts',
     'store',
     'doctor',
@@ -21,13 +22,13 @@ const LAYERS = {
   ],
   'shared/alerts/': ['cloudwatch', 'slack'],
   'shared/feeds/': ['interface', 'integrations'],
-  'cli/': ['input', 'setup', 'common', 'output', 'restore', 'wait', 'commands'],
+  'cli/': ['input', 'setup', 'common', 'output', 'report', 'restore', 'wait', 'history', 'commands'],
 };
 /** The same within the folder of any kind of feed, which may have some or all of these. */
 const WITHIN_A_KIND = ['jobs', 'files', 'state', 'rules', 'restore', 'read'];
 
 const KIND = '^shared/feeds/(?!interface/|integrations/)([^/]+)/';
-const PURE = `^shared/(core|aws-text|patterns|sql-budget|incidents|restore(?!/read/)|feeds/integrations|feeds/[^/]+/(?!read/)[^/]+)/`;
+const PURE = `^shared/(core|aws-text|patterns|sql-budget|incidents|history|restore(?!/read/)|feeds/integrations|feeds/[^/]+/(?!read/)[^/]+)/`;
 const IO = '@aws-sdk/|^(fs|net|http|child_process)';
 
 const forbid = (name, comment, from, to) => ({ name, comment, severity: 'error', from, to });
@@ -56,7 +57,7 @@ export default {
     forbid(
       'kinds-by-interface',
       'These reach a kind of feed only through shared/feeds/kinds.ts.',
-      { path: '^(shared/(check|incidents|alerts|app)|functions|deploy)/' },
+      { path: '^(shared/(check|incidents|history|alerts|app)|functions|deploy)/' },
       { path: KIND },
     ),
     forbid(

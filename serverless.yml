@@ -50,12 +50,13 @@ custom:
 
 functions:
   schedule:
-    description: Finds the warehouses and queues a check of each
+    description: Finds the warehouses, and queues a check of each and the daily digest
     handler: functions/schedule.handler
     role: !Sub "${ScheduleRole.Arn}"
     timeout: 240
     environment:
       CHECK_QUEUE_URL: !Ref CheckQueue
+      NOTIFY_QUEUE_URL: !Ref NotifyQueue
     destinations:
       onFailure: { type: sqs, arn: !GetAtt DeadEvents.Arn }
     events:
@@ -116,7 +117,7 @@ functions:
           maximumConcurrency: ${self:custom.generated.concurrentChecks}
 
   notify:
-    description: Sends one Slack destination what it is owed about one warehouse
+    description: Sends one Slack destination what it is owed about one warehouse, or its digest
     handler: functions/notify.handler
     role: !Sub "${NotifyRole.Arn}"
     timeout: 90
@@ -153,6 +154,7 @@ resources:
           TableName: ${self:custom.prefix}
           BillingMode: PAY_PER_REQUEST
           SSESpecification: { SSEEnabled: true }
+          TimeToLiveSpecification: { AttributeName: expiresAt, Enabled: true }
           AttributeDefinitions:
             - { AttributeName: pk, AttributeType: S }
             - { AttributeName: sk, AttributeType: S }

@@ -10,6 +10,7 @@ import { addCheckCommand } from './commands/check.ts';
 import { addDemoCommand } from './commands/demo.ts';
 import { addDoctorCommand } from './commands/doctor.ts';
 import { addFilesCommand } from './commands/files.ts';
+import { addHistoryCommand } from './commands/history.ts';
 import { addInitCommand } from './commands/init.ts';
 import { addRecoverCommand } from './commands/recover.ts';
 import { addRetireCommand } from './commands/retire.ts';
@@ -30,6 +31,7 @@ const COMMANDS: ((program: Command, context: Context) => void)[] = [
   addRestoreCommand,
   addBacktestCommand,
   addStatusCommand,
+  addHistoryCommand,
   addAckCommand,
   addSilenceCommand,
   addRetireCommand,

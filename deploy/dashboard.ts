@@ -8,7 +8,6 @@ import { HERE, type Resource } from './cloudformation.ts';
 import { runbookSections } from './runbook.ts';
 
 const DAY_SECONDS = 86_400;
-const CHARACTERS_PER_ROW = 130;
 
 function widget(type: string, width: number, height: number, properties: object): object {
   return { type, width, height, properties };
@@ -26,11 +25,6 @@ function search(schema: string, names: string[], statistic: string, periodSecond
 
 const series = (expression: string) => [[{ id: 'found', expression }]];
 
-/** Of about the height that its text needs. What does not fit scrolls. */
-function passage(markdown: string): object {
-  return widget('text', 12, 2 + Math.ceil(markdown.length / CHARACTERS_PER_ROW), { markdown });
-}
-
 /** CloudFormation may turn any other character of a template into a question mark. */
 function asciiJson(value: object): string {
   const escaped = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
@@ -42,7 +36,7 @@ export function dashboard(config: Config, stage: string): Resource {
   const byWarehouse = `"${metricNamespace(stage)}",Warehouse`;
   const totals = (...names: string[]) => series(search(byWarehouse, names, 'Maximum', tickSeconds));
   const health = search(`${byWarehouse},Subject`, ['CriticalProblems'], 'Maximum', tickSeconds);
-  const lag = search('AWS/Redshift,IntegrationId', ['IntegrationLag'], 'Maximum', tickSeconds);
+  const lag = search(`${byWarehouse},Integration`, ['IntegrationLagSeconds'], 'Maximum', tickSeconds);
   const alarmsPage = `/cloudwatch/home?region=${HERE.region}#alarmsV2:?search=${alarmPrefix(stage, 'watch')}`;
   const ownAlarms = Object.keys(MONITOR_ALARMS).map((name) =>
     arnIn(HERE, 'cloudwatch', `alarm:${alarmPrefix(stage, 'monitor')}${name}`),
@@ -63,12 +57,12 @@ export function dashboard(config: Config, stage: string): Resource {
     widget('alarm', 24, 3, { title: 'The monitor itself', alarms: ownAlarms }),
     graph('Feed health: open critical problems, the worst 50', series(`SORT(${health}, MAX, DESC, 50)`)),
     graph('Errors', totals(...CODES.flatMap((code) => CATALOGUE[code].metric?.name ?? []))),
-    graph("Zero-ETL lag in seconds, from AWS's metric in this account and Region", series(lag)),
+    graph('Zero-ETL lag in seconds: while an integration is falling behind, and for one hour a day', series(lag)),
     graph('SQL spending in USD a day, estimated', series(search(byWarehouse, ['SqlSpendUsd'], 'Sum', DAY_SECONDS))),
     graph('Heartbeats and blind sources', totals('Heartbeat', 'BlindSources')),
     graph("The monitor's own errors", functionErrors, { stat: 'Sum', period: tickSeconds }),
-    widget('text', 24, 1, { markdown: '# Runbook' }),
-    ...runbookSections(stage).map(passage),
+    // One panel that scrolls, so that the page stays the size of its graphs.
+    widget('text', 24, 10, { markdown: ['# Runbook', ...runbookSections(stage)].join('\n\n') }),
   ];
   return {
     Type: 'AWS::CloudWatch::Dashboard',

@@ -30,7 +30,7 @@ function statementsByFunction(config: Config, stage: string): Record<string, Pol
   return {
     schedule: [
       table('Query', 'PutItem', 'DeleteItem'),
-      sendTo('CheckQueue', 'DeadEvents'),
+      sendTo('CheckQueue', 'NotifyQueue', 'DeadEvents'),
       publishMetrics,
       ...(config.warehouses.length === 0 ? discoveryStatements(HERE) : []),
       ...trailStatements(config.warehouses),
@@ -48,7 +48,7 @@ function statementsByFunction(config: Config, stage: string): Record<string, Pol
     ],
     notify: [
       consume('NotifyQueue'),
-      table('GetItem', 'PutItem', 'DeleteItem'),
+      table('GetItem', 'Query', 'PutItem', 'DeleteItem'),
       ...readWebhooks(config),
       publishMetrics,
     ],

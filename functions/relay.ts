@@ -4,7 +4,7 @@ import { type AlarmChange, alarmMessage } from '../shared/alerts/slack/alarm-mes
 import { postToSlack } from '../shared/alerts/slack/post.ts';
 import { type Handler, inLambda } from '../shared/app/lambda.ts';
 import { type Runtime, stageOf } from '../shared/aws/runtime.ts';
-import { allDestinations } from '../shared/config/settings.ts';
+import { alertDestinations } from '../shared/config/settings.ts';
 import { messageOf } from '../shared/core/errors.ts';
 import { alarmPrefix } from '../shared/core/names.ts';
 import { SECOND_MS } from '../shared/core/time.ts';
@@ -63,7 +63,7 @@ export function createHandler(runtime: Runtime): Handler<AlarmEvent> {
     const { webhookParameter } = runtime.config.slack;
     // When it is Slack that fails, the default destination may be the broken one.
     const destinations =
-      webhookParameter && change.alarm !== 'slack' ? [webhookParameter] : allDestinations(runtime.config);
+      webhookParameter && change.alarm !== 'slack' ? [webhookParameter] : alertDestinations(runtime.config);
     const retry = await Promise.all(destinations.map((each) => relayTo(runtime, each, change, awsRequestId)));
     if (retry.includes(true)) throw new Error('Slack is not answering. Lambda tries twice more.');
   };

@@ -1,8 +1,9 @@
 import type { ScheduledEvent } from 'aws-lambda';
 import { monitorPoint, publish } from '../shared/alerts/cloudwatch/publish.ts';
+import { digestsDue } from '../shared/app/digest-time.ts';
 import { enrolWarehouses } from '../shared/app/enrol.ts';
 import { type Handler, inLambda } from '../shared/app/lambda.ts';
-import { enqueueCheck } from '../shared/app/queues.ts';
+import { enqueueCheck, enqueueDigest } from '../shared/app/queues.ts';
 import { readTrails } from '../shared/app/restore-trail.ts';
 import { type Runtime, stageOf } from '../shared/aws/runtime.ts';
 import { MINUTE_MS, SECOND_MS } from '../shared/core/time.ts';
@@ -42,11 +43,15 @@ export function createHandler(runtime: Runtime): Handler<ScheduledEvent> {
     const now = runtime.now();
     const { schedule } = runtime.config;
     const table = openTable(runtime, stageOf(runtime));
-    const { members: known, tick: last, tickDamaged } = await readFleet(table);
+    const fleet = await readFleet(table);
+    const { members: known, tick: last, tickDamaged } = fleet;
     const { members, gaps } = await enrolWarehouses(runtime, table, known);
     const watched = members.flatMap(({ warehouse, head }) => (head?.woundDown ? [] : warehouse));
     const { news, marks: trails } = await readTrails(runtime, watched, last?.trails);
     const failures = await enqueueAll(runtime, members, event, news, tickDamaged);
+
+    for (const message of digestsDue(runtime.config, fleet, now))
+      await enqueueDigest(runtime, message).catch((error) => failures.push(error));
 
     // After a break in the schedule every warehouse is overdue, and the heartbeat has already said so.
     const steadySince = last && now - last.at < 2.5 * schedule ? last.steadySince : now;

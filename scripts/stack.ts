@@ -9,7 +9,7 @@ import { memberTemplates } from '../deploy/member.ts';
 import type { Runtime } from '../shared/aws/runtime.ts';
 import { CONFIG_FILE, findConfigFile, loadConfig } from '../shared/config/load.ts';
 import { parseConfig } from '../shared/config/parse.ts';
-import { allDestinations } from '../shared/config/settings.ts';
+import { alertDestinations } from '../shared/config/settings.ts';
 import { errorName, messageOf, UsageError } from '../shared/core/errors.ts';
 import { checkedStage, DEFAULT_STAGE, functionName, stackName } from '../shared/core/names.ts';
 import { printableLines } from '../shared/core/text.ts';
@@ -86,7 +86,7 @@ async function deploy(options: Options): Promise<void> {
   if ((options.config ?? findConfigFile()) === undefined) await refuseToReplace(runtime, service.stage);
   await runInAws('deploy', service, runtime);
   await writeMemberTemplates(service, runtime.home.region, runtime.home.account);
-  if (allDestinations(service.config).length + service.config.alarms.subscribe.length === 0) {
+  if (alertDestinations(service.config).length + service.config.alarms.subscribe.length === 0) {
     console.log('The configuration names nobody to tell. Set slack.webhookParameter or alarms.subscribe.');
   }
 }

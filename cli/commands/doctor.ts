@@ -1,7 +1,6 @@
 import type { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
-import { originOf } from '../../shared/check/context.ts';
-import { allDestinations } from '../../shared/config/settings.ts';
+import { allDestinations, originOf } from '../../shared/config/settings.ts';
 import { type CommandTarget, withDoctorFor } from '../../shared/core/command-line.ts';
 import { type Diagnostic, optional, worstDiagnostic } from '../../shared/core/diagnostic.ts';
 import { UsageError } from '../../shared/core/errors.ts';

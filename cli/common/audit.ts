@@ -1,14 +1,15 @@
 import type { Command } from 'commander';
-import { originOf } from '../../shared/check/context.ts';
-import { jobSettings, type Settings } from '../../shared/config/settings.ts';
+import { jobSettings, originOf, type Settings } from '../../shared/config/settings.ts';
 import { moment } from '../../shared/config/values.ts';
 import { commandFor } from '../../shared/core/command-line.ts';
 import { errorOfLines, UsageError } from '../../shared/core/errors.ts';
+import { feedsNamed } from '../../shared/core/finding.ts';
 import { isJobNamed, preferFullName } from '../../shared/core/job-name.ts';
 import { HISTORY_KEPT_MS } from '../../shared/core/limits.ts';
 import { isWhole, readFailureOf } from '../../shared/core/reading.ts';
 import type { FeedReport, Report } from '../../shared/core/report.ts';
-import { printable } from '../../shared/core/text.ts';
+import type { ShardStore } from '../../shared/core/shard-store.ts';
+import { nameFirst, printable } from '../../shared/core/text.ts';
 import { describeTime, type Instant } from '../../shared/core/time.ts';
 import { type Dated, newestVersions } from '../../shared/core/versions.ts';
 import type { JobFacts } from '../../shared/feeds/auto-copy/jobs/job.ts';
@@ -37,6 +38,7 @@ export interface Audit {
   feed: FeedReport;
   report: Report;
   state: WarehouseState;
+  shards?: ShardStore;
   /** Why a file that seems unloaded may have been loaded, each with its cure. */
   gaps: string[];
   /** Why more files may be missing than are named. */
@@ -44,13 +46,16 @@ export interface Audit {
 }
 
 export function withAuditOptions(command: Command): Command {
-  return withLookOptions(command)
-    .argument('<job>', 'a COPY JOB, as job or database/job')
-    .option('--since <time>', 'take in objects from this time on, even from before the job, to audit a backfill');
+  return withLookOptions(command).option(
+    '--since <time>',
+    'take in objects from this time on, even from before the job, to audit a backfill',
+  );
 }
 
-function backdated(settings: Settings, name: string, since: Instant | undefined): Settings {
-  const keys = since ? [name, ...Object.keys(settings.jobs).filter((key) => isJobNamed(key, name))] : [];
+function backdated(settings: Settings, names: string[], since: Instant | undefined): Settings {
+  const keys = since
+    ? names.flatMap((name) => [name, ...Object.keys(settings.jobs).filter((key) => isJobNamed(key, name))])
+    : [];
   const jobs = keys.map((key) => [key, { ...jobSettings(settings, key), since }]);
   return { ...settings, jobs: { ...settings.jobs, ...Object.fromEntries(jobs) } };
 }
@@ -93,49 +98,72 @@ function shortfallsOf(state: WarehouseState, jobFiles: JobFiles, now: Instant): 
   ];
 }
 
-/** Compares all of one job's prefix with all that Redshift has on record. */
-export async function auditJob(context: Context, name: string, options: AuditOptions): Promise<Audit> {
+/** The jobs that a name stands for. Only a file may be in several. */
+function jobsNamed({ feeds }: Report, name: string): FeedReport[] {
+  const jobs = feeds.filter(({ kind }) => kind === 'copy-job');
+  const named = preferFullName(
+    feedsNamed(jobs, (feed) => feed, name),
+    (each) => each.name,
+    name,
+  );
+  if (named.length < 2 || isFileUri(name)) return named;
+  throw new UsageError(
+    `${name} fits several jobs: ${nameFirst(named.map((each) => each.name))}. Give the full name of one.`,
+  );
+}
+
+export const isFileUri = (name: string): boolean => name.startsWith('s3://');
+
+/** Compares all of each job's prefix with all that Redshift has on record, in one look. */
+export async function auditJobs(context: Context, names: string[], options: AuditOptions): Promise<Audit[]> {
   const since = moment.optional().safeParse(options.since);
   if (since.error) throw new UsageError(`--since: ${since.error.issues[0]?.message}`);
   const target = await resolveTarget(context, options);
   const warehouse = onlyWarehouse(target);
-
-  const settings = backdated(settingsFrom(target.runtime, warehouse, options), name, since.data);
-  context.terminal.progress(`Comparing the files of ${name} with Redshift's record…`);
+  const settings = backdated(settingsFrom(target.runtime, warehouse, options), names, since.data);
+  context.terminal.progress(`Comparing the files of ${nameFirst(names)} with Redshift's record…`);
   // Redshift's record goes on showing a load that a restore has undone.
   const { signals, gap } = await findRestores(target.runtime, warehouse);
   if (gap) context.terminal.err(printable(`A load that a restore undid may read as loaded. ${gap.cause}`));
   const remembered = await recall(context.terminal, target.runtime, warehouse, options);
-  const result = await lookNow(target.runtime, warehouse, options, {
-    ...remembered,
-    policy: AUDIT,
-    onlyFeeds: [name],
-    restoreNews: { signals },
-    settings,
-  });
-
+  const request = { ...remembered, policy: AUDIT, onlyFeeds: names, restoreNews: { signals }, settings };
+  const result = await lookNow(target.runtime, warehouse, options, request);
   const { report, state } = result;
+
+  function auditOf(feed: FeedReport | undefined, name: string): Audit | { heir: string } {
+    const job = newestVersions(state.jobs).find((each) => each.name === feed?.name);
+    const jobFiles = filesOfJob(state, feed?.name ?? '');
+    const gaps = gapsOf(report, state, jobFiles);
+    const shortfalls = gaps.length > 0 ? [] : shortfallsOf(state, jobFiles, report.checkedAt);
+    if (feed && job && jobFiles.jobLedgers[0])
+      return { job, jobFiles, settings, feed, report, state, shards: remembered.shards, gaps, shortfalls };
+    if (gaps.length > 0) throw errorOfLines(gaps);
+    const heir = state.ledgers.find(
+      (each) => each.job !== feed?.name && each.loaders.some((one) => one.name === feed?.name),
+    )?.job;
+    if (heir) {
+      context.terminal.err(printable(`${heir} has taken over the files of ${feed?.name}.`));
+      return { heir };
+    }
+    const check = commandFor({ warehouse, origin: originOf(target.runtime, warehouse, options) }, 'check');
+    const lacking = isFileUri(name)
+      ? `No job of ${warehouse.name} is known to load from where ${name} is`
+      : `${warehouse.name} has no job named ${name}`;
+    throw new UsageError(`${lacking}. \`${check}\` lists the jobs.`);
+  }
+
+  const found = names.flatMap((name) => {
+    const [first, ...others] = jobsNamed(report, name);
+    return [first, ...others].map((feed) => auditOf(feed, name));
+  });
+  // The settings go by a job's name, which only the look could give for a table or a file.
+  const ownNames = found.map((each) => ('heir' in each ? each.heir : each.feed.name));
+  const lacksSince =
+    since.data !== undefined && ownNames.some((name) => jobSettings(settings, name).since !== since.data);
+  if (found.some((each) => 'heir' in each) || (lacksSince && ownNames.join() !== names.join()))
+    return auditJobs(context, ownNames, options);
   // With `--since`, it is about other files than the stack's.
   if (!options.since)
-    await shareLook(context.terminal, target.runtime, { stage: remembered.stage, onlyFeeds: [name] }, result);
-  const jobs = report.feeds.filter((each) => each.kind === 'copy-job');
-  const [feed, other] = preferFullName(jobs, (each) => each.name, name);
-  if (feed && other) {
-    throw new UsageError(`There is a job of that name in several databases: ${feed.name}, ${other.name}.`);
-  }
-  const job = newestVersions(state.jobs).find((each) => each.name === feed?.name);
-  const jobFiles = filesOfJob(state, feed?.name ?? '');
-  const gaps = gapsOf(report, state, jobFiles);
-  const shortfalls = gaps.length > 0 ? [] : shortfallsOf(state, jobFiles, report.checkedAt);
-  if (feed && job && jobFiles.jobLedgers[0]) return { job, jobFiles, settings, feed, report, state, gaps, shortfalls };
-  if (gaps.length > 0) throw errorOfLines(gaps);
-  const heir = state.ledgers.find(
-    (each) => each.job !== feed?.name && each.loaders.some((one) => one.name === feed?.name),
-  );
-  if (heir) {
-    context.terminal.err(printable(`${heir.job} has taken over the files of ${feed?.name}.`));
-    return auditJob(context, heir.job, options);
-  }
-  const check = commandFor({ warehouse, origin: originOf(target.runtime, warehouse, options) }, 'check');
-  throw new UsageError(`${warehouse.name} has no job named ${name}. \`${check}\` lists the jobs.`);
+    await shareLook(context.terminal, target.runtime, { stage: remembered.stage, onlyFeeds: ownNames }, result);
+  return [...new Map(found.flatMap((each) => ('heir' in each ? [] : [[each.feed.name, each] as const]))).values()];
 }

@@ -2,7 +2,7 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import pMap from 'p-map';
 import { parseConfig } from '../../shared/config/parse.ts';
 import { UsageError } from '../../shared/core/errors.ts';
-import { isFeedNamed, type Subject, subjectKey } from '../../shared/core/finding.ts';
+import { feedsNamed, type Subject, sameSubject, subjectKey } from '../../shared/core/finding.ts';
 import { preferFullName } from '../../shared/core/job-name.ts';
 import { DEFAULT_STAGE } from '../../shared/core/names.ts';
 import type { Signed } from '../../shared/core/operator-actions.ts';
@@ -67,7 +67,7 @@ export function withDecisionOptions(command: Command): Command {
   const kinds = Object.keys(SUBJECT_KINDS);
   return withStackOptions(
     command
-      .argument('<name>', 'a feed, an integration or a warehouse, as `status` names it')
+      .argument('<name>', "a feed, an integration or a warehouse, as `status` names it, or a job's table")
       .option('--why <text>', 'the reason, which is kept with who you are', parseWhy)
       .addOption(new Option('--kind <kind>', 'which, if several things have that name').choices(kinds)),
   );
@@ -79,12 +79,25 @@ function isSelected(warehouse: Warehouse, options: StackOptions): boolean {
 }
 
 /** Reads no configuration file: the stack has its own, and a broken one must not stop whoever is on call. */
-export async function openDeployed(context: Context, options: StackOptions): Promise<Deployed> {
+export async function openDeployed(
+  context: Context,
+  options: StackOptions,
+  { withFormer = false } = {},
+): Promise<Deployed> {
   const runtime = await connectAtStack(context, parseConfig(''), options);
   if (runtime.visitingFrom)
     throw new UsageError(`${describeStackElsewhere(runtime)}. Run this with credentials of the stack's account.`);
+  return readDeployed(runtime, options, withFormer);
+}
+
+export async function readDeployed(
+  runtime: CallerRuntime,
+  options: StackOptions,
+  withFormer = false,
+): Promise<Deployed> {
   const table = openTable(runtime, options.stage);
-  const { members, tick } = await readFleet(table);
+  const { tick, ...fleet } = await readFleet(table);
+  const members = [...fleet.members, ...(withFormer ? fleet.former : [])];
   const selected = members.filter(({ warehouse }) => isSelected(warehouse, options));
   if (selected.length === 0 && members.length > 0) {
     const all = members.map(({ warehouse }) => describeWarehouse(warehouse));
@@ -113,10 +126,18 @@ export function describeChosen({ warehouse, subject }: Chosen): string {
   return subject.kind === 'warehouse' ? where : `${subject.kind} ${subject.name} in ${where}`;
 }
 
-/** The one candidate of that name. A job may be named without its database. */
+export function tableOf(subject: Subject, lastResult: LastResult | undefined): string | undefined {
+  return lastResult?.report.feeds.find((feed) => sameSubject(feed, subject))?.table;
+}
+
+/** The one candidate of that name. A job may be named without its database, or by its table. */
 export function choose(candidates: Chosen[], name: string, { kind, stage }: DecisionOptions): Chosen {
   const ofKind = candidates.filter(({ subject }) => (kind ?? subject.kind) === subject.kind);
-  const named = ofKind.filter(({ subject }) => isFeedNamed(subject, name));
+  const named = feedsNamed(
+    ofKind,
+    ({ subject, lastResult }) => ({ ...subject, table: tableOf(subject, lastResult) }),
+    name,
+  );
   const fitting = preferFullName(named, ({ subject }) => subject.name, name);
   const [first, second] = fitting;
   if (!first)

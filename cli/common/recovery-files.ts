@@ -26,15 +26,22 @@ const isUnder = (uri: string, { bucket, prefix }: S3Location) => uri.startsWith(
  */
 export async function writeRecovery(
   recovery: Recovery,
-  options: { out?: string; manifestUri?: string },
+  options: { out?: string; manifestUri?: string; part?: number },
   earlier = 0,
 ): Promise<WrittenRecovery> {
   const { job, table, bucket, watched, plan, now } = recovery;
-  const name = `${job.name.replace(/[^\w.-]/g, '-')}-${isoTime(now).slice(0, 19).replace(/\D/g, '')}`;
-  const folder = join(options.out ?? `recover-${name}`, earlier ? `earlier-${earlier}` : '');
+  // Among several jobs, two names may differ only in what a file's name cannot hold.
+  const own = `${options.part ? `${options.part}-` : ''}${job.name.replace(/[^\w.-]/g, '-')}`;
+  const name = `${own}-${isoTime(now).slice(0, 19).replace(/\D/g, '')}`;
+  const folder = join(
+    options.out ?? `recover-${name}`,
+    options.out && options.part ? own : '',
+    earlier ? `earlier-${earlier}` : '',
+  );
   const isLoadedAsData = (uri: string) => watched.some((location) => isUnder(uri, location));
   const usual = `s3://${bucket}/${MANIFEST_FOLDER}${name}.manifest`;
-  const place = options.manifestUri ?? (isLoadedAsData(usual) ? undefined : usual);
+  const given = options.manifestUri && options.manifestUri + (options.part ? `.job-${options.part}` : '');
+  const place = given ?? (isLoadedAsData(usual) ? undefined : usual);
   const manifestUri = place && place + (earlier ? `.${earlier}` : '');
   if (manifestUri && isLoadedAsData(manifestUri)) {
     throw new UsageError("--manifest-uri lies under a job's prefix, where the job would load it as data.");

@@ -26,6 +26,7 @@ function findingJson({
   commands = [],
   members: _,
   failures: __,
+  sharedCause: ___,
   ...rest
 }: Finding): object {
   // A script that shows only `nextStep` still gets what there is to paste.

@@ -1,12 +1,12 @@
-import { writeFile } from 'node:fs/promises';
 import { z } from 'zod';
-import { messageOf, UsageError } from '../../shared/core/errors.ts';
+import { UsageError } from '../../shared/core/errors.ts';
 import { readText } from '../../shared/core/read-text.ts';
 import { type Instant, isoTime } from '../../shared/core/time.ts';
 import { type Warehouse, warehouseId } from '../../shared/core/warehouse.ts';
 import { ALL_KINDS, emptyState, type WarehouseState } from '../../shared/feeds/kinds.ts';
 import { withTodaysKeys } from '../../shared/store/migrations/keys-1.ts';
 import { migrateState, type OldState } from '../../shared/store/migrations/state-1.ts';
+import { writeUserFile } from '../common/user-file.ts';
 import { checksum, parseJson } from './inventory-json.ts';
 
 const FORMAT = 'ingest-watch inventory';
@@ -25,12 +25,6 @@ const envelope = z.object({
 export interface Inventory {
   savedAt: Instant;
   state: WarehouseState;
-}
-
-export async function writeUserFile(path: string, text: string): Promise<void> {
-  await writeFile(path, text).catch((error: unknown) => {
-    throw new UsageError(`Cannot write ${path}: ${messageOf(error)}`);
-  });
 }
 
 export async function saveInventory(path: string, warehouse: Warehouse, { savedAt, state }: Inventory): Promise<void> {

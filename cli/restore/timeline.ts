@@ -2,7 +2,7 @@ import { shorten } from '../../shared/core/text.ts';
 import { describeSpan, type Instant, isoTime, latest, MINUTE_MS } from '../../shared/core/time.ts';
 import type { Restore } from '../../shared/restore/restore.ts';
 import type { RestoreResult } from '../../shared/restore/result.ts';
-import { type Html, html } from './html.ts';
+import { type Html, html } from '../report/html.ts';
 
 const WIDTH = 900;
 const ROW_HEIGHT = 30;
@@ -23,7 +23,7 @@ function barsOf({ startedAt, endedAt }: Restore, results: RestoreResult[], check
     label: subject.name,
     style: verdict,
     until: caughtUpAt ?? checkedAt,
-    note: caughtUpAt === undefined ? reason : `caught up in ${took(caughtUpAt)}`,
+    note: caughtUpAt === undefined ? reason.replaceAll('-', ' ') : `caught up in ${took(caughtUpAt)}`,
   }));
   const note = endedAt === undefined ? 'its end was not recorded' : `ended after ${took(endedAt)}`;
   return [{ label: 'The restore', style: 'restore', until: endedAt ?? startedAt, note }, ...feeds];

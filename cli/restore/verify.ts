@@ -15,10 +15,11 @@ import { type WrittenRecovery, writeRecovery } from '../common/recovery-files.ts
 import type { TargetOptions } from '../common/target.ts';
 import { shareLook } from '../common/tell-stack.ts';
 import { printJson } from '../common/terminal.ts';
+import { writeUserFile } from '../common/user-file.ts';
 import { printRecovery } from '../output/recovery.ts';
 import { optionalTime } from '../output/report-json.ts';
 import { type Verification, type VerifyRequest, verifyOnce, verifyUntilSettled } from './follow.ts';
-import { type Inventory, loadInventory, writeUserFile } from './inventory.ts';
+import { type Inventory, loadInventory } from './inventory.ts';
 import { printResults, printVerdict, resultJson } from './output.ts';
 import { reportPage } from './report.ts';
 import { openWarehouse } from './warehouse.ts';

@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module';
 import { Readable } from 'node:stream';
 import type { AttributeDefinition, ConsumedCapacity, KeySchemaElement } from '@aws-sdk/client-dynamodb';
+import { DAY, SECOND } from '../clock.ts';
 import { AwsError, type Call, fail, type Service } from './service.ts';
 
 // dynalite checks and carries out each request. Only its HTTP server and its LevelDB are replaced here.
@@ -20,14 +21,24 @@ const WRITES = ['PutItem', 'UpdateItem', 'DeleteItem', 'BatchWriteItem'];
 /** A table without indexes, with the methods that dynalite expects of its storage. */
 export class Table {
   readonly items = new Map<string, Item>();
-  readonly definition: {
+  #expiredAt = 0;
+  definition: {
     TableName: string;
+    TimeToLiveSpecification?: { AttributeName: string; Enabled: boolean };
     KeySchema: KeySchemaElement[];
     AttributeDefinitions: AttributeDefinition[];
   };
 
   constructor(definition: Table['definition']) {
     this.definition = definition;
+  }
+
+  /** As in DynamoDB, an item goes some time after it has expired. */
+  expire(now: number): void {
+    const { AttributeName = '', Enabled } = this.definition.TimeToLiveSpecification ?? {};
+    if (!Enabled || now - this.#expiredAt < DAY) return;
+    this.#expiredAt = now;
+    for (const [key, item] of this.items) if (Number(item[AttributeName]?.N) * SECOND < now) this.items.delete(key);
   }
 
   /** Every step here is synchronous, so there is nothing to lock. */
@@ -126,7 +137,8 @@ function operation(name: string): (input: Input, call: Call) => Promise<object> 
   return async (input, call) => {
     const tables = input.RequestItems ? Object.keys(input.RequestItems) : [input.TableName];
     for (const table of tables) call.authorize(call.region.arn('dynamodb', `table/${table}`));
-    const { usage } = call.region.world;
+    const { usage, clock } = call.region.world;
+    for (const table of call.region.tables.values()) table.expire(clock.now());
     const store = storeOf(call);
     const output = await new Promise<Output>((resolve, reject) => {
       const typed = checkTypes(copy({ ...input, ReturnConsumedCapacity: 'TOTAL' }, toBase64), types);

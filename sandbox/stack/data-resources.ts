@@ -43,10 +43,18 @@ const role: ResourceType = {
 };
 
 const table: ResourceType = {
-  properties: ['TableName', 'KeySchema', 'AttributeDefinitions', 'BillingMode', 'SSESpecification'],
+  properties: [
+    'TableName',
+    'KeySchema',
+    'AttributeDefinitions',
+    'BillingMode',
+    'SSESpecification',
+    'TimeToLiveSpecification',
+  ],
   create(definition: Table['definition'], { region }) {
     const { TableName: name } = definition;
-    if (!region.tables.has(name)) region.tables.set(name, new Table(definition));
+    const made = region.tables.get(name) ?? new Table(definition);
+    region.tables.set(name, Object.assign(made, { definition }));
     const attributes = { Arn: region.arn('dynamodb', `table/${name}`) };
     return { ref: name, attributes, remove: () => region.tables.delete(name) };
   },

@@ -23,6 +23,12 @@ export interface NotifyMessage {
   destination: string;
 }
 
+/** A prompt to send the digest that was due then, unless that has been done. */
+export interface DigestMessage {
+  destination: string;
+  digestDueAt: Instant;
+}
+
 async function enqueue(runtime: Runtime, queue: string, group: string, identity: string, body: object): Promise<void> {
   const command = new SendMessageCommand({
     QueueUrl: variable(runtime.env, queue),
@@ -45,4 +51,9 @@ export function enqueueCheck(runtime: Runtime, message: CheckMessage, promptId: 
 export function enqueueNotify(runtime: Runtime, message: NotifyMessage, sequence: number): Promise<void> {
   const identity = `${warehouseId(message.warehouse)} ${sequence} ${runtime.now()}`;
   return enqueue(runtime, 'NOTIFY_QUEUE_URL', digest(message.destination), identity, message);
+}
+
+/** In a group of its own, so that a digest which is slow to gather holds up no alert. */
+export function enqueueDigest(runtime: Runtime, message: DigestMessage): Promise<void> {
+  return enqueue(runtime, 'NOTIFY_QUEUE_URL', digest(`digest ${message.destination}`), `${runtime.now()}`, message);
 }

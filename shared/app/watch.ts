@@ -10,12 +10,13 @@ import { onlyNewPages, withoutIdleZeros } from '../alerts/cloudwatch/zeros.ts';
 import { slackAudience } from '../alerts/slack/routes.ts';
 import { type Runtime, stageOf } from '../aws/runtime.ts';
 import { runCheck } from '../check/check.ts';
-import { allDestinations, settingsFor } from '../config/settings.ts';
+import { alertDestinations, settingsFor } from '../config/settings.ts';
 import { messageOf } from '../core/errors.ts';
 import type { Judgement, Report } from '../core/report.ts';
 import { type Instant, SECOND_MS } from '../core/time.ts';
 import { warehouseId } from '../core/warehouse.ts';
 import { SCHEDULED } from '../feeds/interface/read-policy.ts';
+import { withPast } from '../history/records.ts';
 import { isFurtherKey, keyOfSubject } from '../incidents/alarm-keys.ts';
 import { logToContinue, lossNotice } from '../incidents/forgotten.ts';
 import { gistOf } from '../incidents/gist.ts';
@@ -30,6 +31,7 @@ import { handOverSignals, type OperatorState, readOperatorState } from '../store
 import { type OpenState, openState, type StateCache } from '../store/store.ts';
 import type { LastResult, WatchState } from '../store/stored-state.ts';
 import { openTable, type Table } from '../store/table.ts';
+import { historyAfter, keepHistory, tallyRequest, toldLog } from './keep-history.ts';
 import { knownAlarms, withLosses } from './losses.ts';
 import { type CheckMessage, enqueueNotify } from './queues.ts';
 
@@ -55,7 +57,8 @@ interface Watch {
   operatorState: OperatorState;
 }
 
-function nextLog({ runtime, assignment, watchState, operatorState }: Watch, judgement: Judgement): IncidentLog {
+function nextLog(watch: Watch, judgement: Judgement): IncidentLog {
+  const { runtime, assignment, watchState, operatorState } = watch;
   const notices = watchState.loss
     ? [lossNotice(watchState.loss, { kind: 'warehouse', name: assignment.warehouse.name })]
     : [];
@@ -63,8 +66,8 @@ function nextLog({ runtime, assignment, watchState, operatorState }: Watch, judg
   const { config, home } = runtime;
   const settings = settingsFor(config, home, assignment.warehouse);
   const { report } = judgement;
-  return updateIncidents(
-    logToContinue(watchState),
+  const log = updateIncidents(
+    toldLog(watch),
     { ...judgement, assessments },
     {
       ...operatorState,
@@ -72,6 +75,7 @@ function nextLog({ runtime, assignment, watchState, operatorState }: Watch, judg
       pageAfterMs: (finding) => pageAfterMs(finding, report, config, settings),
     },
   );
+  return withPast(log, operatorState.operatorActions, report.checkedAt, !assignment.asked?.holdAlerts);
 }
 
 /** Whether an alarm is about to be relied on: a critical problem has news, or has now lasted long enough to page. */
@@ -101,7 +105,7 @@ async function promptNotifier(
   { runtime, assignment: { warehouse }, operatorState }: Watch,
   log: IncidentLog,
 ): Promise<void> {
-  const owed = destinationsOwed(log, allDestinations(runtime.config), operatorState.receipts);
+  const owed = destinationsOwed(log, alertDestinations(runtime.config), operatorState.receipts);
   await Promise.all(owed.map((destination) => enqueueNotify(runtime, { warehouse, destination }, log.sequence)));
 }
 
@@ -132,13 +136,14 @@ async function checkAndAlert(watch: Watch): Promise<void> {
   await store.tidy();
   const startedAt = runtime.now();
   const { ledgers, coverage } = watchState.state;
-  const { state, ...judgement } = await runCheck(runtime, {
+  const { state, tallies, ...judgement } = await runCheck(runtime, {
     warehouse,
     state: watchState.state,
     shards: store.shards,
     operatorActions: operatorState.operatorActions,
     stage: stageOf(runtime),
     policy: SCHEDULED,
+    tally: tallyRequest(watch),
     isAskedFor: assignment.asked !== undefined,
     restoreNews: restoreNewsOf(watch),
     deadline: endsAt - AFTER_CHECK_MS,
@@ -151,6 +156,7 @@ async function checkAndAlert(watch: Watch): Promise<void> {
     startedAt,
     report,
     log,
+    history: historyAfter(watch, report, log, tallies),
     alarms: watchState.lastResult?.alarms ?? NO_ALARMS,
     lookedFor: gistsLookedFor(watch, report, startedAt),
   };
@@ -192,6 +198,7 @@ async function checkAndAlert(watch: Watch): Promise<void> {
   const unalarmed = Object.keys(alarms.detours).filter((key) => health.get(key)).length;
   if (unalarmed > 0) await publish(runtime, [monitorPoint('UnalarmedProblems', unalarmed)]);
 
+  await keepHistory(runtime, watch.table, lastResult);
   for (const alert of alerts) if (alert.status === 'rejected') throw alert.reason;
 }
 
@@ -207,13 +214,13 @@ async function windDown(watch: Watch): Promise<void> {
   const log = nextLog(watch, { report, assessments: [], retired });
 
   await deleteAlarmsUnder(runtime, warehouseAlarmPrefix(runtime, warehouse));
-  const woundDown = destinationsOwed(log, allDestinations(runtime.config), operatorState.receipts).length === 0;
-  await store.save({
-    state: watchState.state,
-    lastResult: { startedAt: now, report, log, alarms: NO_ALARMS, woundDown },
-  });
+  const woundDown = destinationsOwed(log, alertDestinations(runtime.config), operatorState.receipts).length === 0;
+  const history = historyAfter(watch, report, log);
+  const lastResult = { startedAt: now, report, log, history, alarms: NO_ALARMS, woundDown };
+  await store.save({ state: watchState.state, lastResult });
   await removeSpentItems(watch);
   await promptNotifier(watch, log);
+  await keepHistory(runtime, watch.table, lastResult);
 }
 
 async function act(watch: Watch): Promise<void> {

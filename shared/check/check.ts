@@ -7,9 +7,11 @@ import type { TypedOptions } from '../core/command-line.ts';
 import type { OperatorActions } from '../core/operator-actions.ts';
 import type { Judgement } from '../core/report.ts';
 import type { ShardStore } from '../core/shard-store.ts';
+import { sumTallies, type Tallies } from '../core/tally.ts';
 import { type Instant, latest } from '../core/time.ts';
 import { type Warehouse, warehouseId } from '../core/warehouse.ts';
 import type { CheckContext } from '../feeds/interface/check-context.ts';
+import type { TallyRequest } from '../feeds/interface/feed-kind.ts';
 import { limitsUnder, type ReadPolicy } from '../feeds/interface/read-policy.ts';
 import type { WarehouseState } from '../feeds/kinds.ts';
 import { lastWindow } from '../patterns/windows.ts';
@@ -46,12 +48,16 @@ export interface CheckRequest {
   restoreNews?: RestoreNews;
   /** A person's command wants SQL run now, whatever the budget. */
   isAskedFor?: boolean;
+  /** Only where a history is kept. */
+  tally?: Omit<TallyRequest, 'now'>;
   /** Stores the state before a look that may be paid is submitted, so that a crash cannot undo the debit. */
   checkpoint?(state: WarehouseState): Promise<void>;
 }
 
 export interface CheckResult extends Judgement {
   state: WarehouseState;
+  /** They go with that state: saved together, nothing is counted twice or left out. */
+  tallies: Tallies;
 }
 
 async function runSteps(check: CheckContext, request: CheckRequest): Promise<CheckResult> {
@@ -85,6 +91,12 @@ async function runSteps(check: CheckContext, request: CheckRequest): Promise<Che
     state = await lookAgainIfInDoubt(check, state, resumedAt);
   }
   state = await followRestore(check, state, decision.look !== 'no');
+  const tallies: Tallies[] = [];
+  state = await inTurn(state, (kind, each) => {
+    const tallied = request.tally && kind.tally(check, each, { ...request.tally, now: runtime.now() });
+    if (tallied) tallies.push(tallied.tallies);
+    return tallied?.changes;
+  });
   state = await inTurn(state, (kind, each) => kind.finish?.(check, each));
 
   const now = runtime.now();
@@ -101,7 +113,7 @@ async function runSteps(check: CheckContext, request: CheckRequest): Promise<Che
     settled,
     now,
   );
-  return { ...judgement, state: { ...state, sqlBudget } };
+  return { ...judgement, state: { ...state, sqlBudget }, tallies: sumTallies(tallies) };
 }
 
 /** One check of one warehouse, for the CLI and the Lambda alike. What AWS refuses or fails to answer becomes a finding. */

@@ -1,6 +1,4 @@
-import type { Runtime } from '../aws/runtime.ts';
-import type { Origin, TypedOptions } from '../core/command-line.ts';
-import type { Warehouse } from '../core/warehouse.ts';
+import { originOf } from '../config/settings.ts';
 import type { CheckContext } from '../feeds/interface/check-context.ts';
 import type { RuleContext } from '../feeds/interface/context.ts';
 import type { WarehouseState } from '../feeds/kinds.ts';
@@ -19,8 +17,4 @@ export function ruleContextOf(
     operatorActions,
     databaseUser: state.sql?.user?.name ?? settings.dbUser ?? 'IAMR:<role name>',
   };
-}
-
-export function originOf({ home, config }: Runtime, { kind, name }: Warehouse, typed?: TypedOptions): Origin {
-  return { home, hasNamesake: config.warehouses.filter((each) => each[kind] === name).length > 1, typed };
 }

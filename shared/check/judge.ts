@@ -1,5 +1,5 @@
 import type { IntegrationFacts } from '../core/facts.ts';
-import { isFeedWanted, type Subject, subjectKey } from '../core/finding.ts';
+import { feedsNamed, type Subject, subjectKey } from '../core/finding.ts';
 import type { Judgement, Report } from '../core/report.ts';
 import type { Instant } from '../core/time.ts';
 import { assessIntegration } from '../feeds/integrations/integrations.ts';
@@ -30,7 +30,8 @@ function rulesFor(integration: IntegrationFacts): AnyKind['integration'] {
 /** Asks every question of what is known of a warehouse. */
 export function judge(context: RuleContext<WarehouseState>, { sql, maintenance, onlyFeeds }: JudgeOptions): Judgement {
   const warehouse: Subject = { kind: 'warehouse', name: context.warehouse.name };
-  const feeds = ALL_KINDS.flatMap((kind) => kind.assess(context)).filter((feed) => isFeedWanted(feed, onlyFeeds));
+  const all = ALL_KINDS.flatMap((kind) => kind.assess(context));
+  const feeds = onlyFeeds ? [...new Set(onlyFeeds.flatMap((name) => feedsNamed(all, (feed) => feed, name)))] : all;
   const narrowed = onlyFeeds !== undefined;
   const watched = watchedIntegrations(context.state, context.operatorActions);
   const integrations = watched.feeds.filter(({ name }) => !narrowed || feeds.some((feed) => feed.integration === name));

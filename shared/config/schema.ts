@@ -158,6 +158,7 @@ const route = z.strictObject({
   warehouses: list(glob).describe('Globs on the name. Default: all.'),
   feeds: list(glob).describe('Globs on the name of a feed or an integration. Default: all.'),
   severity: z.enum(['critical', 'warning']).default('warning').describe('The least severity to send.'),
+  digest: z.boolean().default(false).describe('Gets the digest every day, and nothing else.'),
 });
 
 export const configSchema = section({
@@ -178,6 +179,10 @@ export const configSchema = section({
       .union([z.literal('never'), duration], { error: 'expected never, or a duration such as 4h' })
       .prefault('24h')
       .describe('How often a critical problem is told again.'),
+    digest: section({
+      at: shaped(/^([01]?\d|2[0-3]):[0-5]\d$/, 'a time of day such as 09:00 or 17:30').default('09:00'),
+      timezone,
+    }).describe('When the daily digest is sent.'),
   }),
   alarms: section({
     subscribe: list(

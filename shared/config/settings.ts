@@ -1,3 +1,4 @@
+import type { Origin, TypedOptions } from '../core/command-line.ts';
 import type { WarehouseFacts } from '../core/facts.ts';
 import type { Subject } from '../core/finding.ts';
 import { bareJobName } from '../core/job-name.ts';
@@ -71,6 +72,12 @@ export function allDestinations({ slack }: Config): string[] {
   return [...new Set(named.filter((name) => name !== undefined))];
 }
 
+/** Those that are told of problems as they happen. */
+export function alertDestinations(config: Config): string[] {
+  const routes = config.slack.routes.filter(({ digest }) => !digest);
+  return allDestinations({ ...config, slack: { ...config.slack, routes } });
+}
+
 /** What any kind of feed may set. */
 export type FeedSettings = Pick<JobSettings, 'severity' | 'pageAfter' | 'thresholds'>;
 
@@ -86,4 +93,12 @@ export function feedSettings(settings: Settings, { kind, name }: Subject): FeedS
 
 export function homeDatabase(settings: Settings, warehouse: WarehouseFacts | undefined): string {
   return settings.database ?? warehouse?.firstDatabase ?? 'dev';
+}
+
+export function originOf(
+  { home, config }: { home: Home; config: Config },
+  { kind, name }: Warehouse,
+  typed?: TypedOptions,
+): Origin {
+  return { home, hasNamesake: config.warehouses.filter((each) => each[kind] === name).length > 1, typed };
 }

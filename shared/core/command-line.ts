@@ -30,20 +30,21 @@ export interface CommandTarget {
 type Verb = 'check' | 'files' | 'recover' | 'restore verify' | 'doctor' | 'doctor --report' | 'ack';
 type Options = Record<string, string | boolean | undefined>;
 
-function commandLine(verb: string, options: Options, subject?: string): string {
+function commandLine(verb: string, options: Options, subject: string | string[] = []): string {
   const flags = Object.entries(options).flatMap(([name, value]) =>
     value ? `--${name}${value === true ? '' : ` ${quoteForShell(value)}`}` : [],
   );
-  const name = subject === undefined ? [] : [quoteForShell(subject)];
-  const words = subject?.startsWith('-') ? [...flags, '--', ...name] : [...name, ...flags];
+  const names = [subject].flat();
+  const quoted = names.map(quoteForShell);
+  const words = names.some((name) => name.startsWith('-')) ? [...flags, '--', ...quoted] : [...quoted, ...flags];
   return ['ingest-watch', verb, ...words].join(' ');
 }
 
 const isAway = ({ account, region }: Warehouse, home: Home) => account !== home.account || region !== home.region;
 const stackAt = ({ account, region }: Home): Options => ({ 'stack-account': account, 'stack-region': region });
 
-/** A command line about this warehouse, or about one of its feeds. */
-export function commandFor(target: CommandTarget, verb: Verb, subject?: string, more: Options = {}): string {
+/** A command line about this warehouse, or about some of its feeds. */
+export function commandFor(target: CommandTarget, verb: Verb, subject?: string | string[], more: Options = {}): string {
   const { warehouse, origin } = target;
   const { home, hasNamesake, typed = {} } = origin;
   const stage = target.stage ?? typed.stage;

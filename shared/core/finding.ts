@@ -27,6 +27,8 @@ export interface Finding {
   members?: string[];
   /** Where it is about failures that go on happening: what went wrong in them, and when the newest was. Never shown. */
   failures?: { causes: string[]; newestAt?: Instant };
+  /** Findings with the same words here are told as one problem, with one `recover` for all. They end a sentence about the feeds. */
+  sharedCause?: string;
   nextStep: string;
   /** Statements or commands to paste, in which names are already quoted. */
   commands?: string[];
@@ -93,14 +95,27 @@ export function subjectKey({ kind, name }: Subject): string {
   return `${kind}:${name}`;
 }
 
-/** Whether a name stands for this feed. A job may be named without its database, or by its table. */
-export function isFeedNamed(feed: Subject & { table?: string }, wanted: string): boolean {
-  if (feed.table === wanted.toLowerCase()) return true;
-  return SUBJECT_KINDS[feed.kind].isInDatabase ? isJobNamed(feed.name, wanted) : feed.name === wanted;
+/** `table` is `database.schema.table`, and `sources` are the prefixes that it has loaded from, as `s3://bucket/prefix`. */
+export type Nameable = Subject & { table?: string; sources?: string[] };
+
+function hasName({ kind, name }: Subject, wanted: string): boolean {
+  return SUBJECT_KINDS[kind].isInDatabase ? isJobNamed(name, wanted) : name === wanted;
+}
+
+/** Whether a name may stand for this feed: its own, with or without its database, its table's, or that of one of its files. */
+export function isFeedNamed(feed: Nameable, wanted: string): boolean {
+  if (wanted.startsWith('s3://') && feed.sources?.some((source) => wanted.startsWith(source))) return true;
+  return hasName(feed, wanted) || (feed.table !== undefined && `.${feed.table}`.endsWith(`.${wanted.toLowerCase()}`));
+}
+
+/** Those that a name stands for. A feed's own name comes before another's table. */
+export function feedsNamed<Each>(all: Each[], feedOf: (each: Each) => Nameable, wanted: string): Each[] {
+  const own = all.filter((each) => hasName(feedOf(each), wanted));
+  return own.length > 0 ? own : all.filter((each) => isFeedNamed(feedOf(each), wanted));
 }
 
 /** With no names, every feed is wanted. */
-export function isFeedWanted(feed: Subject & { table?: string }, names: string[] | undefined): boolean {
+export function isFeedWanted(feed: Nameable, names: string[] | undefined): boolean {
   return names?.some((name) => isFeedNamed(feed, name)) ?? true;
 }
 

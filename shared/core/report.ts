@@ -14,6 +14,8 @@ export interface FeedReport {
   integration?: string;
   /** The table that it fills, as `database.schema.table`, if that is one. */
   table?: string;
+  /** The prefixes that it loads from or has done, as `s3://bucket/prefix`. */
+  sources?: string[];
   /** When SQL last vouched for it. */
   verifiedAt?: Instant;
   lastArrivalAt?: Instant;
@@ -26,6 +28,8 @@ export interface FeedReport {
   coverage?: string;
   partlyCovered?: boolean;
   lagSeconds?: number;
+  /** Its lag is over what its source and refresh interval explain, though perhaps not yet a finding. */
+  isFallingBehind?: true;
   tables?: { replicated: number; failed: number };
 }
 

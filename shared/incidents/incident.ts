@@ -83,7 +83,11 @@ export interface Incident {
   news: { kind: News; sequence: number; at: Instant; extent: number; members?: string[] };
   /** Each destination that is to hear of it, with the sequence number at which that was decided. */
   audience: Record<string, number>;
+  /** When a destination was last added. */
+  joinedAt?: Instant;
   ending?: Ending;
+  /** What the history needs and later checks would overwrite. */
+  past?: { since: Instant; toldAt?: Instant; pagedAt?: Instant; acknowledgements?: Signed[] };
 }
 
 /** An incident after a check, and what about it is worth telling. */

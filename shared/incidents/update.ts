@@ -20,6 +20,7 @@ import {
   type Silence,
 } from './incident.ts';
 import { withPageHolds } from './page-hold.ts';
+import { waitsToBeTold } from './shared-cause.ts';
 
 /** Bounds the backlog of a webhook that stays dead. A message names only the first few anyway. */
 const MAX_ENDED_KEPT = 1000;
@@ -117,10 +118,13 @@ export function updateIncidents(log: IncidentLog, judgement: Judgement, rules: I
     if (!news && (incident.ending || isNotice(incident))) return incident;
     const explained = audible.some((other) => explains(other, incident, report));
     const addressed = !incident.ending && !incident.silenced && incident.latest !== 'muted' && !explained;
-    const joining = addressed ? destinationsOf(incident) : [];
+    const joining = addressed
+      ? destinationsOf(incident).filter((each) => !waitsToBeTold(incident, each, audible, now))
+      : [];
     return {
       ...incident,
       explainsIntegration: audible.some((other) => explains(incident, other, report)),
+      joinedAt: joining.some((each) => !(each in incident.audience)) ? now : incident.joinedAt,
       toldOf: news ? withTold(incident) : incident.toldOf,
       news: news
         ? { kind: news, sequence, at: now, extent: extentOf(incident.finding), members: incident.finding.members }

@@ -1,11 +1,7 @@
 import { Cron } from 'croner';
 import type { Holidays } from '../config/schema.ts';
-import { DAY_MS, type Instant, isoTime, SECOND_MS, toDate } from '../core/time.ts';
-
-export interface Span {
-  start: Instant;
-  end: Instant;
-}
+import { type Span, utcDate } from '../core/spans.ts';
+import { DAY_MS, type Instant, SECOND_MS, toDate } from '../core/time.ts';
 
 export interface Calendar {
   /** The first slot later than the time, or Infinity. */
@@ -46,10 +42,6 @@ export function daysOffWithin(span: Span, except: string[], timezone: string): S
     .sort()
     .map((date) => localDay(date, timezone))
     .filter((day) => day.end > span.start && day.start <= span.end);
-}
-
-export function utcDate(time: Instant): string {
-  return isoTime(time).slice(0, 10);
 }
 
 function localDay(date: string, timezone: string): Span {

@@ -20,6 +20,10 @@ export function declaredDeadline(
   return { dueAt, words: describeExpectation(expect), silent: arrivals.length === 0 || now > dueAt };
 }
 
+export function graceOf({ cron, grace }: Expectation): number {
+  return grace ?? (cron === undefined ? 0 : DEFAULT_CRON_GRACE_MS);
+}
+
 /** The time of an arrival that would have met all that was overdue at `through`, and nothing later. */
 export function lastOverdueAt(
   { cron, timezone, except, grace = DEFAULT_CRON_GRACE_MS }: Expectation,

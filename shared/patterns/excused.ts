@@ -1,9 +1,10 @@
 // A learned rhythm has no calendar. So a span in which nothing is owed is filled with the arrivals that it usually has.
 
 import type { Holidays } from '../config/schema.ts';
+import type { Span } from '../core/spans.ts';
 import { DAY_MS, type Instant } from '../core/time.ts';
 import { rememberArrivals } from './arrivals.ts';
-import { holidaysWithin, type Span } from './calendar.ts';
+import { holidaysWithin } from './calendar.ts';
 import { learnDueAt } from './learned.ts';
 import { indexAbove } from './sorted.ts';
 

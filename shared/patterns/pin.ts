@@ -1,7 +1,8 @@
 // Suggests an `expect:` (a "pin") with which a user can turn a learned rhythm into a declared one, which pages.
+import { utcDate } from '../core/spans.ts';
 import { DAY_MS, HOUR_MS, type Instant, MINUTE_MS, toDate } from '../core/time.ts';
 import { HALF_HOUR_MS } from './arrivals.ts';
-import { utcDate } from './calendar.ts';
+
 import { type History, lengthOf } from './history.ts';
 import { indexAbove } from './sorted.ts';
 import type { Timetable } from './timetable.ts';

@@ -9,7 +9,7 @@ const LEAST_HALF_HOURS_KEPT = 200;
 /** Files that come more often than this are a stream, in which each half hour stands for a delivery. */
 const STREAM_GAP_MS = 45 * MINUTE_MS;
 /** What comes within this share of the usual gap belongs to the same delivery, such as a correction. */
-const SAME_DELIVERY_SHARE = 0.7;
+export const SAME_DELIVERY_SHARE = 0.7;
 const GAPS_JUDGED_BY = 400;
 /** With fewer half hours than this, a stream cannot be told from a delivery in many parts. */
 const STREAM_HALF_HOURS = 48;
@@ -57,7 +57,7 @@ export function rememberSizes(known: Sizes, fresh: SizedArrival[]): Sizes {
 }
 
 /** The gap in which a random moment typically falls: a day, for a daily burst of many files. A weekend counts for less. */
-function usualGapMs({ firstAt, lastAt }: Sizes): number {
+export function usualGapMs({ firstAt, lastAt }: Sizes): number {
   const from = Math.max(1, firstAt.length - GAPS_JUDGED_BY);
   const gaps = Float64Array.from(firstAt.slice(from), (at, index) => at - (lastAt[from + index - 1] ?? at)).sort();
   // One outage must not outweigh all the other gaps.

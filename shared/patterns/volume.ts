@@ -189,6 +189,12 @@ export function replayVolume(arrivals: SizedArrival[]): VolumeAlert[] {
   return alerts;
 }
 
+/** For a chart: the range in which the last of these sizes, one for each day, was to be expected from the others. */
+export function usualRange(days: SizedArrival[]): { low: number; high: number } | undefined {
+  const samples = days.slice(-SAMPLES).map(({ at, bytes }) => ({ at, log: Math.log1p(bytes) }));
+  return compare(samples, { from: 0, until: 0, isSpan: false });
+}
+
 /** Such as `30 bytes, where 1.5 MB to 2.7 MB is usual`. */
 export function describeComparison({ bytes, low, high, isSpan }: Comparison): string {
   const usual = `${describeBytes(low)} to ${describeBytes(high)}`;

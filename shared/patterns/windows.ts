@@ -1,6 +1,7 @@
 import type { WarehouseConfig } from '../config/schema.ts';
+import type { Span } from '../core/spans.ts';
 import type { Instant } from '../core/time.ts';
-import { calendarOf, type Span } from './calendar.ts';
+import { calendarOf } from './calendar.ts';
 
 /** Of the maintenance windows that have begun, the one that ends last. We are in it while `end > now`. */
 export function lastWindow(windows: WarehouseConfig['maintenance'], now: Instant): Span | undefined {

@@ -31,8 +31,19 @@ export interface Member extends Enrolment {
   enrolmentLost?: true;
 }
 
+/** The last digest that a destination was sent, or that had nothing for it. */
+export interface DigestReceipt {
+  dueAt: Instant;
+  /** For each warehouse, by its id, the last check that the digest covered. */
+  through: Record<string, Instant>;
+}
+
 export interface Fleet {
   members: Member[];
+  /** Retired and gone. Their history is left. */
+  former: Member[];
+  /** By destination. */
+  digests: Map<string, DigestReceipt>;
   tick?: Tick;
   tickDamaged: boolean;
 }
@@ -42,6 +53,8 @@ const TICK_SHAPE: Shape = { at: 'number', everyMs: 'number', steadySince: 'numbe
 
 export const TICK_KEY: Key = [FLEET_PARTITION, 'tick'];
 export const enrolmentKey = (warehouse: Warehouse): Key => [FLEET_PARTITION, `enrolment/${warehouseId(warehouse)}`];
+
+export const digestKey = (destination: string): Key => [FLEET_PARTITION, `digest/${destination}`];
 
 function warehouseOfId(id: string): Warehouse {
   const [account = '', region = '', kind, name = ''] = id.split('/');
@@ -62,7 +75,19 @@ export async function readFleet(table: Table): Promise<Fleet> {
   }
   const tick = documents.get(TICK_KEY[1]);
   const isWhole = fits(tick, TICK_SHAPE);
-  return { members, tick: isWhole ? (tick as Tick) : undefined, tickDamaged: documents.has(TICK_KEY[1]) && !isWhole };
+  const former = [...heads].flatMap(([id, head]) =>
+    head.woundDown && !members.some(({ warehouse }) => warehouseId(warehouse) === id)
+      ? { warehouse: head.warehouse ?? warehouseOfId(id), since: 0, head }
+      : [],
+  );
+  const digests = ofKind<DigestReceipt>(documents, 'digest', { dueAt: 'number', through: 'object' }).whole;
+  return {
+    members,
+    former,
+    digests,
+    tick: isWhole ? (tick as Tick) : undefined,
+    tickDamaged: documents.has(TICK_KEY[1]) && !isWhole,
+  };
 }
 
 /** Three ticks without a finished check. */

@@ -1,7 +1,9 @@
 import { digest } from '../core/digest.ts';
 import { type Subject, subjectKey } from '../core/finding.ts';
 import type { Acknowledgement, OperatorActions, Retirement } from '../core/operator-actions.ts';
+import type { Instant } from '../core/time.ts';
 import { type Warehouse, warehouseId } from '../core/warehouse.ts';
+import type { DatedReceipts } from '../history/records.ts';
 import type { Receipts, Silence } from '../incidents/incident.ts';
 import type { RestoreSignal } from '../restore/restore.ts';
 import { fits, ofKind, type Shape } from './shape.ts';
@@ -12,6 +14,9 @@ export interface OperatorState {
   operatorActions: OperatorActions;
   silences: Silence[];
   receipts: Receipts;
+  datedReceipts: DatedReceipts;
+  /** The stamp of the last batch that the history is known to hold. */
+  historyWrittenThrough: number;
   handedOver: { key: Key; signals: RestoreSignal[] }[];
   /** The notes that cannot be read, each with words for what it was. */
   damaged: { key: Key; what: string }[];
@@ -20,6 +25,7 @@ export interface OperatorState {
 export interface Receipt {
   /** The destination has been told all news up to this number. */
   sequence: number;
+  at?: Instant;
 }
 
 const SIGNED = { who: 'string', why: 'string', at: 'number', subject: { kind: 'string', name: 'string' } } as const;
@@ -43,6 +49,10 @@ export function receiptKey(warehouse: Warehouse, destination: string): Key {
   return [partitionOf(warehouse), `receipt/${destination}`];
 }
 
+export function historyMarkKey(warehouse: Warehouse): Key {
+  return [partitionOf(warehouse), 'history'];
+}
+
 export function receiptIn(document: unknown): number {
   return fits(document, KINDS.receipt.shape) ? (document as Receipt).sequence : 0;
 }
@@ -63,10 +73,15 @@ export async function readOperatorState(table: Table, warehouse: Warehouse): Pro
     return found.whole;
   }
   const all = <Value>(kind: keyof typeof KINDS) => [...read<Value>(kind).values()];
+  const receipts = [...read<Receipt>('receipt')];
+  // Without the mark a batch is written again, which changes nothing.
+  const mark = documents.get(historyMarkKey(warehouse)[1]);
   return {
     operatorActions: { acknowledgements: all<Acknowledgement>('ack'), retirements: all<Retirement>('retire') },
     silences: all<Silence>('silence'),
-    receipts: Object.fromEntries([...read<Receipt>('receipt')].map(([name, { sequence }]) => [name, sequence])),
+    receipts: Object.fromEntries(receipts.map(([name, { sequence }]) => [name, sequence])),
+    datedReceipts: Object.fromEntries(receipts),
+    historyWrittenThrough: fits(mark, { stamp: 'number' }) ? (mark as { stamp: number }).stamp : 0,
     handedOver: [...read<{ signals: RestoreSignal[] }>('signals')].map(([name, { signals }]) => ({
       key: [partition, `signals/${name}`],
       signals,

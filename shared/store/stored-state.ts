@@ -3,6 +3,7 @@ import type { Report } from '../core/report.ts';
 import type { Instant } from '../core/time.ts';
 import type { Ledger } from '../feeds/auto-copy/files/ledger.ts';
 import type { WarehouseState } from '../feeds/kinds.ts';
+import type { Unwritten } from '../history/unwritten.ts';
 import type { Loss } from '../incidents/forgotten.ts';
 import type { IncidentLog } from '../incidents/incident.ts';
 import type { PartRef } from './parts.ts';
@@ -16,6 +17,7 @@ export interface LastResult {
   report: Report;
   log: IncidentLog;
   alarms: KnownAlarms;
+  history?: Unwritten;
   woundDown?: boolean;
   /** The gists of what commands have found and the stack has looked for, since its own report last changed. */
   lookedFor?: string[];

@@ -5,7 +5,7 @@ import { incidentMessage } from '../../shared/alerts/slack/incident-message.ts';
 import { slackAudience } from '../../shared/alerts/slack/routes.ts';
 import { reportOf } from '../../shared/check/status.ts';
 import { parseConfig } from '../../shared/config/parse.ts';
-import { allDestinations, settingsFor } from '../../shared/config/settings.ts';
+import { alertDestinations, settingsFor } from '../../shared/config/settings.ts';
 import type { Code } from '../../shared/core/catalogue.ts';
 import {
   type Assessment,
@@ -97,7 +97,7 @@ export function timeline(yaml = 'slack: { webhookParameter: /main }') {
       self.metrics = Object.fromEntries(points.map((each) => [each.dimensions?.[1]?.Value ?? each.name, each.value]));
       if (self.slackIsDown) return [];
 
-      return destinationsOwed(log, allDestinations(config), receipts).map((destination) => {
+      return destinationsOwed(log, alertDestinations(config), receipts).map((destination) => {
         const reader = { destination, receipt: receipts[destination] ?? 0 };
         const message = incidentMessage({ report, log }, reader, { home: HOME, config, stage: 'prod' });
         receipts[destination] = log.sequence;

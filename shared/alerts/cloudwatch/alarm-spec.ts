@@ -1,6 +1,6 @@
 import type { MetricAlarm, PutMetricAlarmInput } from '@aws-sdk/client-cloudwatch';
 import { type Runtime, stageOf, variable } from '../../aws/runtime.ts';
-import { allDestinations } from '../../config/settings.ts';
+import { alertDestinations } from '../../config/settings.ts';
 import { statusCommand } from '../../core/command-line.ts';
 import { digest } from '../../core/digest.ts';
 import { alarmPrefix, metricNamespace } from '../../core/names.ts';
@@ -50,7 +50,7 @@ export function alarmSpec(
       Statistic: 'Minimum',
       EvaluationPeriods: Math.max(2, Math.ceil(HOUR_MS / config.schedule)),
       // Blindness is a warning, and Slack's to tell. Without Slack, nothing else would.
-      AlarmActions: allDestinations(config).length === 0 ? topic : [],
+      AlarmActions: alertDestinations(config).length === 0 ? topic : [],
       OKActions: [],
     };
   }

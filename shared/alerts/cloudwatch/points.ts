@@ -1,12 +1,14 @@
 import type { Config } from '../../config/schema.ts';
 import { CATALOGUE, CODES, type Code } from '../../core/catalogue.ts';
 import { extentOf, type Finding } from '../../core/finding.ts';
+import { groupBy } from '../../core/group-by.ts';
 import type { FeedReport, Judgement } from '../../core/report.ts';
 import { SUBJECT_KINDS } from '../../core/subject-kinds.ts';
 import { type Instant, SECOND_MS } from '../../core/time.ts';
 import { type AlarmKey, keyOfSubject } from '../../incidents/alarm-keys.ts';
 import type { Health } from './health.ts';
 import { dimensionsOf, type Point } from './publish.ts';
+import { isShowingHour } from './zeros.ts';
 
 type Values = Record<string, number | undefined>;
 
@@ -66,6 +68,22 @@ function feedValues({ kind, status, lastArrivalAt, unverified, lagSeconds, table
   };
 }
 
+/** AWS's own metric names an integration only by its id. This one is billed for each hour with data, so it has data when that tells something. */
+function lagPoints({ report: { warehouse, feeds, checkedAt } }: Judgement, config: Config): Point[] {
+  const measured = feeds.filter(
+    ({ lagSeconds, integration, status }) => lagSeconds !== undefined && integration && status !== 'unknown',
+  );
+  return [...groupBy(measured, (feed) => feed.integration ?? '')].flatMap(([Value, own]) => {
+    if (!config.metrics.detailed && !isShowingHour(checkedAt) && !own.some((feed) => feed.isFallingBehind)) return [];
+    const value = Math.max(...own.map(({ lagSeconds = 0 }) => lagSeconds));
+    return {
+      name: 'IntegrationLagSeconds',
+      value,
+      dimensions: [...dimensionsOf(warehouse), { Name: 'Integration', Value }],
+    };
+  });
+}
+
 /** All that one check publishes. What it did not observe is left out. */
 export function pointsOf(judgement: Judgement, health: Health, config: Config): Point[] {
   const { warehouse, feeds, checkedAt } = judgement.report;
@@ -77,6 +95,7 @@ export function pointsOf(judgement: Judgement, health: Health, config: Config): 
   return [
     ...[...health].flatMap(([key, problems]) => toPoints({ CriticalProblems: problems }, key)),
     ...toPoints(warehouseValues(judgement)),
+    ...lagPoints(judgement, config),
     ...detailed.flatMap((feed) => toPoints(feedValues(feed, checkedAt), keyOfSubject(feed))),
   ];
 }

@@ -31,6 +31,6 @@ export function monitorPoint(name: MonitorMetric, value: number): Point {
   return { name, value };
 }
 
-export function dimensionsOf(warehouse: Warehouse, key?: AlarmKey): Point['dimensions'] {
+export function dimensionsOf(warehouse: Warehouse, key?: AlarmKey): NonNullable<Point['dimensions']> {
   return [{ Name: 'Warehouse', Value: warehouseId(warehouse) }, ...(key ? [{ Name: 'Subject', Value: key }] : [])];
 }

@@ -10,6 +10,8 @@ import type { KnownAlarms } from './reconcile.ts';
 /** Those of the warehouse's totals that a zero is news for, by the code that each counts. */
 const metricOf = (code: Code) => (code === 'cannot-see' ? 'BlindSources' : CATALOGUE[code].metric?.name);
 
+export const isShowingHour = (now: Instant): boolean => now % DAY_MS < HOUR_MS;
+
 /**
  * Leaves out the zeros that tell nothing. One is kept until its alarm has been seen OK, while a problem is recent, and
  * in the first hour of each day, so that a healthy feed still shows on a graph.
@@ -21,7 +23,7 @@ export function withoutIdleZeros(
   foundBefore: Finding[],
   now: Instant,
 ): Point[] {
-  if (now % DAY_MS < HOUR_MS) return points;
+  if (isShowingHour(now)) return points;
   const problems = incidents.filter((each) => !isNotice(each));
   const [keys, totals] = [
     new Set(problems.map(keyOfIncident)),
@@ -30,7 +32,7 @@ export function withoutIdleZeros(
   ];
   return points.filter(({ name, value, dimensions = [] }) => {
     const key = dimensions.find(({ Name }) => Name === 'Subject')?.Value;
-    if (value !== 0) return true;
+    if (value !== 0 || name === 'IntegrationLagSeconds') return true;
     if (key !== undefined) return name !== 'CriticalProblems' || keys.has(key) || !existing[key]?.isOk;
     return totals.has(name) || (name === 'BlindSources' && !existing[BLIND_KEY]?.isOk);
   });

@@ -1,14 +1,17 @@
 // Words a warehouse's news as one Slack message. This folder also chooses the destinations, and posts.
+
 import type { KnownBlock } from '@slack/types';
+import { originOf } from '../../config/settings.ts';
 import { CATALOGUE, SEVERITY_RANK } from '../../core/catalogue.ts';
-import { statusCommand } from '../../core/command-line.ts';
-import { sameSubject } from '../../core/finding.ts';
+import { commandFor, statusCommand } from '../../core/command-line.ts';
+import { extentOf, type Finding, sameSubject } from '../../core/finding.ts';
 import { groupBy } from '../../core/group-by.ts';
 import type { Report } from '../../core/report.ts';
 import { count, nameFirst } from '../../core/text.ts';
 import { describeSpan, describeTime, MINUTE_MS } from '../../core/time.ts';
 import { describeWarehouse } from '../../core/warehouse.ts';
 import { hasHeardOf, type Incident, type IncidentLog, isOpen, isOwed, type News } from '../../incidents/incident.ts';
+import { haveOneCause } from '../../incidents/shared-cause.ts';
 import { newsOfAccount } from '../../incidents/unreachable.ts';
 import { caveatsOf, describeEnding, ENDING_LABELS } from '../../incidents/wording.ts';
 import { dashboardUrl, runbookLink, warehouseUrl } from '../links.ts';
@@ -28,6 +31,8 @@ import {
 /** More than this does not read on a phone. The rest are named in a list. */
 const MAX_IN_FULL = 3;
 const MAX_LIST_LINES = 8;
+/** A longer command would not fit in a message. */
+const JOBS_PER_COMMAND = 20;
 
 const WHOLE_ACCOUNT = 'That holds for every warehouse behind the role.';
 const MARKS = { critical: '🔴', warning: '🟡', info: '🔵' };
@@ -49,6 +54,8 @@ interface Item {
   /** Such as `🔴` and `Still open: Load failed`. */
   mark: string;
   heading: string;
+  /** Set where it stands for several with one cause, of which `incident` is the oldest. */
+  group?: Incident[];
 }
 
 interface MessageContext extends Sender {
@@ -70,6 +77,45 @@ function toItem(incident: Incident, heard: boolean): Item {
   return { incident, heard, mark: MARKS[finding.severity], heading };
 }
 
+/** Makes one item of those with one cause. An open problem takes in the feeds that were told of earlier. */
+function withCausesJoined(items: Item[], log: IncidentLog, hasHeard: (incident: Incident) => boolean): Item[] {
+  const goTogether = (a: Item, b: Item) =>
+    haveOneCause(a.incident, b.incident) && (a.incident.ending || b.incident.ending ? a.heading === b.heading : true);
+  return items.flatMap((item) => {
+    const together = items.filter((other) => goTogether(item, other));
+    if (together[0] && together[0] !== item) return [];
+    const isToldPeer = (each: Incident) =>
+      !item.incident.ending &&
+      isOpen(each) &&
+      each.latest === 'firing' &&
+      !each.silenced &&
+      hasHeard(each) &&
+      haveOneCause(item.incident, each);
+    const group = [...new Set([...together.map(({ incident }) => incident), ...log.incidents.filter(isToldPeer)])];
+    const [incident, second] = group.sort((a, b) => a.finding.since - b.finding.since);
+    if (!incident || !second) return item;
+    const hasGrown = !incident.ending && group.some(hasHeard) && !group.every(hasHeard);
+    const heading = hasGrown ? `${NEWS_LABELS.grown}: ${CATALOGUE[incident.finding.code].title}` : item.heading;
+    return { ...item, incident, heading, heard: together.every(({ heard }) => heard), group };
+  });
+}
+
+const namesOf = ({ incident, group = [incident] }: Item) => group.map(({ finding }) => finding.subject.name);
+
+/** What is said of a problem, whether it is of one feed or of several. */
+function findingOf(item: Item, context: MessageContext): Finding {
+  const { incident, group } = item;
+  if (!group) return incident.finding;
+  const { warehouse } = context.report;
+  const target = { warehouse, stage: context.stage, origin: originOf(context, warehouse) };
+  const extents = group.map(({ finding }) => `${finding.subject.name} (${count(extentOf(finding), 'file')})`);
+  const commands: string[] = [];
+  for (let at = 0; at < group.length; at += JOBS_PER_COMMAND)
+    commands.push(commandFor(target, 'recover', namesOf(item).slice(at, at + JOBS_PER_COMMAND)));
+  const summary = `${count(group.length, 'job')} ${incident.finding.sharedCause}: ${nameFirst(extents, extents.length, 8)}.`;
+  return { ...incident.finding, summary, commands };
+}
+
 /** Open before ended, the worst first, and news before reminders. */
 function urgency({ incident, heard }: Item): number {
   if (incident.ending) return heard ? -2 : -1;
@@ -78,13 +124,14 @@ function urgency({ incident, heard }: Item): number {
   return 4 * SEVERITY_RANK[severity] + 2 * Number(isNews) + Number(subject.kind === 'warehouse');
 }
 
-function problemBlocks({ incident }: Item, context: MessageContext): KnownBlock[] {
-  const { summary, nextStep, commands = [], since, code: section } = incident.finding;
+function problemBlocks(item: Item, context: MessageContext): KnownBlock[] {
+  const { incident, group } = item;
+  const { summary, nextStep, commands = [], since, code: section } = findingOf(item, context);
   const ofAccount = newsOfAccount([incident]) !== undefined;
   const ageMs = context.report.checkedAt - since;
   const age = ageMs < MINUTE_MS ? '' : ` (${describeSpan(ageMs)})`;
   return [
-    prose([summary, ...caveatsOf(incident), ...(ofAccount ? [WHOLE_ACCOUNT] : [])].join(' ')),
+    prose([summary, ...(group ? [] : caveatsOf(incident)), ...(ofAccount ? [WHOLE_ACCOUNT] : [])].join(' ')),
     ...(nextStep ? [prose(`Next: ${nextStep}`)] : []),
     ...pasteable(commands, statusOf(context)),
     footnote([
@@ -94,20 +141,29 @@ function problemBlocks({ incident }: Item, context: MessageContext): KnownBlock[
   ];
 }
 
+/** Each feed of a group has its own times. */
+function endingsOf({ incident, group }: Item): string[] {
+  return (group ?? [incident])
+    .slice(0, 8)
+    .flatMap((each) =>
+      each.ending ? `${group ? `${each.finding.subject.name}: ` : ''}${describeEnding(each, each.ending)}` : [],
+    );
+}
+
 function detailBlocks(item: Item, context: MessageContext): KnownBlock[] {
-  const { incident, heard, mark, heading } = item;
+  const { incident, heard, mark, heading, group = [incident] } = item;
   const { finding, ending } = incident;
-  const title = markup(`${mark} *${heading}*\n${code(finding.subject.name)}`);
+  const title = markup(`${mark} *${heading}*\n${nameFirst(namesOf(item).map(code), undefined, 8)}`);
   if (!ending) return [title, ...problemBlocks(item, context)];
 
   const others = context.log.incidents.filter(
-    (each) => isOpen(each) && sameSubject(each.finding.subject, finding.subject),
+    (each) => isOpen(each) && group.some((one) => sameSubject(each.finding.subject, one.finding.subject)),
   );
   const sentences = [
-    ...(heard ? [] : [`From ${describeTime(finding.since)}: ${finding.summary}`]),
-    describeEnding(incident, ending),
+    ...(heard ? [] : [`From ${describeTime(finding.since)}: ${findingOf(item, context).summary}`]),
+    ...endingsOf(item),
     ...(others.length > 0
-      ? [`Still open here: ${nameFirst(others.map((each) => CATALOGUE[each.finding.code].title))}.`]
+      ? [`Still open here: ${nameFirst([...new Set(others.map((each) => CATALOGUE[each.finding.code].title))])}.`]
       : []),
   ];
   return [title, prose(sentences, 1500)];
@@ -118,9 +174,10 @@ function listBlocks(items: Item[], context: MessageContext): KnownBlock[] {
   if (items.length === 0) return [];
   const groups = [...groupBy(items, ({ mark, heading }) => `${mark} *${heading}*`)];
   const lines = groups.slice(0, MAX_LIST_LINES).map(([heading, group]) => {
-    const names = group.slice(0, 5).map(({ incident }) => code(incident.finding.subject.name));
+    const all = group.flatMap(namesOf);
+    const names = all.slice(0, 5).map(code);
     const shown = names.join(', ').length > 280 ? 1 : names.length;
-    return `${heading}: ${nameFirst(names, group.length, shown)}`;
+    return `${heading}: ${nameFirst(names, all.length, shown)}`;
   });
   const unlisted = groups.slice(MAX_LIST_LINES).flatMap(([, group]) => group).length;
   const rest = footnote([unlisted > 0 && `And ${unlisted} more`, `All that is open: ${code(statusOf(context))}`]);
@@ -142,10 +199,15 @@ export function incidentMessage(
   sender: Sender,
 ): SlackMessage {
   const context = { ...sender, report, log };
-  const items = log.incidents
+  const hasHeard = (incident: Incident) => hasHeardOf(incident, destination, receipt);
+  const owed = log.incidents
     .filter((each) => isOwed(each, destination, receipt))
-    .map((each) => toItem(each, hasHeardOf(each, destination, receipt)))
-    .toSorted((a, b) => urgency(b) - urgency(a));
+    .map((each) => toItem(each, hasHeard(each)));
+  const items = withCausesJoined(
+    owed.toSorted((a, b) => urgency(b) - urgency(a)),
+    log,
+    hasHeard,
+  );
   const [first] = items;
   if (!first) throw new Error(`Nothing is owed to ${destination}.`);
 
@@ -158,11 +220,11 @@ export function incidentMessage(
   const consoleUrl = warehouseUrl(sender.home.partition, report.warehouse);
   const dashboard = dashboardUrl(sender.home, sender.stage);
 
-  const { finding, ending } = first.incident;
-  const feed = finding.subject.kind === 'warehouse' ? '' : `${finding.subject.name} in `;
+  const finding = findingOf(first, context);
+  const feed = finding.subject.kind === 'warehouse' ? '' : `${nameFirst(namesOf(first))} in `;
   const headline = `${first.mark} ${first.heading}: ${feed}${where}${overview ? `. ${overview}` : ''}`;
   return {
-    text: safe(`${headline}. ${ending ? describeEnding(first.incident, ending) : finding.summary}`, 1500),
+    text: safe(`${headline}. ${endingsOf(first)[0] ?? finding.summary}`, 1500),
     blocks: [
       footnote([overview && `*${overview}*`, safe(where, 200)]),
       ...inFull.flatMap((item, index): KnownBlock[] => [

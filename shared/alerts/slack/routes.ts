@@ -1,14 +1,17 @@
 import picomatch from 'picomatch';
 import type { Config } from '../../config/schema.ts';
-import { allDestinations } from '../../config/settings.ts';
+import { alertDestinations } from '../../config/settings.ts';
 import { SEVERITY_RANK } from '../../core/catalogue.ts';
+import type { Finding } from '../../core/finding.ts';
 import { bareJobName, databaseOf } from '../../core/job-name.ts';
 import type { Report } from '../../core/report.ts';
-import type { Incident } from '../../incidents/incident.ts';
 import type { IncidentRules } from '../../incidents/update.ts';
 
+/** What a route is chosen by. */
+export type Topic = Pick<Finding, 'subject' | 'severity'> & { integration?: string };
+
 /** The feeds and integrations that an incident is about, or whose own findings it may be muting. */
-function namesAffected({ finding: { subject }, integration }: Incident, report: Report): string[] {
+function namesAffected({ subject, integration }: Topic, report: Report): string[] {
   const feeds = report.feeds.filter(
     (feed) => subject.kind === 'warehouse' || (subject.kind === 'integration' && feed.integration === subject.name),
   );
@@ -25,20 +28,32 @@ function fits(globs: string[], names: string[]): boolean {
   return names.some((name) => matches(name));
 }
 
-/** Every route that matches, and the default destination unless one of them takes the whole incident. */
-function destinationsOf(incident: Incident, report: Report, { slack }: Config): string[] {
-  const { severity, subject } = incident.finding;
+function routesFor(topic: Topic, report: Report, { slack }: Config): Config['slack']['routes'] {
   // A notice is `info`, and goes wherever a warning would.
-  const rank = Math.max(SEVERITY_RANK[severity], SEVERITY_RANK.warning);
-  const routes = slack.routes.filter(
+  const rank = Math.max(SEVERITY_RANK[topic.severity], SEVERITY_RANK.warning);
+  return slack.routes.filter(
     (route) =>
       rank >= SEVERITY_RANK[route.severity] &&
       fits(route.warehouses, [report.warehouse.name]) &&
-      fits(route.feeds, namesAffected(incident, report)),
+      fits(route.feeds, namesAffected(topic, report)),
   );
+}
+
+/** Every route that matches, and the default destination unless one of them takes the whole incident. */
+function destinationsOf(topic: Topic, report: Report, config: Config): string[] {
+  const [{ subject }, { slack }] = [topic, config];
+  const routes = routesFor(topic, report, config).filter(({ digest }) => !digest);
   const taken = routes.some((route) => subject.kind !== 'warehouse' || route.feeds.length === 0);
   const fallback = taken || !slack.webhookParameter ? [] : [slack.webhookParameter];
   return [...new Set([...routes.map((route) => route.webhookParameter), ...fallback])];
+}
+
+/** A destination's digest covers what it would be alerted to, and what its digest routes match. */
+export function isInDigestOf(destination: string, topic: Topic, report: Report, config: Config): boolean {
+  const routes = routesFor(topic, report, config);
+  return [...routes.map((route) => route.webhookParameter), ...destinationsOf(topic, report, config)].includes(
+    destination,
+  );
 }
 
 /** Who hears of a warehouse's incidents, and how often. */
@@ -48,8 +63,8 @@ export function slackAudience(
 ): Pick<IncidentRules, 'destinations' | 'destinationsOf' | 'remindEveryMs'> {
   const { remindEvery } = config.slack;
   return {
-    destinations: allDestinations(config),
-    destinationsOf: (incident) => destinationsOf(incident, report, config),
+    destinations: alertDestinations(config),
+    destinationsOf: ({ finding, integration }) => destinationsOf({ ...finding, integration }, report, config),
     remindEveryMs: remindEvery === 'never' ? Infinity : remindEvery,
   };
 }

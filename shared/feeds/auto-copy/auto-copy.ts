@@ -20,6 +20,7 @@ import { stillReverted, verifyJobs } from './restore/verify.ts';
 import { assessJobs } from './rules/jobs.ts';
 import { calibrate } from './rules/load-counts.ts';
 import { needsLoadCounts, suspectJobs } from './rules/suspicions.ts';
+import { tallyJobs } from './rules/tally.ts';
 import { withLedgersAssigned } from './state/assign-ledgers.ts';
 import { lateUploads } from './state/late-uploads.ts';
 import { isBetweenDeliveries } from './state/listing-progress.ts';
@@ -59,6 +60,7 @@ export const autoCopy: FeedKind<AutoCopyState> = {
   noteAnswer: ({ state: { sqlBudget, loadViews }, metrics }) => ({
     sqlBudget: { ...sqlBudget, loadsCounted: calibrate(sqlBudget.loadsCounted, loadViews?.counts, known(metrics)) },
   }),
+  tally: tallyJobs,
   finish: (check, state) =>
     archiveSettled(check, withVolumesJudged(check, followUnaccounted(check, state, nowIn(check)))),
 

@@ -13,6 +13,7 @@ import type { Assessment, Evidence } from '../../core/finding.ts';
 import type { Acknowledgement } from '../../core/operator-actions.ts';
 import type { Blind, ReadStatus } from '../../core/reading.ts';
 import type { FeedReport } from '../../core/report.ts';
+import type { Tallies } from '../../core/tally.ts';
 import type { Instant } from '../../core/time.ts';
 import type { Restore } from '../../restore/restore.ts';
 import type { RestoreResult } from '../../restore/result.ts';
@@ -35,6 +36,19 @@ export interface FreeSignals {
   deliveryTimes?: Instant[][];
   /** Whether one of its feeds could break without any free signal. */
   isUnwatched?: boolean;
+}
+
+export interface TallyRequest {
+  /** What came before this may be in the history already, whatever the state says. */
+  countsFrom: Instant;
+  now: Instant;
+  /** Checks that are further apart than this have left a span unseen. */
+  longestGapMs: number;
+}
+
+export interface Tallied<State> {
+  changes: Partial<State>;
+  tallies: Tallies;
 }
 
 /**
@@ -64,6 +78,8 @@ export interface FeedKind<State extends CommonState> {
   secondLook?(scope: CheckScope, state: State): { changes: Partial<State>; afterMs: number } | undefined;
   /** Notes what the free signals said when SQL answered, so that the same is no reason for another look. */
   noteAnswer?(context: RuleContext<State>): Partial<State>;
+  /** What no earlier check has counted for the history, and the changes that keep it from being counted again. */
+  tally(scope: CheckScope, state: State, request: TallyRequest): Tallied<State>;
   /** The last change before the state is judged and stored. */
   finish?(check: CheckContext, state: State): Promise<Partial<State>>;
 

@@ -11,6 +11,7 @@ import { verifyReplicas } from './restore/verify.ts';
 import { severityOfTables, stuckInWarehouse } from './rules/integration.ts';
 import { assessReplicas } from './rules/replicas.ts';
 import { disagreementsIn, lastingDisagreements, suspectReplicas } from './rules/suspicions.ts';
+import { tallyReplicas } from './rules/tally.ts';
 import { rememberGauges } from './state/metrics.ts';
 import { isZeroEtl, watchedReplicas, type ZeroEtlState } from './state/state.ts';
 
@@ -28,6 +29,7 @@ export const zeroEtl: FeedKind<ZeroEtlState> = {
   readSql: readReplicas,
   noteAnswer: (context) => ({ disagreements: disagreementsIn(context) }),
 
+  tally: tallyReplicas,
   watched: watchedReplicas,
   assess: assessReplicas,
   listRead: ({ replicas }) => replicas.lastRead,

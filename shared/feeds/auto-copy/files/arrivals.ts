@@ -30,3 +30,11 @@ export function withEmptyObjects(ledger: Ledger, empty: { key: string; at: Insta
 export function isDeliveredAgain({ state, acknowledged }: TrackedFile): boolean {
   return acknowledged || (state !== 'rejected' && state !== 'lost');
 }
+
+/** What changes for the history when a key gets other content. */
+export function countingAfresh(file: TrackedFile): Partial<TrackedFile> {
+  if (file.etagCrc === undefined) return {};
+  return isDeliveredAgain(file)
+    ? { counted: undefined, wasRejected: undefined, firstArrivedAt: undefined, rowShare: undefined }
+    : { firstArrivedAt: file.firstArrivedAt ?? file.arrivedAt };
+}

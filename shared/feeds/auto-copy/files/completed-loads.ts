@@ -30,6 +30,8 @@ export interface CompletedLoad {
   /** These two are of this file. */
   lines?: number;
   skippedRows?: number;
+  /** Its part of `loadedRows`, where all the COPY's files were read together. */
+  rowShare?: number;
   /** Redshift does not say which of the COPY's files those rows were in. */
   skippedInBatch?: true;
   sortKey: string;
@@ -85,13 +87,13 @@ function withLoad(file: TrackedFile, load: PlacedLoad, { rewinds, now }: FileCon
     : loaded;
 }
 
-function withRowShare(
-  file: TrackedFile,
-  { loadedRows, files, proven }: PlacedLoad,
-  { rules }: FileContext,
-): TrackedFile {
-  if (!rules.countsRows || !proven || loadedRows === undefined || !files) return file;
-  return file.rowShare === loadedRows / files ? file : change(file, { rowShare: loadedRows / files });
+function withRowShare(file: TrackedFile, load: PlacedLoad, { rules }: FileContext): TrackedFile {
+  const { loadedRows, files, proven, startedAt } = load;
+  const isNeeded = rules.countsRows || file.counted !== 'load';
+  if (!isNeeded || !proven || loadedRows === undefined || !files || startedAt < wholeSecond(file.arrivedAt))
+    return file;
+  const rowShare = loadedNothing(load) ? 0 : files > 1 ? (load.rowShare ?? loadedRows / files) : undefined;
+  return file.rowShare === rowShare ? file : change(file, { rowShare });
 }
 
 /**
@@ -143,7 +145,7 @@ export function applyCompletedLoads(
   const opaque: Instant[] = [];
   for (const load of loads.toSorted((a, b) => a.endedAt - b.endedAt)) {
     const isEmpty = loadedNothing(load);
-    if (isEmpty && !(context.rules.countsRows && load.byLoader)) continue;
+    if (isEmpty && !load.byLoader) continue;
     const isCut = isCutPath(load.path);
     const isOneFile = load.files === 1 && (isCut || load.unitemised);
     const named = isOneFile ? [...keysOf(load.path), ...keysOf(load.source)] : keysOf(load.path);
@@ -164,7 +166,7 @@ export function applyCompletedLoads(
         state: 'pending',
         stateAt: load.startedAt,
       };
-      files.set(newKey, withLoad(unlisted, load, context));
+      files.set(newKey, withRowShare(withLoad(unlisted, load, context), load, context));
     }
   }
   applyCutNames(files, underCutNames, root, context);
@@ -182,6 +184,18 @@ export function shareOutSkippedRows(
   const isItemised = rows.reduce((sum, each) => sum + each.rows, 0) >= first.errors;
   for (const load of files) load.skippedRows = isItemised ? rowsOf.get(load.path) : undefined;
   if (!isItemised) Object.assign(first, { skippedRows: first.errors, skippedInBatch: true });
+}
+
+/** Gives each file of one COPY its lines, less the rows left out and a like share of what else did not load, such as headers. */
+export function shareOutRows(files: [CompletedLoad, ...CompletedLoad[]]): void {
+  const [{ loadedRows, files: total }] = files;
+  if (loadedRows === undefined || total !== files.length) return;
+  const filled = files.filter(({ lines }) => lines !== 0);
+  const linesOf = ({ lines = 0, skippedRows = 0, skippedInBatch }: CompletedLoad) =>
+    lines - (skippedInBatch ? 0 : skippedRows);
+  const unloaded = (filled.reduce((sum, load) => sum + linesOf(load), 0) - loadedRows) / filled.length;
+  if (filled.some((load) => linesOf(load) < unloaded)) return;
+  for (const load of filled) load.rowShare = linesOf(load) - unloaded;
 }
 
 /** Where `recover` tells people to put its manifests. */

@@ -3,6 +3,7 @@
 
 import type { ReadStatus } from '../../../core/reading.ts';
 import { HOUR_MS, type Instant, MINUTE_MS, SECOND_MS, wholeSecond } from '../../../core/time.ts';
+import type { DeliveryCursor } from '../../../patterns/punctuality.ts';
 import type { VolumeVerdict } from '../../../patterns/volume.ts';
 import { lastSurviving, type Rewind } from '../../../restore/rewinds.ts';
 import type { FileState } from './file.ts';
@@ -75,6 +76,9 @@ export interface Coverage {
   mendedAt?: Partial<Record<FileState, Instant>>;
   /** What was last made of the ledger's sizes. It stands while they are as in `basis`, until a delivery is whole. */
   volume?: VolumeVerdict & { basis: string; wholeAt?: Instant };
+  /** Up to when the history has been given its files, and its deliveries. */
+  countedThrough?: Instant;
+  deliveries?: DeliveryCursor;
   /** The start of the latest COPY that may have loaded files into the table without saying which. */
   opaqueCopyAt?: Instant;
 }

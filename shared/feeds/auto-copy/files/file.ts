@@ -60,8 +60,13 @@ export interface TrackedFile {
   unloadedAt?: Instant;
   loads?: Load[];
   failure?: LoadFailure;
-  /** Only with `minRows`: the rows of its latest load, or its even share of a COPY of several files. */
+  /** Its rows, where its latest COPY took several files or found none in it. */
   rowShare?: number;
+  /** How far the history has counted its newest content. */
+  counted?: 'arrival' | 'rejection' | 'load';
+  /** For the history, which counts a file and its correction as one. */
+  wasRejected?: true;
+  firstArrivedAt?: Instant;
   /** Rows that a COPY left out, until somebody accepts that. */
   skipped?: { rows: number; inBatch?: true; at: Instant; foundAt: Instant };
   /** The start of the restore that left the table without it. */
@@ -127,5 +132,6 @@ export function withState(file: TrackedFile, state: FileState, stateAt: Instant,
     acknowledged: stillAccepted || undefined,
     beforeWatch: undefined,
     failure: state === 'unverified' ? file.failure : undefined,
+    ...(state === 'rejected' && { wasRejected: true }),
   });
 }

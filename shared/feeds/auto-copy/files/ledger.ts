@@ -68,3 +68,9 @@ export function revise(ledger: Ledger, changes: Partial<Ledger>): Ledger {
   const next = { ...ledger, ...changes, files: sameFiles ? ledger.files : files };
   return (Object.keys(next) as (keyof Ledger)[]).every((key) => next[key] === ledger[key]) ? ledger : next;
 }
+
+export function sourcesOf(ledgers: Ledger[]): string[] {
+  return [
+    ...new Set(ledgers.flatMap(({ location }) => (location ? `s3://${location.bucket}/${location.prefix}` : []))),
+  ];
+}

@@ -4,7 +4,7 @@ import { HISTORY_KEPT_MS } from '../../../core/limits.ts';
 import { DAY_MS, type Instant, SECOND_MS } from '../../../core/time.ts';
 import type { SizedArrival } from '../../../patterns/sizes.ts';
 import { cutStems, fileFinder, identityOf, mayBeCut, possibleKeys } from '../jobs/key-encoding.ts';
-import { isDeliveredAgain, withArrivals, withEmptyObjects, withSizes } from './arrivals.ts';
+import { countingAfresh, isDeliveredAgain, withArrivals, withEmptyObjects, withSizes } from './arrivals.ts';
 import type { FileContext } from './context.ts';
 import { change, isEmptied, isSettled, type TrackedFile, withState } from './file.ts';
 import { isCovered, type KeyRange } from './key-ranges.ts';
@@ -67,6 +67,7 @@ function withNewContent(file: TrackedFile, object: S3Object, context: FileContex
     arrivedAt: object.modifiedAt,
     etagCrc: object.etagCrc,
     multipart: object.multipart,
+    ...countingAfresh(file),
     ...(mayHaveLoaded && !isFirstSight && { hadOtherContent: true }),
   });
   // An open key stays as it is: Redshift tracks files by name, so new content mends nothing.

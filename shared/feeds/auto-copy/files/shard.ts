@@ -49,9 +49,13 @@ function kindOf(file: TrackedFile): number {
   if (undoneAt !== undefined || hadOtherContent || file.excluded || size === 0 || etagCrc === undefined)
     return KIND.other;
   const [load, another] = loads;
+  if (!load && file.counted) return KIND.other;
   if (!load) return state === 'out-of-scope' ? KIND.outOfScope : file.beforeWatch ? KIND.beforeWatch : KIND.other;
   const delayMs = load.at - wholeSecond(file.arrivedAt);
   if (state !== 'loaded' || another || delayMs < 0 || delayMs >= 2 ** 32) return KIND.other;
+  // A plain file is read back as counted by the history, apart from a load whose COPY is still to be read.
+  const isCountedAsUsual = !file.firstArrivedAt && file.counted === 'arrival';
+  if (!load.exact && file.counted && !isCountedAsUsual) return KIND.other;
   return load.byHand ? KIND.loadedByHand : load.exact ? KIND.loaded : KIND.loadedInexactly;
 }
 
@@ -116,7 +120,7 @@ function plainFile(kind: number, key: string, arrivedAt: Instant, etagCrc: numbe
   if (own === KIND.beforeWatch) return Object.assign(file, { state: 'unverified', beforeWatch: true });
   const [at, exact, byHand] = [arrivedAt + delayMs, own !== KIND.loadedInexactly, own === KIND.loadedByHand];
   const load = { at, readAt: arrivedAt, etagCrc, exact: exact || undefined, byHand: byHand || undefined };
-  return Object.assign(file, { state: 'loaded', stateAt: at, loads: [load] });
+  return Object.assign(file, { state: 'loaded', stateAt: at, loads: [load], counted: exact ? 'load' : 'arrival' });
 }
 
 export function decodeShard(shard: Uint8Array): TrackedFile[] {

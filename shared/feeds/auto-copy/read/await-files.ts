@@ -1,6 +1,6 @@
 // Follows a job for `wait`. Between looks it lists S3 alone, which leaves a Serverless workgroup asleep.
 
-import { isFeedNamed } from '../../../core/finding.ts';
+import { feedsNamed } from '../../../core/finding.ts';
 import { preferFullName } from '../../../core/job-name.ts';
 import { isWhole } from '../../../core/reading.ts';
 import { HOUR_MS, MINUTE_MS, wholeSecond } from '../../../core/time.ts';
@@ -70,8 +70,10 @@ function pollerOf(
 /** A table stands for all the jobs that fill it. One that has been dropped counts only if there is no other. */
 export function awaitedJobs(context: AutoCopyContext, request: WaitRequest): Followed[] {
   const all = watchedJobs(context.state, context).feeds.map((each) => jobContextOf(context, each));
-  const named = all.filter(({ subject, ledger }) =>
-    isFeedNamed({ ...subject, table: ledger?.table && pathOf(ledger.table) }, request.name),
+  const named = feedsNamed(
+    all,
+    ({ subject, ledger }) => ({ ...subject, table: ledger?.table && pathOf(ledger.table) }),
+    request.name,
   );
   const live = named.filter(({ job }) => job.goneAt === undefined);
   return preferFullName(live[0] ? live : named, ({ job }) => job.name, request.name).map((job) => {

@@ -1,4 +1,5 @@
 // Reads on in the load history: every completed COPY, by a job or by hand, of a file under a ledger's prefix.
+
 import pMap from 'p-map';
 import type { SqlSession } from '../../../aws/data-api.ts';
 import { groupBy } from '../../../core/group-by.ts';
@@ -6,7 +7,12 @@ import { known, type ReadStatus, readFailureOf, readStatusOf } from '../../../co
 import { latest } from '../../../core/time.ts';
 import type { CheckContext } from '../../interface/check-context.ts';
 import type { LoadRow } from '../files/activity.ts';
-import { applyCompletedLoads, type CompletedLoad, shareOutSkippedRows } from '../files/completed-loads.ts';
+import {
+  applyCompletedLoads,
+  type CompletedLoad,
+  shareOutRows,
+  shareOutSkippedRows,
+} from '../files/completed-loads.ts';
 import { advance } from '../files/coverage.ts';
 import { breaksAfter, type HistoryState, keptFrom } from '../files/history-breaks.ts';
 import { bucketOfLedger, historyRequestOf, loadsUnderPrefix, placeLoads, searchesOf } from '../state/history-query.ts';
@@ -43,6 +49,8 @@ export async function readHistory(
   const rows = reading?.value ?? [];
   const last = rows.length >= maxRows ? rows.at(-1) : undefined;
   await countSkippedRows(session, rows);
+  const batched = rows.filter(({ files = 1 }) => files > 1);
+  for (const files of groupBy(batched, (load) => load.queryId).values()) shareOutRows(files);
 
   const byBucket = groupBy(rows, (load) => (load.unitemised ? '' : load.path.slice(0, load.path.indexOf('/'))));
   const found = watched.map((each) =>

@@ -2,7 +2,7 @@ import { readFailureOf } from '../../../core/reading.ts';
 import type { FeedDetails } from '../../../core/report.ts';
 import { count } from '../../../core/text.ts';
 import { describeTime } from '../../../core/time.ts';
-import { filesIn } from '../files/ledger.ts';
+import { filesIn, sourcesOf } from '../files/ledger.ts';
 import { pathOf } from '../jobs/target.ts';
 import type { AutoCopyContext } from '../state/state.ts';
 import type { JobContext } from './job-context.ts';
@@ -28,6 +28,7 @@ export function jobDetails({ now }: AutoCopyContext, job: JobContext): FeedDetai
   const due = expectedBy(job.rhythm, now);
   return {
     table: ledger?.table && pathOf(ledger.table),
+    sources: sourcesOf(job.jobFiles.jobLedgers.map((each) => each.ledger)),
     verifiedAt: job.readAt || undefined,
     lastArrivalAt: ledger?.arrivals.at(-1),
     lastLoadAt: job.activity?.lastCompletedAt,

@@ -75,12 +75,13 @@ function jobOrphaned(
   const { subject, ledger } = job;
   if (why === undefined) return unknown('job-orphaned', subject, 'Its channel was not seen.');
   if (why === false) return clear('job-orphaned', subject, lastRead);
-  const waiting = filesIn(job.files, 'unseen', 'queued');
+  const [waiting, bucket] = [filesIn(job.files, 'unseen', 'queued'), bucketOf(job.job, ledger)];
   const files = waiting[0] ? ` ${count(waiting.length, 'file is', 'files are')} waiting: ${nameFiles(waiting)}.` : '';
   return firing('job-orphaned', subject, {
     since: waiting[0]?.stateAt ?? context.state.sql?.asOf ?? context.now,
     summary: `${why}, so the job loads nothing.${files}`,
-    evidence: { bucket: bucketOf(job.job, ledger), channel: job.job.channel, files: waiting.length },
+    sharedCause: bucket && `get no events from the bucket ${bucket}, and so load nothing`,
+    evidence: { bucket, channel: job.job.channel, files: waiting.length },
     nextStep:
       'Create the S3 event integration again, then drop the job and create it again. ' +
       'Files that arrived meanwhile are not picked up, so then load them with the COPY that `recover` writes.',

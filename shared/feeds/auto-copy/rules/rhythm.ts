@@ -8,7 +8,9 @@ import { rememberArrivals } from '../../../patterns/arrivals.ts';
 import { declaredDeadline, lastDueFrom, lastOverdueAt } from '../../../patterns/declared.ts';
 import { withHolidaysExcused, withSilenceAccepted } from '../../../patterns/excused.ts';
 import { type Deadline, learnDueAt, learnUsualTime } from '../../../patterns/learned.ts';
-import { deliveriesOf, NO_SIZES } from '../../../patterns/sizes.ts';
+import { declaredRhythm, learnedRhythm, type Rhythm } from '../../../patterns/punctuality.ts';
+import { deliveriesOf, NO_SIZES, usualGapMs } from '../../../patterns/sizes.ts';
+import type { Ledger } from '../files/ledger.ts';
 import type { JobLedger } from '../state/job-files.ts';
 import { emptyDeliveryAt } from '../state/volume.ts';
 
@@ -61,6 +63,19 @@ export function expectedBy(context: RhythmContext, time: Instant): Expected | un
   if (!learned) return undefined;
   const dueAt = learnedDueAt(context, learned, time);
   return { ...learned, dueAt, source: 'learned', silent: time > dueAt };
+}
+
+/** What the history judges deliveries by. An acknowledgement does not make a missed one on time. */
+export function rhythmOf(ledger: Ledger, settings: JobSettings, now: Instant): Rhythm | undefined {
+  if (settings.mode === 'manual' || settings.expect === 'none') return undefined;
+  if (settings.expect) return declaredRhythm(withHolidays(settings.expect, settings));
+  function dueAfter(arrivals: Instant[]): Instant | undefined {
+    const dueAt = arrivals.length === ledger.arrivals.length ? ledger.learned?.dueAt : learnDueAt(arrivals);
+    const until = ledger.arrivals[arrivals.length] ?? now;
+    if (dueAt === undefined || dueAt >= until) return dueAt;
+    return Math.max(dueAt, learnDueAt(withHolidaysExcused(arrivals, settings.daysOff, until)) ?? dueAt);
+  }
+  return learnedRhythm(dueAfter, usualGapMs(ledger.sizes ?? NO_SIZES), settings.daysOff);
 }
 
 /** The start of the delivery that was last due, which may not have come. Nothing while there is no rhythm to go by. */

@@ -59,8 +59,7 @@ const WHY_UNSEEN = {
     'entry. Files that arrived meanwhile are not picked up.',
 };
 
-function adviceOnUnseen(context: AutoCopyContext, { job, jobFiles, ledger }: JobContext, files: TrackedFile[]): string {
-  const { state } = context;
+function reasonsUnseen({ state }: AutoCopyContext, { job, jobFiles, ledger }: JobContext, files: TrackedFile[]) {
   const hasPredecessor = jobFiles.jobLedgers.length > 1 || (ledger?.loaders.length ?? 0) > 1;
   const createdBy = Math.min(ledger?.loaders.at(-1)?.firstQueuedAt ?? Infinity, job.bornAt ?? job.firstSeenAt);
   const versions = state.jobs.versions.filter(({ name }) => name === job.name);
@@ -73,8 +72,12 @@ function adviceOnUnseen(context: AutoCopyContext, { job, jobFiles, ledger }: Job
     if (hasPredecessor && arrivedAt < createdBy) return 'beforeJob';
     return pauses.some(({ from, goneAt }) => from < arrivedAt && arrivedAt < goneAt) ? 'whileOff' : 'noEvent';
   }
-  const reasons = [...new Set(files.map(whyUnseen))].map((why) => WHY_UNSEEN[why](ledger?.location?.bucket ?? ''));
-  return `${reasons.join(' ')} Load them with the COPY that \`recover\` writes.${orAccept(context)}`;
+  return [...new Set(files.map(whyUnseen))];
+}
+
+function adviceOnUnseen(context: AutoCopyContext, reasons: (keyof typeof WHY_UNSEEN)[], bucket: string): string {
+  const why = reasons.map((each) => WHY_UNSEEN[each](bucket)).join(' ');
+  return `${why} Load them with the COPY that \`recover\` writes.${orAccept(context)}`;
 }
 
 /** It is not known whether COPY JOB takes a quoted name. */
@@ -118,7 +121,10 @@ export function jobStalled(context: AutoCopyContext, job: JobContext): Assessmen
   const inOnePlace = queued > 0 ? " in Redshift's queue" : ' in S3, unseen by Redshift';
   const where = unseen.length > 0 && queued > 0 ? `, ${unseen.length} of them unseen by Redshift` : inOnePlace;
   const number = `${readFailureOf(job.allFiles) ? 'At least ' : ''}${count(files.length, 'file has', 'files have')}`;
+  const [reasons, bucket] = [reasonsUnseen(context, job, unseen), job.ledger?.location?.bucket ?? ''];
+  const lacksEvents = queued === 0 && reasons.every((each) => each === 'noEvent');
   return firing('job-stalled', subject, {
+    sharedCause: lacksEvents ? `have files in the bucket ${bucket} that Redshift never heard of` : undefined,
     since: files[0].stateAt + settings.thresholds.stall,
     summary: `${number} waited up to ${waited}${where}: ${nameFiles(files)}.`,
     evidence: {
@@ -130,7 +136,7 @@ export function jobStalled(context: AutoCopyContext, job: JobContext): Assessmen
     },
     nextStep: [
       ...(queued > 0 ? [adviceOnQueued(job.job.database)] : []),
-      ...(unseen.length > 0 ? [adviceOnUnseen(context, job, unseen)] : []),
+      ...(unseen.length > 0 ? [adviceOnUnseen(context, reasons, bucket)] : []),
     ].join(' As for the unseen files: '),
     commands: [
       ...(queued > 0 ? [`COPY JOB RUN ${jobInSql(job)};`] : []),

@@ -8,6 +8,7 @@ import type { FileContext } from '../files/context.ts';
 import { type Coverage, NO_COVERAGE } from '../files/coverage.ts';
 import type { FileRules } from '../files/file.ts';
 import type { Ledger } from '../files/ledger.ts';
+import { sourcesOf } from '../files/ledger.ts';
 import { fileRules } from '../files/rules.ts';
 import type { JobFacts } from '../jobs/job.ts';
 import { pathOf } from '../jobs/target.ts';
@@ -28,7 +29,8 @@ export function watchedLedgers(scope: CheckScope, state: AutoCopyState): Watched
     state.ledgers.findLast((each) => each.job === job && each.closedAt === undefined)?.table;
   const wanted = watched.filter(({ name }) => {
     const table = onlyFeeds && tableOf(name);
-    return isFeedWanted({ kind: 'copy-job', name, table: table && pathOf(table) }, onlyFeeds);
+    const sources = onlyFeeds && sourcesOf(state.ledgers.filter(({ job }) => job === name));
+    return isFeedWanted({ kind: 'copy-job', name, table: table && pathOf(table), sources }, onlyFeeds);
   });
   const jobs = new Map(wanted.map((job) => [job.name, job]));
   return state.ledgers.flatMap((ledger) => {

@@ -20,6 +20,8 @@ import { resyncStuck, tableFailed, tablesResyncing } from './tables.ts';
 
 const MINIMUM_LATENCY_MS = { s3: 0, database: 0, dynamodb: 15 * MINUTE_MS, application: HOUR_MS };
 
+const NOTABLE_LAG_MS = 2 * MINUTE_MS;
+
 export function allowedLagMs(
   replica: ReplicaFacts,
   integration: IntegrationFacts | undefined,
@@ -29,7 +31,10 @@ export function allowedLagMs(
 }
 
 /** AWS's metric is for the whole integration, so it can stand in for SQL only where there is one database. */
-function lagOf({ state }: ZeroEtlContext, replica: Dated<ReplicaFacts>): { lagMs?: number; asOf: Instant } {
+export function lagOf(
+  { state }: Pick<ZeroEtlContext, 'state'>,
+  replica: Dated<ReplicaFacts>,
+): { lagMs?: number; asOf: Instant } {
   const alone = present(state.replicas).filter((each) => each.integrationId === replica.integrationId).length === 1;
   const point = state.gauges?.find((each) => each.id === replica.integrationId)?.lagSeconds;
   return alone && point && point.at > replica.lastSeenAt
@@ -100,10 +105,13 @@ function assessReplica(context: ZeroEtlContext, replica: Dated<ReplicaFacts>): A
 
 function replicaDetails(context: ZeroEtlContext, replica: Dated<ReplicaFacts>): FeedDetails {
   const { lagMs } = lagOf(context, replica);
+  const integration = context.state.integrations.versions.find((each) => each.id === replica.integrationId);
+  const marginMs = Math.min(NOTABLE_LAG_MS, replicaSettings(context.settings, replica.name).thresholds.lag);
   const failed = tablesOf(context, replica)?.filter((group) => isFailed(group) && !group.ignored);
   return {
     verifiedAt: replica.lastSeenAt,
     lagSeconds: lagMs === undefined ? undefined : Math.max(0, Math.round(lagMs / SECOND_MS)),
+    isFallingBehind: (lagMs ?? 0) > allowedLagMs(replica, integration, marginMs) || undefined,
     tables: { replicated: replica.replicatedTables, failed: failed ? totalOf(failed) : replica.failedTables },
   };
 }

@@ -4,6 +4,7 @@ import type { Settings } from '../../../config/settings.ts';
 import type { IntegrationFacts } from '../../../core/facts.ts';
 import type { Subject } from '../../../core/finding.ts';
 import { isWhole, type Reading } from '../../../core/reading.ts';
+import type { Instant } from '../../../core/time.ts';
 import { type Dated, newestVersions, present, track, type Versions } from '../../../core/versions.ts';
 import type { RuleContext } from '../../interface/context.ts';
 import type { RestoreContext } from '../../interface/restore-context.ts';
@@ -12,6 +13,8 @@ import { sortWatched, type Watched, type WatchRules, watchedIntegrations } from 
 import type { Gauges, ReplicaFacts, TableGroup } from './replica.ts';
 
 export interface ZeroEtlState extends CommonState {
+  /** For each database, the time of the last reading of its lag that the history has. */
+  lagCountedAt?: [name: string, at: Instant][];
   replicas: Versions<ReplicaFacts>;
   /** What the latest look found, beyond the list of databases. */
   replicaViews?: {

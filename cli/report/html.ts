@@ -22,3 +22,8 @@ function render(part: Part): string {
 export function html(strings: TemplateStringsArray, ...parts: Part[]): Html {
   return new Markup(String.raw({ raw: strings }, ...parts.map(render)));
 }
+
+/** Only for what a library has drawn from numbers and dates. */
+export function drawing(svg: string): Html {
+  return new Markup(svg);
+}

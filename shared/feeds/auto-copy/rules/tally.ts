@@ -1,0 +1,76 @@
+// What each job adds to the history in one check.
+
+import { jobSettings } from '../../../config/settings.ts';
+import { subjectKey } from '../../../core/finding.ts';
+import { HISTORY_KEPT_MS } from '../../../core/limits.ts';
+import { isWhole } from '../../../core/reading.ts';
+import { gapsIn, type Span, utcDate } from '../../../core/spans.ts';
+import { countOn, sumTallies, type Tallies, type Tally } from '../../../core/tally.ts';
+import { type Instant, latest } from '../../../core/time.ts';
+import { judgeDeliveries } from '../../../patterns/punctuality.ts';
+import type { CheckScope } from '../../interface/check-context.ts';
+import type { Tallied, TallyRequest } from '../../interface/feed-kind.ts';
+import { countFiles } from '../files/count.ts';
+import { type Ledger, scopeStart } from '../files/ledger.ts';
+import type { S3Location } from '../jobs/job.ts';
+import { filesOfJob, filesReadStatus } from '../state/job-files.ts';
+import type { AutoCopyState } from '../state/state.ts';
+import { fileContext, type WatchedLedger, watchedLedgers, withLedgers } from '../state/watched-ledgers.ts';
+import { rhythmOf } from './rhythm.ts';
+
+const overlaps = (a: S3Location | undefined, b: S3Location | undefined) =>
+  !a || !b || (a.bucket === b.bucket && (a.prefix.startsWith(b.prefix) || b.prefix.startsWith(a.prefix)));
+
+/** Earlier files are older than Redshift's history, or may have been counted by state that was lost or by another ledger. */
+function countedFrom({ ledger }: WatchedLedger, all: Ledger[], countsFrom: Instant): Instant {
+  const { job, watchedFrom, forgottenThrough = 0, location } = ledger;
+  const hasPredecessor = all.some(
+    (each) => each.job === job && each.watchedFrom < watchedFrom && overlaps(each.location, location),
+  );
+  return Math.max(countsFrom, forgottenThrough, hasPredecessor ? watchedFrom : watchedFrom - HISTORY_KEPT_MS);
+}
+
+/** Up to when both S3 and Redshift's logs have shown every file of the job. */
+function knownThrough(state: AutoCopyState, { ledger, coverage }: WatchedLedger): Instant | undefined {
+  if (ledger.closedAt !== undefined) return undefined;
+  const read = filesReadStatus(state, filesOfJob(state, ledger.job));
+  if (!isWhole(read)) return undefined;
+  return Math.min(read.asOf, ledger.location ? (coverage.listing?.sweptAsOf ?? 0) : Infinity);
+}
+
+function countDeliveries(scope: CheckScope, each: WatchedLedger, seen: Span, now: Instant, days: Tally['days']) {
+  const { ledger, coverage, job } = each;
+  // Without a listing, a job that has stopped would pass for a source that has.
+  const rhythm = ledger.location && rhythmOf(ledger, jobSettings(scope.settings, job.name), now);
+  if (!rhythm) return { through: seen.end };
+  const through = Math.max(coverage.deliveries?.through ?? 0, seen.start, ledger.watchedFrom);
+  const { due, cursor } = judgeDeliveries(rhythm, ledger.arrivals, { ...coverage.deliveries, through }, seen.end);
+  for (const { at, isOnTime } of due)
+    countOn(days, utcDate(at), { deliveriesDue: 1, ...(isOnTime ? { deliveriesOnTime: 1 } : { lateFoundAt: now }) });
+  return cursor;
+}
+
+export function tallyJobs(
+  scope: CheckScope,
+  state: AutoCopyState,
+  { countsFrom, now }: TallyRequest,
+): Tallied<AutoCopyState> {
+  const tallies: Tallies[] = [];
+  const counted = watchedLedgers(scope, state).map((each): WatchedLedger => {
+    const { coverage, rules } = each;
+    const tally: Tally = { seen: [], days: {} };
+    tallies.push({ [subjectKey({ kind: 'copy-job', name: each.job.name })]: tally });
+    const from = countedFrom(each, state.ledgers, countsFrom);
+    const ledger = countFiles(each.ledger, from, fileContext(state, each, now), tally.days);
+    const end = knownThrough(state, each);
+    if (end === undefined || end <= (coverage.countedThrough ?? 0)) return { ...each, ledger };
+    const start = Math.max(from, scopeStart(ledger, rules) ?? end);
+    const breaks = coverage.breaks.map((one) => ({ start: one.from, end: one.until }));
+    const unbroken = { start: Math.max(start, latest(breaks.map((one) => one.end)) ?? 0), end };
+    const deliveries = countDeliveries(scope, each, unbroken, now, tally.days);
+    const countedThrough = Math.min(end, deliveries.through);
+    tally.seen = gapsIn({ start: Math.max(start, coverage.countedThrough ?? 0), end: countedThrough }, breaks);
+    return { ...each, ledger, coverage: { ...coverage, countedThrough, deliveries } };
+  });
+  return { changes: withLedgers(state, counted), tallies: sumTallies(tallies) };
+}

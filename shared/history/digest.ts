@@ -1,0 +1,110 @@
+// What the daily digest says of one warehouse.
+
+import { CATALOGUE } from '../core/catalogue.ts';
+import { type Subject, sameSubject } from '../core/finding.ts';
+import type { Report } from '../core/report.ts';
+import { type Span, utcDay } from '../core/spans.ts';
+import { DAY_MS, type Instant } from '../core/time.ts';
+import type { Warehouse } from '../core/warehouse.ts';
+import type { Silence } from '../incidents/incident.ts';
+import { subjectOfTally, uncheckedSpans } from './days.ts';
+import type { PastIncident, StoredHistory } from './incidents.ts';
+import { closedAt } from './records.ts';
+
+/** A delivery may be found late this long after its day, when checks start again. */
+export const LATE_FOUND_WITHIN_MS = 8 * DAY_MS;
+
+export interface LateFeed {
+  subject: Subject;
+  date: string;
+  late: number;
+  due: number;
+}
+
+export interface WarehouseDigest {
+  warehouse: Warehouse;
+  opened: PastIncident[];
+  ended: PastIncident[];
+  /** Open now, and since before the span. */
+  stillOpen: PastIncident[];
+  late: LateFeed[];
+  /** The feeds that are not known to be healthy, and the time in which no check ran. */
+  unknown: Subject[];
+  uncheckedMs: number;
+  /** Whether any of it has reached nobody yet. */
+  hasNews: boolean;
+}
+
+interface DigestFacts {
+  report: Report;
+  history: StoredHistory;
+  silences: Silence[];
+  scheduleMs: number;
+  isWanted(topic: Pick<PastIncident, 'subject' | 'severity' | 'integration'>): boolean;
+}
+
+const integrationOf = ({ feeds }: Report, subject: Subject) =>
+  feeds.find((feed) => sameSubject(feed, subject))?.integration;
+
+function lateFeeds({ report, history, isWanted }: DigestFacts, isIn: (time?: Instant) => boolean): LateFeed[] {
+  const found = Object.entries(history.tallies).flatMap(([key, { days }]) =>
+    Object.entries(days).flatMap(([date, { lateFoundAt, deliveriesDue: due = 0, deliveriesOnTime = 0 }]) =>
+      isIn(lateFoundAt) ? { subject: subjectOfTally(key), date, late: due - deliveriesOnTime, due } : [],
+    ),
+  );
+  return found.filter(({ subject }) =>
+    isWanted({ subject, severity: 'warning', integration: integrationOf(report, subject) }),
+  );
+}
+
+/** Whoever has been told of an incident that covers the feed on that day, or has silenced it, needs no message for it. */
+function isKnownLate({ subject, date }: LateFeed, { report, history, silences }: DigestFacts): boolean {
+  const [day, integration] = [utcDay(date), integrationOf(report, subject)];
+  const covers = (other: Subject) =>
+    other.kind === 'warehouse' ||
+    sameSubject(other, subject) ||
+    (other.kind === 'integration' && other.name === integration);
+  const explains = ({ code }: PastIncident) => {
+    const { mutes = [], mutesOfFeeds, mutesWarehouse, stopsFeed } = CATALOGUE[code];
+    return [code, ...mutes].includes('source-silent') || mutesOfFeeds === 'all' || mutesWarehouse || stopsFeed;
+  };
+  return (
+    silences.some((each) => covers(each.subject) && each.at < day.end && each.until > day.start) ||
+    // A delivery that is due just before midnight is late just after it.
+    history.incidents.some(
+      (each) =>
+        covers(each.subject) &&
+        explains(each) &&
+        each.since < day.end + DAY_MS / 2 &&
+        (closedAt(each) ?? Infinity) > day.start,
+    )
+  );
+}
+
+/** Of the time after `span.start`, up to the check that `report` is from. `now` shows whether that check is recent. */
+export function digestOf(facts: DigestFacts, span: Span, now: Instant): WarehouseDigest {
+  const { report, history, scheduleMs, isWanted } = facts;
+  const { warehouse, feeds } = report;
+  const isIn = (time = -Infinity) => time > span.start && time <= span.end;
+  const incidents = history.incidents.filter((each) => each.severity !== 'info' && isWanted(each));
+  const opened = incidents.filter(({ foundAt }) => isIn(foundAt));
+  const late = lateFeeds(facts, isIn);
+  const subjects =
+    feeds.length > 0 ? feeds : [{ kind: 'warehouse' as const, name: warehouse.name, status: report.status }];
+  // A warehouse's first check comes a moment after it is enrolled.
+  const unchecked = uncheckedSpans(history.tallies, warehouse, { start: span.start, end: now }, scheduleMs).filter(
+    ({ start, end }) => end - start > scheduleMs,
+  );
+  return {
+    warehouse,
+    opened,
+    ended: incidents.filter(({ end }) => isIn(end?.seenAt)),
+    stillOpen: incidents.filter(({ end, isEndUnknown, foundAt }) => !end && !isEndUnknown && foundAt <= span.start),
+    late,
+    unknown: subjects.filter(
+      (subject) => subject.status === 'unknown' && isWanted({ ...subject, subject, severity: 'critical' }),
+    ),
+    uncheckedMs: unchecked.reduce((total, { start, end }) => total + end - start, 0),
+    hasNews: late.some((each) => !isKnownLate(each, facts)),
+  };
+}

@@ -1,0 +1,17 @@
+// Feeds that fail for one cause keep an incident and an alarm each, and are told as one problem.
+import { HOUR_MS, type Instant } from '../core/time.ts';
+import type { Incident } from './incident.ts';
+
+export function haveOneCause({ finding: a }: Incident, { finding: b }: Incident): boolean {
+  return (
+    a.sharedCause !== undefined && a.sharedCause === b.sharedCause && a.code === b.code && a.severity === b.severity
+  );
+}
+
+/** A further feed waits while the destination has had news of the cause within the hour, as a growing problem does. */
+export function waitsToBeTold(incident: Incident, destination: string, others: Incident[], now: Instant): boolean {
+  const toldAt = ({ audience, news, joinedAt = 0 }: Incident) =>
+    destination in audience ? Math.max(news.at, joinedAt) : 0;
+  const isFresh = (other: Incident) => other.latest === 'firing' && now - toldAt(other) < HOUR_MS;
+  return !(destination in incident.audience) && others.some((other) => haveOneCause(incident, other) && isFresh(other));
+}
