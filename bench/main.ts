@@ -7,7 +7,7 @@ import { benchBudgets } from './month/chart.ts';
 import { PROFILES, type Profile } from './month/feeds.ts';
 import { benchCalibration, benchMonth, type MonthOptions } from './month/report.ts';
 import { benchLedger } from './scale/big-job-report.ts';
-import { benchBundles, benchMemory, benchPrefixes, benchSpeed } from './scale/report.ts';
+import { benchBundles, benchHistory, benchMemory, benchPrefixes, benchSpeed } from './scale/report.ts';
 
 const PARTS = {
   month: benchMonth,
@@ -16,6 +16,7 @@ const PARTS = {
   prefixes: benchPrefixes,
   ledger: benchLedger,
   speed: benchSpeed,
+  history: benchHistory,
   bundles: benchBundles,
   budgets: benchBudgets,
 };

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import pMap from 'p-map';
 import { sum } from '../../shared/patterns/sorted.ts';
 import { bundle, type Workshop } from '../jobs.ts';
-import { seconds, table } from '../table.ts';
+import { dollars, seconds, table } from '../table.ts';
 import { bundleFunction, measureBundles } from './bundles.ts';
 import type { Load, Usage } from './load.ts';
 
@@ -92,4 +92,19 @@ export async function benchBundles({ folder }: Workshop) {
     (importMs / bareImportMs).toFixed(2),
   ]);
   return { text: table([['Function', 'Unzipped', 'Import', 'Bare handler', 'Ratio'], ...rows]), json: { bundles } };
+}
+
+export async function benchHistory({ measure, folder }: Workshop) {
+  await bundle('cli/main.ts', join(folder, 'history-cli.mjs'));
+  const history = await measure('measureHistory', { folder });
+  const { feeds, incidents, monthlyUsd, writesInBusyCheck, quietWrites, readMs, reportMs } = history;
+  const text = table([
+    [`The history of ${feeds} feeds`, 'Measured'],
+    ['What it adds to the bill, with 13 months stored', `${dollars(monthlyUsd)} a month`],
+    ['Its writes in a check that finds new files', writesInBusyCheck],
+    ['Its writes in two checks that find nothing new', quietWrites],
+    [`\`history --json\` for a month, with ${incidents} incidents`, seconds(readMs)],
+    ['The same with `--report`', seconds(reportMs)],
+  ]);
+  return { text, json: { history } };
 }

@@ -33,7 +33,7 @@ export function isAboutMonitor({ text }: SlackMessage): boolean {
 
 /** Endings come first: where one message both ends and opens the same problem, it has come back. */
 export function readMessage(message: SlackMessage): Statement[] {
-  if (isAboutMonitor(message)) return [];
+  if (isAboutMonitor(message) || message.text.startsWith('Daily digest')) return [];
   const statements = message.blocks.flatMap(({ text }, index) => {
     if (text?.type !== 'mrkdwn' || !/^\S+ \*/.test(text.text)) return [];
     const details = message.blocks[index + 1]?.text?.text ?? '';

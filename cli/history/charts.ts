@@ -22,14 +22,15 @@ const PLAIN = { silent: true, emphasis: { disabled: true } };
 function draw(days: Day[], formatter: (value: number) => string, series: object[], axis: object = {}): Html {
   const chart = init(null, null, { renderer: 'svg', ssr: true, width: 420, height: 150 });
   const axisLabel = { color: FAINT, fontSize: 12 };
+  const dates = {
+    type: 'category',
+    data: days.map(({ date }) => date.slice(5)),
+    axisLabel: { ...axisLabel, interval: Math.ceil(days.length / 5) - 1 },
+  };
   chart.setOption({
     animation: false,
     grid: { left: 62, right: 16, top: 10, bottom: 24, outerBoundsMode: 'none' },
-    xAxis: {
-      type: 'category',
-      data: days.map(({ date }) => date.slice(5)),
-      axisLabel: { ...axisLabel, interval: Math.ceil(days.length / 5) - 1 },
-    },
+    xAxis: [dates, { ...dates, show: false }],
     yAxis: { type: 'value', splitNumber: 3, axisLabel: { ...axisLabel, formatter }, ...axis },
     series: series.map((each) => ({ ...PLAIN, ...each })),
   });
@@ -61,11 +62,12 @@ export function volumeChart(feed: FeedPast): Html {
       seen === 'whole' ? { color: isLow ? LOW : BAR } : { color: '#fff', borderColor: FAINT, borderWidth: 1 };
     return { value: bytes, itemStyle, label: { show: isLow, position: 'top', formatter: '▼', color: LOW } };
   });
-  const band = { type: 'bar', stack: 'usual', barWidth: '100%', z: 1 };
+  // On an axis of its own, or it would stand beside each bar and not behind it.
+  const band = { type: 'bar', xAxisIndex: 1, stack: 'usual', barWidth: '100%', z: 1 };
   return draw(feed.days, describeBytes, [
     { ...band, data: ranges.map((range) => range?.low), itemStyle: { color: 'none' } },
     { ...band, data: ranges.map((range) => range && range.high - range.low), itemStyle: { color: BAND } },
-    { type: 'bar', data: bars, barWidth: '55%', barGap: '-77.5%', z: 2 },
+    { type: 'bar', data: bars, barWidth: '55%', z: 2 },
   ]);
 }
 

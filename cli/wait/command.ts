@@ -1,8 +1,8 @@
 // `ingest-watch wait`. This folder holds a pipeline until its data has landed, or cannot.
+
 import type { Command } from 'commander';
 import pMap from 'p-map';
-
-import { durationOrZero, moment } from '../../shared/config/values.ts';
+import { durationOrZero } from '../../shared/config/values.ts';
 import { UsageError } from '../../shared/core/errors.ts';
 import { printable } from '../../shared/core/text.ts';
 import { describeSpan, type Instant, SECOND_MS } from '../../shared/core/time.ts';
@@ -12,6 +12,7 @@ import { withLookOptions } from '../common/recall.ts';
 import { resolveTarget, type TargetOptions } from '../common/target.ts';
 import { shareLook } from '../common/tell-stack.ts';
 import { printJson } from '../common/terminal.ts';
+import { parseSince } from '../input/since.ts';
 import { optionalTime } from '../output/report-json.ts';
 import { Follower } from './follow.ts';
 import { lookForLandings } from './look.ts';
@@ -37,13 +38,7 @@ function parseOptions({ since, files, timeout, marker }: WaitOptions, now: Insta
   if (timeoutMs === undefined) throw new UsageError('--timeout: expected 0, or a duration such as 30m or 2h.');
   if (!/^[1-9]\d{0,6}$/.test(files)) throw new UsageError('--files: expected a whole number from 1.');
   if (marker === '') throw new UsageError('--marker: expected the name of an object, such as _SUCCESS.');
-  const agoMs = durationOrZero.safeParse(since).data;
-  const from = agoMs === undefined ? moment.safeParse(since).data : now - agoMs;
-  if (since !== undefined && from === undefined) {
-    throw new UsageError(
-      '--since: expected a span such as 6h, a date such as 2026-12-15, or a time with its zone such as 2026-12-15T09:00Z.',
-    );
-  }
+  const from = since === undefined ? undefined : parseSince(since, now);
   return { timeoutMs, request: { since: from, files: Number(files), marker } };
 }
 

@@ -43,8 +43,8 @@ export interface Finding {
 export type Outcome =
   /** A muted finding is true but explained by a cause. It opens no incident and ends none. */
   | { state: 'firing'; finding: Finding; mutedBy?: Code | 'maintenance' | 'restore' }
-  /** Seen to be untrue, in whole readings of which the oldest is from `asOf`. It ends an incident last seen before. `mendedAt` is when it ended, if a record shows that. */
-  | { state: 'clear'; asOf: Instant; mendedAt?: Instant }
+  /** Seen to be untrue, in whole readings of which the oldest is from `asOf`. It ends an incident last seen before. `mendedAt` is when it ended, if a record shows that, and `mendedBy` has the times, in order, of all that would end it. */
+  | { state: 'clear'; asOf: Instant; mendedAt?: Instant; mendedBy?: Instant[] }
   | { state: 'inconclusive' | 'not-applicable' | 'unknown'; why: string };
 
 /** The readings that an answer rests on. One that has never been made is `undefined`. */

@@ -52,9 +52,13 @@ function endingOfSuspicion({ finding }: Incident, { report, before, now }: Check
   return { how: report.sql.looked ? 'refuted' : 'faded', at: now };
 }
 
+type Mending = Pick<Extract<Assessment, { state: 'clear' }>, 'mendedAt' | 'mendedBy'>;
+
 /** SQL may look only every few hours, and the problem ended when it was mended, not when that was seen. */
-function recoveryOf(incident: Incident, at: Instant, mendedAt: Instant | undefined): Ending {
+function recoveryOf(incident: Incident, at: Instant, { mendedAt, mendedBy }: Mending): Ending {
   const { finding, sqlAsOf } = incident;
+  const cureAt = mendedBy?.find((each) => each > lastTrueAt(incident)) ?? mendedBy?.at(-1) ?? 0;
+  if (cureAt > finding.since) return { how: 'recovered', at, mendedAt: Math.min(at, cureAt) };
   // An earlier mending is that of some other file.
   if (mendedAt !== undefined && mendedAt > (sqlAsOf ?? at) - MINUTE_MS)
     return { how: 'recovered', at, mendedAt: Math.max(finding.since, Math.min(at, mendedAt)) };
@@ -69,7 +73,7 @@ function recoveryOf(incident: Incident, at: Instant, mendedAt: Instant | undefin
 function subside(
   incident: Incident,
   check: CheckOutcome,
-  { harmless, mendedAt }: { harmless?: Finding; mendedAt?: Instant },
+  { harmless, ...mending }: Mending & { harmless?: Finding },
 ): IncidentChange {
   const { now } = check;
   const ack = freshAckOf(incident, check);
@@ -81,7 +85,7 @@ function subside(
     return { incident: { ...incident, latest: 'clear', clearSince } };
   }
   if (harmless) return end(incident, { how: 'eased', at: clearSince, summary: harmless.summary });
-  return end(incident, suspicion ?? recoveryOf(incident, clearSince, mendedAt));
+  return end(incident, suspicion ?? recoveryOf(incident, clearSince, mending));
 }
 
 /** A cause that has not been told, or a failure after all the earlier ones were mended. */

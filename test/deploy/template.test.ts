@@ -101,7 +101,10 @@ describe('the template', () => {
     const { Dashboard, HeartbeatAlarm } = generate(fleet, 'eu', 'aws-cn').resources;
     const body = Dashboard.Properties.DashboardBody['Fn::Sub'];
     expect(body).not.toMatch(/[^ -~]|\$\{(?!AWS::)/);
-    const sections = (valuesOf('markdown', JSON.parse(body)) as string[]).filter((text) => text.startsWith('### '));
+    const panels = valuesOf('markdown', JSON.parse(body)) as string[];
+    expect(panels).toHaveLength(2);
+    expect(body).not.toContain('IntegrationId');
+    const sections = panels[1].split(/^(?=### )/m).slice(1);
     const names = [...CODES, ...Object.keys(MONITOR_ALARMS).map((name) => `monitor-${name}`)];
     expect(sections.map((text) => text.split(/\s/)[1]).sort()).toEqual(names.sort());
     expect(sections.join()).not.toMatch(/\]\((?!https:)|\bprod\b|<stage>/);

@@ -5,6 +5,7 @@ export const GUARANTEES = {
   landed: '`landed` means that every file of the span is in its table',
   resolved: 'Nothing ends while its files are missing',
   wolf: 'Nothing pages when nothing is missing',
+  history: 'The history says what happened, and counts nothing twice',
   mended: 'Doing all that is asked brings back health',
 };
 

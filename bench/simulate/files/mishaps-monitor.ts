@@ -37,7 +37,10 @@ function harmState(
   const { sandbox, dice, truth, exemptions } = story;
   const [table] = sandbox.home.tables.values();
   if (!table?.items.size) return undefined;
-  const [key, item] = dice.pick([...table.items]);
+  // No check goes by the history, so harm to it is no loss of state.
+  const isHistory = ({ pk, sk }: Item) =>
+    /^(days|incidents)\//.test(`${pk?.S}`) || /^(history$|digest\/)/.test(`${sk?.S}`);
+  const [key, item] = dice.pick([...table.items].filter(([, each]) => !isHistory(each)));
   const count = table.items.size;
   harm(table.items, key, item);
   truth.stateLostAt = sandbox.now();

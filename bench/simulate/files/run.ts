@@ -6,6 +6,7 @@ import { Dice } from '../dice.ts';
 import type { Run } from '../verdict.ts';
 import type { Status } from './commands.ts';
 import { owedGaps } from './delay.ts';
+import { judgeHistory } from './judge-history.ts';
 import { countFates, judgeAccounts } from './judge-status.ts';
 import { judgeWait } from './judge-wait.ts';
 import { MISHAP_NAMES, type MishapName, Mishaps } from './mishaps.ts';
@@ -93,6 +94,7 @@ async function play(world: World, { packaged, mishaps = MISHAP_NAMES }: FilesOpt
   await nextCheck(story, oracle);
   await playTroubles(story, oracle, person, mishaps);
   await playCalm(story, oracle, person);
+  if (story.verdict.violations.length === 0) await judgeHistory(story);
   return story;
 }
 

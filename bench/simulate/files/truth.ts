@@ -63,6 +63,8 @@ export function describeGaps(gaps: Gap[]): string {
 /** Every file that was written, and when its rows were not in its table. The monitor is judged against this. */
 export class Truth {
   readonly files: DataFile[] = [];
+  /** Each object that was put, also over an earlier one. */
+  readonly writes: { file: DataFile; object: S3Object }[] = [];
   readonly gaps: Gap[] = [];
   readonly troubles: Trouble[] = [];
   /** When an item of the monitor's table was last damaged or deleted, and when a person then accepted that. */
@@ -107,6 +109,7 @@ export class Truth {
     // New content for a key that is already missing hides nothing more from the monitor.
     if (!file.gap && file.object.etag !== object.etag) file.listed = false;
     file.object = object;
+    this.writes.push({ file, object });
     this.recount(file);
     return file;
   }

@@ -26,9 +26,10 @@ export function sourceSilent({ now, stage }: AutoCopyContext, job: JobContext): 
     // A listing that works again can show files that Redshift never heard of, and those are no recovery.
     const dueInRecord = job.readAt - settings.thresholds.stall;
     const unheard = filesIn(job.files, 'pending').some((file) => file.arrivedAt < dueInRecord);
-    return unheard
-      ? inconclusive('source-silent', subject, 'Redshift has no record of the files that arrived.', arrivals)
-      : clear('source-silent', subject, arrivals);
+    if (unheard)
+      return inconclusive('source-silent', subject, 'Redshift has no record of the files that arrived.', arrivals);
+    const answer = clear('source-silent', subject, arrivals);
+    return answer.state === 'clear' ? { ...answer, mendedBy: ledger?.arrivals } : answer;
   }
   const asOf = arrivalsKnownAsOf(jobFiles.current?.coverage);
   const expected = asOf === undefined ? undefined : expectedBy(job.rhythm, asOf);
