@@ -37,7 +37,7 @@ export interface Delivery {
 
 export const NO_SIZES: Sizes = { firstAt: [], lastAt: [], bytes: [] };
 
-/** Adds arrivals that have not been counted, in any order. Returns `known` itself if nothing changes. */
+/** Adds arrivals that have not been counted, in any order. A repair may take bytes away. Returns `known` itself if nothing changes. */
 export function rememberSizes(known: Sizes, fresh: SizedArrival[]): Sizes {
   if (fresh.length === 0) return known;
   const [firstAt, lastAt, bytes] = [known.firstAt.slice(), known.lastAt.slice(), known.bytes.slice()];
@@ -47,7 +47,7 @@ export function rememberSizes(known: Sizes, fresh: SizedArrival[]): Sizes {
     const [index, replaced] = shared === undefined ? [next, 0] : [shared, 1];
     firstAt.splice(index, replaced, replaced ? Math.min(firstAt[index] ?? at, at) : at);
     lastAt.splice(index, replaced, replaced ? Math.max(lastAt[index] ?? at, at) : at);
-    bytes.splice(index, replaced, added + (replaced ? (bytes[index] ?? 0) : 0));
+    bytes.splice(index, replaced, Math.max(0, added + (replaced ? (bytes[index] ?? 0) : 0)));
   }
   const old = indexAbove(firstAt, (lastAt.at(-1) ?? 0) - KEPT_MS);
   const from = Math.max(0, Math.min(old, firstAt.length - LEAST_HALF_HOURS_KEPT));

@@ -86,6 +86,14 @@ describe('a declared volume', () => {
     expect(await elapse(hours(3))).toEqual(resolved('Volume drop'));
   });
 
+  it('is met by the repair of a file that was cut short', async () => {
+    const { orders, elapse } = await dailyFeed('volume: { minBytes: 5kB }');
+    const key = orders.deliver('today.csv', { bad: true, size: 80 });
+    expect((await elapse(hours(2))).join()).toContain('Volume drop');
+    orders.copyByHand([orders.bucket.put(key).key]);
+    expect((await elapse(hours(2))).join()).toMatch(/Resolved: Volume drop.*OK reporting/);
+  });
+
   it('adds up the rows of more parts than a ledger keeps', async () => {
     const { orders, elapse, check } = await dailyFeed('volume: { minRows: 50 }', { limits: { recentFiles: 2 } });
     for (const name of names(12)) orders.deliver(name, { rows: 4 });

@@ -85,6 +85,41 @@ describe('a delivery in parts', () => {
     expect((await wait('orders_in --marker _SUCCESS --timeout 0')).status).toBe('waiting');
   });
 
+  it.each([
+    ['_SUCCESS', 0, false],
+    ['_SUCCESS', 0, true],
+    ['done.txt', 4, false],
+    ['done.txt', 4, true],
+  ])(
+    'has landed when %s of %i bytes is written again for each delivery (stack: %s)',
+    async (marker, size, hasStack) => {
+      const { wait, orders, elapse, watch } = await gate('expect: none, volume: none', {
+        ...{ kind: 'cluster', schedule: '1h', limits: SMALL_LIMITS },
+      });
+      const first = orders.bucket.put(`orders/${marker}`, { size, rows: 0 });
+      if (hasStack) await watch(minutes(65));
+      for (const name of names(12)) orders.deliver(name);
+      await elapse(hours(3));
+      orders.deliver();
+      await elapse(minutes(1));
+      const once = async () => (await wait(`orders_in --since 1h --marker ${marker} --timeout 0`)).status;
+      expect(await once()).toBe('waiting');
+      orders.bucket.put(first.key, first);
+      await elapse(minutes(1));
+      expect(await once()).toBe('landed');
+    },
+  );
+
+  it.each(['minBytes: 5kB', 'minRows: 50'])('meets %s once its rejected part is repaired', async (declared) => {
+    const { wait, orders, elapse } = await gate(`volume: { ${declared} }`);
+    const key = orders.deliver('cut.csv', { bad: true, size: 80 });
+    orders.deliver('small.csv', { rows: 1 });
+    await elapse(hours(2));
+    orders.copyByHand([orders.bucket.put(key).key]);
+    await elapse(hours(1));
+    expect((await wait('orders_in --since 6h --timeout 0')).status).toBe('landed');
+  });
+
   it('fails a declared volume only once no more is coming', async () => {
     const { wait, orders, elapse } = await gate('volume: { minRows: 150 }');
     orders.deliver();
@@ -119,6 +154,15 @@ describe('the delivery that was last due', () => {
     await elapse(minutes(20));
     orders.deliver();
     await elapse(minutes(45));
+    expect((await wait('orders_in --timeout 0')).status).toBe('waiting');
+  });
+
+  it("is not met by the repair of yesterday's file", async () => {
+    const { wait, orders, elapse } = await gate('expect: { cron: "10 8 * * *" }');
+    const key = orders.deliver('cut.csv', { bad: true });
+    await elapse(days(1));
+    orders.copyByHand([orders.bucket.put(key).key]);
+    await elapse(minutes(20));
     expect((await wait('orders_in --timeout 0')).status).toBe('waiting');
   });
 

@@ -27,6 +27,21 @@ export function withEmptyObjects(ledger: Ledger, empty: { key: string; at: Insta
 }
 
 /** Other content is a new delivery, unless it mends a file that did not load. */
-export function isDeliveredAgain({ state, acknowledged }: TrackedFile): boolean {
+function isDeliveredAgain({ state, acknowledged }: TrackedFile): boolean {
   return acknowledged || (state !== 'rejected' && state !== 'lost');
+}
+
+export function deliveryTimeOf({ deliveredAt, arrivedAt }: TrackedFile): Instant {
+  return deliveredAt ?? arrivedAt;
+}
+
+/** The `deliveredAt` of content that replaces this file's. */
+export function repairedDeliveryAt(file: TrackedFile): Instant | undefined {
+  return file.etagCrc === undefined || isDeliveredAgain(file) ? undefined : deliveryTimeOf(file);
+}
+
+/** What other content for a known key adds to the sizes. A repair takes the place of what it mends. */
+export function sizeOfNewContent(file: TrackedFile, { at, bytes }: SizedArrival): SizedArrival {
+  const repairedAt = repairedDeliveryAt(file);
+  return repairedAt === undefined ? { at, bytes } : { at: repairedAt, bytes: bytes - (file.size ?? bytes) };
 }

@@ -38,6 +38,10 @@ export interface TrackedFile {
   etagCrc?: number;
   /** That content replaced other content by a multipart upload, and so appeared at some time after `arrivedAt`. */
   multipart?: true;
+  /** If that content repairs a file that did not load: when the first came. It is part of that delivery. */
+  deliveredAt?: Instant;
+  /** Only in an audit: when S3 dates the key, if that is after `arrivedAt`. A marker is written again for each delivery. */
+  resentAt?: Instant;
   /** The last time that a job could have heard of the key, if that is after `arrivedAt`. */
   writtenAt?: Instant;
   /** Its storage class, while that keeps a COPY from reading it. */

@@ -4,7 +4,7 @@ import { HISTORY_KEPT_MS } from '../../../core/limits.ts';
 import { DAY_MS, type Instant, SECOND_MS } from '../../../core/time.ts';
 import type { SizedArrival } from '../../../patterns/sizes.ts';
 import { cutStems, fileFinder, identityOf, mayBeCut, possibleKeys } from '../jobs/key-encoding.ts';
-import { isDeliveredAgain, withArrivals, withEmptyObjects, withSizes } from './arrivals.ts';
+import { repairedDeliveryAt, sizeOfNewContent, withArrivals, withEmptyObjects, withSizes } from './arrivals.ts';
 import type { FileContext } from './context.ts';
 import { change, isEmptied, isSettled, type TrackedFile, withState } from './file.ts';
 import { isCovered, type KeyRange } from './key-ranges.ts';
@@ -65,6 +65,7 @@ function withNewContent(file: TrackedFile, object: S3Object, context: FileContex
   const mayHaveLoaded = file.state === 'out-of-scope' || file.state === 'unverified' || file.doubted;
   const next = change(file, {
     arrivedAt: object.modifiedAt,
+    deliveredAt: repairedDeliveryAt(file),
     etagCrc: object.etagCrc,
     multipart: object.multipart,
     ...(mayHaveLoaded && !isFirstSight && { hadOtherContent: true }),
@@ -251,9 +252,7 @@ function isUncounted(ledger: Ledger, object: S3Object, context: ListingContext, 
   // The archive keeps no sizes.
   if (known.etagCrc === undefined || (!known.listed && !context.archived.has(object.key) && known.size === undefined))
     return known.size === undefined;
-  return (
-    known.etagCrc !== object.etagCrc && isDeliveredAgain(known) && object.modifiedAt <= (ledger.closedAt ?? Infinity)
-  );
+  return known.etagCrc !== object.etagCrc && object.modifiedAt <= (ledger.closedAt ?? Infinity);
 }
 
 /** `deferred` are the files that there was no room for. */
@@ -288,15 +287,17 @@ export function applyListing(
     const { key, size: bytes, modifiedAt: at } = object;
     const isData = rules.isData(object);
     if (isNews && isData) arrivals.push(at);
-    if (isData && isUncounted(ledger, object, context, known)) sized.push({ at, bytes });
+    if (isData && isUncounted(ledger, object, context, known))
+      sized.push(known?.listed || known?.size !== undefined ? sizeOfNewContent(known, { at, bytes }) : { at, bytes });
     if (bytes === 0 && isFileKey(key) && rules.isData({ key })) empty.push({ key, at });
-    const file = known
+    const taken = known
       ? relisted(ledger, known, object, context, youngAt)
       : newFile(ledger, object, context, sweptAsOf ?? youngAt);
+    const file = keep === 'all' && at > taken.arrivedAt ? change(taken, { resentAt: at }) : taken;
     if (held) files.set(object.key, file);
     else if (!isSettled(file, rules)) needingRoom.push(file);
     else if (filed) {
-      if (differs(file, filed)) files.set(object.key, file);
+      if (differs(file, filed) || file.resentAt) files.set(object.key, file);
     } else {
       early.push(object);
       if (keep === 'all' || (keep === 'data' && rules.isData(object))) files.set(object.key, file);

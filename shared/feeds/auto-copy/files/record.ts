@@ -4,7 +4,7 @@ import { type Instant, latest, SECOND_MS } from '../../../core/time.ts';
 import type { SizedArrival } from '../../../patterns/sizes.ts';
 import { undoneBy } from '../../../restore/rewinds.ts';
 import { fileFinder, identityOf } from '../jobs/key-encoding.ts';
-import { isDeliveredAgain, withArrivals, withSizes } from './arrivals.ts';
+import { repairedDeliveryAt, sizeOfNewContent, withArrivals, withSizes } from './arrivals.ts';
 import type { FileContext } from './context.ts';
 import { END_OF_LOG, type LogPosition } from './coverage.ts';
 import { change, isEmptied, type TrackedFile, withState } from './file.ts';
@@ -90,7 +90,8 @@ function applyRow(known: TrackedFile | undefined, row: RecordRow, context: Recor
   const state = context.rules.isData(row) ? 'pending' : 'out-of-scope';
   let file: TrackedFile = known ?? { key, arrivedAt, size, etagCrc, state, stateAt: arrivedAt };
   if (isNewerContent(row, file) || (file.etagCrc === undefined && etagCrc !== undefined)) {
-    file = applyLoads(change(file, { arrivedAt, size, etagCrc }), context.rewinds, context.now);
+    const deliveredAt = repairedDeliveryAt(file);
+    file = applyLoads(change(file, { arrivedAt, deliveredAt, size, etagCrc }), context.rewinds, context.now);
   }
   // A listing that came first has dated these bytes from when they were sent again.
   const isResent =
@@ -121,10 +122,11 @@ export function applyRecord(
     const known = knownOf(row);
     const file = applyRow(known, row, context);
     if (!known?.listed && context.rules.isData(file)) arrivals.push(row.modifiedAt);
-    const isUncounted =
-      !known ||
-      (known.etagCrc === undefined ? known.size === undefined : isNewerContent(row, known) && isDeliveredAgain(known));
-    if (isUncounted && row.size && context.rules.isData(row)) sized.push({ at: row.modifiedAt, bytes: row.size });
+    const isUncounted = !known || (known.etagCrc === undefined ? known.size === undefined : isNewerContent(row, known));
+    if (isUncounted && row.size && context.rules.isData(row)) {
+      const content = { at: row.modifiedAt, bytes: row.size };
+      sized.push(known ? sizeOfNewContent(known, content) : content);
+    }
     files.set(identityOf(known ?? file), file);
   }
 

@@ -30,7 +30,9 @@ function pollerOf(
 ): Poll {
   const { isData } = fileRules(job.settings, location.prefix);
   const looked = new Map(
-    ledger.files.flatMap((file) => (file.arrivedAt >= wholeSecond(span.since) ? [[file.key, file] as const] : [])),
+    ledger.files.flatMap((file) =>
+      (file.resentAt ?? file.arrivedAt) >= wholeSecond(span.since) ? [[file.key, file] as const] : [],
+    ),
   );
   const arrived = new Map<string, TrackedFile>();
   let sweepAfter = '';
@@ -39,7 +41,7 @@ function pollerOf(
     const { key, modifiedAt, etagCrc } = object;
     if (modifiedAt < wholeSecond(span.since)) return false;
     const known = arrived.get(key) ?? looked.get(key);
-    if (isMarkerOf(span, key)) return modifiedAt > (known?.arrivedAt ?? 0);
+    if (isMarkerOf(span, key)) return modifiedAt > (known?.resentAt ?? known?.arrivedAt ?? 0);
     // One that the look has met, and has dated before the span, was only sent again.
     return (
       isData(object) &&

@@ -6,6 +6,7 @@ import { count } from '../../../core/text.ts';
 import { describeTime, earliest, type Instant, latest, MINUTE_MS, SECOND_MS, wholeSecond } from '../../../core/time.ts';
 import { sum } from '../../../patterns/sorted.ts';
 import { type Landing, unseenLanding, type WaitRequest } from '../../interface/landing.ts';
+import { deliveryTimeOf } from '../files/arrivals.ts';
 import type { FileState, TrackedFile } from '../files/file.ts';
 import { fileRules } from '../files/rules.ts';
 import type { AutoCopyContext } from '../state/state.ts';
@@ -41,15 +42,14 @@ export function isMarkerOf({ marker }: WaitRequest, key: string): boolean {
 function filesOfSpan(job: JobContext, span: AwaitedSpan, arrived: TrackedFile[]) {
   const { isData } = fileRules(job.settings, job.ledger?.location?.prefix);
   const newest = new Map([...job.jobFiles.files, ...arrived].map((file) => [file.key, file]));
-  const all = [...newest.values()].filter(({ arrivedAt }) => arrivedAt >= wholeSecond(span.since));
-  const data = all.filter((file) => isData(file) && !isMarkerOf(span, file.key));
+  const [all, from] = [[...newest.values()], wholeSecond(span.since)];
+  const data = all.filter((file) => deliveryTimeOf(file) >= from && isData(file) && !isMarkerOf(span, file.key));
+  const markers = all.filter((file) => isMarkerOf(span, file.key) && file.goneAt === undefined);
   const isWaived = (file: TrackedFile) => file.acknowledged && file.state !== 'loaded';
   return {
-    files: data.filter((file) => !isWaived(file)).sort((a, b) => a.arrivedAt - b.arrivedAt),
+    files: data.filter((file) => !isWaived(file)).sort((a, b) => deliveryTimeOf(a) - deliveryTimeOf(b)),
     waived: data.filter(isWaived),
-    markerAt: latest(
-      all.flatMap((file) => (isMarkerOf(span, file.key) && file.goneAt === undefined ? file.arrivedAt : [])),
-    ),
+    markerAt: latest(markers.map((file) => file.resentAt ?? file.arrivedAt).filter((at) => at >= from)),
   };
 }
 
@@ -94,7 +94,7 @@ function whatIsToCome(span: AwaitedSpan, files: TrackedFile[], markerAt = 0): st
   const since = `since ${describeTime(span.since)}`;
   if (files.length === 0) return `No data file has arrived ${since}.`;
   if (files.length < span.files) return `${files.length} of ${span.files} files have arrived ${since}.`;
-  const isMarked = span.marker === undefined || markerAt >= wholeSecond(files.at(-1)?.arrivedAt ?? 0);
+  const isMarked = span.marker === undefined || markerAt >= wholeSecond(latest(files.map(deliveryTimeOf)) ?? 0);
   return isMarked
     ? undefined
     : `${count(files.length, 'file has', 'files have')} arrived ${since}, and no ${span.marker} after the newest.`;

@@ -19,6 +19,7 @@ import type { Delivery } from '../../../patterns/sizes.ts';
 import { sum } from '../../../patterns/sorted.ts';
 import { type Comparison, describeComparison } from '../../../patterns/volume.ts';
 import type { WatchRules } from '../../interface/watched.ts';
+import { deliveryTimeOf } from '../files/arrivals.ts';
 import { isSettled, type TrackedFile } from '../files/file.ts';
 import { isMarker } from '../files/markers.ts';
 import type { JobLedger } from '../state/job-files.ts';
@@ -29,7 +30,7 @@ import type { JobContext } from './job-context.ts';
 const CODE = 'volume-drop';
 
 export function filesOfDelivery({ jobFiles }: JobContext, from: Instant, until: Instant): TrackedFile[] {
-  const isIn = ({ arrivedAt }: TrackedFile) => arrivedAt >= wholeSecond(from) && arrivedAt <= until;
+  const isIn = (file: TrackedFile) => deliveryTimeOf(file) >= wholeSecond(from) && deliveryTimeOf(file) <= until;
   return jobFiles.files.filter(
     (file) => isIn(file) && file.size !== 0 && (file.state !== 'out-of-scope' || !isMarker(file.key)),
   );
