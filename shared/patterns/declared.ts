@@ -2,6 +2,7 @@ import type { Expectation } from '../config/schema.ts';
 import { describeSpan, HOUR_MS, type Instant, SECOND_MS, wholeSecond } from '../core/time.ts';
 import { type Calendar, calendarOf, daysOffWithin } from './calendar.ts';
 import type { Deadline } from './learned.ts';
+import type { BeginsAnother } from './sizes.ts';
 
 const DEFAULT_CRON_GRACE_MS = HOUR_MS;
 /** How many earlier slots are looked at to tell which slot a file was for. A wrong match is forgotten after this many. */
@@ -42,6 +43,17 @@ export function lastDueFrom(expect: Expectation, arrivals: Instant[], now: Insta
   const from = Math.max(slot - pairing.graceMs, pairing.calendar.atOrBefore(slot - SECOND_MS));
   const late = arrivals.findLast((at) => at >= from && at < slot && !meetsEarly(at, slot, pairing, PAIRED_SLOTS));
   return late === undefined ? from : Math.min(slot, wholeSecond(late) + SECOND_MS);
+}
+
+/** Each slot of a schedule has a delivery of its own, however close two are. */
+export function bySlots({ cron, timezone, grace = DEFAULT_CRON_GRACE_MS }: Expectation): BeginsAnother | undefined {
+  if (cron === undefined) return undefined;
+  const calendar = calendarOf(cron, timezone);
+  return ({ firstAt }, at) => {
+    // A slot within the grace may be the one that the open delivery came early for.
+    const slot = calendar.after(firstAt + grace);
+    return at >= slot - Math.min(grace, (slot - firstAt) / 4);
+  };
 }
 
 function describeExpectation({ every = 0, cron, timezone, grace }: Expectation): string {

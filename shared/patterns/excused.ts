@@ -9,6 +9,7 @@ import { indexAbove } from './sorted.ts';
 
 /** The same weekday first. Last week's may have been a holiday too, and a young feed has only days to go by. */
 const DAYS_BACK = [7, 14, 21, 1, 2];
+const MOST_WEEKS_FILLED = 26;
 
 function usualArrivals(arrivals: Instant[], { start, end }: Span): Instant[] {
   const from = Math.max(start, arrivals.at(-1) ?? 0);
@@ -32,6 +33,13 @@ export function withHolidaysExcused(arrivals: Instant[], calendars: Holidays[], 
 
 /** As if what was missed up to then had come, so that the next delivery is due as usual. */
 export function withSilenceAccepted(arrivals: Instant[], through: Instant): Instant[] {
-  const filled = rememberArrivals(arrivals, usualArrivals(arrivals, { start: 0, end: through }));
+  let filled = arrivals;
+  // Each round fills a week at most, from the one before it.
+  for (let round = 0; round < MOST_WEEKS_FILLED; round++) {
+    const usual = usualArrivals(filled, { start: 0, end: through });
+    if (usual.length === 0) break;
+    filled = rememberArrivals(filled, usual);
+    if (through - (filled.at(-1) ?? 0) < DAY_MS) break;
+  }
   return (learnDueAt(filled) ?? 0) > through ? filled : rememberArrivals(filled, [through]);
 }

@@ -10,6 +10,7 @@ const LEAST_HALF_HOURS_KEPT = 200;
 const STREAM_GAP_MS = 45 * MINUTE_MS;
 /** What comes within this share of the usual gap belongs to the same delivery, such as a correction. */
 const SAME_DELIVERY_SHARE = 0.7;
+const USUAL_TIME_WITHIN_MS = 2 * HOUR_MS;
 const GAPS_JUDGED_BY = 400;
 /** With fewer half hours than this, a stream cannot be told from a delivery in many parts. */
 const STREAM_HALF_HOURS = 48;
@@ -69,11 +70,27 @@ function usualGapMs({ firstAt, lastAt }: Sizes): number {
   return gapMs < STREAM_GAP_MS && firstAt.length < STREAM_HALF_HOURS ? YOUNG_FEED_GAP_MS : gapMs;
 }
 
-function gather({ firstAt, lastAt, bytes }: Sizes, gapMs: number): Delivery[] {
+/** Whether a file that comes after a lull begins a delivery, though it is soon after the open one. */
+export type BeginsAnother = (open: Delivery, at: Instant) => boolean;
+
+/** After a day's delivery that came many hours late, the next comes at the usual time. */
+function isOnTimeAgain(before: Delivery | undefined, open: Delivery, at: Instant, gapMs: number): boolean {
+  if (!before || gapMs < DAY_MS / 2 || at - open.lastAt < gapMs / 4) return false;
+  const days = Math.round((at - before.firstAt) / DAY_MS);
+  const wasLate = open.firstAt - before.firstAt > DAY_MS;
+  return wasLate && Math.abs(at - before.firstAt - days * DAY_MS) < USUAL_TIME_WITHIN_MS;
+}
+
+function gather({ firstAt, lastAt, bytes }: Sizes, gapMs: number, beginsAnother?: BeginsAnother): Delivery[] {
   const deliveries: Delivery[] = [];
   for (const [index, at] of firstAt.entries()) {
     const [part, open] = [{ firstAt: at, lastAt: lastAt[index] ?? at, bytes: bytes[index] ?? 0 }, deliveries.at(-1)];
-    if (open && gapMs >= STREAM_GAP_MS && at - open.firstAt < SAME_DELIVERY_SHARE * gapMs) {
+    const isSoon = open && gapMs >= STREAM_GAP_MS && at - open.firstAt < SAME_DELIVERY_SHARE * gapMs;
+    const isAnother =
+      isSoon &&
+      at - open.lastAt >= LEAST_QUIET_MS &&
+      (isOnTimeAgain(deliveries.at(-2), open, at, gapMs) || beginsAnother?.(open, at));
+    if (isSoon && !isAnother) {
       open.lastAt = part.lastAt;
       open.bytes += part.bytes;
     } else deliveries.push(part);
@@ -100,9 +117,9 @@ export interface Delivered {
 }
 
 /** `asOf` is the time up to which every arrival is known. */
-export function deliveriesOf(sizes: Sizes, asOf: Instant): Delivered {
+export function deliveriesOf(sizes: Sizes, asOf: Instant, beginsAnother?: BeginsAnother): Delivered {
   const gapMs = usualGapMs(sizes);
-  const begun = gather(sizes, gapMs).filter(({ firstAt }) => firstAt <= asOf);
+  const begun = gather(sizes, gapMs, beginsAnother).filter(({ firstAt }) => firstAt <= asOf);
   const last = begun.at(-1);
   const at = last ? wholeAt(begun, gapMs) : 0;
   return last && at > asOf

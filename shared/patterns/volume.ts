@@ -146,20 +146,32 @@ function judgeSteady(deliveries: Delivered, { drop, endedAt = 0 }: VolumeVerdict
   return day && isLow(day) && !isBack && day.from > endedAt ? [day, true] : [hours ?? day, false];
 }
 
-function judgeLatest({ whole }: Delivered): Judged {
+function judgeLatest(whole: Delivery[]): Judged {
+  if (whole.length === 0) return [undefined, false];
   const { firstAt: from, lastAt: until } = whole.at(-1) as Delivery;
   const samples = whole.slice(-SAMPLES).map(({ firstAt, bytes }) => ({ at: firstAt, log: Math.log1p(bytes) }));
   const latest = compare(samples, { from, until, isSpan: false });
   return [latest, isLow(latest)];
 }
 
-export function judgeVolume(deliveries: Delivered, before: VolumeVerdict = {}): VolumeVerdict {
+/** A delivery on a day off says nothing of what is usual. A span needs all its hours, so it keeps them. */
+export function judgeVolume(
+  deliveries: Delivered,
+  before: VolumeVerdict = {},
+  isDayOff?: (each: Delivery) => boolean,
+): VolumeVerdict {
   if (deliveries.whole.length === 0) return before;
-  const [latest, isDrop] = deliveries.gapMs < STEADY_GAP_MS ? judgeSteady(deliveries, before) : judgeLatest(deliveries);
+  const [latest, isDrop] =
+    deliveries.gapMs < STEADY_GAP_MS
+      ? judgeSteady(deliveries, before)
+      : judgeLatest(deliveries.whole.filter((each) => !isDayOff?.(each)));
   if (!latest) return before;
   if (isDrop) return { latest, drop: before.drop ?? { since: latest.from, low: latest.low } };
   if (!before.drop) return { latest, endedAt: before.endedAt };
-  return { latest, endedAt: latest.from, isAdopted: latest.usual < before.drop.low && latest.bytes < before.drop.low };
+  // A young feed's margin widens with each small delivery, and that is no recovery either.
+  const isTolerated = !latest.isSpan && latest.bytes < latest.usual * Math.exp(-LEAST_MARGIN);
+  const isAdopted = latest.bytes < before.drop.low && (latest.usual < before.drop.low || isTolerated);
+  return { latest, endedAt: latest.from, isAdopted };
 }
 
 /** Feeds arrivals, in order, to the detector as checks do. Gives each time at which a drop would have been told. */

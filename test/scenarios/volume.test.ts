@@ -1,5 +1,8 @@
 import { describe, expect, it } from 'vitest';
 import { parseConfig } from '../../shared/config/parse.ts';
+import { withSilenceAccepted } from '../../shared/patterns/excused.ts';
+import { learnDueAt } from '../../shared/patterns/learned.ts';
+import { judgeVolume } from '../../shared/patterns/volume.ts';
 import { days, hours, minutes } from '../support/check.ts';
 import { cli, temporaryFile } from '../support/cli.ts';
 import { names, paged, resolved, SMALL_LIMITS, startFiles } from './files/setup.ts';
@@ -15,6 +18,19 @@ async function dailyFeed(job = '', options = {}) {
   scene.orders.seedHistory(Array.from({ length: 21 }, (_, index) => nine - days(21 - index)));
   await scene.watch(minutes(65));
   return { ...scene, lastText: () => JSON.stringify(scene.sandbox.slack().messages.at(-1)) };
+}
+
+/** Files are due at 09:00 and 15:00. It is 15:05, and the morning's has come. */
+async function twiceDaily(volume = '') {
+  const settings = `jobs: { orders_in: { expect: { cron: "0 9,15 * * *" }, ${volume} } }`;
+  const scene = await startFiles({ schedule: '1h', settings });
+  const nine = scene.sandbox.now() + hours(1);
+  const mornings = Array.from({ length: 14 }, (_, index) => nine - days(14 - index));
+  scene.orders.seedHistory(mornings.flatMap((at) => [at, at + hours(6)]));
+  await scene.watch(minutes(65));
+  scene.orders.deliver('morning.csv');
+  expect(await scene.elapse(hours(6))).toEqual([]);
+  return scene;
 }
 
 describe('a learned drop', () => {
@@ -44,6 +60,49 @@ describe('a learned drop', () => {
     await ack('orders_in');
     expect(await elapse(hours(22))).toEqual([expect.stringContaining('Acknowledged: Volume drop')]);
     orders.deliver('tomorrow.csv', HEADER);
+    expect(await elapse(hours(2))).toEqual([DROP]);
+  });
+
+  it('is not covered by an ack that was given while the delivery was arriving', async () => {
+    const { orders, elapse, ack } = await dailyFeed();
+    orders.deliver('today.csv', HEADER);
+    orders.deliver('test.csv', { bad: true, size: 10 });
+    await elapse(minutes(5));
+    await ack('orders_in');
+    expect(await elapse(hours(2))).toContain(DROP);
+  });
+
+  it('of a steady feed is covered only by an ack that followed it', async () => {
+    const { sandbox, orders, watch, elapse, ack } = await startFiles({ schedule: '1h' });
+    orders.seedHistory(Array.from({ length: 360 }, (_, index) => sandbox.now() - hours(360 - index)));
+    orders.deliver();
+    await watch(minutes(10));
+    orders.deliver('test.csv', { bad: true, size: 10 });
+    await elapse(minutes(40));
+    await ack('orders_in');
+    sandbox.clock.every(hours(1), () => orders.deliver(undefined, HEADER));
+    expect(await elapse(hours(6))).toContain(DROP);
+    await ack('orders_in');
+    expect(await elapse(hours(3))).toEqual([expect.stringContaining('Acknowledged: Volume drop')]);
+  });
+
+  it('is not hidden by a delivery that came eight hours late the day before', async () => {
+    const { orders, elapse } = await dailyFeed('expect: none');
+    await elapse(hours(8));
+    orders.deliver('late.csv');
+    await elapse(hours(16));
+    orders.deliver('on-time.csv', HEADER);
+    expect(await elapse(hours(2))).toEqual([DROP]);
+  });
+
+  it('is told after five holidays, whose small deliveries are not learned', async () => {
+    const top = 'calendars: { feasts: { dates: [2026-12-15, 2026-12-16, 2026-12-17, 2026-12-18, 2026-12-19] } }';
+    const { orders, elapse } = await dailyFeed('holidays: [feasts]', { top });
+    for (const name of names(5)) {
+      orders.deliver(name, HEADER);
+      expect(await elapse(days(1))).toEqual([]);
+    }
+    orders.deliver('back.csv', HEADER);
     expect(await elapse(hours(2))).toEqual([DROP]);
   });
 
@@ -94,6 +153,15 @@ describe('a declared volume', () => {
     expect((await elapse(hours(2))).join()).toMatch(/Resolved: Volume drop.*OK reporting/);
   });
 
+  it.each([
+    ['only its header', HEADER],
+    ['nothing', { rows: 0, size: 0 }],
+  ])("is held against each slot of a schedule, where the day's second file holds %s", async (_, content) => {
+    const { orders, elapse } = await twiceDaily('volume: { minBytes: 5kB }');
+    orders.deliver('afternoon.csv', content);
+    expect(await elapse(hours(3))).toEqual(paged('Volume drop'));
+  });
+
   it('adds up the rows of more parts than a ledger keeps', async () => {
     const { orders, elapse, check } = await dailyFeed('volume: { minRows: 50 }', { limits: { recentFiles: 2 } });
     for (const name of names(12)) orders.deliver(name, { rows: 4 });
@@ -133,6 +201,30 @@ describe.each([
     expect(await status()).toBe(0);
     expect(inSlack(await elapse(hours(4)))).toEqual([silent]);
   });
+});
+
+it('an empty file that is counted with the delivery before it does not meet a deadline', async () => {
+  const { orders, elapse } = await twiceDaily();
+  orders.deliver('afternoon.csv', { rows: 0, size: 0 });
+  expect((await elapse(hours(3))).join()).toContain('Source silent');
+});
+
+it.each([1, 8, 40])('after an ack of %i days of silence, a daily file is due at its usual time', (missed) => {
+  const nine = Date.parse('2026-11-01T09:00Z');
+  const arrivals = Array.from({ length: 21 }, (_, index) => nine - days(20 - index));
+  const dueAt = learnDueAt(withSilenceAccepted(arrivals, nine + days(missed) + hours(13)));
+  expect(Math.floor((dueAt - nine - days(missed + 1)) / hours(1))).toBe(0);
+});
+
+it('a drop does not end as a recovery because it has widened the margin', () => {
+  const whole = [...Array(9).fill(8000), ...Array(6).fill(4000)].map((bytes, day) => ({
+    ...{ firstAt: days(day), lastAt: days(day), bytes },
+  }));
+  let verdict = judgeVolume({ whole: whole.slice(0, 10), gapMs: days(1) });
+  expect(verdict.drop).toBeDefined();
+  for (let total = 11; verdict.drop; total++)
+    verdict = judgeVolume({ whole: whole.slice(0, total), gapMs: days(1) }, verdict);
+  expect(verdict.isAdopted).toBe(true);
 });
 
 it('a calendar that does not exist is refused, with its line', () => {

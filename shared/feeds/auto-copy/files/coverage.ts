@@ -74,7 +74,12 @@ export interface Coverage {
   /** For each open state, the end of the latest load that took a file out of it. */
   mendedAt?: Partial<Record<FileState, Instant>>;
   /** What was last made of the ledger's sizes. It stands while they are as in `basis`, until a delivery is whole. */
-  volume?: VolumeVerdict & { basis: string; wholeAt?: Instant };
+  volume?: VolumeVerdict & {
+    basis: string;
+    wholeAt?: Instant;
+    /** The time of the sizes that first showed the drop. */
+    foundAt?: Instant;
+  };
   /** The start of the latest COPY that may have loaded files into the table without saying which. */
   opaqueCopyAt?: Instant;
 }

@@ -13,7 +13,7 @@ import type { AutoCopyContext } from '../state/state.ts';
 import { deliveriesIn } from '../state/volume.ts';
 import { nameFiles } from './files.ts';
 import type { JobContext } from './job-context.ts';
-import { isAccepted, isOnHoliday, shortfallOf } from './volume.ts';
+import { acceptedUntil, isOnHoliday, shortfallOf } from './volume.ts';
 
 /** A load usually takes half a minute. */
 const USUAL_LOAD_MS = 45 * SECOND_MS;
@@ -72,15 +72,13 @@ function whyUnproven({ state }: AutoCopyContext, job: JobContext, files: Tracked
 }
 
 /** The first delivery of the span that is not shown to be as large as declared. One that a marker closes is whole. */
-function shortDelivery(context: AutoCopyContext, job: JobContext, { since }: AwaitedSpan, markerAt = 0) {
+function shortDelivery(job: JobContext, { since }: AwaitedSpan, markerAt = 0) {
   const [{ volume }, { current }] = [job.settings, job.jobFiles];
   if (!volume || volume === 'none' || !current) return undefined;
-  const { whole, arriving } = deliveriesIn(current);
+  const { whole, arriving } = deliveriesIn(current, job.settings);
+  const acceptedAt = acceptedUntil(job);
   return [...whole, ...(arriving ? [arriving] : [])]
-    .filter(
-      ({ firstAt, lastAt }) =>
-        lastAt >= since && !isAccepted(context, job, lastAt) && !isOnHoliday(job, firstAt, lastAt),
-    )
+    .filter(({ firstAt, lastAt }) => lastAt >= since && lastAt > acceptedAt && !isOnHoliday(job, firstAt, lastAt))
     .map((delivery) => ({
       what: `The delivery of ${describeTime(delivery.firstAt)}`,
       shortfall: shortfallOf(job, delivery, volume),
@@ -145,7 +143,7 @@ export function landingOfJob(
     const [state, own] = broken;
     return answer('failed', `${count(own.length, 'file is', 'files are')} ${CANNOT_LAND[state]}: ${nameFiles(own)}.`);
   }
-  const short = arrived.length === 0 ? shortDelivery(context, job, span, markerAt) : undefined;
+  const short = arrived.length === 0 ? shortDelivery(job, span, markerAt) : undefined;
   const tooSmall = typeof short?.shortfall === 'object' ? `${short.what} holds ${short.shortfall.words}.` : undefined;
   const unproven = whyUnproven(context, job, files);
   if (unproven) return unseenLanding(name, since, unproven, now);

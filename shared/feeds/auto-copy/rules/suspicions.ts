@@ -1,5 +1,6 @@
-import { jobSettings, type Settings } from '../../../config/settings.ts';
+import { jobSettings } from '../../../config/settings.ts';
 import { CATALOGUE } from '../../../core/catalogue.ts';
+import { acknowledgedThrough } from '../../../core/operator-actions.ts';
 import { known } from '../../../core/reading.ts';
 import type { Instant } from '../../../core/time.ts';
 import type { Dated } from '../../../core/versions.ts';
@@ -74,7 +75,7 @@ function sortFiles(files: TrackedFile[], stallMs: number, answeredAt: Instant, n
 }
 
 /** What the listings say, by themselves, of files since SQL last answered. */
-function fileSignals(state: AutoCopyState, jobs: Dated<JobFacts>[], settings: Settings, now: Instant): FileSignals {
+function fileSignals({ state, settings, now, operatorActions }: AutoCopyContext, jobs: Dated<JobFacts>[]): FileSignals {
   const answeredAt = state.answeredAt ?? now;
   const signals: FileSignals = {
     suspicions: [],
@@ -104,7 +105,8 @@ function fileSignals(state: AutoCopyState, jobs: Dated<JobFacts>[], settings: Se
     }
     if (left) suspect(`a waiting file of ${job} has left S3`);
     // Where the listing cannot show every arrival, only SQL can.
-    const rhythm = { current: jobFiles.current, settings: own };
+    const acceptedThrough = acknowledgedThrough(operatorActions, { kind: 'copy-job', name: job });
+    const rhythm = { current: jobFiles.current, settings: own, acceptedThrough };
     if (!listed && expectedBy(rhythm, now)?.silent) {
       const knownAsOf = arrivalsKnownAsOf(coverage) ?? now;
       if (!expectedBy(rhythm, knownAsOf)?.silent) suspect(`a file for ${job} may be overdue`);
@@ -152,9 +154,9 @@ export function needsLoadCounts(state: AutoCopyState): boolean {
 
 /** What the listings and AWS's counts of loads say since SQL last answered. */
 export function suspectJobs(context: AutoCopyContext): FreeSignals {
-  const { state, settings, now } = context;
+  const { state, now } = context;
   const jobs = watchedJobs(state, context).feeds.filter((job) => job.goneAt === undefined);
-  const { suspicions, deliveries, ...rest } = fileSignals(state, jobs, settings, now);
+  const { suspicions, deliveries, ...rest } = fileSignals(context, jobs);
   const metrics = known(context.metrics);
   const loads = metrics && loadSignals(deliveries, metrics, state.sqlBudget, state.answeredAt ?? now, now);
   const why = 'a load that no delivery explains may have mended a problem';

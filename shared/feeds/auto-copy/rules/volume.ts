@@ -10,7 +10,6 @@ import {
   notApplicable,
   unknown,
 } from '../../../core/finding.ts';
-import { acknowledgedThrough } from '../../../core/operator-actions.ts';
 import { type ReadStatus, seenAt } from '../../../core/reading.ts';
 import { count, describeBytes, nameFirst } from '../../../core/text.ts';
 import { DAY_MS, describeTime, type Instant, isoTime, wholeSecond } from '../../../core/time.ts';
@@ -18,7 +17,6 @@ import { holidaysWithin } from '../../../patterns/calendar.ts';
 import type { Delivery } from '../../../patterns/sizes.ts';
 import { sum } from '../../../patterns/sorted.ts';
 import { type Comparison, describeComparison } from '../../../patterns/volume.ts';
-import type { WatchRules } from '../../interface/watched.ts';
 import { deliveryTimeOf } from '../files/arrivals.ts';
 import { isSettled, type TrackedFile } from '../files/file.ts';
 import { isMarker } from '../files/markers.ts';
@@ -87,8 +85,11 @@ function dropOf(
   };
 }
 
-export function isAccepted({ operatorActions }: WatchRules, { subject }: JobContext, at: Instant): boolean {
-  return at <= (acknowledgedThrough(operatorActions, subject) ?? 0);
+/** Up to when deliveries have been accepted. One that was not yet whole was no part of what the operator saw. */
+export function acceptedUntil({ rhythm: { acceptedThrough }, jobFiles: { current }, settings }: JobContext): Instant {
+  if (acceptedThrough === undefined || !current) return 0;
+  const { whole, arriving } = deliveriesIn(current, settings, acceptedThrough);
+  return arriving ? (whole.at(-1)?.lastAt ?? 0) : acceptedThrough;
 }
 
 export function isOnHoliday({ settings }: JobContext, start: Instant, end: Instant): boolean {
@@ -103,10 +104,12 @@ function declaredDrop(
   read: ReadStatus | undefined,
 ) {
   const { subject } = job;
-  const delivery = deliveriesIn(current).whole.findLast(({ firstAt, lastAt }) => !isOnHoliday(job, firstAt, lastAt));
+  const delivery = deliveriesIn(current, job.settings).whole.findLast(
+    ({ firstAt, lastAt }) => !isOnHoliday(job, firstAt, lastAt),
+  );
   if (!delivery) return inconclusive(CODE, subject, 'No delivery is whole yet.', read);
   const shortfall = shortfallOf(job, delivery, declared);
-  if (shortfall === 'met' || isAccepted(context, job, delivery.lastAt)) return clear(CODE, subject, read);
+  if (shortfall === 'met' || delivery.lastAt <= acceptedUntil(job)) return clear(CODE, subject, read);
   if (shortfall === 'loading') return inconclusive(CODE, subject, 'Its rows are counted once it has loaded.', read);
   if (shortfall === 'uncounted') {
     return unknown(CODE, subject, `The rows of the delivery of ${describeTime(delivery.firstAt)} are not on record.`);
@@ -126,13 +129,15 @@ function learnedDrop(
   read: ReadStatus | undefined,
 ): Assessment {
   const { subject } = job;
-  const { latest, drop, isAdopted } = coverage.volume ?? {};
+  const { latest, drop, isAdopted, foundAt = 0 } = coverage.volume ?? {};
   if (!latest) return inconclusive(CODE, subject, 'The usual size is not known yet.', read);
   if (isAdopted) return notApplicable(CODE, subject, 'The smaller size has lasted, and is now taken as usual.');
+  if (!drop) return clear(CODE, subject, read);
   // A span goes on holding what was accepted for a day.
-  if (!drop || isAccepted(context, job, latest.isSpan ? Math.max(drop.since, latest.until - DAY_MS) : latest.until)) {
-    return clear(CODE, subject, read);
-  }
+  const isAccepted = latest.isSpan
+    ? Math.max(foundAt, latest.until - DAY_MS) <= (job.rhythm.acceptedThrough ?? 0)
+    : latest.until <= acceptedUntil(job);
+  if (isAccepted) return clear(CODE, subject, read);
   if (isOnHoliday(job, latest.from, latest.until)) return inconclusive(CODE, subject, 'It is a holiday.', read);
   const { bytes, low, high } = latest;
   const found = { words: describeComparison(latest), evidence: { bytes, usualLowBytes: low, usualHighBytes: high } };

@@ -1,8 +1,10 @@
 // Follows the size of each job's deliveries.
 
-import type { JobSettings } from '../../../config/settings.ts';
+import { type JobSettings, jobSettings } from '../../../config/settings.ts';
 import { type Instant, latest } from '../../../core/time.ts';
-import { type Delivered, deliveriesOf, NO_SIZES } from '../../../patterns/sizes.ts';
+import { holidaysWithin } from '../../../patterns/calendar.ts';
+import { bySlots } from '../../../patterns/declared.ts';
+import { type Delivered, type Delivery, deliveriesOf, NO_SIZES } from '../../../patterns/sizes.ts';
 import { sum } from '../../../patterns/sorted.ts';
 import { judgeVolume } from '../../../patterns/volume.ts';
 import type { CheckScope } from '../../interface/check-context.ts';
@@ -16,8 +18,14 @@ export function sizesKnownAsOf({ listing, record }: Coverage): Instant | undefin
   return latest([listing?.sweptAsOf, record?.unread ? undefined : record?.readAt]);
 }
 
-export function deliveriesIn({ ledger, coverage }: Pick<JobLedger, 'ledger' | 'coverage'>): Delivered {
-  return deliveriesOf(ledger.sizes ?? NO_SIZES, sizesKnownAsOf(coverage) ?? 0);
+/** A declared volume is for each slot of a schedule. A learned one is not, since a day's slots may differ in size. */
+export function deliveriesIn(
+  { ledger, coverage }: Pick<JobLedger, 'ledger' | 'coverage'>,
+  { volume, expect }: Pick<JobSettings, 'volume' | 'expect'> = {},
+  asOf = sizesKnownAsOf(coverage) ?? 0,
+): Delivered {
+  const slots = typeof volume === 'object' && typeof expect === 'object' ? bySlots(expect) : undefined;
+  return deliveriesOf(ledger.sizes ?? NO_SIZES, asOf, slots);
 }
 
 /** The archive keeps no rows, so with `minRows` the files of the latest deliveries stay out of it. */
@@ -25,7 +33,7 @@ export function rowsNeededFrom(each: WatchedLedger): Instant {
   return each.rules.countsRows ? (deliveriesIn(each).whole.at(-1)?.firstAt ?? 0) : Infinity;
 }
 
-function withVerdict(each: WatchedLedger): WatchedLedger {
+function withVerdict(each: WatchedLedger, { daysOff }: JobSettings): WatchedLedger {
   const { ledger, coverage } = each;
   const [{ sizes }, asOf, before] = [ledger, sizesKnownAsOf(coverage), coverage.volume];
   if (!sizes || asOf === undefined) return each;
@@ -33,21 +41,31 @@ function withVerdict(each: WatchedLedger): WatchedLedger {
   const basis = `${Math.min(lastAt, asOf)} ${sum(sizes.bytes)}`;
   if (before?.basis === basis && asOf < (before.wholeAt ?? Infinity)) return each;
   const deliveries = deliveriesIn(each);
-  const volume = { ...judgeVolume(deliveries, before), basis, wholeAt: deliveries.arriving?.wholeAt };
+  const isDayOff = ({ firstAt: start, lastAt: end }: Delivery) => holidaysWithin({ start, end }, daysOff).length > 0;
+  const verdict = judgeVolume(deliveries, before, isDayOff);
+  const foundAt = verdict.drop && (before?.foundAt ?? asOf);
+  const volume = { ...verdict, basis, foundAt, wholeAt: deliveries.arriving?.wholeAt };
   return { ...each, coverage: { ...coverage, volume } };
 }
 
 export function withVolumesJudged(scope: CheckScope, state: AutoCopyState): AutoCopyState {
-  return withLedgers(state, watchedLedgers(scope, state).map(withVerdict));
+  return withLedgers(
+    state,
+    watchedLedgers(scope, state).map((each) => withVerdict(each, jobSettings(scope.settings, each.job.name))),
+  );
 }
 
 /** When an empty file came in place of a delivery, if `volume-drop` answers for it. It is then no silence too. */
 export function emptyDeliveryAt(
   { ledger, coverage }: Pick<JobLedger, 'ledger' | 'coverage'>,
-  { volume }: JobSettings,
+  settings: JobSettings,
 ): Instant | undefined {
-  const at = ledger.lastEmpty?.at;
+  const [at, { volume }] = [ledger.lastEmpty?.at, settings];
   if (at === undefined || at <= (ledger.arrivals.at(-1) ?? 0) || volume === 'none') return undefined;
   const { latest, drop } = coverage.volume ?? {};
-  return volume || drop || (latest && !latest.isSpan && latest.low > 0) ? at : undefined;
+  if (!volume && latest?.isSpan) return drop && at;
+  // One that is counted with the delivery before it makes nothing smaller, and so is told by nothing.
+  const { whole, arriving } = deliveriesIn({ ledger, coverage }, settings, at);
+  const isAlone = (arriving ?? whole.at(-1))?.bytes === 0;
+  return isAlone && (volume || drop || (latest && latest.low > 0)) ? at : undefined;
 }
