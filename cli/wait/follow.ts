@@ -20,6 +20,8 @@ export class Follower {
   looked?: Looked;
   readonly #look: Look;
   readonly #pace: Pace;
+  /** The latest landings of each name that an earlier look has found. */
+  readonly #found = new Map<string, Followed[]>();
   #requests: WaitRequest[];
   #loadsCounted = { succeeded: 0, failed: 0 };
   #metricsReadAt = 0;
@@ -37,7 +39,15 @@ export class Follower {
   async look(): Promise<void> {
     const before = this.all;
     const looked = await this.#look(this.#requests);
+    for (const [name, own] of this.landings) this.#found.set(name, own);
     [this.looked, this.landings] = [looked, looked.landings];
+    // With no stack to remember it, a feed that is dropped meanwhile leaves nothing of its name.
+    for (const [name, own] of looked.whyBlind ? [] : this.#found) {
+      const gone = own.map(
+        ({ name, since }) => ({ name, since, status: 'failed', reason: 'It is no longer there.' }) as const,
+      );
+      if (!this.landings.has(name)) this.landings.set(name, gone);
+    }
     // The delivery that is awaited stays the same, though a later one falls due meanwhile.
     this.#requests = this.#requests.map((request) => {
       const known = looked.landings

@@ -120,6 +120,45 @@ describe('a delivery in parts', () => {
     expect((await wait('orders_in --since 6h --timeout 0')).status).toBe('landed');
   });
 
+  it.each(['--files 2', '--marker _SUCCESS'])('does not fail a declared volume in a lull, with %s', async (option) => {
+    const { wait, orders, elapse, later } = await gate('volume: { minRows: 150 }');
+    orders.deliver();
+    await elapse(minutes(40));
+    later(minutes(5), () => orders.deliver());
+    later(minutes(6), () => orders.bucket.put('orders/_SUCCESS', { size: 0 }));
+    expect((await wait(`orders_in --since 1h ${option}`)).status).toBe('landed');
+  });
+
+  it.each([
+    ['', 26],
+    [' --marker _SUCCESS', 7],
+  ])('fails a declared volume when an empty file comes in its place%s', async (option, withinMinutes) => {
+    const { wait, orders, later } = await gate('volume: { minBytes: 1kB }');
+    later(minutes(5), () => orders.deliver('today.csv', { rows: 0, size: 0 }));
+    later(minutes(6), () => orders.bucket.put('orders/_SUCCESS', { size: 0 }));
+    const { reason, tookMs } = await wait(`orders_in${option}`);
+    expect([reason, tookMs < minutes(withinMinutes)]).toEqual([expect.stringContaining('holds 0 bytes'), true]);
+  });
+
+  it('does not fail for an older delivery whose empty marker is in the span', async () => {
+    const { wait, orders, elapse } = await gate('volume: { minBytes: 1kB }');
+    await elapse(minutes(10));
+    orders.deliver('header.csv', { rows: 0, size: 30 });
+    await elapse(minutes(1));
+    orders.deliver('_DONE', { rows: 0, size: 0 });
+    await elapse(days(1) - minutes(5));
+    expect((await wait('orders_in --timeout 0')).status).toBe('waiting');
+  });
+
+  it('counts the parts that came before the wait began, by a learned rhythm', async () => {
+    const { sandbox, wait, orders, elapse, later } = await gate();
+    const past = Array.from({ length: 14 }, (_, index) => sandbox.now() - days(14 - index));
+    orders.seedHistory(past.flatMap((at) => [at + minutes(50), at + minutes(90)]));
+    for (const at of [10, 50, 90]) later(minutes(at), () => orders.deliver());
+    await elapse(minutes(48));
+    expect((await wait('orders_in --files 3')).status).toBe('landed');
+  });
+
   it('fails a declared volume only once no more is coming', async () => {
     const { wait, orders, elapse } = await gate('volume: { minRows: 150 }');
     orders.deliver();
@@ -216,6 +255,32 @@ describe('it has not landed', () => {
     deliverUnseen(orders, 'part-030a.csv');
     await elapse(hours(1));
     expect(await once()).toBe('waiting');
+  });
+});
+
+describe("a job's table", () => {
+  it('does not wait for a job that is run by hand', async () => {
+    const { wait, warehouse, orders, elapse } = await gate('', { settings: 'jobs: { backfill: { mode: manual } }' });
+    warehouse.addJob('backfill', { table: 'public.orders', source: 's3://acme-drop/old/', auto: false });
+    orders.deliver();
+    await elapse(minutes(5));
+    expect((await wait('dev.public.orders --since 1h --timeout 0')).status).toBe('landed');
+  });
+
+  it('does not hold what the job loaded into another', async () => {
+    const { wait, warehouse, orders, elapse, watch } = await gate('expect: none', { kind: 'cluster' });
+    orders.deliver();
+    await watch();
+    orders.drop();
+    warehouse.addJob('orders_in', { table: 'public.orders_v2', source: 's3://acme-drop/orders/' });
+    await elapse(hours(1));
+    expect((await wait('dev.public.orders_v2 --since 6h --timeout 0')).exitCode).toBe(3);
+  });
+
+  it('fails when its job is dropped during the wait', async () => {
+    const { wait, orders, later } = await gate('', { kind: 'cluster' });
+    later(minutes(2), () => orders.drop());
+    expect(await wait('dev.public.orders')).toMatchObject({ exitCode: 1, reason: 'It is no longer there.' });
   });
 });
 

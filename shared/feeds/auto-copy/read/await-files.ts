@@ -13,7 +13,7 @@ import { fileRules } from '../files/rules.ts';
 import type { S3Location } from '../jobs/job.ts';
 import { pathOf } from '../jobs/target.ts';
 import { type JobContext, jobContextOf } from '../rules/job-context.ts';
-import { type AwaitedSpan, isMarkerOf, landingOfJob } from '../rules/landing.ts';
+import { type AwaitedSpan, isEmptyData, isMarkerOf, landingOfJob } from '../rules/landing.ts';
 import { lastDeliveryDueFrom } from '../rules/rhythm.ts';
 import { type AutoCopyContext, watchedJobs } from '../state/state.ts';
 import { listPrefix } from './s3.ts';
@@ -42,6 +42,8 @@ function pollerOf(
     if (modifiedAt < wholeSecond(span.since)) return false;
     const known = arrived.get(key) ?? looked.get(key);
     if (isMarkerOf(span, key)) return modifiedAt > (known?.resentAt ?? known?.arrivedAt ?? 0);
+    if (isEmptyData(job, object))
+      return modifiedAt > Math.max(ledger.lastEmpty?.at ?? 0, arrived.get(key)?.arrivedAt ?? 0);
     // One that the look has met, and has dated before the span, was only sent again.
     return (
       isData(object) &&
@@ -69,21 +71,28 @@ function pollerOf(
   };
 }
 
-/** A table stands for all the jobs that fill it. One that has been dropped counts only if there is no other. */
+/** A table stands for all the jobs that fill it. One that is dropped or run by hand counts only if there is no other. */
 export function awaitedJobs(context: AutoCopyContext, request: WaitRequest): Followed[] {
   const all = watchedJobs(context.state, context).feeds.map((each) => jobContextOf(context, each));
   const named = all.filter(({ subject, ledger }) =>
     isFeedNamed({ ...subject, table: ledger?.table && pathOf(ledger.table) }, request.name),
   );
   const live = named.filter(({ job }) => job.goneAt === undefined);
-  return preferFullName(live[0] ? live : named, ({ job }) => job.name, request.name).map((job) => {
-    const since =
-      request.since ?? request.sinceOf?.get(job.subject.name) ?? lastDeliveryDueFrom(job.rhythm, context.now);
-    if (since === undefined && isWhole(job.allFiles)) throw noRhythm(job.subject.name);
-    const [span, { ledger }] = [{ ...request, since: since ?? context.now }, job];
-    const landing = landingOfJob(context, job, span);
-    // Without a whole reading, the rhythm may be wrong too.
-    if (landing.status === 'unknown' || !ledger?.location) return landing;
-    return { ...landing, poll: pollerOf(context, job, span, ledger, ledger.location) };
-  });
+  const automatic = live.filter(
+    ({ subject, settings }) => settings.mode !== 'manual' || isFeedNamed(subject, request.name),
+  );
+  return preferFullName([automatic, live].find((some) => some[0]) ?? named, ({ job }) => job.name, request.name).map(
+    (job) => {
+      const since =
+        request.since ??
+        request.sinceOf?.get(job.subject.name) ??
+        lastDeliveryDueFrom(job.rhythm, context.now, request.files);
+      if (since === undefined && isWhole(job.allFiles)) throw noRhythm(job.subject.name);
+      const [span, { ledger }] = [{ ...request, since: since ?? context.now }, job];
+      const landing = landingOfJob(context, job, span);
+      // Without a whole reading, the rhythm may be wrong too.
+      if (landing.status === 'unknown' || !ledger?.location) return landing;
+      return { ...landing, poll: pollerOf(context, job, span, ledger, ledger.location) };
+    },
+  );
 }

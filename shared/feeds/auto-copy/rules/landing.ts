@@ -4,11 +4,14 @@ import { groupBy } from '../../../core/group-by.ts';
 import { readFailureOf } from '../../../core/reading.ts';
 import { count } from '../../../core/text.ts';
 import { describeTime, earliest, type Instant, latest, MINUTE_MS, SECOND_MS, wholeSecond } from '../../../core/time.ts';
+import { type Delivery, LEAST_QUIET_MS } from '../../../patterns/sizes.ts';
 import { sum } from '../../../patterns/sorted.ts';
 import { type Landing, unseenLanding, type WaitRequest } from '../../interface/landing.ts';
 import { deliveryTimeOf } from '../files/arrivals.ts';
 import type { FileState, TrackedFile } from '../files/file.ts';
+import { isFileKey } from '../files/markers.ts';
 import { fileRules } from '../files/rules.ts';
+import { filesOfPresentTable } from '../state/job-files.ts';
 import type { AutoCopyContext } from '../state/state.ts';
 import { deliveriesIn } from '../state/volume.ts';
 import { nameFiles } from './files.ts';
@@ -38,10 +41,16 @@ export function isMarkerOf({ marker }: WaitRequest, key: string): boolean {
   return marker !== undefined && (key === marker || key.endsWith(`/${marker}`));
 }
 
+/** Whether it is an empty object that a declared volume is held against. */
+export function isEmptyData({ settings, ledger }: JobContext, { key, size }: { key: string; size?: number }): boolean {
+  const isCandidate = size === 0 && typeof settings.volume === 'object' && isFileKey(key);
+  return isCandidate && fileRules(settings, ledger?.location?.prefix).isData({ key });
+}
+
 /** The data files and the markers of the span. `arrived` are those that S3 has shown since the look. */
 function filesOfSpan(job: JobContext, span: AwaitedSpan, arrived: TrackedFile[]) {
   const { isData } = fileRules(job.settings, job.ledger?.location?.prefix);
-  const newest = new Map([...job.jobFiles.files, ...arrived].map((file) => [file.key, file]));
+  const newest = new Map([...filesOfPresentTable(job.jobFiles), ...arrived].map((file) => [file.key, file]));
   const [all, from] = [[...newest.values()], wholeSecond(span.since)];
   const data = all.filter((file) => deliveryTimeOf(file) >= from && isData(file) && !isMarkerOf(span, file.key));
   const markers = all.filter((file) => isMarkerOf(span, file.key) && file.goneAt === undefined);
@@ -72,17 +81,24 @@ function whyUnproven({ state }: AutoCopyContext, job: JobContext, files: Tracked
 }
 
 /** The first delivery of the span that is not shown to be as large as declared. One that a marker closes is whole. */
-function shortDelivery(job: JobContext, { since }: AwaitedSpan, markerAt = 0) {
+function shortDelivery(job: JobContext, span: AwaitedSpan, files: TrackedFile[], markerAt = 0) {
   const [{ volume }, { current }] = [job.settings, job.jobFiles];
   if (!volume || volume === 'none' || !current) return undefined;
   const { whole, arriving } = deliveriesIn(current, job.settings);
   const acceptedAt = acceptedUntil(job);
+  // An empty marker may be all that an older delivery has in the span.
+  const isInSpan = ({ firstAt, lastAt }: Delivery) =>
+    firstAt >= wholeSecond(span.since) || (files[0] !== undefined && deliveryTimeOf(files[0]) <= lastAt);
+  const isMarked = ({ lastAt }: Delivery) => markerAt >= wholeSecond(lastAt);
+  // The caller knows better than any lull whether more parts are to come.
+  const lacksParts = span.files > 1 && files.length < span.files;
   return [...whole, ...(arriving ? [arriving] : [])]
-    .filter(({ firstAt, lastAt }) => lastAt >= since && lastAt > acceptedAt && !isOnHoliday(job, firstAt, lastAt))
+    .filter((each) => isInSpan(each) && each.lastAt > acceptedAt && !isOnHoliday(job, each.firstAt, each.lastAt))
     .map((delivery) => ({
       what: `The delivery of ${describeTime(delivery.firstAt)}`,
       shortfall: shortfallOf(job, delivery, volume),
-      wholeAt: delivery === arriving && markerAt < delivery.lastAt ? arriving.wholeAt : undefined,
+      wholeAt: delivery === arriving && !isMarked(delivery) ? arriving.wholeAt : undefined,
+      isUnfinished: !isMarked(delivery) && (lacksParts || span.marker !== undefined),
     }))
     .find(({ shortfall }) => shortfall !== 'met' && shortfall !== 'loading');
 }
@@ -98,6 +114,10 @@ function whatIsToCome(span: AwaitedSpan, files: TrackedFile[], markerAt = 0): st
     : `${count(files.length, 'file has', 'files have')} arrived ${since}, and no ${span.marker} after the newest.`;
 }
 
+function describeWaived(waived: TrackedFile[]): string {
+  return waived[0] ? ` ${count(waived.length, 'other was', 'others were')} not loaded, and acknowledged.` : '';
+}
+
 function describeLanded(span: AwaitedSpan, files: TrackedFile[], waived: TrackedFile[]): string {
   const skipped = sum(files.map((file) => file.skipped?.rows ?? 0));
   return [
@@ -105,7 +125,7 @@ function describeLanded(span: AwaitedSpan, files: TrackedFile[], waived: Tracked
     span.marker && `, and ${span.marker} has come`,
     `: ${nameFiles(files.toReversed())}.`,
     skipped > 0 && ` Redshift left out ${count(skipped, 'row')}.`,
-    waived[0] && ` ${count(waived.length, 'other was', 'others were')} not loaded, and acknowledged.`,
+    describeWaived(waived),
   ]
     .filter(Boolean)
     .join('');
@@ -143,17 +163,27 @@ export function landingOfJob(
     const [state, own] = broken;
     return answer('failed', `${count(own.length, 'file is', 'files are')} ${CANNOT_LAND[state]}: ${nameFiles(own)}.`);
   }
-  const short = arrived.length === 0 ? shortDelivery(job, span, markerAt) : undefined;
+  const short = arrived.length === 0 ? shortDelivery(job, span, files, markerAt) : undefined;
   const tooSmall = typeof short?.shortfall === 'object' ? `${short.what} holds ${short.shortfall.words}.` : undefined;
+  const toCome = whatIsToCome(span, files, markerAt);
   const unproven = whyUnproven(context, job, files);
   if (unproven) return unseenLanding(name, since, unproven, now);
-  if (tooSmall && short?.wholeAt === undefined) return answer('failed', tooSmall);
-  const toCome = whatIsToCome(span, files, markerAt);
+  if (tooSmall && short?.wholeAt === undefined && !(toCome && short?.isUnfinished)) return answer('failed', tooSmall);
   if (job.job.goneAt !== undefined && (toCome || unloaded[0])) return answer('failed', 'The job has been dropped.');
-  if (toCome) return answer('waiting', toCome);
+  const seenAts = arrived.map(({ stateAt }) => stateAt);
+  if (toCome) {
+    // An empty file is never loaded, and fails a declared volume once nothing has followed it.
+    const emptyAt = latest(arrived.flatMap((file) => (isEmptyData(job, file) ? file.stateAt : [])));
+    const wholeAt = emptyAt === undefined ? short?.wholeAt : emptyAt + (markerAt ? 0 : LEAST_QUIET_MS);
+    const isDecidedThen = markerAt !== undefined || (span.marker === undefined && span.files === 1);
+    return answer(
+      'waiting',
+      toCome + describeWaived(waived),
+      files.length === 0 && isDecidedThen ? wholeAt : undefined,
+    );
+  }
 
   // What arrived last gets the usual time to load, however long the rest has waited.
-  const seenAts = arrived.map(({ stateAt }) => stateAt);
   const quietAt = (latest(seenAts) ?? job.readAt) + USUAL_LOAD_MS;
   const lookAt = Math.min(quietAt, (earliest(seenAts) ?? Infinity) + LONGEST_WAIT_FOR_QUIET_MS);
   if (unloaded[0]) {
@@ -167,7 +197,8 @@ export function landingOfJob(
     );
   }
   // Only a look shows that the loads still stand, and counts the delivery again.
-  if (arrived.length > 0) return answer('waiting', `${span.marker} has come, and Redshift has yet to be asked.`, now);
+  if (arrived.length > 0)
+    return answer('waiting', `${nameFiles(arrived)} has come, and Redshift has yet to be asked.`, now);
   if (tooSmall) return answer('waiting', `${tooSmall} More may be coming.`, short?.wholeAt);
   if (short) return unseenLanding(name, since, `${short.what} has no count of rows on record.`, now);
   return answer('landed', describeLanded(span, files, waived));

@@ -9,6 +9,7 @@ import { declaredDeadline, lastDueFrom, lastOverdueAt } from '../../../patterns/
 import { withHolidaysExcused, withSilenceAccepted } from '../../../patterns/excused.ts';
 import { type Deadline, learnDueAt, learnUsualTime } from '../../../patterns/learned.ts';
 import { deliveriesOf, NO_SIZES } from '../../../patterns/sizes.ts';
+import { deliveryTimeOf } from '../files/arrivals.ts';
 import type { JobLedger } from '../state/job-files.ts';
 import { emptyDeliveryAt } from '../state/volume.ts';
 
@@ -63,8 +64,15 @@ export function expectedBy(context: RhythmContext, time: Instant): Expected | un
   return { ...learned, dueAt, source: 'learned', silent: time > dueAt };
 }
 
-/** The start of the delivery that was last due, which may not have come. Nothing while there is no rhythm to go by. */
-export function lastDeliveryDueFrom({ current, settings }: RhythmContext, now: Instant): Instant | undefined {
+/**
+ * The start of the delivery that was last due, which may not have come. Nothing while there is no rhythm to go by.
+ * `parts` is how many files the caller says that a delivery has.
+ */
+export function lastDeliveryDueFrom(
+  { current, settings }: RhythmContext,
+  now: Instant,
+  parts: number,
+): Instant | undefined {
   const arrivals = current?.ledger.arrivals ?? [];
   if (settings.expect === 'none') return undefined;
   if (settings.expect) return lastDueFrom(withHolidays(settings.expect, settings), arrivals, now);
@@ -72,6 +80,13 @@ export function lastDeliveryDueFrom({ current, settings }: RhythmContext, now: I
   const lastAt = arrivals.at(-1);
   if (!current || !usual || lastAt === undefined) return undefined;
   const { whole, arriving, gapMs } = deliveriesOf(current.ledger.sizes ?? NO_SIZES, now);
+  // The next file that is expected may be a further part, and then those that have come count.
+  if (arriving && parts > 1) {
+    const come = current.ledger.files.filter(
+      (file) => file.size !== 0 && deliveryTimeOf(file) >= wholeSecond(arriving.firstAt),
+    );
+    if (come.length < parts && now - arriving.lastAt < gapMs / 12) return wholeSecond(arriving.firstAt);
+  }
   // A pipeline that starts just before the usual time must not run on the delivery before.
   if (now >= usual.at - Math.min(usual.marginMs, gapMs / 24)) return wholeSecond(lastAt) + SECOND_MS;
   return wholeSecond(Math.min(lastAt, (arriving ?? whole.at(-1))?.firstAt ?? lastAt));

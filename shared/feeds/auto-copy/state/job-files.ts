@@ -62,6 +62,13 @@ export function filesOfJob(
   };
 }
 
+/** The files that belong in the table which the job fills now. It may have filled another before. */
+export function filesOfPresentTable({ current, jobLedgers }: JobFiles): TrackedFile[] {
+  const table = current?.ledger.table;
+  const isOther = ({ ledger }: JobLedger) => table && ledger.table && !isSameTarget(table, ledger.table);
+  return jobLedgers.flatMap((each) => (isOther(each) ? [] : each.files));
+}
+
 /** A closed ledger whose files are all settled needs no listing. */
 export function isDormant(ledger: Ledger, coverage: Coverage): boolean {
   const isSwept = (coverage.listing?.sweptAsOf ?? 0) >= (ledger.closedAt ?? Infinity) && !isSweepOwed(coverage);
