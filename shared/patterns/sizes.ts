@@ -75,7 +75,8 @@ export type BeginsAnother = (open: Delivery, at: Instant) => boolean;
 
 /** After a day's delivery that came many hours late, the next comes at the usual time. */
 function isOnTimeAgain(before: Delivery | undefined, open: Delivery, at: Instant, gapMs: number): boolean {
-  if (!before || gapMs < DAY_MS / 2 || at - open.lastAt < gapMs / 4) return false;
+  const isDaily = Math.round(gapMs / DAY_MS) === 1;
+  if (!before || !isDaily || at - open.lastAt < gapMs / 4) return false;
   const days = Math.round((at - before.firstAt) / DAY_MS);
   const wasLate = open.firstAt - before.firstAt > DAY_MS;
   return wasLate && Math.abs(at - before.firstAt - days * DAY_MS) < USUAL_TIME_WITHIN_MS;

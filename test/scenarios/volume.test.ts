@@ -69,19 +69,20 @@ describe('a learned drop', () => {
     orders.deliver('test.csv', { bad: true, size: 10 });
     await elapse(minutes(5));
     await ack('orders_in');
-    expect(await elapse(hours(2))).toContain(DROP);
+    expect((await elapse(hours(2))).join()).toContain('🟡 Volume drop');
   });
 
   it('of a steady feed is covered only by an ack that followed it', async () => {
     const { sandbox, orders, watch, elapse, ack } = await startFiles({ schedule: '1h' });
     orders.seedHistory(Array.from({ length: 360 }, (_, index) => sandbox.now() - hours(360 - index)));
     orders.deliver();
-    await watch(minutes(10));
+    sandbox.clock.after(hours(1), () => orders.deliver());
+    await watch(minutes(70));
     orders.deliver('test.csv', { bad: true, size: 10 });
     await elapse(minutes(40));
     await ack('orders_in');
     sandbox.clock.every(hours(1), () => orders.deliver(undefined, HEADER));
-    expect(await elapse(hours(6))).toContain(DROP);
+    expect((await elapse(hours(6))).join()).toContain('🟡 Volume drop');
     await ack('orders_in');
     expect(await elapse(hours(3))).toEqual([expect.stringContaining('Acknowledged: Volume drop')]);
   });
