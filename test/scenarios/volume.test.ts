@@ -210,6 +210,15 @@ it('an empty file that is counted with the delivery before it does not meet a de
   expect((await elapse(hours(3))).join()).toContain('Source silent');
 });
 
+it('the next missed delivery after an ack is told in time, where only SQL shows arrivals', async () => {
+  const { orders, elapse, ack } = await dailyFeed('expect: { cron: "0 9 * * *" }', { kind: 'workgroup' });
+  orders.bucket.listable = false;
+  expect((await elapse(hours(13))).join()).toContain('🔴 Source silent');
+  await ack('orders_in');
+  await elapse(hours(11));
+  expect((await elapse(hours(3))).join()).toContain('🔴 Source silent');
+});
+
 it.each([1, 8, 40])('after an ack of %i days of silence, a daily file is due at its usual time', (missed) => {
   const nine = Date.parse('2026-11-01T09:00Z');
   const arrivals = Array.from({ length: 21 }, (_, index) => nine - days(20 - index));
