@@ -134,12 +134,22 @@ type Judged = [Comparison | undefined, isDrop: boolean];
 
 const isLow = (each: Comparison | undefined) => each !== undefined && each.bytes < each.low;
 
+/** The first of the empty deliveries with which the feed ends, if fewer than one in a hundred before them was empty. */
+function unusuallyEmptyFrom(whole: Delivery[]): Instant | undefined {
+  const before = whole.slice(0, whole.findLastIndex(({ bytes }) => bytes > 0) + 1);
+  const empty = before.filter(({ bytes }) => bytes === 0);
+  return 100 * empty.length < before.length ? whole[before.length]?.firstAt : undefined;
+}
+
 /** The last day shows a mild drop, and the last hours show a deep one sooner, and show when either has ended. */
 function judgeSteady(deliveries: Delivered, { drop, endedAt = 0 }: VolumeVerdict): Judged {
   // A narrower margin while it lasts keeps one drop from being told several times.
   const narrowing = drop ? 0.7 : 1;
   const hours = compareSpan(deliveries, Math.max(SHORT_SPAN_MS, deliveries.gapMs), 2.5 * narrowing);
   if (isLow(hours)) return [hours, true];
+  // One empty file hardly moves a mean, and would be told as silence.
+  const emptyFrom = unusuallyEmptyFrom(deliveries.whole);
+  if (hours && hours.low > 0 && emptyFrom !== undefined) return [{ ...hours, from: emptyFrom, bytes: 0 }, true];
   const day = compareSpan(deliveries, DAY_MS, narrowing);
   const isBack = hours !== undefined && hours.bytes >= 0.9 * hours.usual;
   // A day that holds part of a drop which has ended is no new one.

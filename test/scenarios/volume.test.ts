@@ -87,6 +87,17 @@ describe('a learned drop', () => {
     expect(await elapse(hours(3))).toEqual([expect.stringContaining('Acknowledged: Volume drop')]);
   });
 
+  it('is told for the first empty file of an hourly feed, which is no silence', async () => {
+    const { sandbox, orders, watch, elapse } = await startFiles();
+    orders.seedHistory(Array.from({ length: 360 }, (_, index) => sandbox.now() - hours(360 - index)));
+    orders.deliver();
+    await watch(hours(1));
+    orders.deliver('empty.csv', { rows: 0, size: 0 });
+    expect(await elapse(hours(1))).toEqual([DROP]);
+    orders.deliver();
+    expect(await elapse(hours(1))).toEqual([ENDED]);
+  });
+
   it('is not hidden by a delivery that came eight hours late the day before', async () => {
     const { orders, elapse } = await dailyFeed('expect: none');
     await elapse(hours(8));
