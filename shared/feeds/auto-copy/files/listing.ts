@@ -293,11 +293,12 @@ export function applyListing(
     const taken = known
       ? relisted(ledger, known, object, context, youngAt)
       : newFile(ledger, object, context, sweptAsOf ?? youngAt);
-    const file = keep === 'all' && at > taken.arrivedAt ? change(taken, { resentAt: at }) : taken;
+    const isWrittenAgain = held && at > taken.arrivedAt && (isNews || bytes === 0 || isResent(held, object));
+    const file = keep === 'all' && isWrittenAgain ? change(taken, { resentAt: at }) : taken;
     if (held) files.set(object.key, file);
     else if (!isSettled(file, rules)) needingRoom.push(file);
     else if (filed) {
-      if (differs(file, filed) || file.resentAt) files.set(object.key, file);
+      if (differs(file, filed)) files.set(object.key, file);
     } else {
       early.push(object);
       if (keep === 'all' || (keep === 'data' && rules.isData(object))) files.set(object.key, file);
