@@ -43,7 +43,7 @@ export interface Finding {
 export type Outcome =
   /** A muted finding is true but explained by a cause. It opens no incident and ends none. */
   | { state: 'firing'; finding: Finding; mutedBy?: Code | 'maintenance' | 'restore' }
-  /** Seen to be untrue, in whole readings of which the oldest is from `asOf`. It ends an incident last seen before. `mendedAt` is when it ended, if a record shows that, and `mendedBy` has the times, in order, of all that would end it. */
+  /** Seen to be untrue, in whole readings of which the oldest is from `asOf`. It ends an incident last seen before. `mendedAt` is when it ended, if a record shows that. */
   | { state: 'clear'; asOf: Instant; mendedAt?: Instant; mendedBy?: Instant[] }
   | { state: 'inconclusive' | 'not-applicable' | 'unknown'; why: string };
 
@@ -72,6 +72,11 @@ export function clear(code: Code, subject: Subject, ...evidence: Evidence): Asse
   }
   const cause = evidence.map(readFailureOf).find(Boolean)?.cause;
   return unknown(code, subject, cause ?? 'The latest look did not read all that this depends on.');
+}
+
+/** Dates a `clear` by the times, in order, of all that would end the problem. */
+export function mendedBy(answer: Assessment, times: Instant[] | undefined): Assessment {
+  return answer.state === 'clear' ? { ...answer, mendedBy: times } : answer;
 }
 
 /**

@@ -134,32 +134,54 @@ type Judged = [Comparison | undefined, isDrop: boolean];
 
 const isLow = (each: Comparison | undefined) => each !== undefined && each.bytes < each.low;
 
+/** The first of the empty deliveries with which the feed ends, if fewer than one in a hundred before them was empty. */
+function unusuallyEmptyFrom(whole: Delivery[]): Instant | undefined {
+  const before = whole.slice(0, whole.findLastIndex(({ bytes }) => bytes > 0) + 1);
+  const empty = before.filter(({ bytes }) => bytes === 0);
+  return 100 * empty.length < before.length ? whole[before.length]?.firstAt : undefined;
+}
+
 /** The last day shows a mild drop, and the last hours show a deep one sooner, and show when either has ended. */
 function judgeSteady(deliveries: Delivered, { drop, endedAt = 0 }: VolumeVerdict): Judged {
   // A narrower margin while it lasts keeps one drop from being told several times.
   const narrowing = drop ? 0.7 : 1;
   const hours = compareSpan(deliveries, Math.max(SHORT_SPAN_MS, deliveries.gapMs), 2.5 * narrowing);
   if (isLow(hours)) return [hours, true];
+  // One empty file hardly moves a mean, and would be told as silence.
+  const emptyFrom = unusuallyEmptyFrom(deliveries.whole);
+  if (hours && hours.low > 0 && emptyFrom !== undefined) return [{ ...hours, from: emptyFrom, bytes: 0 }, true];
   const day = compareSpan(deliveries, DAY_MS, narrowing);
   const isBack = hours !== undefined && hours.bytes >= 0.9 * hours.usual;
   // A day that holds part of a drop which has ended is no new one.
   return day && isLow(day) && !isBack && day.from > endedAt ? [day, true] : [hours ?? day, false];
 }
 
-function judgeLatest({ whole }: Delivered): Judged {
+function judgeLatest(whole: Delivery[]): Judged {
+  if (whole.length === 0) return [undefined, false];
   const { firstAt: from, lastAt: until } = whole.at(-1) as Delivery;
   const samples = whole.slice(-SAMPLES).map(({ firstAt, bytes }) => ({ at: firstAt, log: Math.log1p(bytes) }));
   const latest = compare(samples, { from, until, isSpan: false });
   return [latest, isLow(latest)];
 }
 
-export function judgeVolume(deliveries: Delivered, before: VolumeVerdict = {}): VolumeVerdict {
+/** A delivery on a day off says nothing of what is usual. A span needs all its hours, so it keeps them. */
+export function judgeVolume(
+  deliveries: Delivered,
+  before: VolumeVerdict = {},
+  isDayOff?: (each: Delivery) => boolean,
+): VolumeVerdict {
   if (deliveries.whole.length === 0) return before;
-  const [latest, isDrop] = deliveries.gapMs < STEADY_GAP_MS ? judgeSteady(deliveries, before) : judgeLatest(deliveries);
+  const [latest, isDrop] =
+    deliveries.gapMs < STEADY_GAP_MS
+      ? judgeSteady(deliveries, before)
+      : judgeLatest(deliveries.whole.filter((each) => !isDayOff?.(each)));
   if (!latest) return before;
   if (isDrop) return { latest, drop: before.drop ?? { since: latest.from, low: latest.low } };
   if (!before.drop) return { latest, endedAt: before.endedAt };
-  return { latest, endedAt: latest.from, isAdopted: latest.usual < before.drop.low && latest.bytes < before.drop.low };
+  // A young feed's margin widens with each small delivery, and that is no recovery either.
+  const isTolerated = !latest.isSpan && latest.bytes < latest.usual * Math.exp(-LEAST_MARGIN);
+  const isAdopted = latest.bytes < before.drop.low && (latest.usual < before.drop.low || isTolerated);
+  return { latest, endedAt: latest.from, isAdopted };
 }
 
 /** Feeds arrivals, in order, to the detector as checks do. Gives each time at which a drop would have been told. */

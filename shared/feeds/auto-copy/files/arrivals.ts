@@ -27,14 +27,28 @@ export function withEmptyObjects(ledger: Ledger, empty: { key: string; at: Insta
 }
 
 /** Other content is a new delivery, unless it mends a file that did not load. */
-export function isDeliveredAgain({ state, acknowledged }: TrackedFile): boolean {
+function isDeliveredAgain({ state, acknowledged }: TrackedFile): boolean {
   return acknowledged || (state !== 'rejected' && state !== 'lost');
 }
 
-/** What changes for the history when a key gets other content. */
-export function countingAfresh(file: TrackedFile): Partial<TrackedFile> {
-  if (file.etagCrc === undefined) return {};
-  return isDeliveredAgain(file)
-    ? { counted: undefined, wasRejected: undefined, firstArrivedAt: undefined, rowShare: undefined }
-    : { firstArrivedAt: file.firstArrivedAt ?? file.arrivedAt };
+export function deliveryTimeOf({ deliveredAt, arrivedAt }: TrackedFile): Instant {
+  return deliveredAt ?? arrivedAt;
+}
+
+/** The `deliveredAt` of content that replaces this file's. */
+function repairedDeliveryAt(file: TrackedFile): Instant | undefined {
+  return file.etagCrc === undefined || isDeliveredAgain(file) ? undefined : deliveryTimeOf(file);
+}
+
+/** What other content for a known key adds to the sizes. A repair takes the place of what it mends. */
+export function sizeOfNewContent(file: TrackedFile, { at, bytes }: SizedArrival): SizedArrival {
+  const repairedAt = repairedDeliveryAt(file);
+  return repairedAt === undefined ? { at, bytes } : { at: repairedAt, bytes: bytes - (file.size ?? bytes) };
+}
+
+/** What other content changes in a file. A repair is part of the delivery that it mends, and the history counts them as one. */
+export function asRedelivered(file: TrackedFile): Partial<TrackedFile> {
+  const deliveredAt = repairedDeliveryAt(file);
+  const isNew = file.etagCrc !== undefined && deliveredAt === undefined;
+  return { deliveredAt, ...(isNew && { counted: undefined, wasRejected: undefined, rowShare: undefined }) };
 }

@@ -4,6 +4,7 @@ import { utcDate } from '../../../core/spans.ts';
 import { countOn, type DayTally, durationOf, type Tally } from '../../../core/tally.ts';
 import type { Instant } from '../../../core/time.ts';
 import type { Rewind } from '../../../restore/rewinds.ts';
+import { deliveryTimeOf } from './arrivals.ts';
 import type { FileContext } from './context.ts';
 import { change, type TrackedFile } from './file.ts';
 import { type Ledger, revise } from './ledger.ts';
@@ -26,7 +27,7 @@ export function countFiles(
 ): Ledger {
   const files = ledger.files.map((file) => {
     let { counted } = file;
-    const arrivedAt = file.firstArrivedAt ?? file.arrivedAt;
+    const arrivedAt = deliveryTimeOf(file);
     if (counted === 'load' || arrivedAt <= from || file.state === 'out-of-scope') return file;
     if (!counted) {
       // Until S3 or the job's record has shown it, its time is only that of a COPY.

@@ -38,6 +38,10 @@ export interface TrackedFile {
   etagCrc?: number;
   /** That content replaced other content by a multipart upload, and so appeared at some time after `arrivedAt`. */
   multipart?: true;
+  /** If that content repairs a file that did not load: when the first came. It is part of that delivery. */
+  deliveredAt?: Instant;
+  /** Only in an audit: when S3 dates the key, if that is after `arrivedAt`. A marker is written again for each delivery. */
+  resentAt?: Instant;
   /** The last time that a job could have heard of the key, if that is after `arrivedAt`. */
   writtenAt?: Instant;
   /** Its storage class, while that keeps a COPY from reading it. */
@@ -64,9 +68,8 @@ export interface TrackedFile {
   rowShare?: number;
   /** How far the history has counted its newest content. */
   counted?: 'arrival' | 'rejection' | 'load';
-  /** For the history, which counts a file and its correction as one. */
+  /** For the history, since it may be mended before the check ends. */
   wasRejected?: true;
-  firstArrivedAt?: Instant;
   /** Rows that a COPY left out, until somebody accepts that. */
   skipped?: { rows: number; inBatch?: true; at: Instant; foundAt: Instant };
   /** The start of the restore that left the table without it. */

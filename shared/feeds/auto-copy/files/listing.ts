@@ -4,7 +4,7 @@ import { HISTORY_KEPT_MS } from '../../../core/limits.ts';
 import { DAY_MS, type Instant, SECOND_MS } from '../../../core/time.ts';
 import type { SizedArrival } from '../../../patterns/sizes.ts';
 import { cutStems, fileFinder, identityOf, mayBeCut, possibleKeys } from '../jobs/key-encoding.ts';
-import { countingAfresh, isDeliveredAgain, withArrivals, withEmptyObjects, withSizes } from './arrivals.ts';
+import { asRedelivered, sizeOfNewContent, withArrivals, withEmptyObjects, withSizes } from './arrivals.ts';
 import type { FileContext } from './context.ts';
 import { change, isEmptied, isSettled, type TrackedFile, withState } from './file.ts';
 import { isCovered, type KeyRange } from './key-ranges.ts';
@@ -65,9 +65,10 @@ function withNewContent(file: TrackedFile, object: S3Object, context: FileContex
   const mayHaveLoaded = file.state === 'out-of-scope' || file.state === 'unverified' || file.doubted;
   const next = change(file, {
     arrivedAt: object.modifiedAt,
+
     etagCrc: object.etagCrc,
     multipart: object.multipart,
-    ...countingAfresh(file),
+    ...asRedelivered(file),
     ...(mayHaveLoaded && !isFirstSight && { hadOtherContent: true }),
   });
   // An open key stays as it is: Redshift tracks files by name, so new content mends nothing.
@@ -252,9 +253,7 @@ function isUncounted(ledger: Ledger, object: S3Object, context: ListingContext, 
   // The archive keeps no sizes.
   if (known.etagCrc === undefined || (!known.listed && !context.archived.has(object.key) && known.size === undefined))
     return known.size === undefined;
-  return (
-    known.etagCrc !== object.etagCrc && isDeliveredAgain(known) && object.modifiedAt <= (ledger.closedAt ?? Infinity)
-  );
+  return known.etagCrc !== object.etagCrc && object.modifiedAt <= (ledger.closedAt ?? Infinity);
 }
 
 /** `deferred` are the files that there was no room for. */
@@ -289,11 +288,14 @@ export function applyListing(
     const { key, size: bytes, modifiedAt: at } = object;
     const isData = rules.isData(object);
     if (isNews && isData) arrivals.push(at);
-    if (isData && isUncounted(ledger, object, context, known)) sized.push({ at, bytes });
+    if (isData && isUncounted(ledger, object, context, known))
+      sized.push(known?.listed || known?.size !== undefined ? sizeOfNewContent(known, { at, bytes }) : { at, bytes });
     if (bytes === 0 && isFileKey(key) && rules.isData({ key })) empty.push({ key, at });
-    const file = known
+    const taken = known
       ? relisted(ledger, known, object, context, youngAt)
       : newFile(ledger, object, context, sweptAsOf ?? youngAt);
+    const isWrittenAgain = held && at > taken.arrivedAt && (isNews || bytes === 0 || isResent(held, object));
+    const file = keep === 'all' && isWrittenAgain ? change(taken, { resentAt: at }) : taken;
     if (held) files.set(object.key, file);
     else if (!isSettled(file, rules)) needingRoom.push(file);
     else if (filed) {

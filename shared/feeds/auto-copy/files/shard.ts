@@ -54,7 +54,7 @@ function kindOf(file: TrackedFile): number {
   const delayMs = load.at - wholeSecond(file.arrivedAt);
   if (state !== 'loaded' || another || delayMs < 0 || delayMs >= 2 ** 32) return KIND.other;
   // A plain file is read back as counted by the history, apart from a load whose COPY is still to be read.
-  const isCountedAsUsual = !file.firstArrivedAt && file.counted === 'arrival';
+  const isCountedAsUsual = !file.deliveredAt && file.counted === 'arrival';
   if (!load.exact && file.counted && !isCountedAsUsual) return KIND.other;
   return load.byHand ? KIND.loadedByHand : load.exact ? KIND.loaded : KIND.loadedInexactly;
 }

@@ -10,6 +10,7 @@ import { withHolidaysExcused, withSilenceAccepted } from '../../../patterns/excu
 import { type Deadline, learnDueAt, learnUsualTime } from '../../../patterns/learned.ts';
 import { declaredRhythm, learnedRhythm, type Rhythm } from '../../../patterns/punctuality.ts';
 import { deliveriesOf, NO_SIZES, usualGapMs } from '../../../patterns/sizes.ts';
+import { deliveryTimeOf } from '../files/arrivals.ts';
 import type { Ledger } from '../files/ledger.ts';
 import type { JobLedger } from '../state/job-files.ts';
 import { emptyDeliveryAt } from '../state/volume.ts';
@@ -78,8 +79,15 @@ export function rhythmOf(ledger: Ledger, settings: JobSettings, now: Instant): R
   return learnedRhythm(dueAfter, usualGapMs(ledger.sizes ?? NO_SIZES), settings.daysOff);
 }
 
-/** The start of the delivery that was last due, which may not have come. Nothing while there is no rhythm to go by. */
-export function lastDeliveryDueFrom({ current, settings }: RhythmContext, now: Instant): Instant | undefined {
+/**
+ * The start of the delivery that was last due, which may not have come. Nothing while there is no rhythm to go by.
+ * `parts` is how many files the caller says that a delivery has.
+ */
+export function lastDeliveryDueFrom(
+  { current, settings }: RhythmContext,
+  now: Instant,
+  parts: number,
+): Instant | undefined {
   const arrivals = current?.ledger.arrivals ?? [];
   if (settings.expect === 'none') return undefined;
   if (settings.expect) return lastDueFrom(withHolidays(settings.expect, settings), arrivals, now);
@@ -87,6 +95,13 @@ export function lastDeliveryDueFrom({ current, settings }: RhythmContext, now: I
   const lastAt = arrivals.at(-1);
   if (!current || !usual || lastAt === undefined) return undefined;
   const { whole, arriving, gapMs } = deliveriesOf(current.ledger.sizes ?? NO_SIZES, now);
+  // The next file that is expected may be a further part, and then those that have come count.
+  if (arriving && parts > 1) {
+    const come = current.ledger.files.filter(
+      (file) => file.size !== 0 && deliveryTimeOf(file) >= wholeSecond(arriving.firstAt),
+    );
+    if (come.length < parts && now - arriving.lastAt < gapMs / 12) return wholeSecond(arriving.firstAt);
+  }
   // A pipeline that starts just before the usual time must not run on the delivery before.
   if (now >= usual.at - Math.min(usual.marginMs, gapMs / 24)) return wholeSecond(lastAt) + SECOND_MS;
   return wholeSecond(Math.min(lastAt, (arriving ?? whole.at(-1))?.firstAt ?? lastAt));

@@ -1,4 +1,12 @@
-import { type Assessment, clear, firing, inconclusive, notApplicable, unknown } from '../../../core/finding.ts';
+import {
+  type Assessment,
+  clear,
+  firing,
+  inconclusive,
+  mendedBy,
+  notApplicable,
+  unknown,
+} from '../../../core/finding.ts';
 import { isWhole } from '../../../core/reading.ts';
 import { describeSpan, describeTime, type Instant, isoTime, latest } from '../../../core/time.ts';
 import type { Coverage } from '../files/coverage.ts';
@@ -28,8 +36,7 @@ export function sourceSilent({ now, stage }: AutoCopyContext, job: JobContext): 
     const unheard = filesIn(job.files, 'pending').some((file) => file.arrivedAt < dueInRecord);
     if (unheard)
       return inconclusive('source-silent', subject, 'Redshift has no record of the files that arrived.', arrivals);
-    const answer = clear('source-silent', subject, arrivals);
-    return answer.state === 'clear' ? { ...answer, mendedBy: ledger?.arrivals } : answer;
+    return mendedBy(clear('source-silent', subject, arrivals), ledger?.arrivals);
   }
   const asOf = arrivalsKnownAsOf(jobFiles.current?.coverage);
   const expected = asOf === undefined ? undefined : expectedBy(job.rhythm, asOf);
@@ -38,7 +45,9 @@ export function sourceSilent({ now, stage }: AutoCopyContext, job: JobContext): 
 
   const { source, words, dueAt, pin } = expected;
   const lastAt = ledger?.arrivals.at(-1);
-  const nothing = listing?.lastRead.state === 'blind' ? 'Redshift has heard of no file' : 'Nothing has arrived';
+  const arrived =
+    (ledger?.lastEmpty?.at ?? 0) > (lastAt ?? 0) ? 'Nothing but empty files has arrived' : 'Nothing has arrived';
+  const nothing = listing?.lastRead.state === 'blind' ? 'Redshift has heard of no file' : arrived;
   const quiet = lastAt === undefined ? 'No file is on record' : `${nothing} for ${describeSpan(asOf - lastAt)}`;
   const where = ledger?.location ? ` to s3://${ledger.location.bucket}/${ledger.location.prefix}` : '';
   return firing('source-silent', subject, {
