@@ -44,6 +44,7 @@ custom:
       - "@aws-sdk/credential-provider-http"
       - "@smithy/credential-provider-imds"
     mainFields: [module, main]
+    plugins: esbuild-plugins.cjs
     banner:
       # Parts of the SDK are CommonJS and call `require`.
       js: "import{createRequire as __cr}from'node:module';const require=__cr(import.meta.url);"

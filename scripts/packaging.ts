@@ -37,6 +37,7 @@ export async function inServiceFolder<Result>(
     await writeFile(join(folder, 'generated/stack.json'), JSON.stringify(generated));
     await writeFile(join(folder, 'generated/config.json'), JSON.stringify(config));
     await copyFile(join(ROOT, 'serverless.yml'), join(folder, 'serverless.yml'));
+    await copyFile(join(ROOT, 'scripts/esbuild-plugins.cjs'), join(folder, 'esbuild-plugins.cjs'));
     await symlink(join(ROOT, 'node_modules'), join(folder, 'node_modules'), 'junction');
     for (const name of Object.keys(generated.policies)) {
       const source = JSON.stringify(join(ROOT, 'functions', `${name}.ts`));

@@ -1,4 +1,5 @@
 import { readdir, readFile, stat } from 'node:fs/promises';
+import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { type BuildOptions, build } from 'esbuild';
 import { parse } from 'yaml';
@@ -20,7 +21,19 @@ const SDK_IMPORT = /^import (\{[^}]+\}) from '(@aws-sdk\/client-[\w-]+)';/gm;
 async function lambdaOptions(): Promise<BuildOptions> {
   const service = parse(await readFile(join(ROOT, 'serverless.yml'), 'utf8'), { logLevel: 'error' });
   const { format, target, minify, mainFields, banner, exclude: external } = service.custom.esbuild;
-  return { format, target, minify, mainFields, banner, external, bundle: true, platform: 'node', absWorkingDir: ROOT };
+  const plugins = createRequire(ROOT)('./scripts/esbuild-plugins.cjs');
+  return {
+    plugins,
+    format,
+    target,
+    minify,
+    mainFields,
+    banner,
+    external,
+    bundle: true,
+    platform: 'node',
+    absWorkingDir: ROOT,
+  };
 }
 
 /** Bundles a function to where its zip has it, and gives the source files that went in. */
