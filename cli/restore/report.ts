@@ -25,7 +25,7 @@ const LABELS: Record<string, string> = {
   firstTables: 'The first of them',
   reloaded: 'Files loaded again',
   loadedSince: 'New files loaded since the restore',
-  comparedWith: 'Compared with',
+  comparedWith: 'Checked against the',
   failsAt: 'Fails unless done by',
   from: 'Missing from',
   until: 'Missing until',

@@ -97,8 +97,12 @@ export async function judgeHistory(story: Story): Promise<void> {
   if (!json) return;
   judgeIncidents(story, json);
   for (const feed of story.feeds) {
-    const days = json.feeds.flatMap(({ name, days }) => (feedNamed(story, name) === feed ? days : []));
-    for (const [date, same] of groupBy(days, (day) => day.date))
-      if (same.some(({ seen }) => seen !== 'none')) judgeDay(story, feed, date, same);
+    const named = json.feeds.filter(({ name }) => feedNamed(story, name) === feed);
+    // Jobs of two names and two tables each have the files of their prefix.
+    const hasOneTable = new Set(feed.jobs.map(({ definition }) => definition.table)).size === 1;
+    for (const days of hasOneTable ? [named.flatMap((each) => each.days)] : named.map((each) => each.days)) {
+      for (const [date, same] of groupBy(days, (day) => day.date))
+        if (same.some(({ seen }) => seen !== 'none')) judgeDay(story, feed, date, same);
+    }
   }
 }

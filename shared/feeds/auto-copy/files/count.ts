@@ -1,6 +1,6 @@
 // Counts each file for the history: once when it arrives, once if it is rejected, and once when its COPY is on record.
 
-import { utcDate } from '../../../core/spans.ts';
+import { type Span, utcDate } from '../../../core/spans.ts';
 import { countOn, type DayTally, durationOf, type Tally } from '../../../core/tally.ts';
 import type { Instant } from '../../../core/time.ts';
 import type { Rewind } from '../../../restore/rewinds.ts';
@@ -21,7 +21,7 @@ function loadOf(file: TrackedFile, arrivedAt: Instant, rewinds: Rewind[]): DayTa
 /** Adds to `days` what is new of the files that arrived after `from`, and marks it in each file as counted. */
 export function countFiles(
   ledger: Ledger,
-  from: Instant,
+  { from, elsewhere }: { from: Instant; elsewhere: Span[] },
   { rules, rewinds }: FileContext,
   days: Tally['days'],
 ): Ledger {
@@ -32,6 +32,7 @@ export function countFiles(
     if (!counted) {
       // Until S3 or the job's record has shown it, its time is only that of a COPY.
       if (file.size === undefined || !rules.isData(file)) return file;
+      if (elsewhere.some(({ start, end }) => start < arrivedAt && arrivedAt <= end)) return file;
       countOn(days, utcDate(arrivedAt), { files: 1, bytes: file.size });
       counted = 'arrival';
     }

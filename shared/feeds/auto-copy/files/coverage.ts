@@ -84,6 +84,8 @@ export interface Coverage {
   /** Up to when the history has been given its files, and its deliveries. */
   countedThrough?: Instant;
   deliveries?: DeliveryCursor;
+  /** When another ledger of the job had its prefix, and so counted the files. The last has no end while that lasts. */
+  countedElsewhere?: { start: Instant; end?: Instant }[];
   /** The start of the latest COPY that may have loaded files into the table without saying which. */
   opaqueCopyAt?: Instant;
 }
