@@ -101,6 +101,11 @@ export function isSettled(file: TrackedFile, rules: Pick<FileRules, 'manual'>): 
   return file.state !== 'pending' && !file.skipped && !isOpenFile(file, rules);
 }
 
+/** Whether the table may have its content though no load is on record. */
+export function isFateUnknown({ state, doubted }: TrackedFile): true | undefined {
+  return state === 'out-of-scope' || state === 'unverified' || doubted;
+}
+
 /** An empty object in a file's place is no new content. The file is gone. */
 export function isEmptied(file: TrackedFile, size: number | undefined): boolean {
   return size === 0 && file.size !== 0 && file.state !== 'out-of-scope';

@@ -6,7 +6,7 @@ import type { SizedArrival } from '../../../patterns/sizes.ts';
 import { cutStems, fileFinder, identityOf, mayBeCut, possibleKeys } from '../jobs/key-encoding.ts';
 import { isDeliveredAgain, withArrivals, withEmptyObjects, withSizes } from './arrivals.ts';
 import type { FileContext } from './context.ts';
-import { change, isEmptied, isSettled, type TrackedFile, withState } from './file.ts';
+import { change, isEmptied, isFateUnknown, isSettled, type TrackedFile, withState } from './file.ts';
 import { isCovered, type KeyRange } from './key-ranges.ts';
 import { type Ledger, revise, scopeStart } from './ledger.ts';
 import { applyLoads } from './loads.ts';
@@ -62,7 +62,10 @@ function appearedAt({ modifiedAt, multipart }: S3Object, now: Instant): Instant 
 function withNewContent(file: TrackedFile, object: S3Object, context: FileContext): TrackedFile {
   const { rewinds, now } = context;
   const isFirstSight = file.etagCrc === undefined && object.modifiedAt <= file.arrivedAt;
-  const mayHaveLoaded = file.state === 'out-of-scope' || file.state === 'unverified' || file.doubted;
+  // A COPY by hand of the new content may be seen before the content is, and says nothing of the old.
+  const [first] = file.loads ?? [];
+  const hidesOldState = first?.byHand && first.readAt >= object.modifiedAt && !(file.absentAt ?? file.unloadedAt);
+  const mayHaveLoaded = isFateUnknown(file) || hidesOldState;
   const next = change(file, {
     arrivedAt: object.modifiedAt,
     etagCrc: object.etagCrc,

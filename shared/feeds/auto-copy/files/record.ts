@@ -7,7 +7,7 @@ import { fileFinder, identityOf } from '../jobs/key-encoding.ts';
 import { isDeliveredAgain, withArrivals, withSizes } from './arrivals.ts';
 import type { FileContext } from './context.ts';
 import { END_OF_LOG, type LogPosition } from './coverage.ts';
-import { change, isEmptied, type TrackedFile, withState } from './file.ts';
+import { change, isEmptied, isFateUnknown, type TrackedFile, withState } from './file.ts';
 import { type Ledger, revise } from './ledger.ts';
 import { addRecordedLoad, applyLoads, survivingLoads } from './loads.ts';
 
@@ -90,7 +90,8 @@ function applyRow(known: TrackedFile | undefined, row: RecordRow, context: Recor
   const state = context.rules.isData(row) ? 'pending' : 'out-of-scope';
   let file: TrackedFile = known ?? { key, arrivedAt, size, etagCrc, state, stateAt: arrivedAt };
   if (isNewerContent(row, file) || (file.etagCrc === undefined && etagCrc !== undefined)) {
-    file = applyLoads(change(file, { arrivedAt, size, etagCrc }), context.rewinds, context.now);
+    const hadOtherContent = file.hadOtherContent ?? (file.listed && isFateUnknown(file));
+    file = applyLoads(change(file, { arrivedAt, size, etagCrc, hadOtherContent }), context.rewinds, context.now);
   }
   // A listing that came first has dated these bytes from when they were sent again.
   const isResent =

@@ -39,7 +39,10 @@ export function isKeyNew(
   const { absentAt = 0, unloadedAt = 0, arrivedAt, undoneAt } = file;
   if (Math.max(absentAt, unloadedAt) >= Math.max(1, unbrokenSince(coverage.breaks, rewinds))) return true;
   if (undoneAt === undefined) return false;
-  if (file.loads?.some((load) => tookNewestContent(load, file))) return true;
+  // A job takes a key only once, but a person also loads one that was written again before the watch.
+  const wasSeenNew =
+    absentAt + unloadedAt > 0 || arrivedAt > Math.max(ledger.watchedFrom, ledger.forgottenThrough ?? 0);
+  if (file.loads?.some((load) => tookNewestContent(load, file) && (wasSeenNew || !load.byHand))) return true;
   // Unless the prefix was watched before the restore, the snapshot may hold an earlier content of this key.
   const wasWatched = ledger.watchedFrom < undoneAt && arrivedAt > (ledger.forgottenThrough ?? 0);
   return (
