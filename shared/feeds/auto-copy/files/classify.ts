@@ -89,7 +89,11 @@ function classifyFile(before: TrackedFile, context: Classifying): TrackedFile {
     return asUnverified(before, context);
   }
   const file = isWaiting ? classifyWaiting(before, context) : before;
-  const isOverdue = file.state === 'unseen' || (file.state === 'queued' && now - file.stateAt > rules.stallMs);
+  const isOverdue =
+    file.state === 'unseen' ||
+    (file.state === 'queued' && now - file.stateAt > rules.stallMs) ||
+    // A restore's verdict would otherwise wait for it, and advise a COPY that nothing can write.
+    (file.state === 'overwritten' && file.undoneAt !== undefined);
   // A file that left after the logs were read may have been loaded first.
   const hasLeft = isOverdue && (file.goneAt ?? Infinity) <= now && !awaitsUnreadRows(file, context);
   return hasLeft && (!rules.manual || file.undoneAt !== undefined)

@@ -25,8 +25,10 @@ function blamedRestore(file: TrackedFile, ledger: Ledger, { rules, rewinds }: Fi
   const sinceSnapshot = undoneBy(file.arrivedAt + SECOND_MS - 1, rewinds) ?? undoneBy(file.arrivedAt, rewinds);
   if (file.undoneAt !== undefined) return sinceSnapshot ?? rewinds.find((each) => each.startedAt === file.undoneAt);
   if (file.state === 'queued') return sinceSnapshot ?? rewinds.findLast((each) => each.startedAt > file.stateAt);
-  // A job whose record begins later, in a history that is whole, was created later.
-  if (file.state === 'out-of-scope' && file.arrivedAt >= (ledger.knownFrom ?? 0)) return undefined;
+  // A job whose record begins later, in a history that is whole, was created later. But lost state may have known
+  // of a job before it.
+  const knownFrom = Math.max(ledger.knownFrom ?? 0, ledger.forgottenThrough ?? 0);
+  if (file.state === 'out-of-scope' && file.arrivedAt >= knownFrom) return undefined;
   const failedBefore = ['rejected', 'lost'].includes(file.state) && file.stateAt < (sinceSnapshot?.startedAt ?? 0);
   return failedBefore || (file.acknowledged && file.state !== 'unverified') ? undefined : sinceSnapshot;
 }
