@@ -52,7 +52,10 @@ function nextResults(
   // Once Redshift's history has aged out, the verdict that was reached in time is all that there is.
   const startsAfresh = policy.judgesRestoreAfresh && now - restore.startedAt < HISTORY_KEPT_MS;
   const earlier = restore.results ?? [];
-  const own = isRead ? carryOver(startsAfresh ? [] : earlier, verifyFeeds(context).filter(isWanted)) : undefined;
+  const lacksData = (each: RestoreResult) => kindOf(each.subject)?.restore.lacksData?.(state, each) ?? false;
+  const own = isRead
+    ? carryOver(startsAfresh ? [] : earlier, verifyFeeds(context).filter(isWanted), lacksData)
+    : undefined;
 
   const lastVerdict = state.restores?.findLast((each) => each.results)?.results ?? [];
   const inherited = [
@@ -65,7 +68,6 @@ function nextResults(
     ack,
     now,
   );
-  const lacksData = (each: RestoreResult) => kindOf(each.subject)?.restore.lacksData?.(state, each) ?? false;
   return withUnmended(results, lastVerdict, lacksData, ack);
 }
 

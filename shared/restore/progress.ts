@@ -58,14 +58,23 @@ export function whyLookAtRestore(
   return isMoving && now - lookedAt >= lookedAt - firstLookAt ? 'following a restore' : undefined;
 }
 
-/** A feed that has passed stays passed, and one that has failed stays failed while it cannot be read. */
-export function carryOver(before: RestoreResult[], fresh: RestoreResult[]): RestoreResult[] {
+/**
+ * A feed that has passed stays passed, unless it may have inherited what a retired one was owed. One that has failed
+ * stays failed while it cannot be read.
+ */
+export function carryOver(
+  before: RestoreResult[],
+  fresh: RestoreResult[],
+  isOwed: (result: RestoreResult) => boolean,
+): RestoreResult[] {
   const keyOf = (each: RestoreResult) => subjectKey(each.subject);
   const unseen = new Set(fresh.filter((each) => each.awaits === 'sight').map(keyOf));
   const present = new Set(fresh.map(keyOf));
-  const kept = before.filter(
-    (each) =>
-      (each.verdict === 'pass' && present.has(keyOf(each))) || (each.verdict === 'fail' && unseen.has(keyOf(each))),
+  const hasOneLeft = before.some((each) => each.verdict !== 'pass' && !present.has(keyOf(each)));
+  const kept = before.filter((each) =>
+    each.verdict === 'pass'
+      ? present.has(keyOf(each)) && !(hasOneLeft && isOwed(each))
+      : each.verdict === 'fail' && unseen.has(keyOf(each)),
   );
   const settled = new Set(kept.map(keyOf));
   // Files that cannot be read cannot be acknowledged one by one, so an acknowledgement goes by the verdict's time.
