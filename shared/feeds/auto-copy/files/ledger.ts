@@ -13,6 +13,8 @@ export interface Ledger {
   id: string;
   /** The job that its findings are reported under, as `database/job`. */
   job: string;
+  /** The job that had inherited it when another took up its prefix again. Its findings may have named these files. */
+  formerHeir?: string;
   /** The jobs that have loaded from this prefix into this table, the latest last. */
   loaders: { name: string; id: string; firstQueuedAt?: Instant }[];
   location?: S3Location;

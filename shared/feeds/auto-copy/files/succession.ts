@@ -69,6 +69,7 @@ function heldBy(before: Ledger, job: PlacedJob, now: Instant): Ledger {
       : ledger.table,
     copy: id === undefined ? ledger.copy : unlessSame(ledger.copy, { target, options, role }),
     closedAt: undefined,
+    formerHeir: before.closedAt !== undefined && before.job !== name ? before.job : before.formerHeir,
   });
 }
 
