@@ -18,7 +18,7 @@ import type { Ledger } from '../files/ledger.ts';
 import { isForVerdict } from '../files/undo.ts';
 import type { JobFacts } from '../jobs/job.ts';
 import { filesOfJob, filesReadStatus, type JobFiles, logsReadAt, logsReadStatus } from '../state/job-files.ts';
-import type { AutoCopyContext } from '../state/state.ts';
+import { type AutoCopyContext, watchedJobs } from '../state/state.ts';
 import { restoreAnswersFor } from '../state/verdict.ts';
 import type { RhythmContext } from './rhythm.ts';
 
@@ -35,6 +35,8 @@ export interface JobContext {
   /** The files of which something is still expected, and those of them that a restore's verdict does not speak for. */
   unsettled: TrackedFile[];
   files: TrackedFile[];
+  /** The unsettled files that it had inherited, and that another job answers for again. */
+  handedBack: TrackedFile[];
   activity?: JobActivity;
   rhythm: RhythmContext;
   /** Ages are measured at the time that Redshift's logs were read, so old facts raise nothing by ageing. */
@@ -51,6 +53,11 @@ export function jobContextOf(
   const subject: Subject = { kind: 'copy-job', name: job.name };
   const [jobFiles, settings] = [filesOfJob(state, job.name), jobSettings(all, job.name)];
   const unsettled = jobFiles.files.filter((file) => !isSettled(file, { manual: settings.mode === 'manual' }));
+  const isWatched = (other: string) =>
+    watchedJobs(state, { settings: all, operatorActions }).feeds.some(({ name }) => name === other);
+  const handedBack = state.ledgers
+    .filter((each) => each.formerHeir === job.name && each.job !== job.name && isWatched(each.job))
+    .flatMap(({ files }) => files.filter((file) => !isSettled(file, { manual: false })));
   return {
     job,
     subject,
@@ -58,6 +65,7 @@ export function jobContextOf(
     jobFiles,
     ledger: jobFiles.current?.ledger,
     unsettled,
+    handedBack,
     files: restoreAnswersFor(state, job.name) ? unsettled.filter((file) => !isForVerdict(file)) : unsettled,
     activity: known(state.loadViews?.activity)?.find((each) => each.job === job.name),
     rhythm: { current: jobFiles.current, settings, acceptedThrough: acknowledgedThrough(operatorActions, subject) },
@@ -73,7 +81,7 @@ export function clearOnceSettled(code: Code, job: JobContext, states: FileState[
   const isOwed = (file: TrackedFile) =>
     !file.acknowledged &&
     [...(file.was ?? []), ...(shown.has(file) ? [] : [file.state])].some((each) => states.includes(each));
-  if (job.unsettled.some(isOwed)) {
+  if (job.unsettled.some(isOwed) || job.handedBack.some(isOwed)) {
     return inconclusive(code, job.subject, 'A file that it was about is not known to have been loaded.', ...evidence);
   }
   const isJustExcluded = ({ state, excluded }: TrackedFile) =>
