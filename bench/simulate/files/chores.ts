@@ -72,13 +72,20 @@ async function shownAmong(story: Story, job: string, gaps: Gap[]): Promise<Gap[]
   return gaps.filter(({ file }) => !listed || shown.has(file.key));
 }
 
+/** The recovery point expired before any check ran, so nothing tells the loads that it undid from those that it kept. */
+function isUndated({ witness }: Story, { from, datedUntil }: Gap): boolean {
+  return datedUntil !== undefined && !witness.checks.some((check) => from <= check.from && check.from < datedUntil);
+}
+
 async function offeredBy(story: Story, subject: string, { incidents }: Status): Promise<Gap[]> {
   const unaccepted = (feed: Feed) => story.truth.missing(feed).filter(({ acceptedAt }) => acceptedAt === undefined);
   const own = feedNamed(story, subject);
   if (own) {
     // This finding says that nothing shows which files a restore undid.
     const isBlanket = incidents.some((each) => each.subject === subject && each.evidence.restores);
-    const traceless = unaccepted(own).filter((gap) => isBlanket && gap.undone && story.exemptions.reasonFor(gap));
+    const traceless = unaccepted(own).filter(
+      (gap) => isBlanket && gap.undone && (story.exemptions.reasonFor(gap) || isUndated(story, gap)),
+    );
     return [...new Set([...traceless, ...(await shownAmong(story, subject, unaccepted(own)))])];
   }
   const failures = incidents.find(({ code }) => code === 'restore-incomplete')?.evidence.failures;

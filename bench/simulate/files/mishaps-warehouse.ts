@@ -1,6 +1,6 @@
 import type { RestoreOptions } from '../../../sandbox/model/restore.ts';
 import type { Snapshot } from '../../../sandbox/model/snapshot.ts';
-import { HOUR_MS, type Instant, isoTime, MINUTE_MS } from '../../../shared/core/time.ts';
+import { DAY_MS, HOUR_MS, type Instant, isoTime, MINUTE_MS } from '../../../shared/core/time.ts';
 import { nameKeys } from './diary.ts';
 import { EXEMPTIONS } from './exemptions.ts';
 import { createJob, dropJobs, retire } from './jobs.ts';
@@ -47,7 +47,9 @@ function restore(story: Story): string | undefined {
   for (const gap of history === 'wiped' || warehouse.kind === 'cluster' ? truth.missing() : []) {
     if ((gap.file.acceptedUnverifiedAt ?? 0) > lookedAt) gap.acceptedAt ??= sandbox.now();
   }
-  const undone = truth.missing().flatMap((gap) => (before.has(gap) ? [] : gap.file.key));
+  const opened = truth.missing().filter((gap) => !before.has(gap));
+  if (snapshot.name === undefined) for (const gap of opened) gap.datedUntil = snapshot.at + DAY_MS;
+  const undone = opened.map(({ file }) => file.key);
   // A restore that can revert no job is a trouble only through the files that it undoes.
   const mayRevert = warehouse.kind === 'cluster' || feeds.some(({ jobs, wasOff }) => jobs.length > 1 || wasOff);
   if (mayRevert) truth.beginTrouble();

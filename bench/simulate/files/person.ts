@@ -161,7 +161,11 @@ export class Person {
       // What a verdict still names is in the table, as they have just seen.
       const isVerdict = !asked && latest.incidents.some(({ code }) => code === 'restore-incomplete');
       if (isVerdict && leftOver && owedGaps(story).length === 0) await acknowledge(story, story.warehouse.name, latest);
-      if ((asked && leftOver) || (endsByAck && keys.length === 0)) await acknowledge(story, args[1] ?? '', latest);
+      // The files of the alert have left S3 if there is nothing to load. Others may be listed, whose rows they found.
+      const isBeyondCopy =
+        keys.length === 0 ||
+        (leftOver && advice.every(({ missed, overwritten }) => missed.length + overwritten.length === 0));
+      if ((asked && leftOver) || (endsByAck && isBeyondCopy)) await acknowledge(story, args[1] ?? '', latest);
     };
     if (keys.length === 0 || !dice.chance(this.habits.late)) return run(status);
     for (const key of keys) reserved.add(key);

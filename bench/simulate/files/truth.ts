@@ -10,6 +10,8 @@ export interface Gap {
   until?: Instant;
   /** Whether a restore began it. */
   undone: boolean;
+  /** When the recovery point of that restore expires, after which AWS no longer says when it was taken. */
+  datedUntil?: Instant;
   /** When a person acknowledged it. */
   acceptedAt?: Instant;
   /** Why the contract does not ask the monitor to know of it. */
