@@ -18,6 +18,7 @@ type About = Map<Gap, Instant>;
 export class EndingJudge {
   #story: Story;
   #about = new Map<string, About>();
+  #warnings = new Set<string>();
 
   constructor(story: Story) {
     this.#story = story;
@@ -25,6 +26,7 @@ export class EndingJudge {
 
   /** Call it after judging what was said before this reading. */
   noteOpen({ incidents }: Status): void {
+    this.#forgetWarnings(incidents);
     for (const incident of incidents) {
       const { code, subject, severity } = incident;
       const alarm = feedNamed(this.#story, subject) ? `job/${subject}` : `warehouse/${code}`;
@@ -69,6 +71,21 @@ export class EndingJudge {
     );
   }
 
+  /** A warning has no alarm to outlive lost state. One that opens later is not about the files that left no trace. */
+  #forgetWarnings(open: Incident[]): void {
+    const { truth, exemptions } = this.#story;
+    for (const name of this.#warnings) {
+      if (open.some(({ code, subject }) => `${code} ${subject}` === name)) continue;
+      const about = this.#about.get(name);
+      for (const [gap, seenAt] of about ?? []) {
+        if (seenAt <= truth.stateLostAt && exemptions.reasonFor(gap)) about?.delete(gap);
+      }
+    }
+    for (const { code, subject, severity } of open) {
+      this.#warnings[severity === 'warning' ? 'add' : 'delete'](`${code} ${subject}`);
+    }
+  }
+
   #gapsOf({ code, subject, evidence }: Incident): Gap[] {
     const story = this.#story;
     const feed = feedNamed(story, subject);
@@ -78,7 +95,11 @@ export class EndingJudge {
     }
     const failures = evidence.failures?.filter(({ reason }) => ['files-lost', 'not-caught-up'].includes(reason)) ?? [];
     const feeds = new Set(failures.flatMap((each) => feedNamed(story, each.subject) ?? []));
-    return [...feeds].flatMap((each) => owedGaps(story, each)).filter(({ undone }) => undone);
+    // While no check runs, `status` repeats a verdict that is not about what a later restore undid.
+    const checkedAt = story.witness.checks.at(-1)?.from ?? 0;
+    return [...feeds]
+      .flatMap((each) => owedGaps(story, each))
+      .filter(({ undone, from }) => undone && from <= checkedAt);
   }
 
   /** A finding names only its first files. When a job's last finding ends, it was about all that are long missing. */
