@@ -5,7 +5,7 @@ import { readFailureOf } from '../../../core/reading.ts';
 import { count, quoteIdentifierIfNeeded } from '../../../core/text.ts';
 import { describeSpan, HOUR_MS, type Instant, SECOND_MS } from '../../../core/time.ts';
 import { currentRestore } from '../../../restore/restore.ts';
-import { hasUnreadRows } from '../files/coverage.ts';
+import { hasUnreadRows, unreadUntil } from '../files/coverage.ts';
 import type { TrackedFile } from '../files/file.ts';
 import { filesIn } from '../files/ledger.ts';
 import { isForVerdict } from '../files/undo.ts';
@@ -48,6 +48,16 @@ function overdueFiles(job: JobContext): TrackedFile[] {
   const waiting = waitingTooLong(job);
   const excused = accountedFor(waiting, job);
   return waiting.filter((file) => !excused.has(file));
+}
+
+/** A file that an earlier look found waiting may since have been loaded, by a COPY among the rows that a limit deferred. */
+function withoutPerhapsLoaded(files: TrackedFile[], { jobFiles }: JobContext): TrackedFile[] {
+  const inDoubt = new Set(
+    jobFiles.jobLedgers.flatMap(({ files: own, coverage: { history } }) =>
+      history?.unread ? own.filter((file) => file.arrivedAt <= unreadUntil(history)) : [],
+    ),
+  );
+  return files.filter((file) => !inDoubt.has(file));
 }
 
 const WHY_UNSEEN = {
@@ -106,8 +116,10 @@ function notStalled({ now }: AutoCopyContext, job: JobContext): Assessment {
 export function jobStalled(context: AutoCopyContext, job: JobContext): Assessment {
   const { subject, activity, settings, readAt } = job;
   if (settings.mode === 'manual') return notApplicable('job-stalled', subject, 'The job is run by hand.');
-  const files = overdueFiles(job);
-  if (!files[0]) return notStalled(context, job);
+  const overdue = overdueFiles(job);
+  if (!overdue[0]) return notStalled(context, job);
+  const files = withoutPerhapsLoaded(overdue, job);
+  if (!files[0]) return unknown('job-stalled', subject, 'Files were waiting, and not all loads since have been read.');
   if (readAt - (context.resumedAt ?? 0) <= settings.thresholds.stall) {
     return unknown('job-stalled', subject, 'Files are waiting, and the warehouse has only just resumed.');
   }
