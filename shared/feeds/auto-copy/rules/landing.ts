@@ -8,6 +8,7 @@ import { sum } from '../../../patterns/sorted.ts';
 import { type Landing, unseenLanding, type WaitRequest } from '../../interface/landing.ts';
 import type { FileState, TrackedFile } from '../files/file.ts';
 import { fileRules } from '../files/rules.ts';
+import { isSameTarget } from '../jobs/target.ts';
 import type { AutoCopyContext } from '../state/state.ts';
 import { deliveriesIn } from '../state/volume.ts';
 import { nameFiles } from './files.ts';
@@ -40,7 +41,14 @@ export function isMarkerOf({ marker }: WaitRequest, key: string): boolean {
 /** The data files and the markers of the span. `arrived` are those that S3 has shown since the look. */
 function filesOfSpan(job: JobContext, span: AwaitedSpan, arrived: TrackedFile[]) {
   const { isData } = fileRules(job.settings, job.ledger?.location?.prefix);
-  const newest = new Map([...job.jobFiles.files, ...arrived].map((file) => [file.key, file]));
+  const table = job.ledger?.table;
+  // What a job of this name once loaded into another table has not landed in this one.
+  const known = job.jobFiles.jobLedgers.flatMap(({ ledger, files }) =>
+    table && ledger.table && !isSameTarget(table, ledger.table)
+      ? files.filter(({ state }) => state !== 'loaded')
+      : files,
+  );
+  const newest = new Map([...known, ...arrived].map((file) => [file.key, file]));
   const all = [...newest.values()].filter(({ arrivedAt }) => arrivedAt >= wholeSecond(span.since));
   const data = all.filter((file) => isData(file) && !isMarkerOf(span, file.key));
   const isWaived = (file: TrackedFile) => file.acknowledged && file.state !== 'loaded';
