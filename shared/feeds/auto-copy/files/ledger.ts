@@ -14,7 +14,7 @@ export interface Ledger {
   /** The job that its findings are reported under, as `database/job`. */
   job: string;
   /** The jobs that have loaded from this prefix into this table, the latest last. */
-  loaders: { name: string; id: string; firstQueuedAt?: Instant }[];
+  loaders: { name: string; id: string; firstQueuedAt?: Instant; firstModifiedAt?: Instant }[];
   location?: S3Location;
   table?: TargetTable;
   /** The latest of those jobs, for the COPY that loads what it missed. */

@@ -1,6 +1,6 @@
 // Gives each job its ledger. An unloaded file is still missing from its table when the job's id, name or prefix changes.
 
-import { DAY_MS, type Instant } from '../../../core/time.ts';
+import { DAY_MS, type Instant, wholeSecond } from '../../../core/time.ts';
 import type { Dated } from '../../../core/versions.ts';
 import type { JobFacts, S3Location } from '../jobs/job.ts';
 import { isSameTarget, type TargetTable, targetOfJob } from '../jobs/target.ts';
@@ -121,11 +121,12 @@ export function assignLedgers(ledgers: Ledger[], jobs: PlacedJob[], now: Instant
 export function closeAtSuccessor(ledger: Ledger, all: Ledger[]): Ledger {
   const { closedAt, location, job } = ledger;
   if (closedAt === undefined || !location) return ledger;
-  const next = all.find(
-    (each) =>
-      each.job === job && each.watchedFrom === closedAt && each.location && isSamePlace(each.location, location),
-  );
-  const from = next?.lastRecordAt === undefined ? undefined : next.scopeFrom;
+  const others = all.filter((each) => each.job === job && each.location && isSamePlace(each.location, location));
+  const next = others.find((each) => each.watchedFrom === closedAt);
+  // A job that goes back to a table takes up that table's old ledger, whose scope began with an earlier job.
+  const backAt = others.find((each) => each.closedAt === undefined)?.loaders.at(-1)?.firstModifiedAt ?? 0;
+  const isBack = !next && backAt > Math.max(ledger.watchedFrom, ledger.lastRecordAt ?? 0);
+  const from = isBack ? wholeSecond(backAt) : next?.lastRecordAt === undefined ? undefined : next.scopeFrom;
   if (from === undefined || from > closedAt) return ledger;
   const files = ledger.files.filter(
     ({ state, arrivedAt, was, loads }) => state !== 'pending' || arrivedAt < from || was || loads,

@@ -46,8 +46,9 @@ export function ownRows({ ledger, job }: WatchedLedger, rows: RecordRow[]): Reco
 /** Redshift does not say when a job was created, but it was no later than this. */
 function withFirstRecord(loaders: Ledger['loaders'], rows: RecordRow[]): Ledger['loaders'] {
   const last = loaders.at(-1);
-  const firstQueuedAt = last?.firstQueuedAt ? undefined : rows.find(({ jobId }) => jobId === last?.id)?.firstQueuedAt;
-  return last && firstQueuedAt ? [...loaders.slice(0, -1), { ...last, firstQueuedAt }] : loaders;
+  const row = last?.firstQueuedAt ? undefined : rows.find(({ jobId }) => jobId === last?.id);
+  if (!last || !row) return loaders;
+  return [...loaders.slice(0, -1), { ...last, firstQueuedAt: row.firstQueuedAt, firstModifiedAt: row.firstModifiedAt }];
 }
 
 /** The rows of each of the ledger's jobs. Nothing for one whose rows could not be read. */
