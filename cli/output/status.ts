@@ -23,7 +23,7 @@ function incidentJson({ finding, openedAt, latest, whyOpen, pageHold, silenced =
     openedAt: isoTime(openedAt),
     latest,
     whyOpen,
-    pagesAt: pageHold && isoTime(pageHold.until),
+    pagesAt: pageHold && !pageHold.isUnproven ? isoTime(pageHold.until) : undefined,
     silenced,
   };
 }

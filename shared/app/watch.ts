@@ -16,7 +16,7 @@ import type { Judgement, Report } from '../core/report.ts';
 import { type Instant, SECOND_MS } from '../core/time.ts';
 import { warehouseId } from '../core/warehouse.ts';
 import { SCHEDULED } from '../feeds/interface/read-policy.ts';
-import { isFurtherKey, keyOfSubject } from '../incidents/alarm-keys.ts';
+import { isFurtherKey, keyOfSubject, ownKeyOf } from '../incidents/alarm-keys.ts';
 import { logToContinue, lossNotice } from '../incidents/forgotten.ts';
 import { gistOf } from '../incidents/gist.ts';
 import { type IncidentLog, isPaging, questionKey } from '../incidents/incident.ts';
@@ -55,6 +55,10 @@ interface Watch {
   operatorState: OperatorState;
 }
 
+function firingFurtherKeys({ existing }: KnownAlarms = NO_ALARMS): string[] {
+  return Object.keys(existing).filter((key) => isFurtherKey(key) && !existing[key]?.isOk);
+}
+
 function nextLog({ runtime, assignment, watchState, operatorState }: Watch, judgement: Judgement): IncidentLog {
   const notices = watchState.loss
     ? [lossNotice(watchState.loss, { kind: 'warehouse', name: assignment.warehouse.name })]
@@ -70,6 +74,7 @@ function nextLog({ runtime, assignment, watchState, operatorState }: Watch, judg
       ...operatorState,
       ...slackAudience(config, report),
       pageAfterMs: (finding) => pageAfterMs(finding, report, config, settings),
+      firingAlarms: firingFurtherKeys(watchState.lastResult?.alarms),
     },
   );
 }
@@ -111,10 +116,13 @@ function withoutUnprovenZeros(health: Health, lastResult: LastResult): Health {
   return new Map([...health].map(([key, problems]) => [key, known.has(key) ? problems : undefined]));
 }
 
-/** A further alarm whose incident was forgotten must read OK before it is deleted, or its page would never end. */
-function withStrayAlarmsEnded(health: Health, { existing }: KnownAlarms): Health {
-  const stray = Object.keys(existing).filter((key) => isFurtherKey(key) && !existing[key]?.isOk);
-  return new Map([...stray.map((key) => [key, 0] as const), ...health]);
+/** Nothing says what a further alarm is about once its incident is forgotten, so it ends with its feed's own. */
+function withStrayAlarms(health: Health, alarms: KnownAlarms): Health {
+  const stray = firingFurtherKeys(alarms).map((key) => {
+    const own = ownKeyOf(key);
+    return [key, health.has(own) && health.get(own) !== 0 ? undefined : 0] as const;
+  });
+  return new Map([...stray, ...health]);
 }
 
 /** A command with other settings or rights may differ from the stack for good, and must not have it look on every run. */
@@ -162,10 +170,7 @@ async function checkAndAlert(watch: Watch): Promise<void> {
 
   // Slack and the pager must not depend on each other, so a failure of either waits until the end.
   const judged = healthOf(judgement, log.incidents, runtime.config.schedule);
-  const health = withStrayAlarmsEnded(
-    alarmsUnread ? withoutUnprovenZeros(judged, lastResult) : judged,
-    lastResult.alarms,
-  );
+  const health = withStrayAlarms(alarmsUnread ? withoutUnprovenZeros(judged, lastResult) : judged, lastResult.alarms);
   const foundBefore = watchState.lastResult?.report.findings ?? [];
   const all = pointsOf(judgement, health, runtime.config);
   const points = withoutIdleZeros(all, lastResult.alarms, log.incidents, foundBefore, report.checkedAt);

@@ -49,6 +49,11 @@ export function isFurtherKey(key: AlarmKey): boolean {
   return key.includes('#');
 }
 
+/** The alarm that a further one stands beside. */
+export function ownKeyOf(key: AlarmKey): AlarmKey {
+  return key.replace(/#.*/, '');
+}
+
 export function furtherKeysOf(incident: Incident): AlarmKey[] {
   return incident.furtherAlarms?.map((number) => furtherKey(keyOfIncident(incident), number)) ?? [];
 }

@@ -11,13 +11,20 @@ type Forgotten = NonNullable<Incident['forgotten']>;
 function isFound(incident: Incident, forgotten: Forgotten, steps: IncidentChange[], report: Report): boolean {
   const isOldEnough = (since: Instant) => since <= (forgotten.lookedAt ?? report.checkedAt);
   if (incident.alarm) {
-    return steps.some(
-      ({ incident: other }) =>
-        isCritical(other) &&
-        !other.alarm &&
-        !other.suspected &&
-        keyOfIncident(other) === incident.alarm &&
-        isOldEnough(other.finding.since),
+    // The alarm may also have been firing for files whose fate can no longer be known.
+    const isInDoubt = report.findings.some(
+      ({ code, subject }) => code === 'files-unverified' && sameSubject(subject, incident.finding.subject),
+    );
+    return (
+      !isInDoubt &&
+      steps.some(
+        ({ incident: other }) =>
+          isCritical(other) &&
+          !other.alarm &&
+          !other.suspected &&
+          keyOfIncident(other) === incident.alarm &&
+          isOldEnough(other.finding.since),
+      )
     );
   }
   const found = report.findings.find((each) => questionKey(each) === questionKey(incident.finding));

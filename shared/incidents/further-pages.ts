@@ -1,5 +1,6 @@
 // An alarm that is firing cannot page again. So a new failure of a feed that is paging already gets a further alarm.
 import { CATALOGUE, type Code } from '../core/catalogue.ts';
+import type { Instant } from '../core/time.ts';
 import { furtherKey, furtherKeysOf, keyOfIncident } from './alarm-keys.ts';
 import { type Incident, type IncidentChange, isPaging, questionKey } from './incident.ts';
 
@@ -29,12 +30,45 @@ function isFurtherFailure({ incident, news }: IncidentChange, paging: Incident[]
   return others.length > 0 && !others.some(isSameTrouble);
 }
 
-export function withFurtherPages(changes: IncidentChange[], before: Incident[]): IncidentChange[] {
+/** Each further failure is news sooner or later, so it has been told since, or is still to be. */
+function mayHaveFailedSince(
+  { incident: { finding, toldOf, news }, news: fresh }: IncidentChange,
+  time: Instant,
+): boolean {
+  const newestAt = finding.failures?.newestAt;
+  return newestAt !== undefined && (fresh !== undefined || news.at > time || newestAt !== toldOf?.newestAt);
+}
+
+/** A wait also ends when its files are rejected. They are still missing, so its further alarms pass to that failure. */
+function withAlarmsPassedOn(changes: IncidentChange[]): IncidentChange[] {
+  const passed = changes.map((change) => ({ ...change }));
+  for (const change of passed) {
+    const { furtherAlarms, ...ended } = change.incident;
+    if (!furtherAlarms || change.news !== 'ended' || ended.ending?.how !== 'recovered') continue;
+    const heir = passed.find(
+      (other) =>
+        isPaging(other.incident) &&
+        keyOfIncident(other.incident) === keyOfIncident(ended) &&
+        !ended.finding.failures &&
+        mayHaveFailedSince(other, ended.openedAt),
+    );
+    if (!heir) continue;
+    change.incident = ended;
+    heir.incident = { ...heir.incident, furtherAlarms: [...(heir.incident.furtherAlarms ?? []), ...furtherAlarms] };
+  }
+  return passed;
+}
+
+export function withFurtherPages(
+  changes: IncidentChange[],
+  before: Incident[],
+  firing: string[] = [],
+): IncidentChange[] {
   // One that has been silenced from its start has fired no alarm.
   const paging = before.filter((each) => isPaging(each) && !(each.silenced && each.news.sequence === 0));
   // The alarm of an incident that has just ended may still be firing.
-  const taken = new Set(before.flatMap(furtherKeysOf));
-  return changes.map((change) => {
+  const taken = new Set([...firing, ...before.flatMap(furtherKeysOf)]);
+  const numbered = changes.map((change) => {
     const { incident } = change;
     if (!isPaging(incident) || incident.forgotten || !isFurtherFailure(change, paging)) return change;
     let number = 2;
@@ -43,4 +77,5 @@ export function withFurtherPages(changes: IncidentChange[], before: Incident[]):
     taken.add(furtherKey(keyOfIncident(incident), number));
     return { ...change, incident: { ...incident, furtherAlarms: [...(incident.furtherAlarms ?? []), number] } };
   });
+  return withAlarmsPassedOn(numbered);
 }

@@ -51,8 +51,8 @@ export interface Incident {
   openedAt: Instant;
   lastFiringAt: Instant;
   lastCriticalAt?: Instant;
-  /** It is critical, and has not yet lasted for its `pageAfter`. */
-  pageHold?: { since?: Instant; until: Instant };
+  /** It is critical, and has not yet lasted for its `pageAfter`. With `isUnproven`, its page waits until it is found again. */
+  pageHold?: { since?: Instant; until: Instant; isUnproven?: true };
   /** The latest check that found it true but muted. */
   lastMutedAt?: Instant;
   /** What the latest check made of it. `clear` is for one that flaps and has not stayed away long enough. */

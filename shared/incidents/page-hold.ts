@@ -20,6 +20,7 @@ export function withPageHolds(
   return steps.map((step): IncidentChange => {
     if (step.incident.ending) return step;
     const { pageHold, ...incident } = step.incident;
+    if (pageHold?.isUnproven && incident.latest !== 'firing') return step;
     const hasPaged = wasPaging.has(questionKey(incident.finding)) || foundFiring.has(keyOfIncident(incident));
     const delayMs = isCritical(incident) && !hasPaged ? delayMsOf(incident.finding) : 0;
     if (delayMs === 0) return { ...step, incident };

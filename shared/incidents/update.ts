@@ -36,6 +36,8 @@ export interface IncidentRules {
   operatorActions: OperatorActions;
   silences: Silence[];
   receipts: Receipts;
+  /** Further alarms that may be firing, also for incidents that have been forgotten. */
+  firingAlarms?: string[];
 }
 
 /** A silence on the database of a zero-ETL integration that has no other also covers the integration. */
@@ -57,7 +59,17 @@ function applySilence({ incident, news }: IncidentChange, report: Report, silenc
   if (incident.ending) return { incident, news };
   const silenced = silenceOf(incident, report, silences) !== undefined;
   const lifted = incident.silenced && isOpen(incident) && incident.latest !== 'muted' ? 'unsilenced' : undefined;
-  return { incident: { ...incident, silenced }, news: silenced ? undefined : (news ?? lifted) };
+  // A page that has waited all this time must not rest on files that a look can no longer show to be missing.
+  const isUnproven =
+    lifted &&
+    incident.news.sequence === 0 &&
+    incident.latest === 'unknown' &&
+    isCritical(incident) &&
+    CATALOGUE[incident.finding.code].acknowledgeable &&
+    !incident.forgotten &&
+    !report.findings.some(({ code }) => code === 'cannot-see');
+  const hold = isUnproven && { pageHold: { ...incident.pageHold, until: report.checkedAt, isUnproven } };
+  return { incident: { ...incident, ...hold, silenced }, news: silenced ? undefined : (news ?? lifted) };
 }
 
 /** Tables that SQL has not seen failed since the integration began to need attention may have been mended long ago. */
@@ -109,6 +121,7 @@ export function updateIncidents(log: IncidentLog, judgement: Judgement, rules: I
   const steps = withFurtherPages(
     withPageHolds(moved, log.incidents, pageAfterMs, now).map((step) => applySilence(step, report, silences)),
     log.incidents,
+    rules.firingAlarms,
   );
   const audible = steps.map((step) => step.incident).filter((each) => isOpen(each) && !each.silenced);
 

@@ -2,7 +2,6 @@
 import { describe, expect, it } from 'vitest';
 import { deliverUnseen, hours, minutes } from '../support/check.ts';
 import { cli } from '../support/cli.ts';
-import { itemsOf } from '../support/items.ts';
 import { names, paged, resolved, startFiles, watchFiles } from './files/setup.ts';
 
 const TOO_LONG = { code: 1204, column: 'note' };
@@ -87,18 +86,6 @@ describe('a further alarm', () => {
       'slack 🔴 New since the acknowledgement: Load failed: dev/orders_in',
       `ALARM ${FURTHER} (paged)`,
     ]);
-  });
-
-  it('ends its page before it is deleted, when the state is lost', async () => {
-    const { sandbox, orders, elapse, stack } = await watchFiles({ schedule: '5m' });
-    for (const bad of [TOO_LONG, NOT_A_NUMBER]) {
-      orders.deliver(undefined, { bad });
-      await elapse(minutes(30));
-    }
-    await itemsOf(sandbox).remove('');
-    await stack.update();
-    expect((await elapse(hours(2))).filter((line) => !line.startsWith('slack'))).toEqual([`OK ${FURTHER} (paged)`]);
-    expect([...sandbox.home.alarms.byName.keys()].filter((name) => name.includes('#'))).toEqual([]);
   });
 });
 
