@@ -1,4 +1,5 @@
 import type { Instant } from '../../../shared/core/time.ts';
+import { unnumbered } from '../evidence.ts';
 import type { Statement } from '../messages.ts';
 import type { Incident, Status } from './commands.ts';
 import { overdueGaps, owedGaps } from './delay.ts';
@@ -18,6 +19,8 @@ type About = Map<Gap, Instant>;
 export class EndingJudge {
   #story: Story;
   #about = new Map<string, About>();
+  /** For each numbered alarm, the incidents that it may have fired for, each as a name in `#about`. */
+  #firedFor = new Map<string, string[]>();
 
   constructor(story: Story) {
     this.#story = story;
@@ -25,11 +28,15 @@ export class EndingJudge {
 
   /** Call it after judging what was said before this reading. */
   noteOpen({ incidents }: Status): void {
+    const fresh = [...this.#firedFor].filter(([, names]) => names.length === 0);
     for (const incident of incidents) {
       const { code, subject, severity } = incident;
       const alarm = feedNamed(this.#story, subject) ? `job/${subject}` : `warehouse/${code}`;
       const gaps = this.#gapsOf(incident);
-      for (const name of [`${code} ${subject}`, ...(severity === 'critical' ? [alarm] : [])]) {
+      const numbered = fresh.filter(([key]) => severity === 'critical' && unnumbered(key) === alarm);
+      for (const [key, names] of numbered) names.push(`${key} ${code}`);
+      const alarms = [...(severity === 'critical' ? [alarm] : []), ...numbered.map(([key]) => `${key} ${code}`)];
+      for (const name of [`${code} ${subject}`, ...alarms]) {
         const about: About = this.#about.get(name) ?? new Map();
         for (const gap of gaps) about.set(gap, this.#story.sandbox.now());
         this.#about.set(name, about);
@@ -58,8 +65,15 @@ export class EndingJudge {
     verdict.require('resolved', '"Resolved"', missing.length === 0, at, `${code} ${subject}: ${describeGaps(missing)}`);
   }
 
+  notePage(alarm: string): void {
+    if (alarm !== unnumbered(alarm)) this.#firedFor.set(alarm, []);
+  }
+
+  /** A numbered alarm stands for one failure, and its feed's own alarm for all of them. */
   judgeAlarmOk(alarm: string, at: Instant): void {
-    const missing = this.#take(alarm, at);
+    const candidates = (this.#firedFor.get(alarm) ?? [alarm]).map((name) => this.#take(name, at));
+    this.#firedFor.delete(alarm);
+    const missing = candidates.some((gaps) => gaps.length === 0) ? [] : candidates.flat();
     this.#story.verdict.require(
       'resolved',
       'an alarm OK',

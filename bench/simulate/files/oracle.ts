@@ -49,10 +49,11 @@ export class Oracle {
     const { history } = this.#story.sandbox.home.alarms;
     for (const { name, at, from, to } of history.slice(this.#changesRead)) {
       if (from !== 'ALARM' && to !== 'ALARM') continue;
-      const alarm = unnumbered(alarmKey(name));
+      const alarm = alarmKey(name);
       this.#story.diary.note('alarm', `${to} ${alarm}`, at);
       if (!ABOUT_INGESTION.test(alarm)) continue;
-      if (to === 'ALARM') judgePage(this.#story, alarm, at);
+      if (to === 'ALARM') judgePage(this.#story, unnumbered(alarm), at);
+      if (to === 'ALARM') this.#endings.notePage(alarm);
       if (to === 'OK') this.#endings.judgeAlarmOk(alarm, at);
     }
     this.#changesRead = history.length;
