@@ -16,7 +16,7 @@ export interface Ledger {
   /** The job that had inherited it when another took up its prefix again. Its findings may have named these files. */
   formerHeir?: string;
   /** The jobs that have loaded from this prefix into this table, the latest last. */
-  loaders: { name: string; id: string; firstQueuedAt?: Instant }[];
+  loaders: { name: string; id: string; firstQueuedAt?: Instant; firstModifiedAt?: Instant }[];
   location?: S3Location;
   table?: TargetTable;
   /** The latest of those jobs, for the COPY that loads what it missed. */

@@ -66,7 +66,9 @@ export function filesOfJob(
 export function filesOfPresentTable({ current, jobLedgers }: JobFiles): TrackedFile[] {
   const table = current?.ledger.table;
   const isOther = ({ ledger }: JobLedger) => table && ledger.table && !isSameTarget(table, ledger.table);
-  return jobLedgers.flatMap((each) => (isOther(each) ? [] : each.files));
+  return jobLedgers.flatMap((each) =>
+    isOther(each) ? each.files.filter(({ state }) => state !== 'loaded') : each.files,
+  );
 }
 
 /** A closed ledger whose files are all settled needs no listing. */
