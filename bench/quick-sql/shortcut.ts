@@ -7,8 +7,15 @@ import { HOUR_MS, type Instant } from '../../shared/core/time.ts';
 import { completedLoads } from './completed-loads.ts';
 import { fileRecord } from './file-record.ts';
 import { jobLoads, loadErrors, loadTime, loadTotals } from './loads.ts';
+import { tableFailures, tableLoads } from './table-loads.ts';
 
-const LOGS: ViewName[] = ['sys_copy_job_detail', 'sys_load_history', 'sys_load_detail', 'sys_load_error_detail'];
+const LOGS: ViewName[] = [
+  'sys_copy_job_detail',
+  'sys_load_history',
+  'sys_load_detail',
+  'sys_load_error_detail',
+  'sys_query_detail',
+];
 const TIME_COLUMN = /_(time|start|at)$|^first_/;
 
 function toTable(rows: Row[]): Table {
@@ -54,6 +61,8 @@ export function skipSlowSql(warehouse: Warehouse): void {
       'load-time': () => loadTime(rowsOf('sys_load_history')),
       'load-errors': () => loadErrors(rowsOf('sys_load_history'), rowsOf('sys_load_error_detail'), query),
       'load-totals': () => loadTotals(rowsOf('sys_load_history'), query),
+      'table-loads': () => tableLoads(rowsOf('sys_load_history'), rowsOf('sys_query_detail'), query),
+      'table-failures': () => tableFailures(rowsOf('sys_load_history'), rowsOf('sys_load_error_detail'), query),
       replicas: () => PRESENT_VIEWS.svv_integration?.(connection),
     };
     const rows = answers[query.name?.replace('ingest-watch:', '') ?? '']?.();

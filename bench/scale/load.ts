@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import type { Template } from '../../deploy/cloudformation.ts';
 import { deploy } from '../../sandbox/deploy.ts';
+import { seedPlainLoads } from '../../sandbox/model/loads.ts';
 import type { Warehouse } from '../../sandbox/model/warehouse.ts';
 import { Sandbox } from '../../sandbox/sandbox.ts';
 import { runQuery } from '../../sandbox/sql/engine.ts';
@@ -20,6 +21,8 @@ export interface Load {
   tables: number;
   /** Half of them the jobs', and half manual. */
   loadRows?: number;
+  /** The tables that plain COPYs fill, and how many COPYs that took in six days. */
+  plain?: { tables: number; loads: number };
   /** Measures `ingest-watch check` as well. */
   withCli?: boolean;
 }
@@ -50,6 +53,7 @@ export function fill(warehouse: Warehouse, load: Load): void {
   });
   for (let index = 0; index < integrations; index++)
     warehouse.addReplica(`db_${index}`, { tables: tables / integrations });
+  if (load.plain) seedPlainLoads(warehouse, load.plain.loads, load.plain.tables);
   if (loadRows) for (const owners of [jobs, []]) warehouse.seedLoadRows(loadRows / 2, owners);
 }
 

@@ -14,7 +14,7 @@ import type { Context } from '../common/context.ts';
 import { lookNow, settingsFrom } from '../common/look.ts';
 import { resolveTarget, type Target, type TargetOptions } from '../common/target.ts';
 import { printJson, type Terminal } from '../common/terminal.ts';
-import { type Proposal, printProposal } from '../output/init.ts';
+import { describeOthers, type Proposal, printProposal } from '../output/init.ts';
 import { callerPolicy, policyOf } from '../setup/caller.ts';
 import { configText, SCHEMA_FILE } from '../setup/config-text.ts';
 import { grantScript } from '../setup/grants.ts';
@@ -38,10 +38,15 @@ Examples:
 If the file exists it is kept, and the grants, the policy and the bill are for what it says.
 It changes nothing in AWS. It runs SQL once, which bills an idle Serverless workgroup for one minute.`;
 
-async function surveyAll({ runtime, warehouses, gaps }: Target, terminal: Terminal, database?: string) {
+async function surveyAll({ runtime, warehouses, gaps, others = [] }: Target, terminal: Terminal, database?: string) {
   if (warehouses.length === 0) {
     const found = `No warehouse with an integration was found in ${runtime.home.region}.`;
-    throw errorOfLines([found, ...gaps, 'Check AWS_REGION, or name one with --workgroup or --cluster.']);
+    throw errorOfLines([
+      found,
+      ...gaps,
+      ...describeOthers(others),
+      'Check AWS_REGION, or name one with --workgroup or --cluster.',
+    ]);
   }
   const surveys: Survey[] = [];
   for (const warehouse of warehouses) {
@@ -78,7 +83,8 @@ async function init(context: Context, options: InitOptions): Promise<void> {
   const target = await resolveTarget(context, { ...options, config: kept ? file : devNull });
   const { home, caller } = target.runtime;
   const surveys = await surveyAll(target, terminal, options.database);
-  const text = configText(surveys, home.region);
+  const { others = [] } = target;
+  const text = configText(surveys, home.region, others);
   const unseen = [...target.gaps, ...surveys.flatMap(unseenBy)];
   if (options.print) return terminal.out(text.trimEnd());
 
@@ -95,6 +101,7 @@ async function init(context: Context, options: InitOptions): Promise<void> {
       grants: grantScript(warehouse, settings, state, { checkRole, caller }),
     })),
     unseen,
+    withoutIntegration: others,
     checkPolicy: policyOf(checkStatements(home, config.warehouses)),
     callerPolicy: callerPolicy({ ...target.runtime, config }, config.warehouses, stage),
     bill: estimateMonthlyBill(config, surveys.map(footprintOf)),

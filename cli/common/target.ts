@@ -21,6 +21,8 @@ export interface TargetOptions extends PlaceOptions {
 export interface Target {
   runtime: CallerRuntime;
   warehouses: Warehouse[];
+  /** Those that discovery passed over. */
+  others?: Warehouse[];
   /** Why discovery may have missed a warehouse. */
   gaps: string[];
 }
@@ -56,13 +58,13 @@ async function findWarehouses(runtime: CallerRuntime, options: TargetOptions): P
 /** The warehouses that the options choose, and a runtime that gets into them. */
 export async function resolveTarget(context: Context, options: TargetOptions): Promise<Target> {
   const signedIn = await connectAtStack(context, await loadConfig(options.config), options);
-  const { warehouses: found, gaps } = await findWarehouses(signedIn, options);
+  const { warehouses: found, gaps, others } = await findWarehouses(signedIn, options);
   const stage = options.stage === false ? undefined : (options.stage ?? DEFAULT_STAGE);
   const warehouses = await Promise.all(found.map((each) => withRole(signedIn, each, stage)));
   const [only, other] = warehouses;
   const advice = only && !other && (await wayRound(signedIn, only));
   if (advice) context.terminal.err(advice);
-  return { runtime: await withOwnCredentials(signedIn, warehouses), warehouses, gaps };
+  return { runtime: await withOwnCredentials(signedIn, warehouses), warehouses, gaps, others };
 }
 
 export function onlyWarehouse({ warehouses, gaps }: Target): Warehouse {

@@ -111,7 +111,8 @@ function feedSection(feed: FeedPast, anchor: string): Html {
   const delay = SUBJECT_KINDS[kind].hasFiles ? 'Delay from arrival to load' : 'Lag behind the source';
   const [toMend, unseen] = [describeTimeToMend(incidents), describeUnseenDays(feed)];
   const sentences = [
-    total.files !== null && `Files: ${files}, of which ${rejected} rejected. Size: ${bytes}. Rows: ${rows}.`,
+    total.files !== null &&
+      `Files: ${files}${total.rejectedFiles === null ? '' : `, of which ${rejected} rejected`}. Size: ${bytes}. Rows: ${rows}.`,
     median !== null && `${delay}: ${describeSeconds(median)} as a rule, and ${describeSeconds(worst)} at worst.`,
     toMend !== NO_FIGURE && `Median time to mend: ${toMend}.`,
     unseen !== NO_FIGURE && `Not all seen: ${unseen}.`,

@@ -13,6 +13,7 @@ export interface Proposal {
   warehouses: (Warehouse & { feeds: string[]; grants: string[] })[];
   /** What could not be seen, each with its cure. */
   unseen: string[];
+  withoutIntegration: Warehouse[];
   /** What the stack's check role may do outside the stack. */
   checkPolicy: Policy;
   callerPolicy: Policy;
@@ -32,6 +33,13 @@ function billText({ lines, totalUsd }: Proposal['bill']): string {
   const row = (usd: number, basis: string) => [`$${usd.toFixed(2)}`.padStart(8), basis];
   const rows = lines.filter(({ usd }) => usd > 0).map(({ usd, basis }) => row(usd, basis));
   return alignColumns([...rows, row(totalUsd, 'a month, at us-east-1 list prices, before any free tier')]);
+}
+
+export function describeOthers(others: Warehouse[]): string[] {
+  const names = others.map(({ kind, name }) => `${kind} ${name}`).join(', ');
+  return others[0]
+    ? [`Not woken, for having no integration: ${names}. Name one under warehouses: to watch its plain COPYs.`]
+    : [];
 }
 
 function nextSteps({ file, stage, written }: Proposal): string {
@@ -58,6 +66,7 @@ export function printProposal({ out, paint, columns }: Terminal, proposal: Propo
     const names = feeds.length > 0 ? `: ${nameFirst(feeds, feeds.length, 6)}` : '';
     out(printable(`  ${describeWarehouse(warehouse)}, ${count(feeds.length, 'feed')} seen${names}`));
   }
+  for (const line of describeOthers(proposal.withoutIntegration)) out(wrap(line, columns, '  '));
   if (unseen.length > 0) {
     heading('Not seen yet');
     for (const each of unseen) out(wrap(each, columns, '  '));

@@ -27,6 +27,8 @@ function findingJson({
   members: _,
   failures: __,
   sharedCause: ___,
+  inDigest: _inDigest,
+  isUndeclared: _isUndeclared,
   ...rest
 }: Finding): object {
   // A script that shows only `nextStep` still gets what there is to paste.

@@ -19,7 +19,12 @@ export const STATUS_STYLES: Record<Status | Severity, Style> = {
 };
 const PROBLEMS_FIRST: Status[] = ['unhealthy', 'unknown', 'healthy'];
 
-function describeActivity({ kind, lastArrivalAt, unverified, lagSeconds, tables }: FeedReport, now: Instant): string {
+function describeActivity(
+  { kind, lastArrivalAt, lastLoadAt, unverified, lagSeconds, tables }: FeedReport,
+  now: Instant,
+): string {
+  if (SUBJECT_KINDS[kind].hasLoads)
+    return lastLoadAt ? `last load ${describeSpan(now - lastLoadAt)} ago` : 'no load on record';
   const parts = SUBJECT_KINDS[kind].hasFiles
     ? [
         lastArrivalAt ? `last file ${describeSpan(now - lastArrivalAt)} ago` : 'no file on record',
@@ -70,7 +75,9 @@ export function printReport(terminal: Terminal, report: Report, now: Instant): v
   for (const line of doubtLines(report)) terminal.out(`\n${wrap(line, terminal.columns, '')}`);
 
   const partly = feeds.filter((feed) => feed.partlyCovered);
-  const pinnable = feeds.filter(({ rhythm }) => rhythm?.source === 'learned' && rhythm.pin);
+  const pinnable = feeds.filter(
+    ({ kind, rhythm }) => SUBJECT_KINDS[kind].hasFiles && rhythm?.source === 'learned' && rhythm.pin,
+  );
   const footnotes = [
     ...partly.map((feed) => `${feed.name}: ${feed.coverage}.`),
     ...(pinnable.length > 0 ? ['A learned rhythm warns but does not page. To pin one, put this under jobs:'] : []),

@@ -3,6 +3,7 @@ import { readWarehouseStatus } from '../../shared/aws/warehouse-status.ts';
 import type { CheckResult } from '../../shared/check/check.ts';
 import { known, type ReadFailure } from '../../shared/core/reading.ts';
 import { describeTime, earliest, HOUR_MS, type Instant, MINUTE_MS, SECOND_MS } from '../../shared/core/time.ts';
+import type { RestoreAdvice } from '../../shared/feeds/interface/feed-kind.ts';
 import { AUDIT } from '../../shared/feeds/interface/read-policy.ts';
 import type { WarehouseState } from '../../shared/feeds/kinds.ts';
 import { CALL_DELAY_MS, type Restore } from '../../shared/restore/restore.ts';
@@ -17,6 +18,7 @@ import type { Opened } from './warehouse.ts';
 export interface Verification {
   restore?: Restore;
   results: RestoreResult[];
+  advice: RestoreAdvice[];
   state: WarehouseState;
   looked: CheckResult;
   checkedAt: Instant;
@@ -75,7 +77,9 @@ export async function verifyOnce(request: VerifyRequest): Promise<Verification> 
   const { state } = looked;
   const restore = state.restores?.at(-1);
   const results = worstFirst([...doubts(request, state, gap), ...(restore?.results ?? [])]);
-  return { restore, results, state, looked, checkedAt: runtime.now() };
+  const undone = looked.report.findings.filter(({ code }) => code === 'loads-undone');
+  const advice = undone.map(({ summary, evidence, nextStep }) => ({ summary, evidence, nextStep }));
+  return { restore, results, advice, state, looked, checkedAt: runtime.now() };
 }
 
 /** Waits, without SQL, for the restore to end and for its call to show. Gives its end, if that was seen. */

@@ -1,4 +1,5 @@
 import { printable } from '../../shared/core/text.ts';
+import type { RestoreAdvice } from '../../shared/feeds/interface/feed-kind.ts';
 import type { RestoreResult, Verdict } from '../../shared/restore/result.ts';
 import type { Style, Terminal } from '../common/terminal.ts';
 import { optionalTime } from '../output/report-json.ts';
@@ -37,4 +38,11 @@ export function printResults(terminal: Terminal, results: RestoreResult[]): void
 
 export function printVerdict(terminal: Terminal, verdict: Verdict, remark = ''): void {
   terminal.out(`\nVerdict: ${terminal.paint(COLOURS[verdict], verdict)}. ${printable(remark)}`.trimEnd());
+}
+
+export function printAdvice(terminal: Terminal, advice: RestoreAdvice[]): void {
+  for (const { summary, nextStep } of advice) {
+    terminal.out(`\n  ${terminal.paint('cyan', 'advice')}`);
+    for (const text of [summary, `Next: ${nextStep}`]) terminal.out(wrap(text, terminal.columns, '    '));
+  }
 }

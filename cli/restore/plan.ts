@@ -16,7 +16,7 @@ import type { TargetOptions } from '../common/target.ts';
 import { printJson } from '../common/terminal.ts';
 import { optionalTime } from '../output/report-json.ts';
 import { saveInventory } from './inventory.ts';
-import { printResults, printVerdict, resultJson } from './output.ts';
+import { printAdvice, printResults, printVerdict, resultJson } from './output.ts';
 import { type Opened, openWarehouse } from './warehouse.ts';
 
 type PlanOptions = TargetOptions & { snapshot?: string; recoveryPoint?: string; save?: string };
@@ -79,6 +79,7 @@ export async function planRestore(context: Context, options: PlanOptions): Promi
     return printJson(terminal, {
       verdict,
       results: results.map(resultJson),
+      advice: prediction.advice,
       source: { ...source, takenAt: optionalTime(snapshotAt) },
       alternative: alternative && { ...alternative.source, takenAt: isoTime(alternative.at) },
       saved: options.save,
@@ -87,6 +88,7 @@ export async function planRestore(context: Context, options: PlanOptions): Promi
   const taken = snapshotAt === undefined ? '' : `, taken ${describeTime(snapshotAt)}`;
   terminal.out(printable(`If ${warehouse.name} were restored now from the ${describeSource(source)}${taken}:`));
   printResults(terminal, results);
+  printAdvice(terminal, prediction.advice);
   printVerdict(terminal, verdict, describeAlternative(prediction));
   if (options.save) terminal.out(printable(`The inventory is in ${options.save}, for \`restore verify --before\`.`));
 }

@@ -72,7 +72,7 @@ function resultSection(result: RestoreResult): Html {
 }
 
 export function reportPage(warehouse: Warehouse, verification: Verification, recoveryMs: number | undefined): string {
-  const { restore, results, checkedAt } = verification;
+  const { restore, results, advice, checkedAt } = verification;
   const { kind, name, account, region } = warehouse;
   const verdict = worstVerdict(results);
   const body = html`
@@ -90,7 +90,8 @@ ${definitions([
 ])}
 ${restore && html`<h2>Timeline</h2><div class="wide">${drawTimeline(restore, results, checkedAt)}</div>`}
 <h2>Results</h2>
-${results.map(resultSection)}`;
+${results.map(resultSection)}
+${advice.map(({ summary, nextStep }) => html`<section><h3>Plain COPY</h3><p>${summary}</p><p><b>Next:</b> ${nextStep}</p></section>`)}`;
   const method = html`from CloudTrail, Redshift's system views and listings of S3. It counts
   files and tables, and reads no row of data. The time to recover runs from the start of the restore until the last
   feed caught up, or until its end if that is known and later. Times are in UTC, and the span before the start is not

@@ -20,7 +20,7 @@ import { printRecovery } from '../output/recovery.ts';
 import { optionalTime } from '../output/report-json.ts';
 import { type Verification, type VerifyRequest, verifyOnce, verifyUntilSettled } from './follow.ts';
 import { type Inventory, loadInventory } from './inventory.ts';
-import { printResults, printVerdict, resultJson } from './output.ts';
+import { printAdvice, printResults, printVerdict, resultJson } from './output.ts';
 import { reportPage } from './report.ts';
 import { openWarehouse } from './warehouse.ts';
 
@@ -85,7 +85,7 @@ export async function verifyRestore(context: Context, options: VerifyOptions): P
   const verification = await (options.wait ? verifyUntilSettled(request) : verifyOnce(request));
 
   await shareLook(terminal, runtime, remembered, verification.looked);
-  const { restore, results } = verification;
+  const { restore, results, advice } = verification;
   const verdict = worstVerdict(results);
   const recovered = restore && recoveredAt(restore, results);
   const recoveryMs = restore && recovered !== undefined ? recovered - restore.startedAt : undefined;
@@ -101,6 +101,7 @@ export async function verifyRestore(context: Context, options: VerifyOptions): P
     return printJson(terminal, {
       verdict,
       results: results.map(resultJson),
+      advice,
       restore: restore && restoreJson(restore),
       secondsToRecover: recoveryMs === undefined ? undefined : Math.round(recoveryMs / SECOND_MS),
       recoveries: handed.map(({ recovery, written }) => ({ job: recovery.job.name, ...written })),
@@ -109,6 +110,7 @@ export async function verifyRestore(context: Context, options: VerifyOptions): P
   }
   if (restore) terminal.out(describeRestore(warehouse.name, restore));
   printResults(terminal, results);
+  printAdvice(terminal, advice);
   for (const { recovery, written } of handed) {
     terminal.out('');
     printRecovery(terminal, recovery, written, warehouse.region);

@@ -3,6 +3,7 @@ import { isWhole } from '../../shared/core/reading.ts';
 import type { FeedReport } from '../../shared/core/report.ts';
 import type { FeedKindName } from '../../shared/core/subject-kinds.ts';
 import { printable } from '../../shared/core/text.ts';
+import type { Warehouse } from '../../shared/core/warehouse.ts';
 import { bucketsOf, identifyingKeys, type Survey, unseenBy } from './survey.ts';
 
 export const SCHEMA_FILE = 'ingest-watch.schema.json';
@@ -24,7 +25,7 @@ alarms:
 # These set a fixed limit for any 24 hours instead.
 # budget: { looksPerDay: 12, usdPerDay: 1 }
 
-# Only the warehouses listed here are watched. Every job and zero-ETL database in them is, with no entry of its own.
+# Only the warehouses listed here are watched. Every job, zero-ETL database and table in them is, with no entry of its own.
 warehouses:`;
 
 /** On one line, and in quotes wherever YAML would read it as anything but text. */
@@ -32,11 +33,15 @@ function scalar(text: string): string {
   return /^[\w./-]+$/.test(text) ? stringify(text).trimEnd() : printable(JSON.stringify(text));
 }
 
-function jobLines({ state }: Survey, { name, rhythm }: FeedReport): string[] {
-  const placed = state.ledgers.some(({ job, location }) => job === name && location);
-  const expect = rhythm?.pin
+function expectLine({ rhythm }: FeedReport): string {
+  return rhythm?.pin
     ? `expect: ${rhythm.pin} # learned: ${rhythm.words}`
     : 'expect: { every: 24h } # an example: no rhythm has been learned';
+}
+
+function jobLines({ state }: Survey, feed: FeedReport): string[] {
+  const [{ name }, expect] = [feed, expectLine(feed)];
+  const placed = state.ledgers.some(({ job, location }) => job === name && location);
   const source = 'source: s3://bucket/prefix/ # Redshift does not reveal it, and S3 is not listed without it';
   return [`# ${scalar(name)}:`, `#   ${expect}`, ...(placed ? [] : [`#   ${source}`])];
 }
@@ -67,6 +72,11 @@ const SECTIONS: Partial<Record<FeedKindName, Section>> = {
     advice: ['Naming a zero-ETL database here makes its absence a critical finding.'],
     linesOf: (_, { name }) => [`# ${scalar(name)}:`, '#   ignoreTables: []'],
   },
+  table: {
+    key: 'tables',
+    advice: ['Plain COPYs fill these. Only a table that is named here pages, and has an alarm.'],
+    linesOf: (_, feed) => [`# ${scalar(feed.name)}:`, `#   ${expectLine(feed)}`],
+  },
 };
 
 function feedLines(survey: Survey): string[] {
@@ -96,6 +106,9 @@ function warehouseLines(survey: Survey, homeRegion: string): string[] {
 }
 
 /** A commented ingest-watch.yml. Nothing about a feed is in force until it is uncommented. */
-export function configText(surveys: Survey[], homeRegion: string): string {
-  return [HEAD, ...surveys.flatMap((survey) => warehouseLines(survey, homeRegion)), ''].join('\n');
+export function configText(surveys: Survey[], homeRegion: string, others: Warehouse[] = []): string {
+  const offered = others.map(
+    ({ kind, name }) => `  # - ${kind}: ${scalar(name)} # it has no integration; uncomment it to watch its plain COPYs`,
+  );
+  return [HEAD, ...surveys.flatMap((survey) => warehouseLines(survey, homeRegion)), ...offered, ''].join('\n');
 }

@@ -37,6 +37,7 @@ export interface Footprint {
   s3Integrations: number;
   zeroEtlIntegrations: number;
   zeroEtlDatabases: number;
+  declaredTables: number;
 }
 
 export interface BillLine {
@@ -50,9 +51,9 @@ function sumOf<Item>(items: Item[], amount: (item: Item) => number): number {
   return items.reduce((sum, item) => sum + amount(item), 0);
 }
 
-/** Each has a `CriticalProblems` metric and an alarm: the jobs, the integrations and the warehouse itself. */
-function subjects({ objectsPerJob, s3Integrations, zeroEtlIntegrations }: Footprint): number {
-  return objectsPerJob.length + s3Integrations + zeroEtlIntegrations + 1;
+/** Each has a `CriticalProblems` metric and an alarm: the jobs, the declared tables, the integrations and the warehouse itself. */
+function subjects({ objectsPerJob, s3Integrations, zeroEtlIntegrations, declaredTables }: Footprint): number {
+  return objectsPerJob.length + declaredTables + s3Integrations + zeroEtlIntegrations + 1;
 }
 
 function paidLooks({ kind, allowance }: Footprint): number {

@@ -59,6 +59,7 @@ export function footprintOf({ warehouse, settings, state }: Survey): Footprint {
     allowance: allowanceIn(state, settings),
     isCapacityKnown: (settings.budget.rpu ?? state.warehouse?.baseRpu) !== undefined,
     objectsPerJob,
+    declaredTables: Object.keys(settings.tables).length,
     s3Integrations,
     zeroEtlIntegrations,
     zeroEtlDatabases: Math.max(zeroEtlIntegrations, present(state.replicas).length),

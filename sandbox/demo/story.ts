@@ -1,5 +1,6 @@
-import { DAY, MINUTE } from '../clock.ts';
+import { DAY, HOUR, MINUTE } from '../clock.ts';
 import { deploy } from '../deploy.ts';
+import { Loader } from '../model/loader.ts';
 import type { Chapter, Scene } from './chapter.ts';
 import { DRILLS } from './drill.ts';
 
@@ -51,8 +52,25 @@ async function headerOnly({ sandbox, at }: Scene): Promise<void> {
   prices.deliver('day-15-again.csv');
 }
 
+async function plainCopy({ sandbox, at }: Scene): Promise<void> {
+  const events = new Loader(sandbox.addCluster('reporting'), 'public.events');
+  events.seedHistory(Array.from({ length: 96 }, (_, index) => sandbox.now() - (96 - index) * HOUR + 10 * MINUTE));
+  await at(
+    '09:00',
+    'Airflow fills a table with a plain COPY every hour. The configuration names the cluster, and no table.',
+  );
+  await deploy(sandbox, {
+    config: 'slack: { webhookParameter: /ingest-watch/slack }\nwarehouses: [{ cluster: reporting }]',
+  });
+  await at('09:11', 'The next file has N/A where a number belongs, and the COPY is aborted. Nothing tries it again.');
+  events.copy({ key: 'events/0911.csv', bad: true });
+  await at('09:42', 'The file is corrected, and the task is run again.');
+  events.copy({ key: 'events/0911.csv' });
+}
+
 export const CHAPTERS: Chapter[] = [
   { title: 'A troubled morning', start: '2026-12-15T08:00:00Z', end: '10:00', play: troubledMorning },
   { title: 'A file with only its header', start: '2026-12-16T06:00:00Z', end: '07:45', play: headerOnly },
+  { title: 'A table that plain COPY fills', start: '2026-12-17T09:00:00Z', end: '09:50', play: plainCopy },
   ...DRILLS,
 ];

@@ -94,7 +94,7 @@ export function recordLoad(warehouse: Warehouse, load: Load, startedAt: number):
 
   function recordFlaw(object: S3Object, flaw = object.bad): string {
     const { code, message, column, line, logged } = { ...BAD_NUMBER, ...(flaw === true ? {} : flaw) };
-    const where = { table_id: 137885, file_name: pathOf(object), line_number: line, position: 0 };
+    const where = { table_id: tableId(database, table), file_name: pathOf(object), line_number: line, position: 0 };
     const what = { column_name: column, column_type: 'int4', column_length: '', error_code: code };
     if (logged) {
       journals.sys_load_error_detail.put({ ...session, ...where, ...what, error_message: message });
@@ -176,5 +176,36 @@ export function seedLoadRows(warehouse: Warehouse, count: number, jobIds: number
     source_file_count: '1',
     error_count: '0',
     copy_job_id: `(ARRAY[${jobIds.join()}])[1 + n % ${jobIds.length}]`,
+  });
+}
+
+/** The same for plain COPYs, in turn into so many tables. One in a thousand is aborted. */
+export function seedPlainLoads(warehouse: Warehouse, count: number, tables: number): void {
+  const [firstId, now] = [warehouse.nextId(count), warehouse.clock.now()];
+  const start = `TIMESTAMP 'epoch' + (${now - 10 * SECOND} - n * ${(6 * DAY) / count}::float8) * INTERVAL '1 ms'`;
+  const query = {
+    user_id: `${LOADER_USER_ID}`,
+    query_id: `${firstId + count} - n`,
+    start_time: start,
+    end_time: `${start} + INTERVAL '5 s'`,
+  };
+  const table = `'table_' || (n % ${tables})`;
+  warehouse.journals.sys_load_history.generate(count, {
+    ...query,
+    database_name: literal(warehouse.database),
+    status: `CASE WHEN n % 997 = 0 AND n > ${10 * tables} THEN 'aborted' ELSE 'completed' END`,
+    table_name: table,
+    data_source: `'s3://bulk/' || ${table} || '/' || n`,
+    loaded_rows: '9000 + n % 1999',
+    source_file_bytes: '800000 + n % 99991',
+    source_file_count: '1',
+    error_count: '0',
+    copy_job_id: '0',
+  });
+  warehouse.journals.sys_query_detail.generate(count, {
+    ...query,
+    step_name: "'insert'",
+    table_id: `1000 + n % ${tables}`,
+    table_name: `${literal(`${warehouse.database}.public.`)} || ${table}`,
   });
 }

@@ -185,7 +185,12 @@ async function checkAndAlert(watch: Watch): Promise<void> {
     publish(runtime, assignment.asked ? onlyNewPages(points, lastResult.alarms) : points),
   ]);
 
-  const retired = [...judgement.retired, ...operatorState.operatorActions.retirements.map((each) => each.subject)];
+  const undeclared = report.feeds.filter((feed) => feed.isUndeclared);
+  const retired = [
+    ...judgement.retired,
+    ...undeclared,
+    ...operatorState.operatorActions.retirements.map((each) => each.subject),
+  ];
   const alarms = await reconcileAlarms(runtime, lastResult.alarms, {
     warehouse,
     health,

@@ -14,6 +14,8 @@ import type { Runtime } from './runtime.ts';
 
 export interface Discovery {
   warehouses: Warehouse[];
+  /** Those with no integration. Nothing shows whether they load anything, short of waking them. */
+  others: Warehouse[];
   /** What could not be listed, each with its cure. */
   gaps: string[];
 }
@@ -62,10 +64,10 @@ export function discoverWarehouses(runtime: Runtime): Promise<Discovery> {
 
     const verdicts = await pMap(candidates, hasIntegration, { concurrency: 3 });
     const gaps = reads.flatMap((each) => readFailureOf(each) ?? []).map(({ cause, cure }) => `${cause}. ${cure}`);
+    const all = candidates.map(({ kind, name }) => ({ kind, name, account, region }));
     return {
-      warehouses: candidates
-        .filter((_, index) => verdicts[index])
-        .map(({ kind, name }) => ({ kind, name, account, region })),
+      warehouses: all.filter((_, index) => verdicts[index]),
+      others: all.filter((_, index) => !verdicts[index]),
       gaps: [...new Set(gaps)],
     };
   });

@@ -1,5 +1,6 @@
 import { predictIntegration } from '../feeds/integrations/restore.ts';
 import type { CheckContext } from '../feeds/interface/check-context.ts';
+import type { RestoreAdvice } from '../feeds/interface/feed-kind.ts';
 import type { RestoreContext } from '../feeds/interface/restore-context.ts';
 import { ALL_KINDS, type WarehouseState } from '../feeds/kinds.ts';
 import { listSnapshots, type NamedSnapshot } from '../restore/read/snapshots.ts';
@@ -7,10 +8,12 @@ import type { Restore } from '../restore/restore.ts';
 import { type RestoreResult, worstFirst } from '../restore/result.ts';
 import { ruleContextOf } from './context.ts';
 import { restoreOpener } from './notice-restores.ts';
+import { restoreAdvice } from './restore-findings.ts';
 import { withRestOfWarehouse } from './restore-results.ts';
 
 export interface Prediction {
   results: RestoreResult[];
+  advice: RestoreAdvice[];
   /** The earliest later snapshot or recovery point that avoids all that any could. */
   alternative?: NamedSnapshot;
 }
@@ -36,8 +39,9 @@ export async function predictRestore(
   const resultsFor = (snapshot: Restore['snapshot']) => predictFeeds({ ...context, restore: { ...planned, snapshot } });
 
   const results = resultsFor(chosen.snapshot);
+  const advice = restoreAdvice({ ...context, restore: planned });
   const { namespaceName } = state.warehouse ?? {};
-  if (!namespaceName || !results.some(isAvoidable)) return { results };
+  if (!namespaceName || !results.some(isAvoidable)) return { results, advice };
   const later = (await listSnapshots(aws, namespaceName)).filter(({ at }) => at > (chosen.snapshot?.at ?? now));
-  return { results, alternative: later.find((each) => !resultsFor(each).some(isAvoidable)) };
+  return { results, advice, alternative: later.find((each) => !resultsFor(each).some(isAvoidable)) };
 }

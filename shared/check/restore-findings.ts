@@ -9,11 +9,14 @@ import {
   subjectKey,
   unknown,
 } from '../core/finding.ts';
+import { HISTORY_KEPT_MS } from '../core/limits.ts';
 import { seenAt } from '../core/reading.ts';
 import type { Status } from '../core/report.ts';
 import { count, nameFirst } from '../core/text.ts';
 import { DAY_MS, describeSpan, describeTime, earliest, type Instant, isoTime } from '../core/time.ts';
 import type { RuleContext } from '../feeds/interface/context.ts';
+import type { RestoreAdvice } from '../feeds/interface/feed-kind.ts';
+import type { RestoreContext } from '../feeds/interface/restore-context.ts';
 import { watchedIntegrations } from '../feeds/interface/watched.ts';
 import { ALL_KINDS, type WarehouseState } from '../feeds/kinds.ts';
 import { hasAlerted } from '../restore/mute.ts';
@@ -22,6 +25,7 @@ import {
   CALL_DELAY_MS,
   currentRestore,
   describeSource,
+  isOver,
   type Restore,
   type RestoreCall,
   type RestoreState,
@@ -47,7 +51,7 @@ function started(context: RuleContext<WarehouseState>, subject: Subject, restore
   const taken = snapshot ? `, taken ${describeTime(snapshot.at)}` : '';
   const watched = [
     watchedIntegrations(context.state, context.operatorActions),
-    ...ALL_KINDS.map((kind) => kind.watched(context.state, context)),
+    ...ALL_KINDS.flatMap((kind) => (kind.restore.advise ? [] : kind.watched(context.state, context))),
   ];
   const hasFeeds = watched.some(({ feeds }) => feeds.length > 0);
   return [
@@ -57,7 +61,7 @@ function started(context: RuleContext<WarehouseState>, subject: Subject, restore
       evidence: { by: call?.by, source: call?.source, snapshotAt: snapshot && isoTime(snapshot.at) },
       nextStep: hasFeeds
         ? 'Keep the files since the snapshot in S3, and load nothing by hand. The verdict follows.'
-        : 'Nothing: the warehouse has no feed to verify.',
+        : 'Nothing yet. The warehouse has no job or integration to verify.',
     }),
   ];
 }
@@ -133,6 +137,19 @@ function failed(context: RuleContext<WarehouseState>, subject: Subject, last: Re
   });
 }
 
+export function restoreAdvice(context: RestoreContext<WarehouseState>): RestoreAdvice[] {
+  return ALL_KINDS.flatMap((kind) => kind.restore.advise?.(context) ?? []);
+}
+
+function advised(context: RuleContext<WarehouseState>, subject: Subject, restore: Restore): Assessment[] {
+  // Until SQL has answered since the restore, the list may lack the last loads before it.
+  const isRead = isOver(restore) && (context.state.answeredAt ?? 0) > restore.startedAt;
+  if (!isRead || context.now - restore.startedAt > HISTORY_KEPT_MS) return [];
+  return restoreAdvice({ ...context, restore }).map((text) =>
+    firing('loads-undone', subject, { ...text, since: restore.startedAt }),
+  );
+}
+
 function notes({ state, now }: RuleContext<WarehouseState>, subject: Subject): Assessment[] {
   const { tableRestore: call, trailGap } = state;
   const found: Assessment[] = [];
@@ -161,6 +178,7 @@ export function assessRestores(
       ? [notApplicable('restore-incomplete', subject, 'The restore failed, so it undid nothing.')]
       : []),
     ...(current ? [...started(context, subject, current), ...concluded(context, subject, current)] : []),
+    ...(current ? advised(context, subject, current) : []),
     ...(current ? [incomplete(context, subject, current, concerns)] : []),
   ];
 }

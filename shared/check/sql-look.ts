@@ -45,7 +45,14 @@ export async function lookWithSql(
   const user = (await look.user) ?? before.sql?.user;
   const { answered } = session;
   const sqlBudget = { ...state.sqlBudget, loadTime: ownUse };
-  return { ...state, sqlBudget, sql: { asOf, answered, user }, answeredAt: answered ? asOf : before.answeredAt };
+  const filledTables = ALL_KINDS.flatMap((kind) => kind.tablesFilled?.(state) ?? []);
+  return {
+    ...state,
+    filledTables,
+    sqlBudget,
+    sql: { asOf, answered, user },
+    answeredAt: answered ? asOf : before.answeredAt,
+  };
 }
 
 /** A check that has no next one waits a little and looks once more, if a kind has a doubt that this would settle. */

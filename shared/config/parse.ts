@@ -69,8 +69,12 @@ function repeatedWarehouses({ warehouses }: Config): Problem[] {
 function unknownCalendars(config: Config): Problem[] {
   const places: [Path, string[] | undefined][] = [
     [[], config.holidays],
-    ...config.warehouses.flatMap(({ holidays, jobs }, index): typeof places => [
+    ...config.warehouses.flatMap(({ holidays, jobs, tables }, index): typeof places => [
       [['warehouses', index], holidays],
+      ...Object.entries(tables).map(([name, table]): (typeof places)[number] => [
+        ['warehouses', index, 'tables', name],
+        table.holidays,
+      ]),
       ...Object.entries(jobs).map(([name, job]): (typeof places)[number] => [
         ['warehouses', index, 'jobs', name],
         job.holidays,

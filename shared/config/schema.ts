@@ -93,24 +93,30 @@ const holidays = z
   .optional()
   .describe('Names under calendars. On their dates no file is due, and volume is not judged.');
 
-const job = section({
-  ...feedKeys,
-  source: shaped(/^s3:\/\/[a-z0-9][a-z0-9.-]{2,62}(\/.*)?$/, 'a location such as s3://bucket/prefix/')
-    .optional()
-    .describe("The job's prefix, where Redshift does not reveal it."),
+const deliveryKeys = {
   expect: z
     .union([z.literal('none'), expectation], { error: 'expected none, { every: 4h } or { cron: "0 6 * * *" }' })
     .optional()
-    .describe('When files should arrive. Learned when left out.'),
+    .describe('When deliveries should come. Learned when left out.'),
   volume: z
     .union([z.literal('none'), volume], { error: 'expected none, { minBytes: 10MB } or { minRows: 1000 }' })
     .optional()
     .describe('How much one delivery should hold. Learned when left out.'),
   holidays,
+};
+
+const job = section({
+  ...feedKeys,
+  source: shaped(/^s3:\/\/[a-z0-9][a-z0-9.-]{2,62}(\/.*)?$/, 'a location such as s3://bucket/prefix/')
+    .optional()
+    .describe("The job's prefix, where Redshift does not reveal it."),
+  ...deliveryKeys,
   ignore: list(glob).describe('Globs on the key, for objects that are not data.'),
   mode: z.enum(['auto', 'manual']).default('auto').describe('A manual job is never waiting and never silent.'),
   since: moment.optional().describe('Objects from this time on should be loaded.'),
 });
+
+const table = section({ ...feedKeys, ...deliveryKeys });
 
 const replica = section({
   ...feedKeys,
@@ -144,6 +150,9 @@ const warehouse = z
     maintenance: list(z.strictObject({ cron, timezone, for: duration })).describe('Recurring windows that mute it.'),
     jobs: byName(job),
     replicas: byName(replica),
+    tables: orEmpty(z.record(shaped(/^[^.]+\.[^.].*$/, 'database.schema.table'), table), {}).describe(
+      'Tables that plain COPYs fill.',
+    ),
   })
   .refine((each) => (each.workgroup === undefined) !== (each.cluster === undefined), {
     error: 'expected either workgroup or cluster',
@@ -200,6 +209,7 @@ export const configSchema = section({
 export type Config = z.output<typeof configSchema>;
 export type WarehouseConfig = z.output<typeof warehouse>;
 export type JobConfig = z.output<typeof job>;
+export type TableConfig = z.output<typeof table>;
 export type ReplicaConfig = z.output<typeof replica>;
 export type Expectation = z.output<typeof expectation>;
 export type DeclaredVolume = z.output<typeof volume>;

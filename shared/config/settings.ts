@@ -5,7 +5,7 @@ import { bareJobName } from '../core/job-name.ts';
 import type { SubjectKind } from '../core/subject-kinds.ts';
 import { HOUR_MS, MINUTE_MS } from '../core/time.ts';
 import { type Home, type Warehouse, warehouseId } from '../core/warehouse.ts';
-import type { Config, Holidays, JobConfig, ReplicaConfig, WarehouseConfig } from './schema.ts';
+import type { Config, Holidays, JobConfig, ReplicaConfig, TableConfig, WarehouseConfig } from './schema.ts';
 
 /** In milliseconds. */
 export type Thresholds = Required<Config['thresholds']>;
@@ -19,6 +19,7 @@ export interface Settings extends WarehouseConfig {
   budget: BudgetSettings;
 }
 export type JobSettings = JobConfig & { thresholds: Thresholds; daysOff: Holidays[] };
+export type TableSettings = TableConfig & { thresholds: Thresholds; daysOff: Holidays[]; isDeclared: boolean };
 export type ReplicaSettings = ReplicaConfig & { thresholds: Thresholds };
 
 const DEFAULT_THRESHOLDS: Thresholds = { stall: 15 * MINUTE_MS, lag: 15 * MINUTE_MS, resync: 6 * HOUR_MS };
@@ -41,7 +42,7 @@ export function configuredWarehouses(config: Config, home: Home): Warehouse[] {
 export function settingsFor(config: Config, home: Home, warehouse: Warehouse): Settings {
   const own = config.warehouses.find((each) => warehouseId(toWarehouse(each, home)) === warehouseId(warehouse));
   return {
-    ...(own ?? { maintenance: [], jobs: {}, replicas: {} }),
+    ...(own ?? { maintenance: [], jobs: {}, replicas: {}, tables: {} }),
     scheduleMs: config.schedule,
     calendars: config.calendars,
     holidays: own?.holidays ?? config.holidays,
@@ -54,11 +55,27 @@ function entryOf<Value>(record: Record<string, Value>, key: string): Value | und
   return Object.hasOwn(record, key) ? record[key] : undefined;
 }
 
+function daysOffOf(settings: Settings, own: Pick<JobConfig, 'holidays'> | undefined): Holidays[] {
+  return (own?.holidays ?? settings.holidays ?? []).flatMap((name) => settings.calendars[name] ?? []);
+}
+
 /** A job is configured as `database/job`, or as `job` for that name in any database. */
 export function jobSettings(settings: Settings, feed: string): JobSettings {
   const own = entryOf(settings.jobs, feed) ?? entryOf(settings.jobs, bareJobName(feed));
-  const daysOff = (own?.holidays ?? settings.holidays ?? []).flatMap((name) => settings.calendars[name] ?? []);
+  const daysOff = daysOffOf(settings, own);
   return { ignore: [], mode: 'auto', ...own, daysOff, thresholds: { ...settings.thresholds, ...own?.thresholds } };
+}
+
+/** Redshift folds names to lower case, and so do feeds. */
+export function tableSettings(settings: Settings, feed: string): TableSettings {
+  const key = Object.keys(settings.tables).find((each) => each.toLowerCase() === feed);
+  const own = key === undefined ? undefined : settings.tables[key];
+  return {
+    ...own,
+    isDeclared: own !== undefined,
+    daysOff: daysOffOf(settings, own),
+    thresholds: { ...settings.thresholds, ...own?.thresholds },
+  };
 }
 
 export function replicaSettings(settings: Settings, database: string): ReplicaSettings {
@@ -84,6 +101,7 @@ export type FeedSettings = Pick<JobSettings, 'severity' | 'pageAfter' | 'thresho
 const SETTINGS_OF_KIND: Partial<Record<SubjectKind, (settings: Settings, name: string) => FeedSettings>> = {
   'copy-job': jobSettings,
   'zero-etl': replicaSettings,
+  table: tableSettings,
 };
 
 /** Nothing for a subject that has no keys in the configuration. */

@@ -27,11 +27,15 @@ export interface Finding {
   members?: string[];
   /** Where it is about failures that go on happening: what went wrong in them, and when the newest was. Never shown. */
   failures?: { causes: string[]; newestAt?: Instant };
-  /** Findings with the same words here are told as one problem, with one `recover` for all. They end a sentence about the feeds. */
+  /** Findings with the same words here are told as one problem. They end a sentence about the feeds. */
   sharedCause?: string;
   nextStep: string;
   /** Statements or commands to paste, in which names are already quoted. */
   commands?: string[];
+  /** It is told in the daily digest, and gets no message of its own. */
+  inDigest?: true;
+  /** Nobody has asked for its feed to be watched, so it is no reason to wake a workgroup. */
+  isUndeclared?: true;
   /** Free signals point to it, and no SQL could be spent to make sure. */
   unconfirmed?: true;
   /** Of `integration-needs-attention`: an error names a cause other than failed tables. */

@@ -16,6 +16,8 @@ export interface FeedReport {
   table?: string;
   /** The prefixes that it loads from or has done, as `s3://bucket/prefix`. */
   sources?: string[];
+  /** It was only discovered, and has no alarm. */
+  isUndeclared?: true;
   /** When SQL last vouched for it. */
   verifiedAt?: Instant;
   lastArrivalAt?: Instant;

@@ -6,11 +6,13 @@ import { NEW_SQL_BUDGET } from '../sql-budget/sql-budget.ts';
 import { autoCopy } from './auto-copy/auto-copy.ts';
 import type { FeedKind } from './interface/feed-kind.ts';
 import type { CommonState } from './interface/state.ts';
+import { plainCopy } from './tables/tables.ts';
 import { zeroEtl } from './zero-etl/zero-etl.ts';
 
 export const KINDS = {
   'copy-job': autoCopy,
   'zero-etl': zeroEtl,
+  table: plainCopy,
 } satisfies Record<FeedKindName, unknown>;
 
 type Slices = { [Name in FeedKindName]: (slice: (typeof KINDS)[Name]['empty']) => void }[FeedKindName];

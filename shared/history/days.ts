@@ -49,14 +49,15 @@ function periodOf({ kind }: Subject, span: Span, spans: Span[], tally: DayTally)
     deliveriesDue,
     deliveriesOnTime = 0,
   } = tally;
-  const isCounted = SUBJECT_KINDS[kind].hasFiles && (seen === 'whole' || files !== undefined);
+  const { hasFiles, hasLoads } = SUBJECT_KINDS[kind];
+  const isCounted = (hasFiles || hasLoads) && (seen === 'whole' || files !== undefined);
   const counted = (total = 0) => (isCounted ? total : null);
   return {
     seen,
     unseen,
     files: counted(files),
     bytes: counted(bytes),
-    rejectedFiles: counted(rejectedFiles),
+    rejectedFiles: hasFiles ? counted(rejectedFiles) : null,
     loadedFiles: counted(loadedFiles),
     rows: rows === undefined && (files ?? 0) > rejectedFiles ? null : counted(Math.round(rows ?? 0)),
     medianDelaySeconds: delay ? medianSeconds(delay) : null,

@@ -105,6 +105,6 @@ export function digestOf(facts: DigestFacts, span: Span, now: Instant): Warehous
       (subject) => subject.status === 'unknown' && isWanted({ ...subject, subject, severity: 'critical' }),
     ),
     uncheckedMs: unchecked.reduce((total, { start, end }) => total + end - start, 0),
-    hasNews: late.some((each) => !isKnownLate(each, facts)),
+    hasNews: opened.some((each) => each.inDigest && !each.isSilenced) || late.some((each) => !isKnownLate(each, facts)),
   };
 }

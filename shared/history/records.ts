@@ -29,6 +29,8 @@ export interface IncidentRecord extends Pick<Finding, 'code' | 'subject' | 'summ
   /** Nobody in Slack was to hear of it. */
   isUnaddressed?: true;
   isSilenced?: true;
+  /** Only the digest tells of it. */
+  inDigest?: true;
   acknowledgements?: Signed[];
   /** `until` is when it was mended, where a record shows that, and else when its end was seen. */
   end?: { how: Ending['how']; seenAt: Instant; until: Instant; atLatest?: true; by?: Signed };
@@ -93,6 +95,7 @@ function recordOf(incident: Incident): IncidentRecord {
     severity: incident.lastCriticalAt === undefined ? finding.severity : 'critical',
     isUnaddressed: Object.keys(incident.audience).length === 0 || undefined,
     isSilenced: incident.silenced || undefined,
+    inDigest: finding.inDigest,
     end: ending && endOf(ending),
   };
 }

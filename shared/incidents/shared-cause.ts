@@ -1,4 +1,5 @@
 // Feeds that fail for one cause keep an incident and an alarm each, and are told as one problem.
+import { SUBJECT_KINDS } from '../core/subject-kinds.ts';
 import { HOUR_MS, type Instant } from '../core/time.ts';
 import type { Incident } from './incident.ts';
 
@@ -8,10 +9,16 @@ export function haveOneCause({ finding: a }: Incident, { finding: b }: Incident)
   );
 }
 
+export function toldApartUpTo({ finding }: Incident): number {
+  return SUBJECT_KINDS[finding.subject.kind].toldApartUpTo ?? 1;
+}
+
 /** A further feed waits while the destination has had news of the cause within the hour, as a growing problem does. */
 export function waitsToBeTold(incident: Incident, destination: string, others: Incident[], now: Instant): boolean {
   const toldAt = ({ audience, news, joinedAt = 0 }: Incident) =>
     destination in audience ? Math.max(news.at, joinedAt) : 0;
   const isFresh = (other: Incident) => other.latest === 'firing' && now - toldAt(other) < HOUR_MS;
-  return !(destination in incident.audience) && others.some((other) => haveOneCause(incident, other) && isFresh(other));
+  if (incident.finding.sharedCause === undefined || destination in incident.audience) return false;
+  const told = others.filter((other) => haveOneCause(incident, other) && destination in other.audience);
+  return told.length >= toldApartUpTo(incident) && told.some(isFresh);
 }

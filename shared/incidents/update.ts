@@ -130,7 +130,8 @@ export function updateIncidents(log: IncidentLog, judgement: Judgement, rules: I
     // A notice goes to whoever is there when it happens.
     if (!news && (incident.ending || isNotice(incident))) return incident;
     const explained = audible.some((other) => explains(other, incident, report));
-    const addressed = !incident.ending && !incident.silenced && incident.latest !== 'muted' && !explained;
+    const addressed =
+      !incident.ending && !incident.silenced && incident.latest !== 'muted' && !explained && !incident.finding.inDigest;
     const joining = addressed
       ? destinationsOf(incident).filter((each) => !waitsToBeTold(incident, each, audible, now))
       : [];

@@ -1,6 +1,8 @@
 // Counts the deliveries that were due, and those that came on time, by the deadlines that `source-silent` goes by.
 
 import type { Expectation, Holidays } from '../config/schema.ts';
+import { utcDate } from '../core/spans.ts';
+import { countOn, type Tally } from '../core/tally.ts';
 import { DAY_MS, type Instant } from '../core/time.ts';
 import { HALF_HOUR_MS } from './arrivals.ts';
 import { calendarOf, holidaysWithin } from './calendar.ts';
@@ -105,4 +107,9 @@ export function judgeDeliveries(
     lastDeliveryAt = arrivedAt;
   }
   return { due, cursor: { through, lastDeliveryAt } };
+}
+
+export function countDeliveries(days: Tally['days'], due: DueDelivery[], now: Instant): void {
+  for (const { at, isOnTime } of due)
+    countOn(days, utcDate(at), { deliveriesDue: 1, ...(isOnTime ? { deliveriesOnTime: 1 } : { lateFoundAt: now }) });
 }

@@ -218,7 +218,7 @@ export function usualRange(days: SizedArrival[]): { low: number; high: number } 
 }
 
 /** Such as `30 bytes, where 1.5 MB to 2.7 MB is usual`. */
-export function describeComparison({ bytes, low, high, isSpan }: Comparison): string {
-  const usual = `${describeBytes(low)} to ${describeBytes(high)}`;
-  return `${describeBytes(bytes)}${isSpan ? ' on average' : ''}, where ${usual} is usual`;
+export function describeComparison({ bytes, low, high, isSpan }: Comparison, inWords = describeBytes): string {
+  const usual = `${inWords(low)} to ${inWords(high)}`;
+  return `${inWords(bytes)}${isSpan ? ' on average' : ''}, where ${usual} is usual`;
 }

@@ -25,7 +25,10 @@ const problemKey = ({ code, subject }: Assessment) => `${code} ${subject.name}`;
 
 /** As with an incident, a problem lasts until a newer reading shows that it is over. */
 function isStillOpen(assessment: Assessment, { awaitingSql, awaitingSqlAsOf = 0 }: SqlBudget): boolean {
-  if (assessment.state === 'firing') return assessment.finding.severity !== 'info' && !assessment.finding.unconfirmed;
+  if (assessment.state === 'firing') {
+    const { severity, unconfirmed, isUndeclared } = assessment.finding;
+    return severity !== 'info' && !unconfirmed && !isUndeclared;
+  }
   const isOver =
     assessment.state === 'clear' ? assessment.asOf > awaitingSqlAsOf : assessment.state === 'not-applicable';
   return !isOver && awaitingSql.includes(problemKey(assessment));

@@ -2,7 +2,7 @@ import { digest } from '../core/digest.ts';
 import type { ShardStore } from '../core/shard-store.ts';
 import type { Instant } from '../core/time.ts';
 import { type Warehouse, warehouseId } from '../core/warehouse.ts';
-import type { Ledger } from '../feeds/auto-copy/files/ledger.ts';
+import { ALL_KINDS, type WarehouseState } from '../feeds/kinds.ts';
 import type { Key, Table } from './table.ts';
 import { WarmCache } from './warm-cache.ts';
 
@@ -20,8 +20,8 @@ export const shardKey = (warehouse: Warehouse, name: string): Key => [shardsOf(w
 export const namePrefixAt = (time: Instant): string => Math.floor(time).toString(36).padStart(TIME_LENGTH, '0');
 const hashOf = (bytes: Uint8Array) => digest(bytes).slice(0, HASH_LENGTH);
 
-export function shardNames(ledgers: Ledger[]): Set<string> {
-  return new Set(ledgers.flatMap(({ shards }) => shards.map(({ name }) => name)));
+export function shardNames(state: WarehouseState): Set<string> {
+  return new Set(ALL_KINDS.flatMap((kind) => kind.shardsInUse?.(state) ?? []));
 }
 
 export function shardReader(table: Table, warehouse: Warehouse, cache: ShardCache): ShardStore {

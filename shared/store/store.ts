@@ -46,9 +46,9 @@ export async function openState(
 
   async function commit(watchState: WatchState): Promise<void> {
     const now = runtime.now();
-    const known = new Set([...shardNames(stored.watchState.state.ledgers), ...unsavedShards]);
+    const known = new Set([...shardNames(stored.watchState.state), ...unsavedShards]);
     unsavedShards.clear();
-    const upkeep = withDiscards(stored.upkeep, warehouse, known, shardNames(watchState.state.ledgers), now);
+    const upkeep = withDiscards(stored.upkeep, warehouse, known, shardNames(watchState.state), now);
     stored = await writeStoredVersion(table, warehouse, { ...stored, upkeep }, watchState, now);
     const jsonLength = [stored.core, ...stored.refs.values()].reduce((sum, ref) => sum + (ref?.jsonLength ?? 0), 0);
     cache.versions.set(id, stored, jsonLength);

@@ -37,7 +37,7 @@ async function findOrphans(
   now: Instant,
   isLate: () => boolean,
 ) {
-  const known = shardNames(watchState.state.ledgers);
+  const known = shardNames(watchState.state);
   for (const { keys } of upkeep.discarded) for (const [, name] of keys) known.add(name);
   const keys: Key[] = [];
   let { sweptThrough } = upkeep;

@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { skipSlowSql } from '../../bench/quick-sql/shortcut.ts';
+import { Loader } from '../../sandbox/model/loader.ts';
 import type { Warehouse } from '../../sandbox/model/warehouse.ts';
 import { Sandbox } from '../../sandbox/sandbox.ts';
 import { runQuery } from '../../sandbox/sql/engine.ts';
@@ -10,6 +11,7 @@ import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../shared/core/time.ts';
 import { completedLoads } from '../../shared/feeds/auto-copy/read/completed-load-statements.ts';
 import { fileRecord } from '../../shared/feeds/auto-copy/read/job-statements.ts';
 import { jobLoads, loadErrors, loadTotals } from '../../shared/feeds/auto-copy/read/load-statements.ts';
+import { tableFailures, tableLoads } from '../../shared/feeds/tables/read/statements.ts';
 
 const START = Date.parse('2026-12-15T08:00:00Z');
 const recent = { from: START + MINUTE_MS };
@@ -36,6 +38,8 @@ const STATEMENTS: Record<string, Statement<unknown>> = {
   "the loads' errors, cut short": withLimit(loadErrors, 1),
   'the time that loads were billed for': loadTime,
   'totals with a mark': loadTotals(START - DAY_MS, START + HOUR_MS, START - DAY_MS + 25_000),
+  "the tables' loads": tableLoads(START - 3 * DAY_MS),
+  "the tables' failures": tableFailures(),
   'totals without one': loadTotals(START, START + MINUTE_MS),
 };
 
@@ -57,6 +61,18 @@ describe("the benchmark's answers in JavaScript", () => {
     clicks.deliver('bad.csv', { bad: true });
     await sandbox.advance(MINUTE_MS);
     clicks.deliver('worse.csv', { bad: true });
+    const events = new Loader(warehouse, 'public.events');
+    events.seedHistory([4, 2, 1].map((days) => START - days * DAY_MS));
+    for (const content of [
+      { key: 'retried.csv', bad: true },
+      { bad: true },
+      { key: 'retried.csv' },
+      { noLoad: true },
+    ]) {
+      events.copy(content);
+      await sandbox.advance(MINUTE_MS);
+    }
+    events.start();
     other.stall();
     other.copyByHand([other.deliver()], { skippedRows: 2 });
     await sandbox.advance(5 * MINUTE_MS);

@@ -39,7 +39,9 @@ function hasJustSubsided(incident: Incident, now: Instant, scheduleMs: number): 
 
 export function healthOf({ report, assessments }: Judgement, incidents: Incident[], scheduleMs: number): Health {
   const watched: AlarmSubject[] = [
-    ...report.feeds.map((feed) => ({ ...feed, key: keyOfFeed(feed, feed.integration) })),
+    ...report.feeds
+      .filter((feed) => !feed.isUndeclared)
+      .map((feed) => ({ ...feed, key: keyOfFeed(feed, feed.integration) })),
     ...report.integrations.map(({ name, status }) => {
       const subject = { kind: 'integration', name } as const;
       return { ...subject, status, key: keyOfSubject(subject) };

@@ -7,11 +7,12 @@ import { commandFor, statusCommand } from '../../core/command-line.ts';
 import { extentOf, type Finding, sameSubject } from '../../core/finding.ts';
 import { groupBy } from '../../core/group-by.ts';
 import type { Report } from '../../core/report.ts';
+import { SUBJECT_KINDS } from '../../core/subject-kinds.ts';
 import { count, nameFirst } from '../../core/text.ts';
 import { describeSpan, describeTime, MINUTE_MS } from '../../core/time.ts';
 import { describeWarehouse } from '../../core/warehouse.ts';
 import { hasHeardOf, type Incident, type IncidentLog, isOpen, isOwed, type News } from '../../incidents/incident.ts';
-import { haveOneCause } from '../../incidents/shared-cause.ts';
+import { haveOneCause, toldApartUpTo } from '../../incidents/shared-cause.ts';
 import { newsOfAccount } from '../../incidents/unreachable.ts';
 import { caveatsOf, describeEnding, ENDING_LABELS } from '../../incidents/wording.ts';
 import { dashboardUrl, runbookLink, warehouseUrl } from '../links.ts';
@@ -81,9 +82,10 @@ function toItem(incident: Incident, heard: boolean): Item {
 function withCausesJoined(items: Item[], log: IncidentLog, hasHeard: (incident: Incident) => boolean): Item[] {
   const goTogether = (a: Item, b: Item) =>
     haveOneCause(a.incident, b.incident) && (a.incident.ending || b.incident.ending ? a.heading === b.heading : true);
+  const joined = new Set<Item>();
   return items.flatMap((item) => {
+    if (joined.has(item)) return [];
     const together = items.filter((other) => goTogether(item, other));
-    if (together[0] && together[0] !== item) return [];
     const isToldPeer = (each: Incident) =>
       !item.incident.ending &&
       isOpen(each) &&
@@ -92,8 +94,9 @@ function withCausesJoined(items: Item[], log: IncidentLog, hasHeard: (incident: 
       hasHeard(each) &&
       haveOneCause(item.incident, each);
     const group = [...new Set([...together.map(({ incident }) => incident), ...log.incidents.filter(isToldPeer)])];
-    const [incident, second] = group.sort((a, b) => a.finding.since - b.finding.since);
-    if (!incident || !second) return item;
+    const [incident] = group.sort((a, b) => a.finding.since - b.finding.since);
+    if (!incident || group.length <= toldApartUpTo(incident)) return item;
+    for (const each of together) joined.add(each);
     const hasGrown = !incident.ending && group.some(hasHeard) && !group.every(hasHeard);
     const heading = hasGrown ? `${NEWS_LABELS.grown}: ${CATALOGUE[incident.finding.code].title}` : item.heading;
     return { ...item, incident, heading, heard: together.every(({ heard }) => heard), group };
@@ -106,13 +109,20 @@ const namesOf = ({ incident, group = [incident] }: Item) => group.map(({ finding
 function findingOf(item: Item, context: MessageContext): Finding {
   const { incident, group } = item;
   if (!group) return incident.finding;
+  const { sharedCause, subject, summary: first } = incident.finding;
+  if (!SUBJECT_KINDS[subject.kind].hasFiles) {
+    return {
+      ...incident.finding,
+      summary: `${count(group.length, 'table')} ${sharedCause}. The first was ${subject.name}: ${first}`,
+    };
+  }
   const { warehouse } = context.report;
   const target = { warehouse, stage: context.stage, origin: originOf(context, warehouse) };
   const extents = group.map(({ finding }) => `${finding.subject.name} (${count(extentOf(finding), 'file')})`);
   const commands: string[] = [];
   for (let at = 0; at < group.length; at += JOBS_PER_COMMAND)
     commands.push(commandFor(target, 'recover', namesOf(item).slice(at, at + JOBS_PER_COMMAND)));
-  const summary = `${count(group.length, 'job')} ${incident.finding.sharedCause}: ${nameFirst(extents, extents.length, 8)}.`;
+  const summary = `${count(group.length, 'job')} ${sharedCause}: ${nameFirst(extents, extents.length, 8)}.`;
   return { ...incident.finding, summary, commands };
 }
 

@@ -5,6 +5,7 @@ import { isWhole, known, type ReadStatus } from '../../core/reading.ts';
 import { present } from '../../core/versions.ts';
 import type { CheckContext } from '../interface/check-context.ts';
 import type { FeedKind } from '../interface/feed-kind.ts';
+import { pathOf } from './jobs/target.ts';
 import { archiveSettled } from './read/archive.ts';
 import { awaitedJobs } from './read/await-files.ts';
 import { autoCopyDoctor } from './read/doctor.ts';
@@ -64,6 +65,13 @@ export const autoCopy: FeedKind<AutoCopyState> = {
   finish: (check, state) =>
     archiveSettled(check, withVolumesJudged(check, followUnaccounted(check, state, nowIn(check)))),
 
+  tablesFilled({ jobs, ledgers }) {
+    const names = new Set(present(jobs).map(({ name }) => name));
+    return ledgers.flatMap(({ job, table, closedAt }) =>
+      table && closedAt === undefined && names.has(job) ? pathOf(table) : [],
+    );
+  },
+  shardsInUse: ({ ledgers }) => ledgers.flatMap(({ shards }) => shards.map(({ name }) => name)),
   watched: watchedJobs,
   assess: assessJobs,
   listRead: ({ jobs }) => jobs.lastRead,

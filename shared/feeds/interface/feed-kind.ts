@@ -9,7 +9,7 @@ import type { Settings } from '../../config/settings.ts';
 import type { Code, Severity } from '../../core/catalogue.ts';
 import type { Diagnostic } from '../../core/diagnostic.ts';
 import type { IntegrationFacts, KnownIntegration } from '../../core/facts.ts';
-import type { Assessment, Evidence } from '../../core/finding.ts';
+import type { Assessment, Evidence, Finding } from '../../core/finding.ts';
 import type { Acknowledgement } from '../../core/operator-actions.ts';
 import type { Blind, ReadStatus } from '../../core/reading.ts';
 import type { FeedReport } from '../../core/report.ts';
@@ -83,6 +83,10 @@ export interface FeedKind<State extends CommonState> {
   /** The last change before the state is judged and stored. */
   finish?(check: CheckContext, state: State): Promise<Partial<State>>;
 
+  /** The tables that its feeds fill, as `database.schema.table`. */
+  tablesFilled?(state: State): string[];
+  /** The names of the shards that its state needs. All others are removed. */
+  shardsInUse?(state: State): string[];
   watched(state: State, rules: WatchRules): Watched<{ name: string }>;
   assess(context: RuleContext<State>): AssessedFeed[];
   /** The latest reading of the list of its feeds. */
@@ -115,11 +119,15 @@ export interface IntegrationRules<State extends CommonState> {
   ): Assessment;
 }
 
+export type RestoreAdvice = Pick<Finding, 'summary' | 'evidence' | 'nextStep'>;
+
 export interface RestoreRules<State extends CommonState> {
   /** What a restore that began now would do to each feed. */
   predict(context: RestoreContext<State>): RestoreResult[];
   /** What the restore has done to each feed. */
   verify(context: RestoreContext<State>): RestoreResult[];
+  /** For a kind that gets no verdict, since nothing loads its data again: what a person has to load. */
+  advise?(context: RestoreContext<State>): RestoreAdvice | undefined;
   /** What `restore plan --save` keeps. */
   inventory(state: State): Partial<State>;
   watchedUntil?(state: State): Restore['watchedUntil'];

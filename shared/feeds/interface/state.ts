@@ -18,6 +18,8 @@ export interface CommonState extends RestoreState {
   /** When SQL last answered. */
   answeredAt?: Instant;
   sqlBudget: SqlBudget;
+  /** The tables that jobs fill, which no other kind takes for its own. */
+  filledTables?: string[];
   /** When some or all of the stored state was found missing or damaged. */
   lostAt?: Instant;
 }

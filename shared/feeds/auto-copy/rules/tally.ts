@@ -4,10 +4,10 @@ import { jobSettings } from '../../../config/settings.ts';
 import { subjectKey } from '../../../core/finding.ts';
 import { HISTORY_KEPT_MS } from '../../../core/limits.ts';
 import { isWhole } from '../../../core/reading.ts';
-import { gapsIn, type Span, utcDate } from '../../../core/spans.ts';
-import { countOn, sumTallies, type Tallies, type Tally } from '../../../core/tally.ts';
+import { gapsIn, type Span } from '../../../core/spans.ts';
+import { sumTallies, type Tallies, type Tally } from '../../../core/tally.ts';
 import { type Instant, latest } from '../../../core/time.ts';
-import { judgeDeliveries } from '../../../patterns/punctuality.ts';
+import { countDeliveries, judgeDeliveries } from '../../../patterns/punctuality.ts';
 import type { CheckScope } from '../../interface/check-context.ts';
 import type { Tallied, TallyRequest } from '../../interface/feed-kind.ts';
 import { countFiles } from '../files/count.ts';
@@ -51,15 +51,14 @@ function knownThrough(state: AutoCopyState, { ledger, coverage }: WatchedLedger)
   return Math.min(read.asOf, ledger.location ? (coverage.listing?.sweptAsOf ?? 0) : Infinity);
 }
 
-function countDeliveries(scope: CheckScope, each: WatchedLedger, seen: Span, now: Instant, days: Tally['days']) {
+function countDue(scope: CheckScope, each: WatchedLedger, seen: Span, now: Instant, days: Tally['days']) {
   const { ledger, coverage, job } = each;
   // Without a listing, a job that has stopped would pass for a source that has.
   const rhythm = ledger.location && rhythmOf(ledger, jobSettings(scope.settings, job.name), now);
   if (!rhythm) return { through: seen.end };
   const through = Math.max(coverage.deliveries?.through ?? 0, seen.start, ledger.watchedFrom);
   const { due, cursor } = judgeDeliveries(rhythm, ledger.arrivals, { ...coverage.deliveries, through }, seen.end);
-  for (const { at, isOnTime } of due)
-    countOn(days, utcDate(at), { deliveriesDue: 1, ...(isOnTime ? { deliveriesOnTime: 1 } : { lateFoundAt: now }) });
+  countDeliveries(days, due, now);
   return cursor;
 }
 
@@ -82,7 +81,7 @@ export function tallyJobs(
     const start = Math.max(from, scopeStart(ledger, rules) ?? end);
     const breaks = [...coverage.breaks.map((one) => ({ start: one.from, end: one.until })), ...elsewhere];
     const unbroken = { start: Math.max(start, latest(breaks.map((one) => one.end)) ?? 0), end };
-    const deliveries = countDeliveries(scope, each, unbroken, now, tally.days);
+    const deliveries = countDue(scope, each, unbroken, now, tally.days);
     const countedThrough = Math.min(end, deliveries.through);
     tally.seen = gapsIn({ start: Math.max(start, coverage.countedThrough ?? 0), end: countedThrough }, breaks);
     return { ...each, ledger, coverage: { ...coverage, countedThrough, deliveries } };

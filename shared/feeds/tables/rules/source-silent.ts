@@ -1,0 +1,58 @@
+import {
+  type Assessment,
+  clear,
+  firing,
+  inconclusive,
+  mendedBy,
+  notApplicable,
+  unknown,
+} from '../../../core/finding.ts';
+import { DAY_MS, describeSpan, describeTime, HOUR_MS, isoTime } from '../../../core/time.ts';
+import { type Asked, orAccept } from './asked.ts';
+
+/** After this, that no look has found a problem is no ground for calling a table healthy. An idle workgroup gets a look a day. */
+const LONGEST_UNSEEN_MS = { declared: 6 * HOUR_MS, undeclared: 2 * DAY_MS };
+
+export function sourceSilent(asked: Asked): Assessment {
+  const { context, table, subject, settings, readAt, read, acceptedThrough } = asked;
+  const { expected } = table.patterns ?? {};
+  if (settings.expect === 'none')
+    return notApplicable('source-silent', subject, 'The configuration expects no loads at any particular time.');
+  if (!expected && table.lastLoadAt === undefined)
+    return unknown('source-silent', subject, 'No COPY into it is on record. Its name is database.schema.table.');
+  if (!expected) return inconclusive('source-silent', subject, 'Its rhythm is not known yet.', read);
+  const { source, words, dueAt, pin, silent } = expected;
+  if (!silent || acceptedThrough >= readAt) {
+    const isUnseen =
+      !silent && context.now - dueAt > LONGEST_UNSEEN_MS[settings.isDeclared ? 'declared' : 'undeclared'];
+    if (isUnseen)
+      return unknown(
+        'source-silent',
+        subject,
+        `A load was due by ${describeTime(dueAt)}, and SQL has not looked since. \`check\` looks now.`,
+      );
+    return mendedBy(
+      clear('source-silent', subject, read),
+      table.lastLoadAt === undefined ? undefined : [table.lastLoadAt],
+    );
+  }
+  if (table.runningSince) return inconclusive('source-silent', subject, 'A COPY is running.', read);
+  const { lastLoadAt } = table;
+  const quiet =
+    lastLoadAt === undefined
+      ? 'No COPY into it is on record'
+      : `No COPY has completed for ${describeSpan(readAt - lastLoadAt)}`;
+  return firing('source-silent', subject, {
+    severity: source === 'declared' ? 'critical' : 'warning',
+    since: Math.min(dueAt, readAt),
+    summary: `${quiet}. One was due by ${describeTime(dueAt)} (${source} rhythm: ${words}).`,
+    evidence: { rhythm: words, source, dueAt: isoTime(dueAt), lastLoadAt: lastLoadAt && isoTime(lastLoadAt), pin },
+    sharedCause: 'have stopped being loaded',
+    nextStep:
+      (lastLoadAt === undefined
+        ? 'Check that it is named as database.schema.table, and look at its loader.'
+        : `Look at the loader that fills it${table.source ? ` from ${table.source}` : ''}.`) +
+      orAccept(asked, 'If this load will not come') +
+      (source === 'learned' && pin ? ` To make this page, set \`expect: ${pin}\` for it under \`tables:\`.` : ''),
+  });
+}

@@ -1,0 +1,100 @@
+// Sorts a look's rows by table, and decides which tables to remember.
+
+import { utcDate } from '../../../core/spans.ts';
+import { DAY_MS, type Instant, latest } from '../../../core/time.ts';
+import { halfHoursOf, type LoadDay } from './half-hours.ts';
+import { isPassing, type Named, nameOf, nameResolver } from './names.ts';
+import { type CopyFailure, DAYS_TO_BE_FOUND, type KnownTable, MAX_TABLES } from './state.ts';
+
+/** One that has not been loaded on three days within this time was a one-off. */
+const CANDIDATE_KEPT_MS = 35 * DAY_MS;
+
+/** An aborted COPY whose source no later one has loaded. */
+export type FailureRow = Named & { failure: CopyFailure; source: string; tableId?: string; unretried: number };
+
+export interface Shown {
+  table: KnownTable;
+  days: LoadDay[];
+  /** Newest first. */
+  failures: FailureRow[];
+  /** The end of the last COPY, completed or not, that went into it or into a namesake in another schema. */
+  ambiguousAt?: Instant;
+}
+
+function withDates(table: KnownTable, days: LoadDay[], now: Instant): KnownTable {
+  if (table.isFound || isPassing(table.name)) return table;
+  const completed = days.flatMap((day) => (/(^|,)\d/.test(day.halfHours) ? utcDate(day.startsAt) : []));
+  const dates = [...new Set([...(table.dates ?? []), ...completed])].filter(
+    (date) => date >= utcDate(now - CANDIDATE_KEPT_MS),
+  );
+  return dates.length >= DAYS_TO_BE_FOUND ? { ...table, dates: undefined, isFound: true } : { ...table, dates };
+}
+
+/** `leftOut` is the number of tables that would be feeds, but for the limit. */
+export function sortByTable(
+  before: KnownTable[],
+  declared: string[],
+  { days, failures }: { days: LoadDay[]; failures: FailureRow[] },
+  now: Instant,
+): { shown: Shown[]; leftOut: number } {
+  const tables = new Map<string, KnownTable>(declared.map((name) => [name, { name }]));
+  for (const table of before) tables.set(table.name, table);
+  const resolve = nameResolver(
+    [...tables.keys()],
+    days.map(nameOf).filter((name) => !isPassing(name)),
+  );
+  const all = new Map<string, Shown>();
+  function shownOf(name: string): Shown {
+    const shown = all.get(name) ?? { table: { ...tables.get(name), name }, days: [], failures: [] };
+    all.set(name, shown);
+    return shown;
+  }
+  for (const name of tables.keys()) shownOf(name);
+
+  // The error view has the id of an aborted COPY's table, which tells namesakes apart.
+  const idOf = new Map(
+    days
+      .toSorted((a, b) => a.startsAt - b.startsAt)
+      .flatMap((day) => (day.tableId ? [[nameOf(day), day.tableId] as const] : [])),
+  );
+  const withId = (names: string[], { tableId }: FailureRow) =>
+    names.filter((name) => tableId && (idOf.get(name) ?? tables.get(name)?.id) === tableId);
+  const failedIn = new Map<string, Set<string | undefined>>();
+  for (const row of failures.toSorted((a, b) => b.failure.at - a.failure.at)) {
+    const names = resolve(nameOf(row));
+    const [name] = names.length > 1 ? withId(names, row) : names;
+    failedIn.set(nameOf(row), (failedIn.get(nameOf(row)) ?? new Set()).add(name));
+    if (name) shownOf(name).failures.push(row);
+  }
+  for (const day of days) {
+    const [names, blamed] = [resolve(nameOf(day)), [...(failedIn.get(nameOf(day)) ?? [])]];
+    const isAllAborted = !/(^|,)\d/.test(day.halfHours);
+    const only = names.length === 1 ? names[0] : isAllAborted && blamed.length === 1 ? blamed[0] : undefined;
+    if (only) shownOf(only).days.push(day);
+    const { loads, abortedAt } = halfHoursOf(only ? [] : [day]);
+    for (const shown of only ? [] : names.map(shownOf))
+      shown.ambiguousAt = latest([shown.ambiguousAt, loads.at(-1)?.lastAt, abortedAt.at(-1)]);
+  }
+
+  const isDeclared = new Set(declared);
+  const judged = [...all.values()].map((shown): Shown => {
+    const { name } = shown.table;
+    const table = {
+      ...withDates(shown.table, shown.days, now),
+      id: idOf.get(name) ?? shown.table.id,
+      isDeclared: isDeclared.has(name) || undefined,
+    };
+    return { ...shown, table };
+  });
+  const rank = ({ table }: Shown) => (table.isDeclared ? 2 : Number(Boolean(tables.get(table.name)?.isFound)));
+  const feeds = judged.filter(({ table }) => table.isFound || table.isDeclared).sort((a, b) => rank(b) - rank(a));
+  const candidates = judged
+    .filter(
+      ({ table }) => !table.isFound && !table.isDeclared && (table.dates?.length || tables.get(table.name)?.isDeclared),
+    )
+    .sort((a, b) => (b.table.dates?.length ?? 0) - (a.table.dates?.length ?? 0) || b.days.length - a.days.length);
+  return {
+    shown: [...feeds.slice(0, MAX_TABLES), ...candidates.slice(0, MAX_TABLES)],
+    leftOut: Math.max(0, feeds.length - MAX_TABLES),
+  };
+}

@@ -1,0 +1,119 @@
+// What is remembered of the tables that plain COPYs fill. Nothing in this folder reads anything.
+
+import type { LoadFailure } from '../../../aws-text/load-errors.ts';
+import type { Settings } from '../../../config/settings.ts';
+import { digest } from '../../../core/digest.ts';
+import type { Subject } from '../../../core/finding.ts';
+import type { ReadStatus } from '../../../core/reading.ts';
+import type { Tallies } from '../../../core/tally.ts';
+import type { Instant } from '../../../core/time.ts';
+import type { Expected } from '../../../patterns/expected.ts';
+import type { DeliveryCursor } from '../../../patterns/punctuality.ts';
+import type { VolumeVerdict } from '../../../patterns/volume.ts';
+import type { RuleContext } from '../../interface/context.ts';
+import type { CommonState } from '../../interface/state.ts';
+import { sortWatched, type Watched, type WatchRules } from '../../interface/watched.ts';
+import { withoutSchema } from './names.ts';
+
+/** Those that are feeds, and beside them as many that may become one. */
+export const MAX_TABLES = 2000;
+export const DAYS_TO_BE_FOUND = 3;
+
+export type CopyFailure = LoadFailure & { file?: string };
+
+export interface KnownTable {
+  /** In lower case: `database.schema.table`, or `database.table` where Redshift shows no schema. */
+  name: string;
+  id?: string;
+  /** Until it is found, the dates on which it has had a completed COPY. */
+  dates?: string[];
+  isFound?: true;
+  isDeclared?: true;
+  /** Why the latest look says nothing of it. */
+  doubt?: string;
+  /** The end of its last completed COPY, and of the last that loaded rows or had an empty source. */
+  lastLoadAt?: Instant;
+  loadedAt?: Instant;
+  /** The start of the last that loaded rows. */
+  filledFrom?: Instant;
+  /** What the sources of its latest day have in common. */
+  source?: string;
+  runningSince?: Instant;
+  /** The aborted COPYs since `loadedAt`. */
+  failing?: { since: Instant; lastAt: Instant; failure?: CopyFailure };
+  /** In the last day, and not acknowledged. */
+  skipped?: { rows: number; since: Instant };
+  unretried?: { total: number; first: string[]; since: Instant };
+  patterns?: Patterns;
+  /** Its last load before the start of the latest restore. */
+  beforeRestore?: { startedAt: Instant; loadedAt: Instant; source?: string };
+  /** The files, bytes and rows that the history has, of the days that are read again. */
+  counted?: Record<string, number[]>;
+  deliveries?: DeliveryCursor;
+}
+
+/** What was made of all its loads. That stands while `basis` does, until `validUntil`. */
+export interface Patterns {
+  basis: string;
+  validUntil?: Instant;
+  expected?: Expected;
+  /** Only for `wait`. */
+  dueFrom?: Instant;
+  volume?: VolumeVerdict;
+  /** Only with a declared volume: the latest whole delivery, and whether one is still coming in. */
+  delivery?: { firstAt: Instant; lastAt: Instant; rows: number; bytes: number };
+  arriving?: { firstAt: Instant; rows: number; bytes: number; wholeAt: Instant };
+}
+
+export interface CopyTables {
+  known: KnownTable[];
+  lastRead?: ReadStatus;
+  /** How many more tables would be feeds, but for the limit. */
+  leftOut?: number;
+  /** When the loads were last read, and the settings that they were judged by. */
+  readAt?: Instant;
+  judgedBy?: string;
+  /** The loads before this are in the shards, by group of tables. Later ones are read again by each look. */
+  readFrom?: Instant;
+  shards?: Record<string, string>;
+  /** What the latest look has for the history, and when the look before it was. */
+  uncounted?: { tallies: Tallies; since: Instant };
+}
+
+export interface TablesState extends CommonState {
+  copyTables: CopyTables;
+}
+
+export type TablesContext = RuleContext<TablesState>;
+
+export const subjectOf = ({ name }: { name: string }): Subject => ({ kind: 'table', name });
+
+export function isFilledByJob({ filledTables = [] }: CommonState, name: string): boolean {
+  return filledTables.some((each) => each === name || withoutSchema(each) === name);
+}
+
+export function isFeed(state: CommonState, { name, isFound, isDeclared }: KnownTable): boolean {
+  return Boolean(isDeclared || (isFound && !isFilledByJob(state, name)));
+}
+
+export function hasTables(state: TablesState): boolean {
+  return state.copyTables.known.some((each) => isFeed(state, each));
+}
+
+export function declaredNames({ tables }: Settings): string[] {
+  return [...new Set(Object.keys(tables).map((name) => name.toLowerCase()))];
+}
+
+export function settingsDigest({ tables, holidays, calendars }: Settings): string {
+  return digest(JSON.stringify([tables, holidays, calendars]));
+}
+
+/** One that a job has begun to fill is that job's from then on. */
+export function watchedTables(state: TablesState, { settings, operatorActions }: WatchRules): Watched<KnownTable> {
+  const [{ known }, declared] = [state.copyTables, new Set(declaredNames(settings))];
+  const isWatched = (each: KnownTable) => declared.has(each.name) || isFeed(state, { ...each, isDeclared: undefined });
+  const unseen = [...declared].filter((name) => !known.some((each) => each.name === name));
+  const watched = sortWatched('table', operatorActions, { seen: known.filter(isWatched), unseen, bornAt: () => 0 });
+  const left = known.filter((each) => (each.isFound || each.isDeclared) && !isWatched(each));
+  return { ...watched, retired: [...watched.retired, ...left.map(subjectOf)] };
+}
