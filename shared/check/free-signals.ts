@@ -42,7 +42,7 @@ function withComputeRead({ state, settings, metrics: reading, now }: RuleContext
   const allowance = allowanceIn({ ...state, sqlBudget: sized }, settings);
   const rpu = settings.budget.rpu ?? workloadOf(sized, state.warehouse?.baseRpu).rpu ?? Infinity;
   const { unsettled, paid } = settlePresumed(sized.presumedFree, metrics, rpu, now);
-  const until = busyUntil(metrics, rpu, now);
+  const until = busyUntil(metrics, rpu, now, [...sized.paid, ...paid]);
   const isOpening = sized.spentThrough === undefined;
   const sqlBudget: SqlBudget = {
     ...(paid.length > 0 || isOpening ? withLooksPaid(sized, paid, allowance, now) : sized),

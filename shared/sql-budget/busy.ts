@@ -1,6 +1,6 @@
 // Tells whether others keep a workgroup billed, so that a look adds nothing.
 // AWS's pages give ComputeSeconds as each minute's, as a point every half hour, and as a rolling sum of 30 minutes.
-// Both signs here mean a busy workgroup under all three, and the monitor's own looks can give neither.
+// Both signs here mean a busy workgroup under all three, and the monitor's own looks must pass for neither.
 
 import type { FreeMetrics, MetricPoint } from '../core/facts.ts';
 import { DAY_MS, type Instant, MINUTE_MS } from '../core/time.ts';
@@ -27,6 +27,7 @@ function billedUntil(
   { computeSeconds, computeCapacity }: ComputeMetrics,
   index: number,
   rpu: number,
+  paid: Instant[] = [],
 ): Instant | undefined {
   const { at, value } = computeSeconds[index] as MetricPoint;
   const highestRpu = Math.max(rpu, ...computeCapacity.map((each) => each.value));
@@ -42,16 +43,22 @@ function billedUntil(
     );
   const recent = computeSeconds.slice(Math.max(0, index + 1 - STEADY_MINUTES), index + 1);
   const isUnbroken = recent[0]?.at === at - (STEADY_MINUTES - 1) * MINUTE_MS;
-  return isUnbroken && recent.every(isOneMinute) ? at + MINUTE_MS : undefined;
+  // But a look that comes just as the one before drops out of a rolling sum leaves it level.
+  const isOurs = paid.some(
+    (look) =>
+      at - look < STEADY_MINUTES * MINUTE_MS &&
+      paid.some((before) => Math.abs((look - before) / MINUTE_MS - HALF_HOUR_MINUTES) < 2),
+  );
+  return isUnbroken && !isOurs && recent.every(isOneMinute) ? at + MINUTE_MS : undefined;
 }
 
 /** Up to when the workgroup is known to have been busy, if the newest points say that it is. */
-export function busyUntil(metrics: ComputeMetrics, rpu: number, now: Instant): Instant | undefined {
+export function busyUntil(metrics: ComputeMetrics, rpu: number, now: Instant, paid?: Instant[]): Instant | undefined {
   const { length } = metrics.computeSeconds;
   // The newest minute may not be whole yet.
   const isUnfinished = (metrics.computeSeconds.at(-1)?.at ?? 0) > now - 2 * MINUTE_MS;
   const index = length - (isUnfinished ? 2 : 1);
-  const until = index < 0 ? undefined : billedUntil(metrics, index, rpu);
+  const until = index < 0 ? undefined : billedUntil(metrics, index, rpu, paid);
   return until !== undefined && now - until < LONGEST_WAIT_MS ? Math.min(until, now) : undefined;
 }
 

@@ -88,6 +88,8 @@ export function decideOnSql(input: SqlDecisionInput): SqlDecision {
   const isOftenBusy = now - (sqlBudget.busyAt ?? 0) < BUSY_REMEMBERED_MS && allowance.mostInDay > 1;
   const saved = looksSaved(sqlBudget, allowance, now);
   const left = Math.min(saved, looksWithinLimit(sqlBudget, allowance, now) - Number(isOftenBusy));
+  // No rule may wait for more looks than could ever be spent in a day.
+  const mostInHand = Math.min(mostSaved(allowance), allowance.mostInDay - Number(isOftenBusy));
   if (left < 1) {
     const isFreeLookNear = whyWait !== undefined && sinceLookMs < HOUR_MS;
     if (isFreeLookNear) return no(whyWait);
@@ -102,7 +104,7 @@ export function decideOnSql(input: SqlDecisionInput): SqlDecision {
 
   // A quarter of a day's looks, and at least one, is kept for suspicions.
   const kept = Math.max(1, Math.round(allowance.perDay / 4));
-  const hasRoom = left >= Math.min(1 + kept, mostSaved(allowance), allowance.mostInDay);
+  const hasRoom = left >= Math.min(1 + kept, mostInHand);
   const settles = suspicions.filter(({ topic, minor }) => {
     const times = falseAlarmsOn(sqlBudget, topic, now);
     if (times < (minor ? 1 : MAX_FALSE_ALARMS)) return true;
@@ -115,7 +117,7 @@ export function decideOnSql(input: SqlDecisionInput): SqlDecision {
   const reason = routineReason(input, answeredAt, sinceLookMs);
   if (reason) return paid(reason);
   // With nothing to verify, a look must leave a further day's worth.
-  const hasPlenty = saved >= Math.min(1 + kept + allowance.perDay, mostSaved(allowance));
+  const hasPlenty = saved >= Math.min(1 + kept + allowance.perDay, mostInHand);
   return sinceLookMs >= DAY_MS && hasPlenty ? paid('the daily sweep') : no('nothing suspicious');
 }
 

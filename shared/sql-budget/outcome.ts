@@ -10,7 +10,13 @@ export function debit({ sqlBudget, allowance, provisioned, now }: SqlDecisionInp
   if (decision.look === 'no') {
     const findingOf = (each: Suspicion) => JSON.stringify(each.suspected);
     const standing = new Set(sqlBudget.unconfirmed.map(findingOf));
-    const fresh = decision.unconfirmed?.filter((each) => each.suspected && !standing.has(findingOf(each))) ?? [];
+    // One sign is warned of once, though the feeds that it may be about change as more is listed.
+    const isTold = (each: Suspicion) =>
+      standing.has(findingOf(each)) ||
+      sqlBudget.unconfirmed.some(
+        ({ topic, since, suspected }) => topic === each.topic && since === each.since && !suspected?.subject,
+      );
+    const fresh = decision.unconfirmed?.filter((each) => each.suspected && !isTold(each)) ?? [];
     return fresh.length > 0 ? { ...sqlBudget, unconfirmed: [...sqlBudget.unconfirmed, ...fresh] } : sqlBudget;
   }
   return {
