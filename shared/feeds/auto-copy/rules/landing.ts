@@ -40,7 +40,11 @@ export function isMarkerOf({ marker }: WaitRequest, key: string): boolean {
 /** The data files and the markers of the span. `arrived` are those that S3 has shown since the look. */
 function filesOfSpan(job: JobContext, span: AwaitedSpan, arrived: TrackedFile[]) {
   const { isData } = fileRules(job.settings, job.ledger?.location?.prefix);
-  const newest = new Map([...job.jobFiles.files, ...arrived].map((file) => [file.key, file]));
+  // What has loaded from a former prefix, or into a former table, is no delivery of this job. What has not is still owed.
+  const { files, current } = job.jobFiles;
+  const own = new Set(current?.files ?? files);
+  const counted = files.filter((file) => own.has(file) || file.state !== 'loaded');
+  const newest = new Map([...counted, ...arrived].map((file) => [file.key, file]));
   const all = [...newest.values()].filter(({ arrivedAt }) => arrivedAt >= wholeSecond(span.since));
   const data = all.filter((file) => isData(file) && !isMarkerOf(span, file.key));
   const isWaived = (file: TrackedFile) => file.acknowledged && file.state !== 'loaded';

@@ -153,8 +153,11 @@ function backlogOfPause(context: AutoCopyContext, job: JobContext, onSince: Inst
   const isOwed = job.unsettled.some(
     ({ arrivedAt, state, acknowledged }) => arrivedAt < offUntil && state !== 'rejected' && !acknowledged,
   );
-  if (isOwed && (isRestoring || restoreAnswersFor(context.state, subject.name))) {
-    return inconclusive('job-paused', subject, 'The job is AUTO ON again, and files are still waiting.', jobs.lastRead);
+  // Nor does the pause end while it is in doubt whether its backlog has loaded or become a stall.
+  const isInDoubt = offUntil > 0 && !files[0] && ['unknown', 'inconclusive'].includes(jobStalled(context, job).state);
+  if (isInDoubt || (isOwed && (isRestoring || restoreAnswersFor(context.state, subject.name)))) {
+    const why = 'The job is AUTO ON again, and not all its files are known to have loaded.';
+    return inconclusive('job-paused', subject, why, jobs.lastRead);
   }
   if (!files[0]) return clear('job-paused', subject, jobs.lastRead);
   return firing('job-paused', subject, {
