@@ -64,7 +64,8 @@ async function acknowledge(context: Context, name: string, options: DecisionOpti
     ...accepted.map(({ code, summary }) => `  ${code}: ${summary}`),
     'The next check applies it. Anything later alerts again.',
   ];
-  printDecided(context, options, chosen, { decision, lines });
+  const shown = accepted.map(({ code, summary, evidence }) => ({ code, summary, evidence }));
+  printDecided(context, options, chosen, { decision: { ...decision, accepted: shown }, lines });
 }
 
 export function addAckCommand(program: Command, context: Context): void {
