@@ -1,5 +1,5 @@
 import { groupBy } from '../../../shared/core/group-by.ts';
-import { commandAbout, readFiles, runCommand, SETTLED, type Status } from './commands.ts';
+import { commandAbout, type Incident, readFiles, runCommand, SETTLED, type Status } from './commands.ts';
 import { nameKeys } from './diary.ts';
 import { judgeBlindCopy } from './judge-twice.ts';
 import type { Advice } from './recovery.ts';
@@ -93,6 +93,20 @@ async function offeredBy(story: Story, subject: string, { incidents }: Status): 
   return offered;
 }
 
+/** `ack` looks first, and prints what it accepts. That may be a job's backlog of which the last `status` knew nothing. */
+async function foundByAck(story: Story, accepted: Pick<Incident, 'evidence'>[], { incidents }: Status): Promise<Gap[]> {
+  const behindIn = (findings: typeof accepted) =>
+    findings.flatMap(({ evidence }) => evidence.failures ?? []).filter(({ reason }) => reason === 'not-caught-up');
+  const found: Gap[] = [];
+  for (const { subject } of behindIn(accepted)) {
+    const feed = feedNamed(story, subject);
+    if (!feed || behindIn(incidents).some((each) => each.subject === subject)) continue;
+    const unaccepted = story.truth.missing(feed).filter(({ acceptedAt }) => acceptedAt === undefined);
+    found.push(...(await shownAmong(story, subject, unaccepted)));
+  }
+  return found;
+}
+
 export async function acknowledge(story: Story, subject: string, status: Status): Promise<void> {
   const { sandbox, truth, diary, verdict, warehouse } = story;
   const offered = await offeredBy(story, subject, status);
@@ -104,7 +118,9 @@ export async function acknowledge(story: Story, subject: string, status: Status)
     for (const file of truth.filesOf(feed))
       if ((file.advisedAt ?? 0) > lookedAt) file.acceptedUnverifiedAt = sandbox.now();
   }
-  const { exitCode, error } = await runCommand(story, [...commandAbout(story, 'ack', subject), '--why', 'seen to']);
+  const args = [...commandAbout(story, 'ack', subject), '--why', 'seen to'];
+  const { exitCode, error, json } = await runCommand<{ accepted?: Pick<Incident, 'evidence'>[] }>(story, args);
+  offered.push(...(await foundByAck(story, json?.accepted ?? [], status)).filter((gap) => !offered.includes(gap)));
   const accepted = exitCode === 0 ? `accepts as missing ${nameKeys(offered.map(({ file }) => file.key))}` : error;
   diary.note('runs', `ack ${subject}: exit ${exitCode}, ${accepted}`);
   if (exitCode !== 0) return;

@@ -45,6 +45,10 @@ export class EndingJudge {
       verdict.require('resolved', '"Restore verified"', undone.length === 0, at, describeGaps(undone));
     }
     if (!ends) return;
+    // After a lost receipt, an earlier incident's ending is told again beside the one that has been open since.
+    const current = after.incidents.find((each) => each.code === code && each.subject === subject);
+    const seenAts = [...(this.#about.get(`${code} ${subject}`)?.values() ?? [])];
+    if (label === 'Came and went' && current && seenAts.some((time) => time >= Date.parse(current.openedAt))) return;
     const named = this.#take(`${code} ${subject}`, at);
     if (!RECOVERIES.includes(label) || ![...FILE_CODES, 'restore-incomplete'].includes(code)) return;
     const isOpen = (other: string) => after.incidents.some((each) => each.code === other && each.subject === subject);
