@@ -33,11 +33,24 @@ function causesOf({ faults, world }: Evidence, statement: Statement): Fault[] {
   );
 }
 
+/**
+ * A rejected file that was replaced before it was listed leaves nothing to say whose it was. A warning may then guess at
+ * another job, whose files really were going unloaded when that load failed.
+ */
+function isFairGuess({ faults }: Evidence, { code, subject, unconfirmed, label }: Statement, at: Instant): boolean {
+  if (code !== 'load-failed' || !(unconfirmed || label?.endsWith(' confirmed'))) return false;
+  const stops = faults.filter((fault) => fault.target.name === subject && suspicionOf(fault) === 'job-stalled');
+  return faults.some(
+    ({ claim, from, mendedAt = at }) =>
+      claim.code === code && mendedAt < at && stops.some((stop) => holdsAt(stop, from)),
+  );
+}
+
 /** `since` is when the same problem was last said to be over. */
 function hasHappened(evidence: Evidence, statement: Statement, at: Instant, since: Instant): boolean {
   const spoiled = evidence.chaos.spoiledReadings.some((time) => since <= time && time <= at);
   const lasted = causesOf(evidence, statement).some(({ from, until = at }) => from <= at && until >= since);
-  return lasted || (BLINDNESS.includes(statement.code) && spoiled);
+  return lasted || isFairGuess(evidence, statement, at) || (BLINDNESS.includes(statement.code) && spoiled);
 }
 
 function isTrueRecovery(evidence: Evidence, statement: Statement, at: Instant): boolean {
