@@ -4,7 +4,7 @@ import { allowanceOf } from '../../shared/sql-budget/allowance.ts';
 import { decideOnSql } from '../../shared/sql-budget/decide.ts';
 import { NEW_SQL_BUDGET } from '../../shared/sql-budget/sql-budget.ts';
 import { deliverUnseen, hours, minutes } from '../support/check.ts';
-import { startFiles, watchFiles } from './files/setup.ts';
+import { paged, startFiles, watchFiles } from './files/setup.ts';
 
 describe('under a small limit on looks', () => {
   const options = { kind: 'workgroup', schedule: '1h', settings: 'budget: { looksPerDay: 2 }' } as const;
@@ -77,6 +77,34 @@ it('a pause does not end while the files that it held up are lost', async () => 
   expect((await elapse(hours(1))).join()).not.toContain('Resolved');
   await ack('orders_in');
   expect((await elapse(minutes(30))).join()).toMatch(/Acknowledged.*Job paused/);
+});
+
+it('a pause names no waiting file that no look has read since it began', async () => {
+  const { warehouse, orders, elapse } = await watchFiles();
+  const keys = deliverUnseen(orders, 'a.csv');
+  expect(await elapse(hours(1))).toEqual(paged('Job stalled'));
+  warehouse.viewFaults.sys_load_history = 'denied';
+  orders.copyByHand(keys);
+  orders.setAuto(false);
+  expect((await elapse(hours(1))).join()).not.toContain('Job paused');
+});
+
+it('a job that was turned on and stalled between two looks gets no more time for its backlog', async () => {
+  const { orders, elapse, down, check } = await watchFiles();
+  orders.setAuto(false);
+  orders.deliver('a.csv');
+  expect(await elapse(hours(1))).toEqual(['slack 🟡 Job paused: dev/orders_in']);
+  await down(minutes(1));
+  orders.setAuto(true);
+  orders.deliver('b.csv');
+  await down(minutes(2));
+  orders.stall();
+  const key = orders.deliver('c.csv');
+  await down(minutes(20));
+  expect((await check()).finding('job-stalled')).toMatchObject({
+    severity: 'critical',
+    evidence: { firstFiles: [key] },
+  });
 });
 
 it('what a job loaded from its former prefix is no delivery for `wait`', async () => {

@@ -143,9 +143,12 @@ export function jobStalled(context: AutoCopyContext, job: JobContext): Assessmen
 function backlogOfPause(context: AutoCopyContext, job: JobContext, onSince: Instant): Assessment {
   const { subject, settings } = job;
   const { jobs } = context.state;
-  const wasOff = jobs.versions.some((each) => each.name === subject.name && each.goneAt === onSince && !each.auto);
-  const lately = job.readAt - onSince <= settings.thresholds.stall;
-  const files = wasOff && lately ? overdueFiles(job) : [];
+  const off = jobs.versions.find((each) => each.name === subject.name && each.goneAt === onSince && !each.auto);
+  // Looks may be hours apart, and a load since the job was last seen off shows that it was on before this one.
+  const loadedAt = job.activity?.lastCompletedAt ?? 0;
+  const onBy = off && loadedAt > off.lastSeenAt ? Math.min(loadedAt, onSince) : onSince;
+  const lately = job.readAt - onBy <= settings.thresholds.stall;
+  const files = off && lately ? overdueFiles(job) : [];
   // A stall would take over from here, but a restore's verdict keeps that from being told.
   const restore = currentRestore(context.state);
   const isRestoring = restore && !restore.results;
@@ -178,6 +181,9 @@ export function jobPaused(context: AutoCopyContext, job: JobContext): Assessment
     return firing('job-paused', subject, { ...text, severity: 'info', since });
   }
   const files = overdueFiles(job);
+  if (files[0] && job.logs?.state !== 'seen' && job.readAt < since) {
+    return unknown('job-paused', subject, 'The job is AUTO OFF, and whether its files are still waiting was not read.');
+  }
   const waiting = files[0]
     ? `${count(files.length, 'file is', 'files are')} waiting: ${nameFiles(files)}`
     : 'no file is waiting';
