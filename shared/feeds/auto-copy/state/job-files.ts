@@ -63,10 +63,9 @@ export function filesOfJob(
 }
 
 /** The files that belong in the table which the job fills now. It may have filled another before. */
-export function filesOfPresentTable({ current, jobLedgers }: JobFiles): TrackedFile[] {
-  const table = current?.ledger.table;
-  const isOther = ({ ledger }: JobLedger) => table && ledger.table && !isSameTarget(table, ledger.table);
-  return jobLedgers.flatMap((each) => (isOther(each) ? [] : each.files));
+export function filesOfPresentTable({ current, files }: JobFiles): TrackedFile[] {
+  const own = new Set(current?.files ?? files);
+  return files.filter((file) => own.has(file) || file.state !== 'loaded');
 }
 
 /** A closed ledger whose files are all settled needs no listing. */
