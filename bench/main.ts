@@ -7,13 +7,14 @@ import { benchBudgets } from './month/chart.ts';
 import { PROFILES, type Profile } from './month/feeds.ts';
 import { benchCalibration, benchMonth, type MonthOptions } from './month/report.ts';
 import { benchLedger } from './scale/big-job-report.ts';
-import { benchBundles, benchHistory, benchMemory, benchPrefixes, benchSpeed } from './scale/report.ts';
+import { benchBundles, benchHistory, benchMemory, benchPrefixes, benchSpeed, benchTables } from './scale/report.ts';
 
 const PARTS = {
   month: benchMonth,
   calibration: benchCalibration,
   memory: benchMemory,
   prefixes: benchPrefixes,
+  tables: benchTables,
   ledger: benchLedger,
   speed: benchSpeed,
   history: benchHistory,

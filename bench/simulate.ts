@@ -10,7 +10,9 @@ import type { Counts, Run } from './simulate/verdict.ts';
 import type { Order } from './simulate/worker.ts';
 
 const DEFAULT_PROCESSES = Math.min(availableParallelism(), 8);
-const STORIES: Order['story'][] = ['storm', 'files'];
+const STORIES: Order['story'][] = ['storm', 'files', 'tables'];
+/** Its world is much smaller, and so needs fewer seeds. */
+const TABLES_EVERY = 5;
 
 function wholeNumber(text: string): number {
   if (!/^[1-9]\d{0,6}$/.test(text)) throw new InvalidArgumentError('Give a whole number from 1 to 9999999.');
@@ -52,9 +54,11 @@ const options = new Command('npm run simulate --')
 const { mishaps } = options;
 const seeds = options.seed ? [options.seed] : Array.from({ length: options.runs }, (_, index) => options.from + index);
 const stories = options.story ? [options.story] : STORIES;
-const orders = seeds.flatMap((seed) => stories.map((story): Order => ({ story, seed, mishaps })));
+const orders = seeds
+  .flatMap((seed) => stories.map((story): Order => ({ story, seed, mishaps })))
+  .filter(({ story, seed }) => story !== 'tables' || options.story || options.seed || seed % TABLES_EVERY === 0);
 const planned = orders.length;
-const totals: Record<Order['story'], Counts> = { storm: {}, files: {} };
+const totals: Record<Order['story'], Counts> = { storm: {}, files: {}, tables: {} };
 const failed: Order[] = [];
 
 function report(order: Order, { seed, summary, counts, violations, timeline }: Run): void {

@@ -51,7 +51,7 @@ export async function runCli(args: string[], surroundings: Surroundings): Promis
   const { terminal } = surroundings;
   const context: Context = { ...surroundings, exitCode: EXIT.healthy };
   const program = new Command('ingest-watch')
-    .description('Finds stopped Amazon Redshift auto-copy and zero-ETL ingestion.')
+    .description('Finds stopped Amazon Redshift auto-copy, zero-ETL and COPY ingestion.')
     .version(manifest.version)
     .addHelpText('after', EXAMPLES)
     .exitOverride()

@@ -1,7 +1,7 @@
 // The statements about plain COPY. No two tables of the month share a name, so an aborted COPY needs no schema.
 
 import type { Query } from '../../sandbox/sql/engine.ts';
-import type { Row } from '../../sandbox/sql/journal.ts';
+import type { Row } from '../../sandbox/sql/views.ts';
 import { groupBy } from '../../shared/core/group-by.ts';
 import { DAY_MS, earliest, latest, SECOND_MS } from '../../shared/core/time.ts';
 import { sum } from '../../shared/patterns/sorted.ts';

@@ -50,6 +50,13 @@ export function benchMemory(workshop: Workshop) {
   return measureLoads(workshop, 'loads', LOADS);
 }
 
+export function benchTables(workshop: Workshop) {
+  const plain = { tables: 1000, loads: 1_000_000 };
+  return measureLoads(workshop, 'tables', {
+    '1,000 tables and a million plain COPYs, beside the base': { ...BASE, plain, withCli: true },
+  });
+}
+
 export function benchPrefixes(workshop: Workshop) {
   return measureLoads(workshop, 'prefixes', BIG_PREFIXES);
 }

@@ -1,11 +1,13 @@
 // Runs each story that its parent sends. A process has one PostgreSQL, so runs go side by side only in several.
+
 import type { MishapName } from './files/mishaps.ts';
 import { simulateFiles } from './files/run.ts';
 import { simulate } from './run.ts';
+import { simulateTables } from './tables/run.ts';
 import type { Run } from './verdict.ts';
 
 export interface Order {
-  story: 'storm' | 'files';
+  story: 'storm' | 'files' | 'tables';
   seed: number;
   mishaps?: MishapName[];
 }
@@ -14,7 +16,8 @@ process.on('message', async ({ story, seed, mishaps }: Order) => {
   const broken = (error: Error): Run => {
     return { seed, summary: 'did not finish', counts: {}, violations: [`${error.stack}`], timeline: [] };
   };
-  const run = story === 'storm' ? simulate(seed) : simulateFiles(seed, { mishaps });
+  const run =
+    story === 'files' ? simulateFiles(seed, { mishaps }) : { storm: simulate, tables: simulateTables }[story](seed);
   process.send?.(await run.catch(broken));
 });
 process.send?.('ready');

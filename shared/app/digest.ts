@@ -50,7 +50,7 @@ export async function prepareDigest(
   if (last && last.dueAt >= dueAt) return undefined;
   const watched = members.filter(({ head, since }) => !head?.woundDown && since < dueAt);
   const startOf = ({ warehouse, since }: Member) => {
-    const start = last?.through[warehouseId(warehouse)] ?? Math.max(since, dueAt - DAY_MS);
+    const start = last?.through[warehouseId(warehouse)] ?? Math.max(since, dueAt - DAY_MS) - 1;
     return Math.max(start, dueAt - LONGEST_SPAN_MS);
   };
   const read = await pMap(
@@ -63,7 +63,7 @@ export async function prepareDigest(
   const through = read.map(({ member, found }) => [warehouseId(member.warehouse), found?.end ?? startOf(member)]);
   const { config, home } = runtime;
   const isDaily = config.slack.routes.some((route) => route.digest && route.webhookParameter === destination);
-  const digest = { since: Math.min(dueAt, ...watched.map(startOf)), warehouses, unread };
+  const digest = { since: Math.min(dueAt, ...watched.map(startOf)) + 1, warehouses, unread };
   const isSent = isDaily || warehouses.some(({ hasNews }) => hasNews);
   return {
     message: isSent ? digestMessage(digest, { home, config, stage: stageOf(runtime) }) : undefined,

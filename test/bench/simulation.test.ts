@@ -2,6 +2,8 @@ import { describe, expect, it } from 'vitest';
 import { GUARANTEES } from '../../bench/simulate/files/guarantees.ts';
 import { simulateFiles } from '../../bench/simulate/files/run.ts';
 import { simulate } from '../../bench/simulate/run.ts';
+import { TABLE_GUARANTEES } from '../../bench/simulate/tables/judge.ts';
+import { simulateTables } from '../../bench/simulate/tables/run.ts';
 import { INVARIANTS } from '../../bench/simulate/truth.ts';
 import { packagedTemplate } from '../support/scenario.ts';
 
@@ -42,4 +44,14 @@ describe('the story about files', () => {
     expect(first.timeline.join()).toMatch(/ mishap .* slack /);
     expect(await simulateFiles(2, options)).toEqual(first);
   });
+});
+
+it('the story about tables finds no violation in its first runs, which put every guarantee to the test', async () => {
+  const exercised = new Set<string>();
+  for (const seed of SEEDS.slice(0, 4)) {
+    const { violations, counts } = await simulateTables(seed, await packagedTemplate());
+    expect(violations, `npm run simulate -- --story tables --seed ${seed}`).toEqual([]);
+    for (const key of Object.keys(counts)) exercised.add(key.split(': ')[0]);
+  }
+  expect([...exercised]).toEqual(expect.arrayContaining(Object.values(TABLE_GUARANTEES)));
 });

@@ -82,12 +82,10 @@ describe('a table is found', () => {
   });
 
   it("over weeks by a stack, which remembers it past Redshift's history until it is retired", async () => {
-    const { sandbox, events, add, elapse, watch, run, keepLoading } = await start({
-      tables: `${EVENTS}: { expect: none, volume: none }`,
-    });
+    const { sandbox, add, elapse, watch, run } = await start({ tables: `${EVENTS}: { expect: none, volume: none }` });
     const weekly = add('public.weekly', []);
     await watch();
-    sandbox.onEvent((event) => (sandbox.now() % hours(12) < minutes(1) ? [{ event }] : []));
+    sandbox.onEvent(() => (sandbox.now() % days(1) < minutes(1) ? undefined : []));
     for (let week = 0; week < 3; week++) {
       weekly.copy();
       await sandbox.advance(days(8));
@@ -193,16 +191,17 @@ describe('rhythm and volume', () => {
   it('find a drop in rows, learned or declared', async () => {
     const { sandbox, events, add, check, keepLoading } = await start({
       tables: 'dev.public.counted: { volume: { minRows: 50 } }',
+      pastDays: 6,
     });
-    for (const loader of [events, add('public.counted')]) keepLoading(loader, () => ({ rows: 0 }));
-    await sandbox.advance(hours(5));
+    for (const loader of [events, add('public.counted')]) keepLoading(loader, () => ({ rows: 1 }));
+    await sandbox.advance(hours(24));
     const { findings } = await check();
     expect(findings).toMatchObject([
       {
         code: 'volume-drop',
         subject: 'dev.public.counted',
         severity: 'critical',
-        summary: expect.stringContaining('0 rows, where at least 50'),
+        summary: expect.stringContaining('1 row, where at least 50'),
       },
       { code: 'volume-drop', subject: EVENTS, severity: 'warning' },
     ]);
@@ -210,7 +209,7 @@ describe('rhythm and volume', () => {
 
   it('wake an idle workgroup for a declared table that is overdue, and for no other', async () => {
     const looks = async (tables: string) => {
-      const { sandbox, warehouse, elapse, watch } = await start({ kind: 'workgroup', schedule: '15m', tables });
+      const { sandbox, elapse, watch } = await start({ kind: 'workgroup', schedule: '15m', tables });
       await watch();
       const said = await elapse(hours(6));
       return [said, sandbox.logs.filter(({ details }) => details.look === 'paid').length];
@@ -229,7 +228,7 @@ describe('rhythm and volume', () => {
     keepLoading(events);
     const stack = await watch();
     await elapse(hours(2));
-    warehouse.grant(stack.databaseUser, 'none');
+    warehouse.grant('none', stack.databaseUser);
     expect((await elapse(hours(6))).filter((line) => line.startsWith('slack'))).toEqual([
       'slack 🟡 Cannot see: reporting',
     ]);
@@ -273,7 +272,7 @@ describe('the commands', () => {
   });
 
   it('`restore plan` and the stack name the tables that a restore takes loads from, and leave the verdict alone', async () => {
-    const { sandbox, warehouse, events, add, elapse, watch, run } = await start({
+    const { warehouse, events, add, elapse, watch, run } = await start({
       kind: 'workgroup',
       schedule: '15m',
       tables: `${EVENTS}: { expect: none }`,

@@ -45,8 +45,11 @@ export interface Outcome<Document> {
 export const SETTLED = ['loaded', 'out-of-scope'];
 
 /** Runs a command line with `--json`, as an engineer at a terminal would. */
-export async function runCommand<Document>(world: World, args: string[]): Promise<Outcome<Document>> {
-  const { sandbox, limits } = world;
+export async function runCommand<Document>(
+  world: Pick<World, 'sandbox' | 'limits'> & { config?: string },
+  args: string[],
+): Promise<Outcome<Document>> {
+  const { sandbox, limits, config = CONFIG } = world;
   const actor = new Actor(sandbox.clock, { drivesClock: true });
   let [output, error] = ['', ''];
   const surroundings: Surroundings = {
@@ -57,7 +60,7 @@ export async function runCommand<Document>(world: World, args: string[]): Promis
       paint: (_style, text) => text,
       columns: 120,
     },
-    connect: async () => ({ ...sandbox.runtime({ config: CONFIG, caller: 'cli', actor }), limits }),
+    connect: async () => ({ ...sandbox.runtime({ config, caller: 'cli', actor }), limits }),
   };
   const exitCode = await actor.run(() => runCli([...args, '--json'], surroundings));
   sandbox.clock.throwDefect();

@@ -62,13 +62,10 @@ export function filesOfJob(
   };
 }
 
-/** The files that belong in the table which the job fills now. It may have filled another before. */
-export function filesOfPresentTable({ current, jobLedgers }: JobFiles): TrackedFile[] {
-  const table = current?.ledger.table;
-  const isOther = ({ ledger }: JobLedger) => table && ledger.table && !isSameTarget(table, ledger.table);
-  return jobLedgers.flatMap((each) =>
-    isOther(each) ? each.files.filter(({ state }) => state !== 'loaded') : each.files,
-  );
+/** What has loaded from a former prefix, or into a former table, is no delivery of this job. What has not is still owed. */
+export function filesOfPresentTable({ current, files }: JobFiles): TrackedFile[] {
+  const own = new Set(current?.files ?? files);
+  return files.filter((file) => own.has(file) || file.state !== 'loaded');
 }
 
 /** A closed ledger whose files are all settled needs no listing. */

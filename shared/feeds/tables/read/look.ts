@@ -65,7 +65,10 @@ async function judgeGroup(judging: Judging, group: Shown[], shard: string | unde
   for (const shown of group) {
     const { name } = shown.table;
     const acceptedThrough = acknowledgedThrough(operatorActions, subjectOf(shown.table)) ?? 0;
-    const [halfHours, look] = [halfHoursOf(shown.days), { asOf, from, acceptedThrough, restoreStartedAt }];
+    const [halfHours, look] = [
+      halfHoursOf(shown.days),
+      { asOf, readAt: state.copyTables.readAt ?? 0, acceptedThrough, restoreStartedAt },
+    ];
     const table = withLoads(shown, halfHours, look);
     const allLoads = async () => [...(await pastOf(name)), ...halfHours.loads];
     tables.push(table);

@@ -8,7 +8,8 @@ import { currentRestore, rewindsOf } from '../../../restore/restore.ts';
 import { undoneBy } from '../../../restore/rewinds.ts';
 import { type Followed, type Landing, noRhythm, unseenLanding, type WaitRequest } from '../../interface/landing.ts';
 import { isFilledByJob, type KnownTable, subjectOf, type TablesContext } from '../state/state.ts';
-import { describeFailure, shortfallIn } from './tables.ts';
+import { describeFailure } from './failures.ts';
+import { shortfallIn } from './volume.ts';
 
 /** Nothing is free to see, so the next look is as soon as the rationing of looks allows. */
 const LOOK_AGAIN_MS = MINUTE_MS;

@@ -2,7 +2,7 @@
 
 import type { TableSettings } from '../../../config/settings.ts';
 import { digest } from '../../../core/digest.ts';
-import { earliest, type Instant } from '../../../core/time.ts';
+import { earliest, type Instant, latest } from '../../../core/time.ts';
 import { rememberArrivals } from '../../../patterns/arrivals.ts';
 import { holidaysWithin } from '../../../patterns/calendar.ts';
 import { bySlots } from '../../../patterns/declared.ts';
@@ -31,7 +31,10 @@ function sizesOf(loads: Loads[], unit: 'rows' | 'bytes'): Sizes {
 }
 
 export function basisOf(table: KnownTable, recent: Loads[], judgedBy: string, acceptedThrough: Instant): string {
-  return digest(`${table.lastLoadAt} ${recent.at(-1)?.rows} ${judgedBy} ${acceptedThrough}`).slice(0, 8);
+  return digest(`${table.lastLoadAt} ${table.wipedAt} ${recent.at(-1)?.rows} ${judgedBy} ${acceptedThrough}`).slice(
+    0,
+    8,
+  );
 }
 
 export function patternsOf(
@@ -42,7 +45,7 @@ export function patternsOf(
   withDueFrom: boolean,
 ): Omit<Patterns, 'basis'> {
   const { expect, volume, daysOff } = settings;
-  const [arrivals, sizes] = [arrivalsIn(loads, table.lastLoadAt), sizesOf(loads, 'rows')];
+  const [arrivals, sizes] = [arrivalsIn(loads, latest([table.lastLoadAt, table.wipedAt])), sizesOf(loads, 'rows')];
   const feed = { ...settings, arrivals, acceptedThrough, learned: expect ? undefined : learnDeadline(arrivals) };
   const expected = expectedOf(feed, asOf);
   const slots = typeof volume === 'object' && typeof expect === 'object' ? bySlots(expect) : undefined;

@@ -38,6 +38,8 @@ export interface KnownTable {
   filledFrom?: Instant;
   /** What the sources of its latest day have in common. */
   source?: string;
+  /** A restore began then, and wiped loads that no look had seen. Its silence is counted from there. */
+  wipedAt?: Instant;
   runningSince?: Instant;
   /** The aborted COPYs since `loadedAt`. */
   failing?: { since: Instant; lastAt: Instant; failure?: CopyFailure };

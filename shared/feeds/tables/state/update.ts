@@ -9,8 +9,8 @@ const SOURCES_NAMED = 3;
 
 export interface TableLook {
   asOf: Instant;
-  /** The start of the span that was read. */
-  from: Instant;
+  /** The time of the look before. */
+  readAt: Instant;
   acceptedThrough: Instant;
   restoreStartedAt?: Instant;
 }
@@ -65,8 +65,10 @@ export function withLoads(shown: Shown, halfHours: HalfHours, look: TableLook): 
   const skippedSince = earliest(skipped.map(({ at }) => at));
   // One that a restore cut off may read as running for good.
   const runningSince = latest(days.map((day) => day.runningSince)) ?? 0;
+  const isWiped = restoreStartedAt > look.readAt && !halfHours.loads.some(({ firstAt }) => firstAt < restoreStartedAt);
   return {
     ...table,
+    wipedAt: isWiped && !table.patterns?.expected?.silent ? restoreStartedAt : table.wipedAt,
     doubt:
       ambiguousAt > (endedAt ?? 0)
         ? 'Redshift does not say in which schema the last COPY into a table of this name was.'
