@@ -15,6 +15,11 @@ export function inSameHalfHour(a: Instant, b: Instant): boolean {
   return Math.floor(a / HALF_HOUR_MS) === Math.floor(b / HALF_HOUR_MS);
 }
 
+/** Whether arrivals may have been dropped between the one at `index` and the one before it. */
+export function mayBeThinned(arrivals: Instant[], index: number): boolean {
+  return index <= arrivals.length - EXACT_ARRIVALS && inSameHalfHour(arrivals[index - 1] ?? 0, arrivals[index] ?? 0);
+}
+
 /** Adds arrivals, in any order and with repeats, to a bounded history. Returns `known` itself if nothing changes. */
 export function rememberArrivals(known: Instant[], fresh: Instant[]): Instant[] {
   if (fresh.length === 0) return known;

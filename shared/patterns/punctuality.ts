@@ -2,17 +2,18 @@
 
 import type { Expectation, Holidays } from '../config/schema.ts';
 import { DAY_MS, type Instant } from '../core/time.ts';
-import { HALF_HOUR_MS } from './arrivals.ts';
+import { HALF_HOUR_MS, mayBeThinned } from './arrivals.ts';
 import { calendarOf, holidaysWithin } from './calendar.ts';
 import { declaredDeadline, graceOf } from './declared.ts';
 import { SAME_DELIVERY_SHARE } from './sizes.ts';
 import { indexAbove } from './sorted.ts';
 
 /** Working out a deadline is slow, so after days without a check the rest is left to the next ones. */
-const DEADLINES_PER_CHECK = 24;
+const DEADLINES_PER_CHECK = { learned: 24, declared: 96 };
 const WEEK_MS = 7 * DAY_MS;
 
 export interface Rhythm {
+  source: keyof typeof DEADLINES_PER_CHECK;
   /** When the next delivery is due, after these arrivals. Nothing while that is not known. */
   dueAfter(arrivals: Instant[]): Instant | undefined;
   /** The deadlines that follow a missed one, while nothing comes. */
@@ -47,8 +48,9 @@ export function declaredRhythm(expect: Expectation): Rhythm {
       dueAt = calendar ? calendar.after(dueAt - graceMs) + graceMs : (dueAfter([dueAt - graceMs]) ?? Infinity);
     }
   }
-  if (!calendar) return { dueAfter, furtherDeadlines, ...byGap(expect.every ?? 0) };
+  if (!calendar) return { source: 'declared', dueAfter, furtherDeadlines, ...byGap(expect.every ?? 0) };
   return {
+    source: 'declared',
     dueAfter,
     furtherDeadlines,
     isDelivery: (arrivals, dueAt) => (dueAfter(arrivals) ?? 0) > dueAt,
@@ -74,10 +76,10 @@ export function learnedRhythm(dueAfter: Rhythm['dueAfter'], usualGapMs: number, 
       }
     }
   }
-  return { dueAfter, furtherDeadlines, ...byGap(gapMs) };
+  return { source: 'learned', dueAfter, furtherDeadlines, ...byGap(gapMs) };
 }
 
-/** Judges from the cursor on. `arrivals` are in order, and none up to `until` is missing from them. */
+/** Judges from the cursor on. `arrivals` are as `rememberArrivals` keeps them, and whole up to `until`. */
 export function judgeDeliveries(
   rhythm: Rhythm,
   arrivals: Instant[],
@@ -87,14 +89,16 @@ export function judgeDeliveries(
   const due: DueDelivery[] = [];
   const first = indexAbove(arrivals, cursor.through);
   let { through, lastDeliveryAt = arrivals[first - 1] ?? 0 } = cursor;
-  for (let index = first; through < until && index < first + DEADLINES_PER_CHECK; index++) {
+  for (let index = first; through < until && index < first + DEADLINES_PER_CHECK[rhythm.source]; index++) {
     const [before, arrivedAt = Infinity] = [arrivals.slice(0, index), arrivals[index]];
     const end = Math.min(arrivedAt, until);
     const firstDueAt = rhythm.dueAfter(before) ?? Infinity;
     const further = rhythm.furtherDeadlines(before, firstDueAt)[Symbol.iterator]();
+    // A deadline among arrivals that are no longer kept may have been met, so it is not counted.
+    const isGapProven = !mayBeThinned(arrivals, index);
     let dueAt = firstDueAt;
     for (; dueAt < end; dueAt = further.next().value ?? Infinity) {
-      if (dueAt >= through) due.push({ at: rhythm.dateOf(dueAt), isOnTime: false });
+      if (isGapProven && dueAt >= through) due.push({ at: rhythm.dateOf(dueAt), isOnTime: false });
     }
     through = end;
     if (arrivedAt > until) break;

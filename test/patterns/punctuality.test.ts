@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { rememberArrivals } from '../../shared/patterns/arrivals.ts';
 import { learnDueAt } from '../../shared/patterns/learned.ts';
 import { declaredRhythm, judgeDeliveries, learnedRhythm } from '../../shared/patterns/punctuality.ts';
 import { days, hours, minutes } from '../support/check.ts';
@@ -7,16 +8,18 @@ const MONDAY = Date.parse('2026-11-02T00:00Z');
 const declared = (expect) => declaredRhythm({ timezone: 'UTC', except: [], ...expect });
 
 /** As checks that are `stepMs` apart would judge them. */
-function judge(rhythm, arrivals: number[], from: number, until: number, stepMs: number) {
+function judge(
+  rhythm,
+  arrivals: number[],
+  from: number,
+  until: number,
+  stepMs: number,
+  keep = (come: number[]) => come,
+) {
   let cursor = { through: from };
   const all = [];
   for (let now = from; cursor.through < until; now += stepMs) {
-    const judged = judgeDeliveries(
-      rhythm,
-      arrivals.filter((at) => at <= now),
-      cursor,
-      Math.min(now, until),
-    );
+    const judged = judgeDeliveries(rhythm, keep(arrivals.filter((at) => at <= now)), cursor, Math.min(now, until));
     all.push(...judged.due);
     cursor = judged.cursor;
   }
@@ -43,5 +46,28 @@ describe.each([minutes(35), days(40)])('with checks %d ms apart', (stepMs) => {
     );
     const rhythm = learnedRhythm(learnDueAt, days(1), []);
     expect(judge(rhythm, weekdays, MONDAY + days(21), MONDAY + days(30), stepMs)).toEqual({ due: 7, onTime: 3 });
+  });
+});
+
+describe.each([
+  { every: minutes(2), grace: minutes(3) },
+  { cron: '*/2 * * * *', grace: minutes(1) },
+])('a feed that is due every two minutes, by %o', (expectation) => {
+  const all = Array.from({ length: 181 }, (_, index) => MONDAY + minutes(2 * index));
+  const judged = (arrivals: number[], stepMs: number) =>
+    judge(declared(expectation), arrivals, MONDAY, MONDAY + hours(6), stepMs, (come) => rememberArrivals([], come));
+
+  it('has each delivery judged by hourly checks', () => {
+    expect(judged(all, hours(1))).toEqual({ due: 180, onTime: 180 });
+  });
+
+  it('is not called late for arrivals that are no longer kept', () => {
+    const { due, onTime } = judged(all, hours(6));
+    expect([due - onTime, onTime >= 48]).toEqual([0, true]);
+  });
+
+  it('is still late for a silence that reaches beyond a half hour', () => {
+    const { due, onTime } = judged(all.toSpliced(40, 30), hours(6));
+    expect(due - onTime).toBeGreaterThanOrEqual(12);
   });
 });
