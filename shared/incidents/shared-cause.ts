@@ -8,8 +8,12 @@ export function haveOneCause({ finding: a }: Incident, { finding: b }: Incident)
   );
 }
 
-/** A further feed waits while the destination has had news of the cause within the hour, as a growing problem does. */
+/**
+ * A further feed waits while the destination has had news of the cause within the hour, as a growing problem does.
+ * Reminders can keep that so for ever, so it waits an hour at most.
+ */
 export function waitsToBeTold(incident: Incident, destination: string, others: Incident[], now: Instant): boolean {
+  if (now - incident.openedAt >= HOUR_MS) return false;
   const toldAt = ({ audience, news, joinedAt = 0 }: Incident) =>
     destination in audience ? Math.max(news.at, joinedAt) : 0;
   const isFresh = (other: Incident) => other.latest === 'firing' && now - toldAt(other) < HOUR_MS;

@@ -298,3 +298,22 @@ describe('evidence', () => {
     expect(t.check(failed('a'))).toEqual(['Changed: Tables failed shop']);
   });
 });
+
+describe('jobs with one cause', () => {
+  const deaf = (subject: typeof ORDERS) => fire('job-stalled', subject, { sharedCause: 'hear nothing' });
+
+  it('tell of a further job within an hour, however often the others are reminded of', () => {
+    const t = timeline('slack: { webhookParameter: /main, remindEvery: 30m }');
+    t.check([deaf(ORDERS)]);
+    expect(t.repeat(13, [deaf(ORDERS), deaf(PRICES)]).join()).toContain('dev/prices_in');
+  });
+
+  it('do not take in one that is no longer seen', () => {
+    const t = timeline('slack: { webhookParameter: /main, remindEvery: 2h }');
+    t.check([deaf(ORDERS), deaf(PRICES)]);
+    expect(t.repeat(24, [deaf(ORDERS), unknown('job-stalled', PRICES, 'No listing.')])).toEqual([
+      'Still open: Job stalled dev/orders_in + Still open: Job stalled dev/prices_in',
+    ]);
+    expect(t.lastText).toContain('is not known to have ended');
+  });
+});

@@ -79,9 +79,14 @@ function toItem(incident: Incident, heard: boolean): Item {
 
 /** Makes one item of those with one cause. An open problem takes in the feeds that were told of earlier. */
 function withCausesJoined(items: Item[], log: IncidentLog, hasHeard: (incident: Incident) => boolean): Item[] {
+  // One that the latest check did not find is told by itself, with when it was last seen.
+  const isSure = ({ incident }: Item) => incident.ending || incident.latest === 'firing';
   const goTogether = (a: Item, b: Item) =>
-    haveOneCause(a.incident, b.incident) && (a.incident.ending || b.incident.ending ? a.heading === b.heading : true);
+    isSure(b) &&
+    haveOneCause(a.incident, b.incident) &&
+    (a.incident.ending || b.incident.ending ? a.heading === b.heading : true);
   return items.flatMap((item) => {
+    if (!isSure(item)) return item;
     const together = items.filter((other) => goTogether(item, other));
     if (together[0] && together[0] !== item) return [];
     const isToldPeer = (each: Incident) =>
