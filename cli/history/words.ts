@@ -86,7 +86,9 @@ export function gapsOf({ warehouse, unchecked, damagedIncidents }: WarehousePast
   const spans = unchecked.map(({ start, end }) => `from ${describeTime(start)} to ${describeTime(end)}`);
   return [
     ...(spans.length > 0
-      ? [`${warehouse.name} was not watched ${nameFirst(spans)}. A problem that came and went then is not listed.`]
+      ? [
+          `No check of ${warehouse.name} is on record ${nameFirst(spans)}. A problem that came and went then may not be listed.`,
+        ]
       : []),
     ...(damagedIncidents > 0
       ? [`${count(damagedIncidents, 'stored incident')} of ${warehouse.name} cannot be read.`]

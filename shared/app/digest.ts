@@ -27,14 +27,12 @@ async function readDigest(runtime: Runtime, table: Table, { warehouse }: Member,
     readOperatorState(table, warehouse),
   ]);
   const isWanted = (topic: Topic) => isInDigestOf(destination, topic, report, config);
-  const isCovered = [{ kind: 'warehouse' as const, name: warehouse.name }, ...report.feeds].some((subject) =>
-    isWanted({
-      subject,
-      severity: 'critical',
-      integration: 'integration' in subject ? subject.integration : undefined,
-    }),
-  );
-  const facts = { report, history, silences, scheduleMs: config.schedule, isWanted };
+  const isCovered = [{ kind: 'warehouse' as const, name: warehouse.name }, ...report.feeds].some((subject) => {
+    const integration = 'integration' in subject ? subject.integration : undefined;
+    // A route for critical problems leaves the warnings to the default destination.
+    return (['critical', 'warning'] as const).some((severity) => isWanted({ subject, severity, integration }));
+  });
+  const facts = { report, history, live: lastResult.log.incidents, silences, scheduleMs: config.schedule, isWanted };
   const end = Math.max(start, report.checkedAt);
   return { end, digest: isCovered ? digestOf(facts, { start, end }, runtime.now()) : undefined };
 }
@@ -45,7 +43,7 @@ export async function prepareDigest(
   table: Table,
   { destination, digestDueAt: dueAt }: DigestMessage,
 ): Promise<{ message?: SlackMessage; receipt: DigestReceipt } | undefined> {
-  const { members, digests } = await readFleet(table);
+  const { members, digests, tick } = await readFleet(table);
   const last = digests.get(destination);
   if (last && last.dueAt >= dueAt) return undefined;
   const watched = members.filter(({ head, since }) => !head?.woundDown && since < dueAt);
@@ -63,7 +61,7 @@ export async function prepareDigest(
   const through = read.map(({ member, found }) => [warehouseId(member.warehouse), found?.end ?? startOf(member)]);
   const { config, home } = runtime;
   const isDaily = config.slack.routes.some((route) => route.digest && route.webhookParameter === destination);
-  const digest = { since: Math.min(dueAt, ...watched.map(startOf)), warehouses, unread };
+  const digest = { since: Math.min(dueAt, ...watched.map(startOf)), warehouses, unread, gaps: tick?.gaps ?? [] };
   const isSent = isDaily || warehouses.some(({ hasNews }) => hasNews);
   return {
     message: isSent ? digestMessage(digest, { home, config, stage: stageOf(runtime) }) : undefined,

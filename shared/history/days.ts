@@ -87,7 +87,7 @@ export function subjectOfTally(key: string): Subject {
   return { kind: key.slice(0, cut) as SubjectKind, name: key.slice(cut + 1) };
 }
 
-/** When the warehouse was not being checked, so that a problem could have come and gone. */
+/** When no check of the warehouse is on record, so that a problem could have come and gone. */
 export function uncheckedSpans(tallies: Tallies, { name }: Warehouse, span: Span, scheduleMs: number): Span[] {
   const gaps = gapsIn(span, tallies[subjectKey({ kind: 'warehouse', name })]?.seen ?? []);
   return gaps.filter(({ start, end }) => end < span.end || end - start > 3.5 * scheduleMs);

@@ -1,12 +1,12 @@
 // What the daily digest says of one warehouse.
 
 import { CATALOGUE } from '../core/catalogue.ts';
-import { type Subject, sameSubject } from '../core/finding.ts';
+import { type Finding, type Subject, sameSubject } from '../core/finding.ts';
 import type { Report } from '../core/report.ts';
 import { type Span, utcDay } from '../core/spans.ts';
 import { DAY_MS, type Instant } from '../core/time.ts';
 import type { Warehouse } from '../core/warehouse.ts';
-import type { Silence } from '../incidents/incident.ts';
+import { type Incident, isOpen, type Silence } from '../incidents/incident.ts';
 import { subjectOfTally, uncheckedSpans } from './days.ts';
 import type { PastIncident, StoredHistory } from './incidents.ts';
 import { closedAt } from './records.ts';
@@ -28,9 +28,14 @@ export interface WarehouseDigest {
   /** Open now, and since before the span. */
   stillOpen: PastIncident[];
   late: LateFeed[];
-  /** The feeds that are not known to be healthy, and the time in which no check ran. */
+  /** The silences of feeds that have nothing in `late`. A delivery is counted once only, and only after SQL has looked. */
+  overdue: PastIncident[];
+  /** What is not known to be healthy, and the time of which no check is on record. */
   unknown: Subject[];
   uncheckedMs: number;
+  /** Told, and neither confirmed nor refuted yet. */
+  suspected: Finding[];
+  damagedIncidents: number;
   /** Whether any of it has reached nobody yet. */
   hasNews: boolean;
 }
@@ -38,6 +43,7 @@ export interface WarehouseDigest {
 interface DigestFacts {
   report: Report;
   history: StoredHistory;
+  live: Incident[];
   silences: Silence[];
   scheduleMs: number;
   isWanted(topic: Pick<PastIncident, 'subject' | 'severity' | 'integration'>): boolean;
@@ -46,15 +52,18 @@ interface DigestFacts {
 const integrationOf = ({ feeds }: Report, subject: Subject) =>
   feeds.find((feed) => sameSubject(feed, subject))?.integration;
 
-function lateFeeds({ report, history, isWanted }: DigestFacts, isIn: (time?: Instant) => boolean): LateFeed[] {
-  const found = Object.entries(history.tallies).flatMap(([key, { days }]) =>
+function lateFeeds({ history }: DigestFacts, isIn: (time?: Instant) => boolean): LateFeed[] {
+  return Object.entries(history.tallies).flatMap(([key, { days }]) =>
     Object.entries(days).flatMap(([date, { lateFoundAt, deliveriesDue: due = 0, deliveriesOnTime = 0 }]) =>
       isIn(lateFoundAt) ? { subject: subjectOfTally(key), date, late: due - deliveriesOnTime, due } : [],
     ),
   );
-  return found.filter(({ subject }) =>
-    isWanted({ subject, severity: 'warning', integration: integrationOf(report, subject) }),
-  );
+}
+
+/** The warehouse stands for whatever about it is unknown and is no feed. */
+function unknownIn({ warehouse, feeds, status }: Report): Subject[] {
+  const unknown = feeds.filter((feed) => feed.status === 'unknown');
+  return unknown.length === 0 && status === 'unknown' ? [{ kind: 'warehouse', name: warehouse.name }] : unknown;
 }
 
 /** Whoever has been told of an incident that covers the feed on that day, or has silenced it, needs no message for it. */
@@ -83,14 +92,18 @@ function isKnownLate({ subject, date }: LateFeed, { report, history, silences }:
 
 /** Of the time after `span.start`, up to the check that `report` is from. `now` shows whether that check is recent. */
 export function digestOf(facts: DigestFacts, span: Span, now: Instant): WarehouseDigest {
-  const { report, history, scheduleMs, isWanted } = facts;
-  const { warehouse, feeds } = report;
+  const { report, history, live, scheduleMs, isWanted } = facts;
+  const { warehouse } = report;
+  const isWantedAs = (subject: Subject, severity: Finding['severity']) =>
+    isWanted({ subject, severity, integration: integrationOf(report, subject) });
+  const isCovered = (subject: Subject) => isWantedAs(subject, 'critical') || isWantedAs(subject, 'warning');
   const isIn = (time = -Infinity) => time > span.start && time <= span.end;
   const incidents = history.incidents.filter((each) => each.severity !== 'info' && isWanted(each));
   const opened = incidents.filter(({ foundAt }) => isIn(foundAt));
-  const late = lateFeeds(facts, isIn);
-  const subjects =
-    feeds.length > 0 ? feeds : [{ kind: 'warehouse' as const, name: warehouse.name, status: report.status }];
+  const stillOpen = incidents.filter(
+    ({ end, isEndUnknown, foundAt }) => !end && !isEndUnknown && foundAt <= span.start,
+  );
+  const late = lateFeeds(facts, isIn).filter(({ subject }) => isCovered(subject));
   // A warehouse's first check comes a moment after it is enrolled.
   const unchecked = uncheckedSpans(history.tallies, warehouse, { start: span.start, end: now }, scheduleMs).filter(
     ({ start, end }) => end - start > scheduleMs,
@@ -99,12 +112,17 @@ export function digestOf(facts: DigestFacts, span: Span, now: Instant): Warehous
     warehouse,
     opened,
     ended: incidents.filter(({ end }) => isIn(end?.seenAt)),
-    stillOpen: incidents.filter(({ end, isEndUnknown, foundAt }) => !end && !isEndUnknown && foundAt <= span.start),
+    stillOpen,
     late,
-    unknown: subjects.filter(
-      (subject) => subject.status === 'unknown' && isWanted({ ...subject, subject, severity: 'critical' }),
+    overdue: [...stillOpen, ...opened].filter(
+      ({ code, subject }) => code === 'source-silent' && !late.some((each) => sameSubject(each.subject, subject)),
     ),
+    unknown: unknownIn(report).filter(isCovered),
+    suspected: live.flatMap((each) =>
+      isOpen(each) && each.suspected && isCovered(each.finding.subject) ? each.finding : [],
+    ),
+    damagedIncidents: history.damagedIncidents,
     uncheckedMs: unchecked.reduce((total, { start, end }) => total + end - start, 0),
-    hasNews: late.some((each) => !isKnownLate(each, facts)),
+    hasNews: late.some((each) => isWantedAs(each.subject, 'warning') && !isKnownLate(each, facts)),
   };
 }

@@ -77,8 +77,9 @@ export function withPast(
   return { ...log, incidents };
 }
 
-function endOf(ending: Ending): IncidentRecord['end'] {
-  const end = { how: ending.how, seenAt: ending.at, until: ending.at };
+/** One that flaps is ended hours after it was last clear, by the check that its news is from. */
+function endOf(ending: Ending, { news }: Incident): IncidentRecord['end'] {
+  const end = { how: ending.how, seenAt: Math.max(ending.at, news.at), until: ending.at };
   if (ending.how === 'recovered') return { ...end, until: ending.mendedAt ?? ending.at, atLatest: ending.atLatest };
   const by = 'by' in ending ? ending.by : undefined;
   return { ...end, by: by && { who: by.who, why: by.why, at: by.at } };
@@ -93,7 +94,7 @@ function recordOf(incident: Incident): IncidentRecord {
     severity: incident.lastCriticalAt === undefined ? finding.severity : 'critical',
     isUnaddressed: Object.keys(incident.audience).length === 0 || undefined,
     isSilenced: incident.silenced || undefined,
-    end: ending && endOf(ending),
+    end: ending && endOf(ending, incident),
   };
 }
 

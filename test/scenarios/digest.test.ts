@@ -85,7 +85,37 @@ describe('the daily digest', () => {
     sandbox.slack('/ingest-watch/daily').state = 'up';
     await sandbox.advance(hours(5));
     expect(said('daily')).toHaveLength(2);
-    expect(textOf(said('daily')[1])).toContain('`reporting`: not checked for 11 h');
+    expect(textOf(said('daily')[1])).toContain('`reporting`: no check is on record for 11 h');
+  });
+
+  const daily = (more: string) => `routes: [{ webhookParameter: /ingest-watch/daily, digest: true, ${more} }]`;
+  const AT_EIGHT = 'orders_in: { volume: none, expect: { cron: "0 8 * * 3", grace: 10m } }';
+
+  it('does not reassure a route that matches nothing', async () => {
+    const { sandbox, said } = await start(daily('feeds: [misspelt_*]'));
+    await sandbox.advance(hours(27));
+    expect(said('daily').at(-1).text).toContain('not all was seen');
+    expect(textOf(said('daily').at(-1))).toContain('No warehouse or feed that is known matches this route');
+  });
+
+  it('calls a feed late for as long as it is silent, also on a route for critical problems', async () => {
+    const { sandbox, said } = await start(daily('severity: critical'), AT_EIGHT);
+    await sandbox.advanceTo('2026-12-17T10:30Z');
+    const [first, second] = said('daily').slice(-2).map(textOf);
+    expect(first).toMatch(/1 feed late.*1 of 1 delivery due on 2026-12-16/s);
+    expect(second).toMatch(/1 feed late.*a delivery that was due by 2026-12-16 08:10 UTC/s);
+  });
+
+  it('tells the default destination of a late delivery when a route takes all that is critical', async () => {
+    const { sandbox, orders, said } = await start(
+      'routes: [{ webhookParameter: /ingest-watch/pager, severity: critical }]',
+      AT_EIGHT,
+    );
+    await sandbox.advanceTo('2026-12-16T08:30Z');
+    orders.deliver();
+    await sandbox.advance(hours(26));
+    expect(said().map(({ text }) => text)).toEqual([expect.stringContaining('1 feed late')]);
+    expect(said('pager')).toEqual([]);
   });
 });
 

@@ -22,6 +22,8 @@ export interface Digest {
   warehouses: WarehouseDigest[];
   /** Those of which no check has left a result. */
   unread: Warehouse[];
+  /** Why discovery may be missing a warehouse. */
+  gaps: string[];
 }
 
 function section(title: string, lines: string[]): KnownBlock[] {
@@ -38,7 +40,7 @@ function stateOf({ end, since, isEndUnknown }: PastIncident): string {
   return `${ENDING_LABELS[end.how].toLowerCase()} after ${span}`;
 }
 
-export function digestMessage({ since, warehouses, unread }: Digest, { stage, home }: Sender): SlackMessage {
+export function digestMessage({ since, warehouses, unread, gaps }: Digest, { stage, home }: Sender): SlackMessage {
   const isOne = warehouses.length + unread.length === 1;
   const nameOf = (subject: Subject, { name }: Warehouse) =>
     `${code(subject.name)}${isOne || subject.kind === 'warehouse' ? '' : ` in ${code(name)}`}`;
@@ -52,16 +54,29 @@ export function digestMessage({ since, warehouses, unread }: Digest, { stage, ho
       });
   }
   const [opened, ended, stillOpen] = [incidentLines('opened'), incidentLines('ended'), incidentLines('stillOpen')];
-  const late = warehouses.flatMap(({ warehouse, late }) =>
-    late.map(
+  const late = warehouses.flatMap(({ warehouse, late, overdue }) => [
+    ...late.map(
       (each) =>
         `${nameOf(each.subject, warehouse)}: ${each.late} of ${count(each.due, 'delivery', 'deliveries')} due on ${each.date}`,
     ),
-  );
+    ...overdue.map(
+      (each) => `${nameOf(each.subject, warehouse)}: a delivery that was due by ${describeTime(each.since)}`,
+    ),
+  ]);
   const unknown = [
+    ...(warehouses.length + unread.length === 0 ? ['No warehouse or feed that is known matches this route'] : []),
+    ...gaps.map((gap) => `A warehouse may be missing. ${safe(gap, 300)}`),
     ...unread.map(({ name }) => `${code(name)}: no check has left a result`),
     ...warehouses.flatMap(({ warehouse, uncheckedMs }) =>
-      uncheckedMs > 0 ? `${code(warehouse.name)}: not checked for ${describeSpan(uncheckedMs)}` : [],
+      uncheckedMs > 0 ? `${code(warehouse.name)}: no check is on record for ${describeSpan(uncheckedMs)}` : [],
+    ),
+    ...warehouses.flatMap(({ warehouse, damagedIncidents }) =>
+      damagedIncidents > 0
+        ? `${code(warehouse.name)}: ${count(damagedIncidents, 'stored incident')} cannot be read`
+        : [],
+    ),
+    ...warehouses.flatMap(({ warehouse, suspected }) =>
+      suspected.map((each) => `${CATALOGUE[each.code].title} (unconfirmed): ${nameOf(each.subject, warehouse)}`),
     ),
     ...warehouses.flatMap(({ warehouse, unknown }) =>
       unknown.map((each) => `${nameOf(each, warehouse)}: not known to be healthy`),
@@ -71,7 +86,7 @@ export function digestMessage({ since, warehouses, unread }: Digest, { stage, ho
     .flatMap((each) => [...each.opened, ...each.stillOpen])
     .filter((each) => !each.end && !each.isEndUnknown);
   const lateFeeds = warehouses.reduce(
-    (total, each) => total + new Set(each.late.map(({ subject }) => subjectKey(subject))).size,
+    (total, each) => total + new Set([...each.late, ...each.overdue].map(({ subject }) => subjectKey(subject))).size,
     0,
   );
   const headline =
