@@ -17,6 +17,9 @@ import { delaysOf, describeSeconds } from './words.ts';
 use([BarChart, LineChart, GridComponent, SVGRenderer]);
 
 const [INK, FAINT, BAND, BAR, LOW] = ['#1c2430', '#59636e', '#dde3ea', '#6f9fd8', '#8b1a1a'];
+const DAYS_WITHOUT_YEAR = 180;
+/** No more question marks fit side by side. */
+const MAX_MARKS = 40;
 const PLAIN = { silent: true, emphasis: { disabled: true } };
 
 function draw(days: Day[], formatter: (value: number) => string, series: object[], axis: object = {}): Html {
@@ -24,8 +27,8 @@ function draw(days: Day[], formatter: (value: number) => string, series: object[
   const axisLabel = { color: FAINT, fontSize: 12 };
   const dates = {
     type: 'category',
-    data: days.map(({ date }) => date.slice(5)),
-    axisLabel: { ...axisLabel, interval: Math.ceil(days.length / 5) - 1 },
+    data: days.map(({ date }) => (days.length > DAYS_WITHOUT_YEAR ? date : date.slice(5))),
+    axisLabel: { ...axisLabel, interval: Math.ceil(days.length / (days.length > DAYS_WITHOUT_YEAR ? 4 : 5)) - 1 },
   };
   chart.setOption({
     animation: false,
@@ -53,11 +56,17 @@ function usualRanges({ earlier, days }: FeedPast): ReturnType<typeof usualRange>
   return ranges.slice(earlier.length);
 }
 
-/** A day below its range is dark and has a mark, and one that was not wholly seen is hollow. */
+/** A day below its range is dark and has a mark, one that was not wholly seen is hollow, and an unknown one is no zero. */
 export function volumeChart(feed: FeedPast): Html {
   const ranges = usualRanges(feed);
+  let markedAt = -Infinity;
   const bars = feed.days.map(({ bytes, seen }, index) => {
-    const isLow = (bytes ?? 0) < (ranges[index]?.low ?? 0);
+    if (bytes === null) {
+      const show = index - markedAt >= feed.days.length / MAX_MARKS;
+      if (show) markedAt = index;
+      return { value: 0, label: { show, position: 'top', formatter: '?', color: FAINT } };
+    }
+    const isLow = bytes < (ranges[index]?.low ?? 0);
     const itemStyle =
       seen === 'whole' ? { color: isLow ? LOW : BAR } : { color: '#fff', borderColor: FAINT, borderWidth: 1 };
     return { value: bytes, itemStyle, label: { show: isLow, position: 'top', formatter: '▼', color: LOW } };

@@ -11,7 +11,7 @@ import { type Html, html } from '../report/html.ts';
 import { badge, page } from '../report/page.ts';
 import { delayChart, volumeChart } from './charts.ts';
 import type { FeedPast, Past, WarehousePast } from './gather.ts';
-import { strip, stripKey, timelineRow } from './strips.ts';
+import { DAYS_IN_ROW, strip, stripKey, timelineRow } from './strips.ts';
 import {
   delaysOf,
   describeCounts,
@@ -30,6 +30,8 @@ const STYLE = html`<style>
   .row { display: grid; grid-template-columns: 2fr 3fr; gap: .2rem 1rem; align-items: center; padding: .4rem 0;
     border-top: 1px solid #e4e8ec; break-inside: avoid; } .row .faint, .key, figcaption, .ends { font-size: 13px; }
   .strip { display: grid; grid-template-columns: repeat(var(--days), minmax(0, 1fr)); gap: 2px; }
+  .months { grid-template-columns: auto repeat(31, minmax(0, 1fr)); }
+  .months small { grid-column: 1; font-size: 11px; line-height: 22px; white-space: nowrap; padding-right: 3px; }
   i { font: 600 11px/22px system-ui, sans-serif; text-align: center; border-radius: 2px; white-space: pre; }
   .key span { display: inline-block; margin-right: 1rem; } .key i { display: inline-block; width: 16px; }
   .fine { background: #cfe9d6; } .late { background: #fbe7a8; } .warning { background: #f0a73a; }
@@ -45,6 +47,9 @@ const STYLE = html`<style>
 const METHOD = html`from what the monitor has kept. Days and times are in UTC, and a file counts on the day of its arrival.
   A figure with a + is the least that there was. The time to mend runs from when a problem began until it was mended, and
   leaves out those that were only acknowledged. The usual range of a day's volume follows from the days before it.`;
+
+/** The days of all the charts together. A year of 200 feeds would make a page of 70 MB. */
+const MAX_CHARTED_DAYS = 10_000;
 
 const STATES = {
   healthy: ['pass', 'Nothing is wrong now.'],
@@ -105,7 +110,7 @@ function feedRow(feed: FeedPast, past: WarehousePast, now: Instant, anchor: stri
   </div>`;
 }
 
-function feedSection(feed: FeedPast, anchor: string): Html {
+function feedSection(feed: FeedPast, anchor: string, hasCharts: boolean): Html {
   const { name, kind, total, incidents } = feed;
   const [{ files, bytes, rows, rejected }, [median, worst]] = [describeCounts(total), delaysOf(total)];
   const delay = SUBJECT_KINDS[kind].hasFiles ? 'Delay from arrival to load' : 'Lag behind the source';
@@ -120,8 +125,8 @@ function feedSection(feed: FeedPast, anchor: string): Html {
     <h3>${name}</h3>
     <p>${sentences.filter(Boolean).join(' ')}</p>
     <div class="charts">
-      ${Boolean(total.bytes) && html`<figure>${volumeChart(feed)}<figcaption class="faint">Volume each day, over its usual range in grey. ▼ is below it, and a hollow bar is of part of a day.</figcaption></figure>`}
-      ${median !== null && html`<figure>${delayChart(feed)}<figcaption class="faint">${delay}: each day's median, and its worst in dashes.</figcaption></figure>`}
+      ${hasCharts && Boolean(total.bytes) && html`<figure>${volumeChart(feed)}<figcaption class="faint">Volume each day, over its usual range in grey. ▼ is below it, a hollow bar is of part of a day, and ? is not known.</figcaption></figure>`}
+      ${hasCharts && median !== null && html`<figure>${delayChart(feed)}<figcaption class="faint">${delay}: each day's median, and its worst in dashes.</figcaption></figure>`}
     </div>
   </section>`;
 }
@@ -141,6 +146,8 @@ export function pastPage(past: Past): string {
     events: [...each.incidents, ...each.notices].sort((a, b) => a.since - b.since),
   }));
   const days = utcDatesOf({ start: span.start, end: span.end + 1 }).length;
+  const ranked = warehouses.flatMap(({ feeds }) => feeds).sort(byTrouble);
+  const charted = new Set(ranked.slice(0, Math.floor(MAX_CHARTED_DAYS / days)));
   const title = `Ingestion from ${utcDate(span.start)} to ${utcDate(span.end)}`;
   const body = html`<h1>${title}</h1>
 <p class="faint">${nameFirst(warehouses.map(({ warehouse }) => describeWarehouse(warehouse)))}. Stage ${stage}, as of ${describeTime(span.end)}.</p>
@@ -149,12 +156,13 @@ ${tiles(past)}
 ${warehouses.flatMap(gapsOf).map((gap) => html`<p>${gap}</p>`)}
 <h2>Day by day</h2>
 ${stripKey()}
-<div style="--days:${Math.min(days, 31)}">
-${all.map(({ each, title, feeds }) => html`${title}${dateHeads(span)}${feeds.map(({ feed, anchor }) => feedRow(feed, each, span.end, anchor))}`)}
+<div style="--days:${Math.min(days, DAYS_IN_ROW)}">
+${all.map(({ each, title, feeds }) => html`${title}${days <= DAYS_IN_ROW && dateHeads(span)}${feeds.map(({ feed, anchor }) => feedRow(feed, each, span.end, anchor))}`)}
 </div>
 <h2>Incidents</h2>
 ${all.map(({ title, events }) => html`${title}${events[0] ? html`${dateHeads(span)}${events.map((each) => timelineRow(each, span))}` : html`<p>None is on record.</p>`}`)}
 <h2>Volume and delay</h2>
-${all.map(({ title, feeds }) => html`${title}${feeds.map(({ feed, anchor }) => feedSection(feed, anchor))}`)}`;
+${charted.size < ranked.length && html`<p>Over this span, only ${charted.size} feeds have charts: those that had the most trouble. A report on one feed, or on a shorter span, has the others.</p>`}
+${all.map(({ title, feeds }) => html`${title}${feeds.map(({ feed, anchor }) => feedSection(feed, anchor, charted.has(feed)))}`)}`;
   return page(title, STYLE, body, METHOD);
 }

@@ -1,6 +1,7 @@
 // A feed's strip of days, and the timeline of incidents. Each state has a sign of its own as well as a colour.
 
 import { CATALOGUE } from '../../shared/core/catalogue.ts';
+import { groupBy } from '../../shared/core/group-by.ts';
 import { type Span, spansWithin, utcDay } from '../../shared/core/spans.ts';
 import { describeTime, type Instant } from '../../shared/core/time.ts';
 import type { Day } from '../../shared/history/days.ts';
@@ -8,6 +9,9 @@ import type { PastIncident } from '../../shared/history/incidents.ts';
 import { type Html, html } from '../report/html.ts';
 import type { FeedPast, WarehousePast } from './gather.ts';
 import { describeOutcome, describeTelling } from './words.ts';
+
+/** A longer span has a row for each month, since paper and a phone show no date under the pointer. */
+export const DAYS_IN_ROW = 31;
 
 const MARKS = {
   fine: { sign: '·', words: 'no incident' },
@@ -34,11 +38,17 @@ function markOf(day: Day, incidents: PastIncident[], { unchecked }: WarehousePas
 /** What befalls the whole warehouse befalls each of its feeds. */
 export function strip(feed: FeedPast, past: WarehousePast, now: Instant): Html {
   const incidents = [...feed.incidents, ...past.incidents.filter(({ subject }) => subject.kind === 'warehouse')];
-  const cells = feed.days.map((day) => {
+  function cell(day: Day): Html {
     const mark = markOf(day, incidents, past, now);
     return html`<i class="${mark}" title="${day.date}: ${MARKS[mark].words}">${MARKS[mark].sign}</i>`;
+  }
+  if (feed.days.length <= DAYS_IN_ROW) return html`<div class="strip">${feed.days.map(cell)}</div>`;
+  const months = [...groupBy(feed.days, ({ date }) => date.slice(0, 7))].map(([month, days]) => {
+    const skipped = Number(days[0]?.date.slice(8)) - 1;
+    const blank = skipped > 0 && html`<span style="grid-column:span ${skipped}"></span>`;
+    return html`<small>${month}</small>${blank}${days.map(cell)}`;
   });
-  return html`<div class="strip">${cells}</div>`;
+  return html`<div class="strip months">${months}</div>`;
 }
 
 export function stripKey(): Html {
