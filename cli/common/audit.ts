@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
-import { jobSettings, originOf, type Settings } from '../../shared/config/settings.ts';
+import { originOf, type Settings } from '../../shared/config/settings.ts';
 import { moment } from '../../shared/config/values.ts';
 import { commandFor } from '../../shared/core/command-line.ts';
 import { errorOfLines, UsageError } from '../../shared/core/errors.ts';
 import { feedsNamed } from '../../shared/core/finding.ts';
-import { isJobNamed, preferFullName } from '../../shared/core/job-name.ts';
+import { preferFullName } from '../../shared/core/job-name.ts';
 import { HISTORY_KEPT_MS } from '../../shared/core/limits.ts';
 import { isWhole, readFailureOf } from '../../shared/core/reading.ts';
 import type { FeedReport, Report } from '../../shared/core/report.ts';
@@ -50,14 +50,6 @@ export function withAuditOptions(command: Command): Command {
     '--since <time>',
     'take in objects from this time on, even from before the job, to audit a backfill',
   );
-}
-
-function backdated(settings: Settings, names: string[], since: Instant | undefined): Settings {
-  const keys = since
-    ? names.flatMap((name) => [name, ...Object.keys(settings.jobs).filter((key) => isJobNamed(key, name))])
-    : [];
-  const jobs = keys.map((key) => [key, { ...jobSettings(settings, key), since }]);
-  return { ...settings, jobs: { ...settings.jobs, ...Object.fromEntries(jobs) } };
 }
 
 /** Doubt about single files leaves the others as sure as they were. */
@@ -120,7 +112,7 @@ export async function auditJobs(context: Context, names: string[], options: Audi
   if (since.error) throw new UsageError(`--since: ${since.error.issues[0]?.message}`);
   const target = await resolveTarget(context, options);
   const warehouse = onlyWarehouse(target);
-  const settings = backdated(settingsFrom(target.runtime, warehouse, options), names, since.data);
+  const settings = { ...settingsFrom(target.runtime, warehouse, options), auditSince: since.data };
   context.terminal.progress(`Comparing the files of ${nameFirst(names)} with Redshift's record…`);
   // Redshift's record goes on showing a load that a restore has undone.
   const { signals, gap } = await findRestores(target.runtime, warehouse);
@@ -156,12 +148,8 @@ export async function auditJobs(context: Context, names: string[], options: Audi
     const [first, ...others] = jobsNamed(report, name);
     return [first, ...others].map((feed) => auditOf(feed, name));
   });
-  // The settings go by a job's name, which only the look could give for a table or a file.
   const ownNames = found.map((each) => ('heir' in each ? each.heir : each.feed.name));
-  const lacksSince =
-    since.data !== undefined && ownNames.some((name) => jobSettings(settings, name).since !== since.data);
-  if (found.some((each) => 'heir' in each) || (lacksSince && ownNames.join() !== names.join()))
-    return auditJobs(context, ownNames, options);
+  if (found.some((each) => 'heir' in each)) return auditJobs(context, ownNames, options);
   // With `--since`, it is about other files than the stack's.
   if (!options.since)
     await shareLook(context.terminal, target.runtime, { stage: remembered.stage, onlyFeeds: ownNames }, result);

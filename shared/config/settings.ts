@@ -3,7 +3,7 @@ import type { WarehouseFacts } from '../core/facts.ts';
 import type { Subject } from '../core/finding.ts';
 import { bareJobName } from '../core/job-name.ts';
 import type { SubjectKind } from '../core/subject-kinds.ts';
-import { HOUR_MS, MINUTE_MS } from '../core/time.ts';
+import { HOUR_MS, type Instant, MINUTE_MS } from '../core/time.ts';
 import { type Home, type Warehouse, warehouseId } from '../core/warehouse.ts';
 import type { Config, Holidays, JobConfig, ReplicaConfig, WarehouseConfig } from './schema.ts';
 
@@ -17,6 +17,8 @@ export interface Settings extends WarehouseConfig {
   calendars: Config['calendars'];
   thresholds: Thresholds;
   budget: BudgetSettings;
+  /** An audit's `--since`. It is not kept by job, since a job may be named by its table or by a file. */
+  auditSince?: Instant;
 }
 export type JobSettings = JobConfig & { thresholds: Thresholds; daysOff: Holidays[] };
 export type ReplicaSettings = ReplicaConfig & { thresholds: Thresholds };
@@ -58,7 +60,8 @@ function entryOf<Value>(record: Record<string, Value>, key: string): Value | und
 export function jobSettings(settings: Settings, feed: string): JobSettings {
   const own = entryOf(settings.jobs, feed) ?? entryOf(settings.jobs, bareJobName(feed));
   const daysOff = (own?.holidays ?? settings.holidays ?? []).flatMap((name) => settings.calendars[name] ?? []);
-  return { ignore: [], mode: 'auto', ...own, daysOff, thresholds: { ...settings.thresholds, ...own?.thresholds } };
+  const [since, thresholds] = [settings.auditSince ?? own?.since, { ...settings.thresholds, ...own?.thresholds }];
+  return { ignore: [], mode: 'auto', ...own, since, daysOff, thresholds };
 }
 
 export function replicaSettings(settings: Settings, database: string): ReplicaSettings {

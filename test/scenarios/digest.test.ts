@@ -183,6 +183,21 @@ describe('`files` for one file', () => {
     await elapse(hours(1));
   });
 
+  it("audits a backfill from before the job, by a file's or a table's name", async () => {
+    const { sandbox, warehouse, orders, run } = await watchFiles();
+    orders.bucket.put('stock/old.csv');
+    await sandbox.advance(hours(1));
+    warehouse.addJob('stock_in', { source: 's3://acme-drop/stock/', table: 'public.stock' }).deliver();
+    await sandbox.advance(hours(1));
+    const stateBy = async (...args: string[]) =>
+      (await run(['files', ...args, '--json'])).json?.files.find(({ key }) => key === 'stock/old.csv').state;
+    for (const name of ['stock_in', 'public.stock', 's3://acme-drop/stock/old.csv'])
+      expect([await stateBy(name), await stateBy(name, '--since', '2026-12-15')], name).toEqual([
+        'out-of-scope',
+        'unseen',
+      ]);
+  });
+
   it("takes a table's name wherever a job's is taken", async () => {
     const { sandbox, run } = await watchFiles();
     for (const name of ['dev.public.orders', 'public.orders', 'ORDERS']) {
