@@ -80,6 +80,7 @@ type FilesOptions = AuditOptions & { state?: State };
 function describeFile(file: TrackedFile): string[] {
   const { arrivedAt, size, state, stateAt, failure, listed, goneAt } = file;
   const explained = failure && explainLoadError(failure).message;
+  const notes = notesOn(file).join(', ');
   const where = [failure?.line && `line ${failure.line}`, failure?.column && `column ${failure.column}`].filter(
     Boolean,
   );
@@ -91,7 +92,7 @@ function describeFile(file: TrackedFile): string[] {
       state !== 'loaded' &&
       `The restore of ${describeTime(file.undoneAt)} left the table without it.`,
     listed && goneAt === undefined && size !== undefined && 'It is in S3.',
-    notesOn(file).join(', '),
+    notes && `${notes.charAt(0).toUpperCase()}${notes.slice(1)}.`,
   ].flatMap((line) => line || []);
 }
 

@@ -1,4 +1,4 @@
-import { isFeedWanted } from '../core/finding.ts';
+import { isFeedWanted, sameSubject } from '../core/finding.ts';
 import { HISTORY_KEPT_MS } from '../core/limits.ts';
 import type { Acknowledgement } from '../core/operator-actions.ts';
 import type { CheckContext, CheckScope } from '../feeds/interface/check-context.ts';
@@ -47,8 +47,11 @@ function nextResults(
   const { restore, state, now } = context;
   const isRead = (restore.looked && state.sql?.answered) || policy.judgesRestoreAfresh;
   if (!isRead && !restore.results) return undefined;
-  // With `onlyFeeds`, the others have not been read.
-  const isWanted = ({ subject }: RestoreResult) => subject.kind === 'warehouse' || isFeedWanted(subject, onlyFeeds);
+  // With `onlyFeeds`, the others have not been read. Only a feed's assessment has the table that may be its name there.
+  const feeds = onlyFeeds ? ALL_KINDS.flatMap((kind) => kind.assess(context)) : [];
+  const isWanted = ({ subject }: RestoreResult) =>
+    subject.kind === 'warehouse' ||
+    isFeedWanted(feeds.find((feed) => sameSubject(feed, subject)) ?? subject, onlyFeeds);
   // Once Redshift's history has aged out, the verdict that was reached in time is all that there is.
   const startsAfresh = policy.judgesRestoreAfresh && now - restore.startedAt < HISTORY_KEPT_MS;
   const earlier = restore.results ?? [];

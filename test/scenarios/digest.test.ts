@@ -198,6 +198,14 @@ describe('`files` for one file', () => {
       ]);
   });
 
+  it("gives a restore's verdict on a job that is named by its table", async () => {
+    const { warehouse, run, elapse } = await watchFiles();
+    warehouse.restore(warehouse.snapshot('before'));
+    await elapse(minutes(40));
+    for (const name of ['orders_in', 'public.orders'])
+      expect((await run(['check', '--feed', name])).stdout, name).toContain('critical restore-incomplete');
+  });
+
   it("takes a table's name wherever a job's is taken", async () => {
     const { sandbox, run } = await watchFiles();
     for (const name of ['dev.public.orders', 'public.orders', 'ORDERS']) {
