@@ -3,7 +3,7 @@
 import pMap from 'p-map';
 import type { SlackMessage } from '../alerts/slack/blocks.ts';
 import { digestMessage } from '../alerts/slack/digest-message.ts';
-import { isInDigestOf, type Topic } from '../alerts/slack/routes.ts';
+import { isInDigestOf, mayBeInDigestOf, type Topic } from '../alerts/slack/routes.ts';
 import { type Runtime, stageOf } from '../aws/runtime.ts';
 import { DAY_MS, type Instant } from '../core/time.ts';
 import { warehouseId } from '../core/warehouse.ts';
@@ -57,9 +57,11 @@ export async function prepareDigest(
     { concurrency: 4 },
   );
   const warehouses = read.flatMap(({ found }) => found?.digest ?? []);
-  const unread = read.flatMap(({ member, found }) => (found ? [] : member.warehouse));
-  const through = read.map(({ member, found }) => [warehouseId(member.warehouse), found?.end ?? startOf(member)]);
   const { config, home } = runtime;
+  const unread = read.flatMap(({ member: { warehouse }, found }) =>
+    !found && mayBeInDigestOf(destination, warehouse, config) ? warehouse : [],
+  );
+  const through = read.map(({ member, found }) => [warehouseId(member.warehouse), found?.end ?? startOf(member)]);
   const isDaily = config.slack.routes.some((route) => route.digest && route.webhookParameter === destination);
   const digest = { since: Math.min(dueAt, ...watched.map(startOf)), warehouses, unread, gaps: tick?.gaps ?? [] };
   const isSent = isDaily || warehouses.some(({ hasNews }) => hasNews);

@@ -1,5 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { digestMessage } from '../../shared/alerts/slack/digest-message.ts';
+import { mayBeInDigestOf } from '../../shared/alerts/slack/routes.ts';
+import { parseConfig } from '../../shared/config/parse.ts';
 import { digestOf } from '../../shared/history/digest.ts';
 import { recordsOf } from '../../shared/history/records.ts';
 import { minutes } from '../support/check.ts';
@@ -31,6 +33,14 @@ describe('a digest', () => {
     const lastDigestAt = t.now;
     while (t.check(flowing).length === 0);
     expect(digestText(t, lastDigestAt)).toContain('1 ended, 0 open now');
+  });
+
+  it('names a warehouse that has no result only to those who may hear of it', () => {
+    const config = parseConfig(`slack:
+  webhookParameter: /main
+  routes: [{ webhookParameter: /feeds, feeds: [orders_*] }, { webhookParameter: /other, warehouses: [finance] }]`);
+    const told = ['/main', '/feeds', '/other'].filter((each) => mayBeInDigestOf(each, WAREHOUSE, config));
+    expect(told).toEqual(['/main', '/feeds']);
   });
 
   it('names a suspicion that SQL has not judged', () => {

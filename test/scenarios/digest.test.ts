@@ -98,6 +98,27 @@ describe('the daily digest', () => {
     expect(textOf(said('daily').at(-1))).toContain('No warehouse or feed that is known matches this route');
   });
 
+  it('is sent once when every event comes twice, for all the warehouses of its route', async () => {
+    const sandbox = await startSandbox({ transport: 'direct' });
+    const [orders] = ['reporting', 'finance'].map((name) =>
+      sandbox.addCluster(name).addJob('orders_in', { source: `s3://${name}-drop/orders/` }),
+    );
+    const config = `schedule: 1h
+slack: { routes: [{ webhookParameter: /ingest-watch/all, digest: true }, { webhookParameter: /ingest-watch/one, digest: true, warehouses: [reporting] }] }
+warehouses: [{ cluster: reporting }, { cluster: finance }]`;
+    await deployStack(sandbox, { config });
+    sandbox.onEvent(() => [0, 0]);
+    await sandbox.advanceTo('10:30');
+    orders.deliver('bad.csv', { bad: true });
+    await sandbox.advanceTo('2026-12-16T08:30Z');
+    await sandbox.advance(hours(3));
+    const [all, one] = ['all', 'one'].map((to) => sandbox.slack(`/ingest-watch/${to}`).messages.map(textOf));
+    expect([all.length, one.length]).toEqual([1, 1]);
+    expect(all[0]).toMatch(/1 opened.*`dev\/orders_in` in `reporting`.*2 warehouses/s);
+    expect(one[0]).toMatch(/1 opened, 0 ended, 1 open now, 0 feeds late\*/);
+    expect((await cli(sandbox, 'history --json')).json.feeds.map(({ total }) => total.files)).toContain(1);
+  });
+
   it('calls a feed late for as long as it is silent, also on a route for critical problems', async () => {
     const { sandbox, said } = await start(daily('severity: critical'), AT_EIGHT);
     await sandbox.advanceTo('2026-12-17T10:30Z');

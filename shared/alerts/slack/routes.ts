@@ -5,6 +5,7 @@ import { SEVERITY_RANK } from '../../core/catalogue.ts';
 import type { Finding } from '../../core/finding.ts';
 import { bareJobName, databaseOf } from '../../core/job-name.ts';
 import type { Report } from '../../core/report.ts';
+import type { Warehouse } from '../../core/warehouse.ts';
 import type { IncidentRules } from '../../incidents/update.ts';
 
 /** What a route is chosen by. */
@@ -54,6 +55,12 @@ export function isInDigestOf(destination: string, topic: Topic, report: Report, 
   return [...routes.map((route) => route.webhookParameter), ...destinationsOf(topic, report, config)].includes(
     destination,
   );
+}
+
+/** For a warehouse whose feeds are not known. */
+export function mayBeInDigestOf(destination: string, { name }: Warehouse, { slack }: Config): boolean {
+  const routes = slack.routes.filter((route) => route.webhookParameter === destination);
+  return destination === slack.webhookParameter || routes.some((route) => fits(route.warehouses, [name]));
 }
 
 /** Who hears of a warehouse's incidents, and how often. */
