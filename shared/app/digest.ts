@@ -3,7 +3,7 @@
 import pMap from 'p-map';
 import type { SlackMessage } from '../alerts/slack/blocks.ts';
 import { digestMessage } from '../alerts/slack/digest-message.ts';
-import { isInDigestOf, type Topic } from '../alerts/slack/routes.ts';
+import { isInDigestOf, mayBeInDigestOf, type Topic } from '../alerts/slack/routes.ts';
 import { type Runtime, stageOf } from '../aws/runtime.ts';
 import { DAY_MS, type Instant } from '../core/time.ts';
 import { warehouseId } from '../core/warehouse.ts';
@@ -27,14 +27,12 @@ async function readDigest(runtime: Runtime, table: Table, { warehouse }: Member,
     readOperatorState(table, warehouse),
   ]);
   const isWanted = (topic: Topic) => isInDigestOf(destination, topic, report, config);
-  const isCovered = [{ kind: 'warehouse' as const, name: warehouse.name }, ...report.feeds].some((subject) =>
-    isWanted({
-      subject,
-      severity: 'critical',
-      integration: 'integration' in subject ? subject.integration : undefined,
-    }),
-  );
-  const facts = { report, history, silences, scheduleMs: config.schedule, isWanted };
+  const isCovered = [{ kind: 'warehouse' as const, name: warehouse.name }, ...report.feeds].some((subject) => {
+    const integration = 'integration' in subject ? subject.integration : undefined;
+    // A route for critical problems leaves the warnings to the default destination.
+    return (['critical', 'warning'] as const).some((severity) => isWanted({ subject, severity, integration }));
+  });
+  const facts = { report, history, live: lastResult.log.incidents, silences, scheduleMs: config.schedule, isWanted };
   const end = Math.max(start, report.checkedAt);
   return { end, digest: isCovered ? digestOf(facts, { start, end }, runtime.now()) : undefined };
 }
@@ -45,7 +43,7 @@ export async function prepareDigest(
   table: Table,
   { destination, digestDueAt: dueAt }: DigestMessage,
 ): Promise<{ message?: SlackMessage; receipt: DigestReceipt } | undefined> {
-  const { members, digests } = await readFleet(table);
+  const { members, digests, tick } = await readFleet(table);
   const last = digests.get(destination);
   if (last && last.dueAt >= dueAt) return undefined;
   const watched = members.filter(({ head, since }) => !head?.woundDown && since < dueAt);
@@ -59,11 +57,13 @@ export async function prepareDigest(
     { concurrency: 4 },
   );
   const warehouses = read.flatMap(({ found }) => found?.digest ?? []);
-  const unread = read.flatMap(({ member, found }) => (found ? [] : member.warehouse));
-  const through = read.map(({ member, found }) => [warehouseId(member.warehouse), found?.end ?? startOf(member)]);
   const { config, home } = runtime;
+  const unread = read.flatMap(({ member: { warehouse }, found }) =>
+    !found && mayBeInDigestOf(destination, warehouse, config) ? warehouse : [],
+  );
+  const through = read.map(({ member, found }) => [warehouseId(member.warehouse), found?.end ?? startOf(member)]);
   const isDaily = config.slack.routes.some((route) => route.digest && route.webhookParameter === destination);
-  const digest = { since: Math.min(dueAt, ...watched.map(startOf)) + 1, warehouses, unread };
+  const digest = { since: Math.min(dueAt, ...watched.map(startOf)) + 1, warehouses, unread, gaps: tick?.gaps ?? [] };
   const isSent = isDaily || warehouses.some(({ hasNews }) => hasNews);
   return {
     message: isSent ? digestMessage(digest, { home, config, stage: stageOf(runtime) }) : undefined,

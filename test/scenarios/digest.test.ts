@@ -85,7 +85,58 @@ describe('the daily digest', () => {
     sandbox.slack('/ingest-watch/daily').state = 'up';
     await sandbox.advance(hours(5));
     expect(said('daily')).toHaveLength(2);
-    expect(textOf(said('daily')[1])).toContain('`reporting`: not checked for 11 h');
+    expect(textOf(said('daily')[1])).toContain('`reporting`: no check is on record for 11 h');
+  });
+
+  const daily = (more: string) => `routes: [{ webhookParameter: /ingest-watch/daily, digest: true, ${more} }]`;
+  const AT_EIGHT = 'orders_in: { volume: none, expect: { cron: "0 8 * * 3", grace: 10m } }';
+
+  it('does not reassure a route that matches nothing', async () => {
+    const { sandbox, said } = await start(daily('feeds: [misspelt_*]'));
+    await sandbox.advance(hours(27));
+    expect(said('daily').at(-1).text).toContain('not all was seen');
+    expect(textOf(said('daily').at(-1))).toContain('No warehouse or feed that is known matches this route');
+  });
+
+  it('is sent once when every event comes twice, for all the warehouses of its route', async () => {
+    const sandbox = await startSandbox({ transport: 'direct' });
+    const [orders] = ['reporting', 'finance'].map((name) =>
+      sandbox.addCluster(name).addJob('orders_in', { source: `s3://${name}-drop/orders/` }),
+    );
+    const config = `schedule: 1h
+slack: { routes: [{ webhookParameter: /ingest-watch/all, digest: true }, { webhookParameter: /ingest-watch/one, digest: true, warehouses: [reporting] }] }
+warehouses: [{ cluster: reporting }, { cluster: finance }]`;
+    await deployStack(sandbox, { config });
+    sandbox.onEvent(() => [0, 0]);
+    await sandbox.advanceTo('10:30');
+    orders.deliver('bad.csv', { bad: true });
+    await sandbox.advanceTo('2026-12-16T08:30Z');
+    await sandbox.advance(hours(3));
+    const [all, one] = ['all', 'one'].map((to) => sandbox.slack(`/ingest-watch/${to}`).messages.map(textOf));
+    expect([all.length, one.length]).toEqual([1, 1]);
+    expect(all[0]).toMatch(/1 opened.*`dev\/orders_in` in `reporting`.*2 warehouses/s);
+    expect(one[0]).toMatch(/1 opened, 0 ended, 1 open now, 0 feeds late\*/);
+    expect((await cli(sandbox, 'history --json')).json.feeds.map(({ total }) => total.files)).toContain(1);
+  });
+
+  it('calls a feed late for as long as it is silent, also on a route for critical problems', async () => {
+    const { sandbox, said } = await start(daily('severity: critical'), AT_EIGHT);
+    await sandbox.advanceTo('2026-12-17T10:30Z');
+    const [first, second] = said('daily').slice(-2).map(textOf);
+    expect(first).toMatch(/1 feed late.*1 of 1 delivery due on 2026-12-16/s);
+    expect(second).toMatch(/1 feed late.*a delivery that was due by 2026-12-16 08:10 UTC/s);
+  });
+
+  it('tells the default destination of a late delivery when a route takes all that is critical', async () => {
+    const { sandbox, orders, said } = await start(
+      'routes: [{ webhookParameter: /ingest-watch/pager, severity: critical }]',
+      AT_EIGHT,
+    );
+    await sandbox.advanceTo('2026-12-16T08:30Z');
+    orders.deliver();
+    await sandbox.advance(hours(26));
+    expect(said().map(({ text }) => text)).toEqual([expect.stringContaining('1 feed late')]);
+    expect(said('pager')).toEqual([]);
   });
 });
 
@@ -151,6 +202,29 @@ describe('`files` for one file', () => {
     expect(await ask('orders/never.csv')).toMatchObject({ exitCode: 3, stdout: expect.stringContaining('not found') });
     expect(await ask('elsewhere/x.csv')).toMatchObject({ exitCode: 2 });
     await elapse(hours(1));
+  });
+
+  it("audits a backfill from before the job, by a file's or a table's name", async () => {
+    const { sandbox, warehouse, orders, run } = await watchFiles();
+    orders.bucket.put('stock/old.csv');
+    await sandbox.advance(hours(1));
+    warehouse.addJob('stock_in', { source: 's3://acme-drop/stock/', table: 'public.stock' }).deliver();
+    await sandbox.advance(hours(1));
+    const stateBy = async (...args: string[]) =>
+      (await run(['files', ...args, '--json'])).json?.files.find(({ key }) => key === 'stock/old.csv').state;
+    for (const name of ['stock_in', 'public.stock', 's3://acme-drop/stock/old.csv'])
+      expect([await stateBy(name), await stateBy(name, '--since', '2026-12-15')], name).toEqual([
+        'out-of-scope',
+        'unseen',
+      ]);
+  });
+
+  it("gives a restore's verdict on a job that is named by its table", async () => {
+    const { warehouse, run, elapse } = await watchFiles();
+    warehouse.restore(warehouse.snapshot('before'));
+    await elapse(minutes(40));
+    for (const name of ['orders_in', 'public.orders'])
+      expect((await run(['check', '--feed', name])).stdout, name).toContain('critical restore-incomplete');
   });
 
   it("takes a table's name wherever a job's is taken", async () => {
