@@ -61,7 +61,8 @@ export function skipSlowSql(warehouse: Warehouse): void {
       'load-time': () => loadTime(rowsOf('sys_load_history')),
       'load-errors': () => loadErrors(rowsOf('sys_load_history'), rowsOf('sys_load_error_detail'), query),
       'load-totals': () => loadTotals(rowsOf('sys_load_history'), query),
-      'table-loads': () => tableLoads(rowsOf('sys_load_history'), rowsOf('sys_query_detail'), query),
+      'table-loads': () =>
+        tableLoads(rowsOf('sys_load_history'), rowsOf('sys_query_detail'), rowsOf('sys_load_error_detail'), query),
       'table-failures': () => tableFailures(rowsOf('sys_load_history'), rowsOf('sys_load_error_detail'), query),
       replicas: () => PRESENT_VIEWS.svv_integration?.(connection),
     };

@@ -1,4 +1,4 @@
-// The statements about plain COPY. No two tables of the month share a name, so an aborted COPY needs no schema.
+// The statements about plain COPY. No two tables of the month share a name.
 
 import type { Query } from '../../sandbox/sql/engine.ts';
 import type { Row } from '../../sandbox/sql/views.ts';
@@ -11,8 +11,9 @@ const secondOf = (load: Row) => Math.floor(Number(load.end_time) / SECOND_MS);
 const numbers = (rows: Row[], column: string) => rows.map((row) => Number(row[column]));
 const inStatus = (loads: Row[], status: string) => loads.filter((load) => load.status === status);
 
-function plainLoads(loads: Row[], steps: Row[]): Row[] {
-  const targets = new Map(steps.map((step) => [step.query_id, step]));
+function plainLoads(loads: Row[], steps: Row[], errors: Row[]): Row[] {
+  const ids = errors.map(({ query_id, table_id }): Row => ({ query_id, table_id }));
+  const targets = new Map([...ids, ...steps].map((step) => [step.query_id, step]));
   return loads.flatMap((load) => {
     const target = targets.get(load.query_id);
     return load.copy_job_id ? [] : { ...load, table_path: target?.table_name, table_id: target?.table_id };
@@ -41,12 +42,13 @@ function cellOf(loads: Row[] = []): string {
   return loads[0] ? fields.join('/') : '';
 }
 
-export function tableLoads(loads: Row[], steps: Row[], query: Query): Row[] {
+export function tableLoads(loads: Row[], steps: Row[], errors: Row[], query: Query): Row[] {
   const from = Date.parse(`${query.parameters.ended_from}Z`);
   const dayOf = (load: Row) => Math.floor(Number(load.end_time) / DAY_MS);
   const recent = plainLoads(
     loads.filter((load) => Number(load.end_time) >= from),
     steps,
+    errors,
   );
   const days = [...groupBy(recent, (load) => `${load.table_name} ${load.table_path} ${dayOf(load)}`).values()].map(
     (own) => {
@@ -54,7 +56,7 @@ export function tableLoads(loads: Row[], steps: Row[], query: Query): Row[] {
       const byHalfHour = groupBy(own, (load) => Math.floor(secondOf(load) / 1800) % 48);
       const sources = completed.map((load) => String(load.data_source)).sort();
       return {
-        ...{ database_name, table_name, table_path, table_id: completed[0]?.table_id, day_number: dayOf(own[0]) },
+        ...{ database_name, table_name, table_path, table_id: own[0].table_id, day_number: dayOf(own[0]) },
         files: sum(numbers(completed, 'source_file_count')),
         loaded_start: latest(
           numbers(

@@ -25,7 +25,8 @@ export function withRestOfWarehouse(
     );
   const found = [...ofFeeds, ...feedless];
   // A feed that cannot be seen is not on the list, so the list itself must be vouched for.
-  const lists = [state.statusRead, state.integrations.lastRead, ...ALL_KINDS.map((kind) => kind.listRead(state))];
+  const judged = ALL_KINDS.filter((kind) => !kind.restore.advise);
+  const lists = [state.statusRead, state.integrations.lastRead, ...judged.map((kind) => kind.listRead(state))];
   if (lists.every(isWhole) || found.some((each) => each.awaits === 'sight')) return found;
   const subject: Subject = { kind: 'warehouse', name: warehouse.name };
   return [...found, notSeen(context, subject, ...lists, ...sqlBlindSpots(state).map(blind))];

@@ -75,7 +75,14 @@ function isKnownLate({ subject, date }: LateFeed, { report, history, silences }:
     (other.kind === 'integration' && other.name === integration);
   const explains = ({ code }: PastIncident) => {
     const { mutes = [], mutesOfFeeds, mutesWarehouse, stopsFeed } = CATALOGUE[code];
-    return [code, ...mutes].includes('source-silent') || mutesOfFeeds === 'all' || mutesWarehouse || stopsFeed;
+    // An empty file is no delivery, and is told as a drop.
+    return (
+      [code, ...mutes].includes('source-silent') ||
+      code === 'volume-drop' ||
+      mutesOfFeeds === 'all' ||
+      mutesWarehouse ||
+      stopsFeed
+    );
   };
   return (
     silences.some((each) => covers(each.subject) && each.at < day.end && each.until > day.start) ||

@@ -184,7 +184,7 @@ describe('rhythm and volume', () => {
     await watch();
     expect(await elapse(hours(20))).toEqual([]);
     expect((await run('status')).exitCode).toBe(1);
-    expect(await elapse(hours(6))).toEqual(['slack 📋 Daily digest: 1 opened, 0 ended, 1 open now, 0 feeds late']);
+    expect(await elapse(hours(6))).toEqual(['slack 📋 Daily digest: 1 opened, 0 ended, 1 open now, 1 feed late']);
     expect(JSON.stringify(sandbox.slack().messages[0])).toContain(`Source silent (warning): \`${EVENTS}\``);
   });
 

@@ -15,9 +15,14 @@ const secondsOf = (time: string) => `CAST(EXTRACT(EPOCH FROM DATE_TRUNC('second'
 const joined = (parts: string[], separator: string) =>
   parts.map((part) => `COALESCE(CAST(${part} AS varchar), '')`).join(` || '${separator}' || `);
 
+const NO_TARGETS =
+  'SELECT CAST(NULL AS bigint) AS query_id, CAST(NULL AS varchar) AS table_path, CAST(NULL AS integer) AS table_id';
+/** An aborted COPY may have no row in SYS_QUERY_DETAIL, and then its table's id tells namesakes apart. */
+const FAILED_TABLES = `SELECT query_id, MAX(table_id) AS table_id FROM sys_load_error_detail
+  WHERE start_time >= CAST(:started_from AS timestamp) GROUP BY query_id`;
+
 function targets(condition: string, withSchemas: boolean): string {
-  if (!withSchemas)
-    return 'SELECT CAST(NULL AS bigint) AS query_id, CAST(NULL AS varchar) AS table_path, CAST(NULL AS integer) AS table_id';
+  if (!withSchemas) return NO_TARGETS;
   return `SELECT query_id, MAX(RTRIM(table_name)) AS table_path, MAX(table_id) AS table_id FROM sys_query_detail
     WHERE LOWER(TRIM(step_name)) = 'insert' AND ${condition} GROUP BY query_id`;
 }
@@ -62,23 +67,24 @@ export function tableLoads(from: Instant, withSchemas = true): Statement<LoadDay
         MIN(least_source) AS least_source, MAX(greatest_source) AS greatest_source, ${joined(halfHours, ',')} AS half_hours,
         COUNT(*) OVER (PARTITION BY database_name, table_name) AS day_total
       FROM (
-        SELECT database_name, table_name, table_path, ended / 1800 / 48 AS day_number,
-          ended / 1800 - ended / 1800 / 48 * 48 AS half_hour, MAX(${when(completed, 'table_id')}) AS table_id,
+        SELECT database_name, table_name, table_path, failed_id, ended / 1800 / 48 AS day_number,
+          ended / 1800 - ended / 1800 / 48 * 48 AS half_hour, MAX(COALESCE(table_id, failed_id)) AS table_id,
           SUM(${when(completed, 'source_file_count')}) AS files, MAX(${when(`${completed} AND loaded_rows > 0`, 'start_time')}) AS loaded_start,
           MAX(${when(loaded, 'ended')}) AS loaded_end, MAX(${when("load_status = 'running'", 'start_time')}) AS running_start,
           MIN(${when(completed, 'data_source')}) AS least_source, MAX(${when(completed, 'data_source')}) AS greatest_source,
           ${joined(cell, '/')} AS cell
         FROM (
           SELECT RTRIM(h.database_name) AS database_name, RTRIM(h.table_name) AS table_name, t.table_path, t.table_id,
-            LOWER(TRIM(h.status)) AS load_status, h.start_time, ${secondsOf('COALESCE(h.end_time, h.start_time)')} AS ended,
+            CASE WHEN t.table_path IS NULL THEN e.table_id END AS failed_id, LOWER(TRIM(h.status)) AS load_status, h.start_time, ${secondsOf('COALESCE(h.end_time, h.start_time)')} AS ended,
             h.loaded_rows, h.source_file_bytes, h.source_file_count, h.error_count, RTRIM(h.data_source) AS data_source
           FROM sys_load_history h
           LEFT JOIN (${targets('start_time >= CAST(:started_from AS timestamp)', withSchemas)}) t ON t.query_id = h.query_id
+          LEFT JOIN (${withSchemas ? FAILED_TABLES : NO_TARGETS}) e ON e.query_id = h.query_id AND LOWER(TRIM(h.status)) = 'aborted'
           WHERE ${IS_PLAIN} AND COALESCE(h.end_time, h.start_time) >= CAST(:ended_from AS timestamp)
         ) loads
-        GROUP BY 1, 2, 3, 4, 5
+        GROUP BY 1, 2, 3, 4, 5, 6
       ) by_half_hour
-      GROUP BY database_name, table_name, table_path, day_number
+      GROUP BY database_name, table_name, table_path, failed_id, day_number
       ORDER BY day_total DESC, database_name, table_name
       LIMIT ${MAX_DAYS}`,
     parameters: {

@@ -51,25 +51,23 @@ export function sortByTable(
   }
   for (const name of tables.keys()) shownOf(name);
 
-  // The error view has the id of an aborted COPY's table, which tells namesakes apart.
   const idOf = new Map(
     days
       .toSorted((a, b) => a.startsAt - b.startsAt)
-      .flatMap((day) => (day.tableId ? [[nameOf(day), day.tableId] as const] : [])),
+      .flatMap((day) => (day.path && day.tableId ? [[nameOf(day), day.tableId] as const] : [])),
   );
-  const withId = (names: string[], { tableId }: FailureRow) =>
-    names.filter((name) => tableId && (idOf.get(name) ?? tables.get(name)?.id) === tableId);
-  const failedIn = new Map<string, Set<string | undefined>>();
-  for (const row of failures.toSorted((a, b) => b.failure.at - a.failure.at)) {
+  function namesOf(row: LoadDay | FailureRow): string[] {
     const names = resolve(nameOf(row));
-    const [name] = names.length > 1 ? withId(names, row) : names;
-    failedIn.set(nameOf(row), (failedIn.get(nameOf(row)) ?? new Set()).add(name));
-    if (name) shownOf(name).failures.push(row);
+    const withId = names.filter((name) => row.tableId && (idOf.get(name) ?? tables.get(name)?.id) === row.tableId);
+    return withId.length === 1 ? withId : names;
+  }
+  for (const row of failures.toSorted((a, b) => b.failure.at - a.failure.at)) {
+    const [name, other] = namesOf(row);
+    if (name && !other) shownOf(name).failures.push(row);
   }
   for (const day of days) {
-    const [names, blamed] = [resolve(nameOf(day)), [...(failedIn.get(nameOf(day)) ?? [])]];
-    const isAllAborted = !/(^|,)\d/.test(day.halfHours);
-    const only = names.length === 1 ? names[0] : isAllAborted && blamed.length === 1 ? blamed[0] : undefined;
+    const names = namesOf(day);
+    const only = names.length === 1 ? names[0] : undefined;
     if (only) shownOf(only).days.push(day);
     const { loads, abortedAt } = halfHoursOf(only ? [] : [day]);
     for (const shown of only ? [] : names.map(shownOf))
