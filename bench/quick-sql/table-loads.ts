@@ -50,27 +50,27 @@ export function tableLoads(loads: Row[], steps: Row[], errors: Row[], query: Que
     steps,
     errors,
   );
-  const days = [...groupBy(recent, (load) => `${load.table_name} ${load.table_path} ${dayOf(load)}`).values()].map(
-    (own) => {
-      const [{ database_name, table_name, table_path }, completed] = [own[0], inStatus(own, 'completed')];
-      const byHalfHour = groupBy(own, (load) => Math.floor(secondOf(load) / 1800) % 48);
-      const sources = completed.map((load) => String(load.data_source)).sort();
-      return {
-        ...{ database_name, table_name, table_path, table_id: own[0].table_id, day_number: dayOf(own[0]) },
-        files: sum(numbers(completed, 'source_file_count')),
-        loaded_start: latest(
-          numbers(
-            completed.filter((load) => load.loaded_rows),
-            'start_time',
-          ),
+  const days = [
+    ...groupBy(recent, (load) => `${load.table_name} ${load.table_path} ${load.table_id} ${dayOf(load)}`).values(),
+  ].map((own) => {
+    const [{ database_name, table_name, table_path }, completed] = [own[0], inStatus(own, 'completed')];
+    const byHalfHour = groupBy(own, (load) => Math.floor(secondOf(load) / 1800) % 48);
+    const sources = completed.map((load) => String(load.data_source)).sort();
+    return {
+      ...{ database_name, table_name, table_path, table_id: own[0].table_id, day_number: dayOf(own[0]) },
+      files: sum(numbers(completed, 'source_file_count')),
+      loaded_start: latest(
+        numbers(
+          completed.filter((load) => load.loaded_rows),
+          'start_time',
         ),
-        loaded_end: latest(completed.filter((load) => load.loaded_rows || !load.source_file_bytes).map(secondOf)),
-        running_start: latest(numbers(inStatus(own, 'running'), 'start_time')),
-        ...{ least_source: sources[0], greatest_source: sources.at(-1) },
-        half_hours: Array.from({ length: 48 }, (_, index) => cellOf(byHalfHour.get(index))).join(),
-      };
-    },
-  );
+      ),
+      loaded_end: latest(completed.filter((load) => load.loaded_rows || !load.source_file_bytes).map(secondOf)),
+      running_start: latest(numbers(inStatus(own, 'running'), 'start_time')),
+      ...{ least_source: sources[0], greatest_source: sources.at(-1) },
+      half_hours: Array.from({ length: 48 }, (_, index) => cellOf(byHalfHour.get(index))).join(),
+    };
+  });
   return days.slice(0, limitOf(query));
 }
 
