@@ -25,7 +25,7 @@ const RECENT_WEEKS = 5;
 const LEAST_MARGIN = 0.3;
 /** Until a weekday has been seen once, it may be a quiet one. */
 const FIRST_WEEK_MARGIN = Math.log(8);
-const SPREADS = 1.35;
+const SPREADS = 1.2;
 
 /** The logarithm of a delivery's size, or of the mean size of those in a span. */
 interface Sample {
@@ -145,7 +145,7 @@ function unusuallyEmptyFrom(whole: Delivery[]): Instant | undefined {
 function judgeSteady(deliveries: Delivered, { drop, endedAt = 0 }: VolumeVerdict): Judged {
   // A narrower margin while it lasts keeps one drop from being told several times.
   const narrowing = drop ? 0.7 : 1;
-  const hours = compareSpan(deliveries, Math.max(SHORT_SPAN_MS, deliveries.gapMs), 2.5 * narrowing);
+  const hours = compareSpan(deliveries, Math.max(SHORT_SPAN_MS, deliveries.gapMs), 2.7 * narrowing);
   if (isLow(hours)) return [hours, true];
   // One empty file hardly moves a mean, and would be told as silence.
   const emptyFrom = unusuallyEmptyFrom(deliveries.whole);
