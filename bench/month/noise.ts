@@ -3,6 +3,7 @@ import type { Random } from '../../sandbox/random.ts';
 import { DAY_MS, type Instant, MINUTE_MS } from '../../shared/core/time.ts';
 import type { Estate } from './feeds.ts';
 
+export const NOISY_TABLE = 'staging.exports';
 const PLAIN_COPIES_PER_DAY = 12;
 const SHARE_THAT_FAIL = 0.1;
 const SHARE_OF_SLOW_LOADS = 0.05;
@@ -22,8 +23,6 @@ export function addNoise({ warehouse, feeds, vendor }: Estate, random: Random, e
   const gapMs = () => Math.ceil((-Math.log(1 - random.next()) * DAY_MS) / PLAIN_COPIES_PER_DAY);
   for (let at = clock.now() + gapMs(); at < end; at += gapMs()) {
     const bad = random.next() < SHARE_THAT_FAIL || undefined;
-    clock.at(at, () =>
-      vendor.job.copyByHand([bucket.put(`exports/${at}.csv`, { bad }).key], { table: 'staging.exports' }),
-    );
+    clock.at(at, () => vendor.job.copyByHand([bucket.put(`exports/${at}.csv`, { bad }).key], { table: NOISY_TABLE }));
   }
 }

@@ -3,6 +3,7 @@ import type { SlackMessage } from '../../sandbox/services/slack.ts';
 import { CATALOGUE } from '../../shared/core/catalogue.ts';
 import { HOUR_MS, type Instant, isoTime, MINUTE_MS } from '../../shared/core/time.ts';
 import type { Fault } from './faults.ts';
+import { NOISY_TABLE } from './noise.ts';
 
 const MEND_MS = HOUR_MS;
 /** An alert this soon after the mending may still be about the fault. */
@@ -61,6 +62,8 @@ export class OnCall {
   }
 
   #hear(at: Instant, heading: string, subject: string): void {
+    // Some of those COPYs do fail, and nothing retries them, so that warning is true.
+    if (subject.endsWith(NOISY_TABLE) && heading === CATALOGUE['copy-failed'].title) return;
     const active = this.activeAt(at);
     const isOfKind = ({ code }: Case) => heading.includes(CATALOGUE[code].title);
     const found = active.find((each) => each.toldAt === undefined && each.subject === subject && isOfKind(each));
