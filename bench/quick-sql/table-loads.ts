@@ -1,4 +1,4 @@
-// The statements about plain COPY. No two tables of the month share a name.
+// The statements about plain COPY. No two tables of the month share a name, and none is temporary.
 
 import type { Query } from '../../sandbox/sql/engine.ts';
 import type { Row } from '../../sandbox/sql/views.ts';
@@ -50,7 +50,8 @@ export function tableLoads(loads: Row[], steps: Row[], errors: Row[], query: Que
     steps,
     errors,
   );
-  const days = [...groupBy(recent, (load) => `${load.table_name} ${load.table_path} ${dayOf(load)}`).values()].map(
+  const targetOf = (load: Row) => load.table_path ?? load.table_id;
+  const days = [...groupBy(recent, (load) => `${load.table_name} ${targetOf(load)} ${dayOf(load)}`).values()].map(
     (own) => {
       const [{ database_name, table_name, table_path }, completed] = [own[0], inStatus(own, 'completed')];
       const byHalfHour = groupBy(own, (load) => Math.floor(secondOf(load) / 1800) % 48);
