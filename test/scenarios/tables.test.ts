@@ -1,5 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { Loader } from '../../sandbox/model/loader.ts';
+import { sortByTable } from '../../shared/feeds/tables/state/find.ts';
+import { type KnownTable, MAX_TABLES } from '../../shared/feeds/tables/state/state.ts';
 import { days, hours, minutes } from '../support/check.ts';
 import { cli } from '../support/cli.ts';
 import { itemsOf } from '../support/items.ts';
@@ -21,9 +23,10 @@ async function start({ kind = 'cluster', tables = '', schedule = '1h', quirks = 
     loader.seedHistory(times);
     return loader;
   }
-  const config = `schedule: ${schedule}
+  const configWith = (declared: string) => `schedule: ${schedule}
 slack: { webhookParameter: /ingest-watch/slack, remindEvery: never }
-warehouses: [{ ${kind}: reporting, tables: { ${tables} } }]`;
+warehouses: [{ ${kind}: reporting, tables: { ${declared} } }]`;
+  const config = configWith(tables);
   const transcript = transcriptOf(sandbox);
   const run = (line: string) => cli(sandbox, line, /^(ack|retire|status|history)/.test(line) ? {} : { config });
   async function check() {
@@ -50,6 +53,7 @@ warehouses: [{ ${kind}: reporting, tables: { ${tables} } }]`;
     check,
     elapse,
     keepLoading,
+    configWith,
     watch: () => deployStack(sandbox, { config }),
   };
 }
@@ -97,6 +101,33 @@ describe('a table is found', () => {
     await run('retire weekly --why gone');
     await elapse(hours(2));
     expect(await feeds()).toEqual([EVENTS]);
+  });
+});
+
+describe('the tables that are remembered', () => {
+  const now = Date.parse('2026-12-15T08:00Z');
+  const loaded = (table: string, startsAt = now) => ({
+    database: 'dev',
+    table,
+    startsAt,
+    halfHours: '1/1/5/5////',
+    files: 1,
+  });
+
+  it('include one that is loaded monthly', () => {
+    let known: KnownTable[] = [];
+    for (const at of [now, now + days(31), now + days(62)])
+      known = sortByTable(known, [], { days: [loaded('ledger', at)], failures: [] }, at).shown.map(
+        ({ table }) => table,
+      );
+    expect(known).toMatchObject([{ isFound: true }]);
+  });
+
+  it('at the limit, have room for a new one once an old one is retired', () => {
+    const old = Array.from({ length: MAX_TABLES }, (_, at): KnownTable => ({ name: `dev.old_${at}`, isFound: true }));
+    const rows = { days: [0, 1, 2].map((ago) => loaded('new', now - days(ago))), failures: [] };
+    const { shown, leftOut } = sortByTable(old, [], rows, now, ({ name }) => name === 'dev.old_0');
+    expect([leftOut, shown.some(({ table }) => table.name === 'dev.new')]).toEqual([0, true]);
   });
 });
 
@@ -236,6 +267,120 @@ describe('rhythm and volume', () => {
   });
 });
 
+describe('names', () => {
+  const UNLOGGED = { bad: { logged: false } };
+
+  it('an abort in one of two namesakes leaves each in doubt until it loads, and hides no silence', async () => {
+    const { sandbox, events, add, elapse, watch, run } = await start({
+      pastDays: 1,
+      tables: `${EVENTS}: { expect: { every: 3h } }, dev.staging.events: { expect: none, volume: none }`,
+    });
+    const staging = add('staging.events');
+    await watch();
+    events.copy(UNLOGGED);
+    expect(await elapse(hours(4))).toContain(`ALARM reporting/table/${EVENTS} (paged)`);
+    sandbox.onEvent(() => []);
+    await sandbox.advance(days(2));
+    sandbox.onEvent();
+    await elapse(hours(3));
+    const status = async () =>
+      (await run('status --json')).json.warehouses[0].feeds.find(({ name }) => name === 'dev.staging.events').status;
+    expect(await status()).toBe('unknown');
+    staging.copy();
+    await elapse(hours(2));
+    expect(await status()).toBe('healthy');
+  });
+
+  it('`wait` holds while a COPY into either of two namesakes is running', async () => {
+    const { events, add, run } = await start({ pastDays: 1 });
+    add('staging.events');
+    events.start();
+    expect((await run(`wait ${EVENTS} --since 2h --timeout 0 --json`)).json.status).toBe('waiting');
+  });
+
+  it("an upsert's table points to its `#table`, which can be declared and is one table in every session", async () => {
+    const hourly = '{ expect: { every: 2h } }';
+    const { sandbox, add, check } = await start({
+      pastDays: 1,
+      tables: `dev.public.orders: ${hourly}, "dev.#orders": ${hourly}`,
+    });
+    add('pg_temp_7.#orders', []).copy({ bad: true });
+    await sandbox.advance(minutes(20));
+    add('pg_temp_8.#orders', []).copy();
+    expect((await check()).findings.filter(({ severity }) => severity !== 'info')).toMatchObject([
+      { subject: 'dev.public.orders', nextStep: expect.stringContaining('declare "dev.#orders" in its place') },
+    ]);
+  });
+
+  it('one declared without its schema is unknown, and not silent, when two tables have that name', async () => {
+    const { add, check } = await start({ pastDays: 1, tables: 'dev.events: { expect: { every: 2h } }' });
+    add('staging.events');
+    expect(await check()).toMatchObject({ status: 'unknown', codes: [] });
+  });
+
+  it('one found without its schema gives way to its declared name, and a table declared late has its past', async () => {
+    const { sandbox, events, add, elapse, watch, run, keepLoading, configWith } = await start({
+      quirks: { copyTargetsShown: false },
+    });
+    add('public.room_temp_weekly', [sandbox.now() - days(4)]);
+    keepLoading(events);
+    const stack = await watch();
+    await elapse(hours(1));
+    await stack.update({
+      config: configWith(
+        `${EVENTS}: { expect: { every: 2h } }, dev.public.room_temp_weekly: { expect: { every: 8d } }`,
+      ),
+    });
+    expect(await elapse(hours(6))).toEqual([]);
+    const { feeds } = (await run('status --json')).json.warehouses[0];
+    expect(feeds.map(({ name, status }) => `${name} ${status}`).sort()).toEqual([
+      `${EVENTS} healthy`,
+      'dev.public.room_temp_weekly healthy',
+    ]);
+  });
+});
+
+describe('a restore', () => {
+  it('that keeps the history excuses no silence, and the advice has the source of the load that it undid', async () => {
+    const { sandbox, warehouse, add, elapse, watch, run } = await start({
+      kind: 'workgroup',
+      pastDays: 0,
+      tables: 'dev.public.weekly: { expect: { every: 4d } }',
+    });
+    warehouse.keepBusy();
+    add('public.weekly', [sandbox.now() - days(4) + hours(5)]);
+    const daily = add('public.daily', [sandbox.now() - days(1)]);
+    await watch();
+    await elapse(hours(1));
+    const end = daily.start({ key: 'daily/today.csv' });
+    await elapse(minutes(1));
+    const snapshot = warehouse.snapshot('before');
+    await elapse(minutes(1));
+    end();
+    await elapse(minutes(1));
+    warehouse.restore(snapshot, { history: 'kept' });
+    expect(await elapse(hours(6))).toContain('ALARM reporting/table/dev.public.weekly (paged)');
+    expect(JSON.stringify(sandbox.slack().messages)).toContain('(last from s3://acme-staging/daily/today.csv)');
+    expect((await run('wait dev.public.daily --since 9h --timeout 0 --json')).json.status).toBe('waiting');
+  });
+
+  it('that wipes the history takes no later load from the count', async () => {
+    const { warehouse, events, elapse, watch, run } = await start({
+      pastDays: 0,
+      tables: `${EVENTS}: { expect: none }`,
+    });
+    events.copy();
+    await watch();
+    await elapse(minutes(65));
+    warehouse.restore(warehouse.snapshot('before'), { history: 'wiped' });
+    await elapse(minutes(40));
+    events.copy();
+    events.copy();
+    await elapse(hours(2));
+    expect((await run('history events --json')).json.feeds[0].days.at(-1)).toMatchObject({ files: 3, rows: 300 });
+  });
+});
+
 describe('the commands', () => {
   it('`wait` holds until a COPY has loaded rows and none is running, and fails for one that is not retried', async () => {
     const { sandbox, events, run } = await start();
@@ -297,7 +442,7 @@ describe('the commands', () => {
     const verified = (await run('restore verify --workgroup reporting --json')).json;
     expect(verified).toMatchObject({
       verdict: 'pass',
-      advice: [{ summary: expect.stringContaining(`${EVENTS} (from s3://acme-staging/`) }],
+      advice: [{ summary: expect.stringContaining(`${EVENTS} (last from s3://acme-staging/`) }],
     });
     expect((await run(`wait ${EVENTS} --since 3h --timeout 0 --json`)).json.status).toBe('waiting');
   });

@@ -16,11 +16,12 @@ import type { Tallies } from '../../../core/tally.ts';
 import { DAY_MS, earliest, type Instant } from '../../../core/time.ts';
 import { currentRestore } from '../../../restore/restore.ts';
 import type { CheckContext, SqlLook } from '../../interface/check-context.ts';
+import { isRetired } from '../../interface/watched.ts';
 import { countDue, countLoads } from '../state/count.ts';
 import { type Shown, sortByTable } from '../state/find.ts';
-import { decodeLoads, encodeLoads, halfHoursOf, type Loads, newestLoads } from '../state/half-hours.ts';
+import { decodeLoads, encodeLoads, halfHoursOf, type LoadDay, type Loads, newestLoads } from '../state/half-hours.ts';
 import { arrivalsIn, basisOf, patternsOf } from '../state/patterns.ts';
-import { declaredNames, type KnownTable, settingsDigest, subjectOf, type TablesState } from '../state/state.ts';
+import { declaredNames, isFeed, type KnownTable, settingsDigest, subjectOf, type TablesState } from '../state/state.ts';
 import { lastLoadBefore, withLoads } from '../state/update.ts';
 import { MAX_DAYS, tableFailures, tableLoads } from './statements.ts';
 
@@ -41,6 +42,7 @@ interface Judging {
   state: TablesState;
   asOf: Instant;
   from: Instant;
+  isWiped: boolean;
   /** Set when the days before it are to move into the shards. */
   keepBefore?: Instant;
   /** Where a table's first count starts, and the span that this look adds. */
@@ -51,7 +53,7 @@ interface Judging {
 }
 
 async function judgeGroup(judging: Judging, group: Shown[], shard: string | undefined) {
-  const { check, state, asOf, from, keepBefore, counting, whyUnshown } = judging;
+  const { check, state, asOf, from, isWiped, keepBefore, counting, whyUnshown } = judging;
   const { settings, operatorActions, policy, onlyFeeds, shards } = check;
   const [judgedBy, restoreStartedAt] = [settingsDigest(settings), currentRestore(state)?.startedAt];
   let stored: Map<string, Loads[]> | undefined;
@@ -65,20 +67,13 @@ async function judgeGroup(judging: Judging, group: Shown[], shard: string | unde
   for (const shown of group) {
     const { name } = shown.table;
     const acceptedThrough = acknowledgedThrough(operatorActions, subjectOf(shown.table)) ?? 0;
-    const [halfHours, look] = [
-      halfHoursOf(shown.days),
-      { asOf, readAt: state.copyTables.readAt ?? 0, acceptedThrough, restoreStartedAt },
-    ];
+    const [halfHours, look] = [halfHoursOf(shown.days), { asOf, acceptedThrough, restoreStartedAt, isWiped }];
     const table = withLoads(shown, halfHours, look);
     const allLoads = async () => [...(await pastOf(name)), ...halfHours.loads];
     tables.push(table);
     if (shown.days.length === 0) table.doubt ??= whyUnshown;
     if (restoreStartedAt !== undefined && asOf - restoreStartedAt < HISTORY_KEPT_MS)
-      table.beforeRestore = lastLoadBefore(
-        { ...shown.table, source: shown.table.source ?? table.source },
-        await allLoads(),
-        restoreStartedAt,
-      );
+      table.beforeRestore = lastLoadBefore(shown, await allLoads(), restoreStartedAt);
     if (keepBefore) kept.set(name, newestLoads((await allLoads()).filter(({ lastAt }) => lastAt < keepBefore)));
 
     const isAwaited = policy.readsAllFiles && onlyFeeds !== undefined;
@@ -91,7 +86,11 @@ async function judgeGroup(judging: Judging, group: Shown[], shard: string | unde
     if (isAwaited || table.patterns?.basis !== basis || asOf >= (table.patterns.validUntil ?? Infinity))
       table.patterns = { basis, ...patternsOf(table, await allLoads(), own, look, isAwaited) };
     if (!policy.hasNextCheck || table.doubt) continue;
-    const { counted, tally } = countLoads(table, shown.days, { ...counting, keptFrom: keepBefore ?? from });
+    const { counted, tally } = countLoads(
+      table,
+      shown.days.filter(({ startsAt }) => startsAt >= from),
+      { ...counting, keptFrom: keepBefore ?? from },
+    );
     table.counted = counted;
     if (own.expect)
       table.deliveries = countDue(
@@ -114,8 +113,15 @@ export async function readTables(
   const [{ session, asOf }, { copyTables: before }] = [look, state];
   const { readFrom: from = 0, readAt = 0 } = before;
   const declared = declaredNames(check.settings);
+  const remembered = new Set(
+    before.known.flatMap(({ name, lastLoadAt, patterns }) => (lastLoadAt || patterns ? name : [])),
+  );
+  const strangers = new Set(declared.filter((name) => !remembered.has(name)));
+  const restoredAt = currentRestore(state)?.startedAt ?? 0;
+  // Older days hold the past of a table that has just been declared, and show whether a restore kept the history.
+  const shownFrom = strangers.size > 0 || restoredAt > readAt ? 0 : from;
   const [reading, failures, user] = await Promise.all([
-    runWithSchemas(session, (withSchemas) => tableLoads(from, withSchemas)),
+    runWithSchemas(session, (withSchemas) => tableLoads(shownFrom, withSchemas)),
     runWithSchemas(session, tableFailures),
     look.user,
   ]);
@@ -134,14 +140,28 @@ export async function readTables(
   const last = reading.value.length >= MAX_DAYS ? reading.value.at(-1) : undefined;
   // The limit may have cut the last table's days.
   const days = reading.value.filter((day) => day.table !== last?.table || day.database !== last.database);
-  const { shown, leftOut } = sortByTable(before.known, declared, { days, failures: known(failures) ?? [] }, asOf);
+  const isUnwatched = (table: KnownTable) =>
+    !isFeed(state, table) || isRetired(check.operatorActions, subjectOf(table));
+  const { shown, leftOut } = sortByTable(
+    before.known,
+    declared,
+    { days, failures: known(failures) ?? [] },
+    asOf,
+    isUnwatched,
+  );
+  // The shards have the older days of the others.
+  for (const each of shown)
+    if (!strangers.has(each.table.name)) each.days = each.days.filter(({ startsAt }) => startsAt >= from);
+  const isBeforeRestore = (day: LoadDay) => halfHoursOf([day]).loads.some(({ firstAt }) => firstAt < restoredAt);
   const yesterday = utcDay(utcDate(asOf - DAY_MS)).start;
-  const isUnbroken = asOf - readAt < HISTORY_KEPT_MS && (currentRestore(state)?.startedAt ?? 0) < readAt;
-  const countsFrom = Math.max(from, asOf - HISTORY_KEPT_MS, currentRestore(state)?.startedAt ?? 0);
+  const isUnbroken = asOf - readAt < HISTORY_KEPT_MS && restoredAt < readAt;
+  const countsFrom = Math.max(from, asOf - HISTORY_KEPT_MS, restoredAt);
   const firstShownAt = readAt > 0 ? 0 : (earliest(days.map((day) => day.startsAt + DAY_MS)) ?? asOf);
   const judging: Judging = {
     ...{ check, state, asOf, from, tallies: {} },
-    keepBefore: check.shards?.write && yesterday > from ? yesterday : undefined,
+    isWiped: restoredAt > readAt && !days.some(isBeforeRestore),
+    // What the older days have crowded out, the next look can still read.
+    keepBefore: check.shards?.write && yesterday > from && !(last && shownFrom < from) ? yesterday : undefined,
     counting: {
       from: Math.min(asOf, Math.max(countsFrom, firstShownAt)),
       seen: { start: isUnbroken ? readAt : countsFrom, end: asOf },

@@ -21,6 +21,10 @@ const NO_TARGETS =
 const FAILED_TABLES = `SELECT query_id, MAX(table_id) AS table_id FROM sys_load_error_detail
   WHERE start_time >= CAST(:started_from AS timestamp) GROUP BY query_id`;
 
+/** A temporary table has a schema and an id for each session. Rows for each would crowd out the tables that last. */
+const LASTING_PATH = `CASE WHEN RTRIM(h.table_name) LIKE '#%' THEN NULL
+  WHEN RTRIM(t.table_path) LIKE '%.pg_temp%.%' THEN RTRIM(h.database_name) || '.pg_temp.' || RTRIM(h.table_name) ELSE t.table_path END`;
+
 function targets(condition: string, withSchemas: boolean): string {
   if (!withSchemas) return NO_TARGETS;
   return `SELECT query_id, MAX(RTRIM(table_name)) AS table_path, MAX(table_id) AS table_id FROM sys_query_detail
@@ -74,8 +78,8 @@ export function tableLoads(from: Instant, withSchemas = true): Statement<LoadDay
           MIN(${when(completed, 'data_source')}) AS least_source, MAX(${when(completed, 'data_source')}) AS greatest_source,
           ${joined(cell, '/')} AS cell
         FROM (
-          SELECT RTRIM(h.database_name) AS database_name, RTRIM(h.table_name) AS table_name, t.table_path, t.table_id,
-            CASE WHEN t.table_path IS NULL THEN e.table_id END AS failed_id, LOWER(TRIM(h.status)) AS load_status, h.start_time, ${secondsOf('COALESCE(h.end_time, h.start_time)')} AS ended,
+          SELECT RTRIM(h.database_name) AS database_name, RTRIM(h.table_name) AS table_name, ${LASTING_PATH} AS table_path, t.table_id,
+            CASE WHEN t.table_path IS NULL AND RTRIM(h.table_name) NOT LIKE '#%' THEN e.table_id END AS failed_id, LOWER(TRIM(h.status)) AS load_status, h.start_time, ${secondsOf('COALESCE(h.end_time, h.start_time)')} AS ended,
             h.loaded_rows, h.source_file_bytes, h.source_file_count, h.error_count, RTRIM(h.data_source) AS data_source
           FROM sys_load_history h
           LEFT JOIN (${targets('start_time >= CAST(:started_from AS timestamp)', withSchemas)}) t ON t.query_id = h.query_id

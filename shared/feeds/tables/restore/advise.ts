@@ -13,13 +13,19 @@ export function adviseOnTables({ state, restore, now }: RestoreContext<TablesSta
   const { snapshot, startedAt } = restore;
   if (!snapshot) return undefined;
   const isPlanned = startedAt >= (state.copyTables.readAt ?? now);
-  const undone = state.copyTables.known.flatMap(({ name, beforeRestore, loadedAt = 0, source }) => {
-    const last = isPlanned ? { loadedAt, source } : beforeRestore?.startedAt === startedAt ? beforeRestore : undefined;
-    return last && last.loadedAt > snapshot.at && !isFilledByJob(state, name) ? { name, source: last.source } : [];
-  });
+  const undone = state.copyTables.known.flatMap(
+    ({ name, beforeRestore, filledFrom = 0, filledAt = filledFrom, source }) => {
+      const last = isPlanned
+        ? { loadedAt: filledAt, source }
+        : beforeRestore?.startedAt === startedAt
+          ? beforeRestore
+          : undefined;
+      return last && last.loadedAt > snapshot.at && !isFilledByJob(state, name) ? { name, source: last.source } : [];
+    },
+  );
   if (undone.length === 0) return undefined;
   undone.sort((a, b) => a.name.localeCompare(b.name, 'en'));
-  const named = undone.map(({ name, source }) => (source ? `${name} (from ${source})` : name));
+  const named = undone.map(({ name, source }) => (source ? `${name} (last from ${source})` : name));
   return {
     summary: `${count(undone.length, 'table has', 'tables have')} had plain COPYs since the snapshot of ${describeTime(snapshot.at)}, which Redshift will not load again: ${nameFirst(named, named.length, TABLES_NAMED)}.`,
     evidence: { tables: undone.length, loads: undone.slice(0, TABLES_LISTED) },

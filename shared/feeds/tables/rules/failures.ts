@@ -1,9 +1,9 @@
 // COPYs that were aborted, or that left rows out.
 
 import { explainLoadError } from '../../../aws-text/load-errors.ts';
-import { type Assessment, clear, firing, inconclusive, mendedBy } from '../../../core/finding.ts';
+import { type Assessment, clear, firing, inconclusive, mendedBy, unknown } from '../../../core/finding.ts';
 import { nameFirst } from '../../../core/text.ts';
-import { describeTime, isoTime } from '../../../core/time.ts';
+import { describeTime, type Instant, isoTime } from '../../../core/time.ts';
 import type { KnownTable } from '../state/state.ts';
 import { type Asked, inRows, orAccept } from './asked.ts';
 export function describeFailure({ failure }: NonNullable<KnownTable['failing']>): string {
@@ -16,11 +16,16 @@ export function describeFailure({ failure }: NonNullable<KnownTable['failing']>)
   return ` The last was of ${file || 'an unknown source'}${where ? `, at ${where}` : ''}${meaning ? `: ${meaning}` : ''}.`;
 }
 
+export const describeAmbiguousAbort = (at: Instant): string =>
+  `A COPY into a table of this name was aborted at ${describeTime(at)}, and Redshift does not say in which schema.`;
+
 export function copyFailed(asked: Asked): Assessment {
   const { table, subject, settings, readAt, read, acceptedThrough } = asked;
-  const { failing, loadedAt } = table;
-  if (!failing || failing.lastAt <= acceptedThrough)
+  const { failing, loadedAt, ambiguous: { abortedAt = 0 } = {} } = table;
+  if (!failing || failing.lastAt <= acceptedThrough) {
+    if (abortedAt > acceptedThrough) return unknown('copy-failed', subject, describeAmbiguousAbort(abortedAt));
     return mendedBy(clear('copy-failed', subject, read), loadedAt === undefined ? undefined : [loadedAt]);
+  }
   if (readAt - failing.since <= settings.thresholds.stall)
     return inconclusive('copy-failed', subject, 'Its loader may yet try again.', read);
   const { file, line, column, code, queryId, message } = failing.failure ?? {};

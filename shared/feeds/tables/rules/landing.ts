@@ -8,7 +8,7 @@ import { currentRestore, rewindsOf } from '../../../restore/restore.ts';
 import { undoneBy } from '../../../restore/rewinds.ts';
 import { type Followed, type Landing, noRhythm, unseenLanding, type WaitRequest } from '../../interface/landing.ts';
 import { isFilledByJob, type KnownTable, subjectOf, type TablesContext } from '../state/state.ts';
-import { describeFailure } from './failures.ts';
+import { describeAmbiguousAbort, describeFailure } from './failures.ts';
 import { shortfallIn } from './volume.ts';
 
 /** Nothing is free to see, so the next look is as soon as the rationing of looks allows. */
@@ -16,7 +16,7 @@ const LOOK_AGAIN_MS = MINUTE_MS;
 
 function landingOf(context: TablesContext, table: KnownTable, since: Instant): Landing {
   const { state, now } = context;
-  const { name, filledFrom = 0, loadedAt, failing, runningSince, patterns } = table;
+  const { name, filledFrom = 0, filledAt = filledFrom, loadedAt, failing, runningSince, patterns, ambiguous } = table;
   const { thresholds, volume } = tableSettings(context.settings, name);
   const base = { name, since, progress: loadedAt, isLoading: runningSince !== undefined };
   const waiting = (reason: string, lookAgainAt = now + LOOK_AGAIN_MS): Landing => ({
@@ -26,6 +26,10 @@ function landingOf(context: TablesContext, table: KnownTable, since: Instant): L
     lookAgainAt,
   });
   if (runningSince) return waiting(`A COPY has been running since ${describeTime(runningSince)}.`);
+  if (ambiguous?.runningSince)
+    return waiting(
+      `A COPY into a table of this name has been running since ${describeTime(ambiguous.runningSince)}, and Redshift does not say in which schema.`,
+    );
   if (failing && failing.lastAt >= wholeSecond(since)) {
     const reason = `A COPY was aborted at ${describeTime(failing.lastAt)}, and none has loaded rows since.${describeFailure(failing)}`;
     const failedFrom = failing.since >= wholeSecond(since) ? failing.since : failing.lastAt;
@@ -33,6 +37,8 @@ function landingOf(context: TablesContext, table: KnownTable, since: Instant): L
       ? { ...base, status: 'failed', reason }
       : waiting(`${reason} Its loader may yet try again.`);
   }
+  if (ambiguous?.abortedAt && ambiguous.abortedAt >= wholeSecond(since))
+    return unseenLanding(name, since, describeAmbiguousAbort(ambiguous.abortedAt), now);
   const newest = patterns?.arriving ?? patterns?.delivery;
   const shortfall =
     typeof volume === 'object' && newest && (table.lastLoadAt ?? 0) >= since ? shortfallIn(newest, volume) : undefined;
@@ -41,7 +47,8 @@ function landingOf(context: TablesContext, table: KnownTable, since: Instant): L
     return patterns?.arriving ? waiting(`${reason} More may follow.`) : { ...base, status: 'failed', reason };
   }
   if (filledFrom < since) return waiting(`No COPY that began since ${describeTime(since)} has loaded rows.`);
-  const restore = undoneBy(filledFrom, rewindsOf(state.restores));
+  // A snapshot has nothing of a COPY that was still running.
+  const restore = undoneBy(Math.max(filledFrom, filledAt), rewindsOf(state.restores));
   const isUndated = (currentRestore(state)?.startedAt ?? 0) > filledFrom && !currentRestore(state)?.snapshot;
   if (restore || isUndated)
     return waiting(`A restore ${restore ? 'has undone' : 'may have undone'} its last load, which has to be run again.`);
@@ -57,8 +64,8 @@ export function landingsOfTables(context: TablesContext, request: WaitRequest): 
   const { state, now } = context;
   const { known, lastRead } = state.copyTables;
   const own = known.filter(
-    ({ name, isFound, isDeclared }) =>
-      !isFilledByJob(state, name) && (isFound || isDeclared || name === request.name.toLowerCase()),
+    ({ name, isFound, isDeclared, knownAs }) =>
+      !isFilledByJob(state, name) && ((isFound && !knownAs) || isDeclared || name === request.name.toLowerCase()),
   );
   return feedsNamed(own, (table) => ({ ...subjectOf(table), table: table.name }), request.name).map((table) => {
     const since = request.since ?? request.sinceOf?.get(table.name) ?? table.patterns?.dueFrom;

@@ -18,8 +18,15 @@ export function sourceSilent(asked: Asked): Assessment {
   const { expected } = table.patterns ?? {};
   if (settings.expect === 'none')
     return notApplicable('source-silent', subject, 'The configuration expects no loads at any particular time.');
+  const staged =
+    table.stagedIn &&
+    `COPYs fill ${table.stagedIn}, and a merge from there cannot be seen. If that is how it is loaded, declare "${table.stagedIn}" in its place.`;
   if (!expected && table.lastLoadAt === undefined)
-    return unknown('source-silent', subject, 'No COPY into it is on record. Its name is database.schema.table.');
+    return unknown(
+      'source-silent',
+      subject,
+      `No COPY into it is on record. ${staged ?? 'Its name is database.schema.table.'}`,
+    );
   if (!expected) return inconclusive('source-silent', subject, 'Its rhythm is not known yet.', read);
   const { source, words, dueAt, pin, silent } = expected;
   if (!silent || acceptedThrough >= readAt) {
@@ -41,7 +48,7 @@ export function sourceSilent(asked: Asked): Assessment {
   const quiet =
     lastLoadAt === undefined
       ? 'No COPY into it is on record'
-      : `No COPY has completed for ${describeSpan(readAt - lastLoadAt)}`;
+      : `No completed COPY is on record for ${describeSpan(readAt - lastLoadAt)}`;
   return firing('source-silent', subject, {
     severity: source === 'declared' ? 'critical' : 'warning',
     since: Math.min(dueAt, readAt),
@@ -50,7 +57,8 @@ export function sourceSilent(asked: Asked): Assessment {
     sharedCause: 'have stopped being loaded',
     nextStep:
       (lastLoadAt === undefined
-        ? 'Check that it is named as database.schema.table, and look at its loader.'
+        ? (staged ??
+          'Check that it is named as database.schema.table, and look at its loader. Redshift keeps only seven days of loads.')
         : `Look at the loader that fills it${table.source ? ` from ${table.source}` : ''}.`) +
       orAccept(asked, 'If this load will not come') +
       (source === 'learned' && pin ? ` To make this page, set \`expect: ${pin}\` for it under \`tables:\`.` : ''),

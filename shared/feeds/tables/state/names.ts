@@ -20,9 +20,16 @@ export function withoutSchema(name: string): string {
   return `${database}.${rest.length > 0 ? rest.join('.') : schema}`;
 }
 
-/** `database.schema.table` or, failing that, `database.table`. */
+/** The table, without its schema, that Airflow's upsert or Glue's merge fills from this staging table. */
+export function filledThrough(name: string): string | undefined {
+  const bare = withoutSchema(name);
+  const target = bare.replace(/\.#|_temp_[a-z0-9]{6}$/, (part) => (part === '.#' ? '.' : ''));
+  return target === bare ? undefined : target;
+}
+
+/** `database.schema.table` or, failing that, `database.table`. A `#table` has no schema that lasts. */
 export function nameOf({ database, table, path }: Named): string {
-  const isWhole = path && Buffer.byteLength(path) < PATH_WIDTH && /\..*\./s.test(path);
+  const isWhole = path && !table.startsWith('#') && Buffer.byteLength(path) < PATH_WIDTH && /\..*\./s.test(path);
   return (isWhole ? path : `${database}.${table}`).toLowerCase();
 }
 

@@ -21,6 +21,12 @@ export const DAYS_TO_BE_FOUND = 3;
 
 export type CopyFailure = LoadFailure & { file?: string };
 
+export interface Ambiguous {
+  completedAt?: Instant;
+  abortedAt?: Instant;
+  runningSince?: Instant;
+}
+
 export interface KnownTable {
   /** In lower case: `database.schema.table`, or `database.table` where Redshift shows no schema. */
   name: string;
@@ -29,13 +35,20 @@ export interface KnownTable {
   dates?: string[];
   isFound?: true;
   isDeclared?: true;
+  /** For a name without a schema: the tables of that name whose schemas are known, and which now get its loads. */
+  knownAs?: string[];
+  /** A staging table that is named after it, and that COPYs do fill. */
+  stagedIn?: string;
+  /** What went into it or into a namesake in another schema, since its own last load. */
+  ambiguous?: Ambiguous;
   /** Why the latest look says nothing of it. */
   doubt?: string;
   /** The end of its last completed COPY, and of the last that loaded rows or had an empty source. */
   lastLoadAt?: Instant;
   loadedAt?: Instant;
-  /** The start of the last that loaded rows. */
+  /** The start and the end of the last that loaded rows. */
   filledFrom?: Instant;
+  filledAt?: Instant;
   /** What the sources of its latest day have in common. */
   source?: string;
   /** A restore began then, and wiped loads that no look had seen. Its silence is counted from there. */
@@ -94,8 +107,8 @@ export function isFilledByJob({ filledTables = [] }: CommonState, name: string):
   return filledTables.some((each) => each === name || withoutSchema(each) === name);
 }
 
-export function isFeed(state: CommonState, { name, isFound, isDeclared }: KnownTable): boolean {
-  return Boolean(isDeclared || (isFound && !isFilledByJob(state, name)));
+export function isFeed(state: CommonState, { name, isFound, isDeclared, knownAs }: KnownTable): boolean {
+  return Boolean(isDeclared || (isFound && !knownAs && !isFilledByJob(state, name)));
 }
 
 export function hasTables(state: TablesState): boolean {

@@ -2,17 +2,18 @@
 import { DAY_MS, earliest, type Instant, latest } from '../../../core/time.ts';
 import { sum } from '../../../patterns/sorted.ts';
 import type { Shown } from './find.ts';
-import type { HalfHours, Loads } from './half-hours.ts';
+import { type HalfHours, halfHoursOf, type Loads } from './half-hours.ts';
 import type { KnownTable } from './state.ts';
 
 const SOURCES_NAMED = 3;
+const NO_SCHEMA_SHOWN = 'Redshift does not say in which schema the last COPY into a table of this name was.';
 
 export interface TableLook {
   asOf: Instant;
-  /** The time of the look before. */
-  readAt: Instant;
   acceptedThrough: Instant;
   restoreStartedAt?: Instant;
+  /** That restore began since the look before, and left no load from before it in Redshift's history. */
+  isWiped: boolean;
 }
 
 /** A failure stays until a COPY mends it, though Redshift's history forgets it. */
@@ -45,39 +46,69 @@ function unretriedOf({ failures }: Shown, loadedAt: Instant): KnownTable['unretr
 }
 
 /** A restore may wipe the history, so the last load that an earlier look saw counts too. */
-export function lastLoadBefore(table: KnownTable, loads: Loads[], startedAt: Instant): KnownTable['beforeRestore'] {
+export function lastLoadBefore(
+  { table, days }: Shown,
+  loads: Loads[],
+  startedAt: Instant,
+): KnownTable['beforeRestore'] {
   const earlier = table.beforeRestore?.startedAt === startedAt ? table.beforeRestore : undefined;
   const times = [
     earlier?.loadedAt,
-    table.filledFrom,
+    table.filledAt ?? table.filledFrom,
     ...loads.flatMap(({ firstAt, lastAt, rows }) => (rows > 0 ? [firstAt, lastAt] : [])),
   ];
   const loadedAt = latest(times.filter((at = Infinity) => at <= startedAt));
-  return loadedAt === undefined ? undefined : { startedAt, loadedAt, source: earlier?.source ?? table.source };
+  if (loadedAt === undefined) return undefined;
+  const itsDay = days.find((day) =>
+    halfHoursOf([day]).loads.some(({ firstAt, lastAt }) => firstAt <= loadedAt && loadedAt <= lastAt),
+  );
+  return { startedAt, loadedAt, source: earlier?.source ?? itsDay?.source ?? table.source };
+}
+
+/** These stay until its own next load, though later looks no longer read their day. */
+function ambiguousOf({ table, ambiguous }: Shown, loadedAt: Instant, look: TableLook): KnownTable['ambiguous'] {
+  const lastAfter = (after: Instant, field: 'completedAt' | 'abortedAt') =>
+    latest([table.ambiguous?.[field], ambiguous?.[field]].filter((at = 0) => at > after));
+  const left = {
+    completedAt: lastAfter(loadedAt, 'completedAt'),
+    abortedAt: lastAfter(Math.max(loadedAt, look.acceptedThrough), 'abortedAt'),
+    runningSince: stillRunning(ambiguous?.runningSince, look),
+  };
+  return Object.values(left).some(Boolean) ? left : undefined;
+}
+
+/** One that a restore cut off may read as running for good. */
+function stillRunning(since: Instant | undefined, { asOf, restoreStartedAt = 0 }: TableLook): Instant | undefined {
+  return (since ?? 0) > Math.max(restoreStartedAt, asOf - DAY_MS) ? since : undefined;
+}
+
+function doubtOf({ knownAs }: KnownTable, ambiguous: KnownTable['ambiguous']): string | undefined {
+  if (knownAs) return `Its name has no schema. Name it as ${knownAs.join(' or ')}.`;
+  return ambiguous?.completedAt ? NO_SCHEMA_SHOWN : undefined;
 }
 
 export function withLoads(shown: Shown, halfHours: HalfHours, look: TableLook): KnownTable {
-  const { table, ambiguousAt = 0 } = shown;
-  const { asOf, acceptedThrough, restoreStartedAt = 0 } = look;
+  const { table } = shown;
+  const { asOf, acceptedThrough, restoreStartedAt, isWiped } = look;
   const days = shown.days.toSorted((a, b) => a.startsAt - b.startsAt);
   const endedAt = latest([table, ...days].map(({ loadedAt }) => loadedAt));
   const skipped = halfHours.skipped.filter(({ at }) => asOf - at < DAY_MS && at > acceptedThrough);
   const skippedSince = earliest(skipped.map(({ at }) => at));
-  // One that a restore cut off may read as running for good.
-  const runningSince = latest(days.map((day) => day.runningSince)) ?? 0;
-  const isWiped = restoreStartedAt > look.readAt && !halfHours.loads.some(({ firstAt }) => firstAt < restoreStartedAt);
+  const ambiguous = ambiguousOf(shown, endedAt ?? 0, look);
+  const filledAt = halfHours.loads.findLast(({ rows }) => rows > 0)?.lastAt;
   return {
     ...table,
     wipedAt: isWiped && !table.patterns?.expected?.silent ? restoreStartedAt : table.wipedAt,
-    doubt:
-      ambiguousAt > (endedAt ?? 0)
-        ? 'Redshift does not say in which schema the last COPY into a table of this name was.'
-        : undefined,
+    // What was counted is no longer among what Redshift shows.
+    counted: isWiped && table.counted ? {} : table.counted,
+    ambiguous,
+    doubt: doubtOf(table, ambiguous),
     lastLoadAt: latest([table.lastLoadAt, ...halfHours.loads.map(({ lastAt }) => lastAt)]),
     loadedAt: endedAt,
     filledFrom: latest([table, ...days].map(({ filledFrom }) => filledFrom)),
+    filledAt: latest([table.filledAt, filledAt && Math.min(filledAt, endedAt ?? filledAt)]),
     source: days.findLast((day) => day.source)?.source ?? table.source,
-    runningSince: runningSince > Math.max(restoreStartedAt, asOf - DAY_MS) ? runningSince : undefined,
+    runningSince: stillRunning(latest(days.map((day) => day.runningSince)), look),
     failing: failingOf(shown, halfHours, endedAt ?? 0, look),
     skipped:
       skippedSince === undefined ? undefined : { rows: sum(skipped.map(({ rows }) => rows)), since: skippedSince },
