@@ -1,4 +1,4 @@
-// The statements about plain COPY. No two tables of the month share a name.
+// The statements about plain COPY. No two tables of the month share a name, and none is temporary.
 
 import type { Query } from '../../sandbox/sql/engine.ts';
 import type { Row } from '../../sandbox/sql/views.ts';
@@ -50,19 +50,20 @@ export function tableLoads(loads: Row[], steps: Row[], errors: Row[], query: Que
     steps,
     errors,
   );
-  const days = [
-    ...groupBy(recent, (load) => `${load.table_name} ${load.table_path} ${load.table_id} ${dayOf(load)}`).values(),
-  ].map((own) => {
-    const [{ database_name, table_name, table_path }, completed] = [own[0], inStatus(own, 'completed')];
-    const byHalfHour = groupBy(own, (load) => Math.floor(secondOf(load) / 1800) % 48);
-    const sources = completed.map((load) => String(load.data_source)).sort();
-    return {
-      ...{ database_name, table_name, table_path, table_id: own[0].table_id, day_number: dayOf(own[0]) },
-      files: sum(numbers(completed, 'source_file_count')),
-      loaded_start: latest(
-        numbers(
-          completed.filter((load) => load.loaded_rows),
-          'start_time',
+  const targetOf = (load: Row) => load.table_path ?? load.table_id;
+  const days = [...groupBy(recent, (load) => `${load.table_name} ${targetOf(load)} ${dayOf(load)}`).values()].map(
+    (own) => {
+      const [{ database_name, table_name, table_path }, completed] = [own[0], inStatus(own, 'completed')];
+      const byHalfHour = groupBy(own, (load) => Math.floor(secondOf(load) / 1800) % 48);
+      const sources = completed.map((load) => String(load.data_source)).sort();
+      return {
+        ...{ database_name, table_name, table_path, table_id: own[0].table_id, day_number: dayOf(own[0]) },
+        files: sum(numbers(completed, 'source_file_count')),
+        loaded_start: latest(
+          numbers(
+            completed.filter((load) => load.loaded_rows),
+            'start_time',
+          ),
         ),
       ),
       loaded_end: latest(completed.filter((load) => load.loaded_rows || !load.source_file_bytes).map(secondOf)),
