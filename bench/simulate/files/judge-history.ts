@@ -13,7 +13,14 @@ import { type Feed, feedNamed } from './world.ts';
 type Counts = Record<'files' | 'bytes' | 'rows' | 'rejectedFiles' | 'loadedFiles', number | null>;
 
 interface History {
-  incidents: { code: string; subject: string; since: string; toldAt: string | null; until: string | null }[];
+  incidents: {
+    code: string;
+    subject: string;
+    since: string;
+    toldAt: string | null;
+    until: string | null;
+    summary: string;
+  }[];
   feeds: { name: string; days: (Counts & { date: string; seen: string })[] }[];
 }
 
@@ -35,7 +42,11 @@ function judgeDay(story: Story, feed: Feed, date: string, days: History['feeds']
   const [bytes, rows, bad] = [
     total(most.map(({ size }) => size)),
     total(most.map((each) => each.rows)),
-    most.filter((each) => each.bad),
+    // A file that leaves S3 while it is queued is rejected too.
+    writes.filter(
+      ({ file, object }) =>
+        object.bad || truth.gaps.some((gap) => gap.file === file && (gap.until ?? Infinity) - gap.from > MINUTE_MS),
+    ),
   ];
   const isWithin =
     said('files') <= most.length &&
@@ -68,13 +79,13 @@ function judgeIncidents({ sandbox, truth, verdict }: Story, { incidents }: Histo
   const require = (occasion: string, holds: boolean, what: object) =>
     verdict.require('history', occasion, holds, sandbox.now(), JSON.stringify(what));
   for (const incident of incidents) {
-    const { code, subject, since, toldAt, until } = incident;
+    const { code, subject, since, toldAt, until, summary } = incident;
     if (toldAt)
       require('it was told when the history says', told.some(
         (each) => isAbout(each, incident) && isNear(toldAt, each.at),
       ), incident);
     require('it began before it ended', !until || Date.parse(since) <= Date.parse(until), incident);
-    if (code !== 'load-failed') continue;
+    if (code !== 'load-failed' || !summary.includes('error 1207')) continue;
     const hasCause = truth.writes.some(
       ({ file, object }) =>
         object.bad && subject.includes(file.feed.stem) && object.modifiedAt <= Date.parse(since) + SECOND_MS,

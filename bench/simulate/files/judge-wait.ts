@@ -23,9 +23,18 @@ export async function judgeWait(story: Story): Promise<void> {
   const isOfSpan = ({ key, object }: DataFile) => key.startsWith(job.prefix) && object.modifiedAt >= since;
   // Only a stack remembers a file that has left S3, and one that came while the command ran is the next run's.
   const isKnowable = (gap: Gap) => isInS3(gap.file) || (hasStack && !exemptions.reasonFor(gap));
+  // A repair is part of the delivery that it mends, and older problems do not count.
+  const isOlderRepair = ({ from }: Gap) => from < since;
   const missing = truth
     .missing(feed)
-    .filter((gap) => isOfSpan(gap.file) && gap.from < startedAt && isKnowable(gap) && !(hasStack && gap.acceptedAt));
+    .filter(
+      (gap) =>
+        isOfSpan(gap.file) &&
+        !isOlderRepair(gap) &&
+        gap.from < startedAt &&
+        isKnowable(gap) &&
+        !(hasStack && gap.acceptedAt),
+    );
   const holds = missing.length === 0 && truth.filesOf(feed).some(isOfSpan);
   verdict.require('landed', 'a `landed`', holds, sandbox.now(), describeGaps(missing) || 'no file has come');
 }
