@@ -65,13 +65,13 @@ export function tableLoads(loads: Row[], steps: Row[], errors: Row[], query: Que
             'start_time',
           ),
         ),
-      ),
-      loaded_end: latest(completed.filter((load) => load.loaded_rows || !load.source_file_bytes).map(secondOf)),
-      running_start: latest(numbers(inStatus(own, 'running'), 'start_time')),
-      ...least_source: sources[0], greatest_source: sources.at(-1) ,
-      half_hours: Array.from(length: 48 , (_, index) => cellOf(byHalfHour.get(index))).join(),
-    };
-  });
+        loaded_end: latest(completed.filter((load) => load.loaded_rows || !load.source_file_bytes).map(secondOf)),
+        running_start: latest(numbers(inStatus(own, 'running'), 'start_time')),
+        ...{ least_source: sources[0], greatest_source: sources.at(-1) },
+        half_hours: Array.from({ length: 48 }, (_, index) => cellOf(byHalfHour.get(index))).join(),
+      };
+    },
+  );
   return days.slice(0, limitOf(query));
 }
 

@@ -197,6 +197,20 @@ describe('a failed COPY', () => {
     ]);
   });
 
+  it('is not said to go on once a restore has wiped what may have mended it', async () => {
+    const { warehouse, events, elapse, watch, run } = await start({ kind: 'workgroup', pastDays: 3 });
+    const snapshot = warehouse.snapshot('before');
+    events.copy({ bad: true });
+    await watch();
+    await elapse(minutes(70));
+    events.copy();
+    warehouse.restore(snapshot, { history: 'wiped' });
+    await elapse(hours(1));
+    expect((await run('status --json')).json.warehouses[0].incidents).toMatchObject([
+      { code: 'copy-failed', latest: 'unknown' },
+    ]);
+  });
+
   it('in many tables is one message, and none of them has an alarm', async () => {
     const { sandbox, events, add, elapse, watch } = await start({ pastDays: 3 });
     const all = [events, ...['a', 'b', 'c', 'd', 'e'].map((name) => add(`public.${name}`))];

@@ -35,9 +35,14 @@ export class EndingJudge {
       const { code, subject, severity } = incident;
       const alarm = feedNamed(this.#story, subject) ? `job/${subject}` : `warehouse/${code}`;
       const gaps = this.#gapsOf(incident);
+      // A problem that has only been silenced, and then unproven, is not what an alarm fired for.
+      const mayPage = !incident.silenced && incident.latest !== 'unknown';
       const numbered = fresh.filter(([key]) => severity === 'critical' && unnumbered(key) === alarm);
       for (const [key, names] of numbered) names.push(`${key} ${code}`);
-      const alarms = [...(severity === 'critical' ? [alarm] : []), ...numbered.map(([key]) => `${key} ${code}`)];
+      const alarms = [
+        ...(severity === 'critical' && mayPage ? [alarm] : []),
+        ...numbered.map(([key]) => `${key} ${code}`),
+      ];
       for (const name of [`${code} ${subject}`, ...alarms]) {
         const about: About = this.#about.get(name) ?? new Map();
         for (const gap of gaps) about.set(gap, this.#story.sandbox.now());

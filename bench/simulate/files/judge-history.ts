@@ -59,7 +59,10 @@ function judgeDay(story: Story, feed: Feed, date: string, days: History['feeds']
   if (feed.jobs.length > 1 || days[0]?.seen !== 'whole') return;
   const isFirst = (write: Truth['writes'][number]) => truth.writes.find(({ file }) => file === write.file) === write;
   const least = writes.filter(
-    (write) => isFirst(write) && write.file.object === write.object && (write.file.listed || !write.file.gap),
+    (write) =>
+      isFirst(write) &&
+      write.file.object === write.object &&
+      (write.file.listed || (!write.file.gap && feed.job.knows(write.file.key))),
   );
   require('a day that is called whole lacks no file', said('files') >=
     least.length, `${least.length} new files were seen`);

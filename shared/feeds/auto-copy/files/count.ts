@@ -29,10 +29,11 @@ export function countFiles(
     let { counted } = file;
     const arrivedAt = deliveryTimeOf(file);
     if (counted === 'load' || arrivedAt <= from || file.state === 'out-of-scope') return file;
+    if (elsewhere.some(({ start, end }) => start < arrivedAt && arrivedAt <= end)) return file;
     if (!counted) {
       // Until S3 or the job's record has shown it, its time is only that of a COPY.
       if (file.size === undefined || !rules.isData(file)) return file;
-      if (elsewhere.some(({ start, end }) => start < arrivedAt && arrivedAt <= end)) return file;
+
       countOn(days, utcDate(arrivedAt), { files: 1, bytes: file.size });
       counted = 'arrival';
     }

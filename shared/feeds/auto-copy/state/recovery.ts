@@ -39,6 +39,9 @@ export function isKeyNew(
   const { absentAt = 0, unloadedAt = 0, arrivedAt, undoneAt } = file;
   if (Math.max(absentAt, unloadedAt) >= Math.max(1, unbrokenSince(coverage.breaks, rewinds))) return true;
   if (undoneAt === undefined) return false;
+  // Its first content that is known of may not have been its first.
+  if (absentAt + unloadedAt === 0 && file.loads?.some((load) => load.byHand && !tookNewestContent(load, file)))
+    return false;
   // A job takes a key only once, but a person also loads one that was written again before the watch.
   const wasSeenNew =
     absentAt + unloadedAt > 0 || arrivedAt > Math.max(ledger.watchedFrom, ledger.forgottenThrough ?? 0);

@@ -26,6 +26,12 @@ export function copyFailed(asked: Asked): Assessment {
     if (abortedAt > acceptedThrough) return unknown('copy-failed', subject, describeAmbiguousAbort(abortedAt));
     return mendedBy(clear('copy-failed', subject, read), loadedAt === undefined ? undefined : [loadedAt]);
   }
+  if (failing.mayBeMended)
+    return unknown(
+      'copy-failed',
+      subject,
+      'A restore has wiped the history that would show whether a failed COPY was mended.',
+    );
   if (readAt - failing.since <= settings.thresholds.stall)
     return inconclusive('copy-failed', subject, 'Its loader may yet try again.', read);
   const { file, line, column, code, queryId, message } = failing.failure ?? {};

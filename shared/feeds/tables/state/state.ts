@@ -54,8 +54,8 @@ export interface KnownTable {
   /** A restore began then, and wiped loads that no look had seen. Its silence is counted from there. */
   wipedAt?: Instant;
   runningSince?: Instant;
-  /** The aborted COPYs since `loadedAt`. */
-  failing?: { since: Instant; lastAt: Instant; failure?: CopyFailure };
+  /** The aborted COPYs since `loadedAt`. With `mayBeMended`, a restore has wiped what came after them. */
+  failing?: { since: Instant; lastAt: Instant; mayBeMended?: true; failure?: CopyFailure };
   /** In the last day, and not acknowledged. */
   skipped?: { rows: number; since: Instant };
   unretried?: { total: number; first: string[]; since: Instant };

@@ -21,15 +21,22 @@ function failingOf(
   { table, failures }: Shown,
   { abortedAt }: HalfHours,
   loadedAt: Instant,
-  { acceptedThrough }: TableLook,
+  { acceptedThrough, isWiped }: TableLook,
 ): KnownTable['failing'] {
-  const times = [table.failing?.since, table.failing?.lastAt, ...abortedAt].filter(
-    (at = 0) => at > Math.max(loadedAt, acceptedThrough),
-  );
+  const isUnmended = (at = 0) => at > Math.max(loadedAt, acceptedThrough);
+  const mayBeMended = isWiped || table.failing?.mayBeMended;
+  const shown = abortedAt.filter(isUnmended);
+  const times =
+    mayBeMended && shown[0] ? shown : [table.failing?.since, table.failing?.lastAt, ...shown].filter(isUnmended);
   const [since, lastAt] = [earliest(times), latest(times)];
   if (since === undefined || lastAt === undefined) return undefined;
   const known = [failures[0]?.failure, table.failing?.failure];
-  return { since, lastAt, failure: known.find((each) => each && each.at > loadedAt) };
+  return {
+    since,
+    lastAt,
+    mayBeMended: (mayBeMended && !shown[0]) || undefined,
+    failure: known.find((each) => each && each.at > loadedAt),
+  };
 }
 
 function unretriedOf({ failures }: Shown, loadedAt: Instant): KnownTable['unretried'] {
