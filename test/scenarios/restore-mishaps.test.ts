@@ -28,6 +28,29 @@ describe('an old key whose new content was loaded by hand', () => {
     expect(await recover()).toMatchObject({ missed: [], unverified: [key] });
   });
 
+  it('is not called missed after a restore, if it was written and loaded once more under the watch', async () => {
+    const { sandbox, warehouse, orders, watch, elapse, recover } = await startFiles({ kind: 'workgroup' });
+    const [key] = [orders.deliver('old.csv'), orders.deliver('other.csv')];
+    await sandbox.advance(days(9));
+    orders.deliver();
+    await sandbox.advance(minutes(10));
+    const snapshot = warehouse.snapshot('nightly');
+    async function replace() {
+      await elapse(minutes(10));
+      orders.bucket.put(key);
+      orders.deleteRows(key, 'public.orders');
+      orders.copyByHand([key]);
+    }
+    await replace();
+    warehouse.keepBusy();
+    await watch();
+    await replace();
+    await elapse(hours(1));
+    warehouse.restore(snapshot);
+    await elapse(hours(2));
+    expect(await recover()).toMatchObject({ missed: [], unverified: [key] });
+  });
+
   const { at, CONTEXT, completed, file, ledgerOf, list, object, row } = built;
   const old = ledgerOf([file('out-of-scope', { arrivedAt: at(-100), absentAt: undefined })]);
   const rewritten = { modifiedAt: at(40), etagCrc: 2 };
