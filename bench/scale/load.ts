@@ -81,6 +81,9 @@ export async function measureLoad(
     const status = [
       ...new Set([...output.matchAll(/^(?: {2}|\{.*?)"status": ?"(\w+)"/gm)].map(([, each]) => each)),
     ].join();
+    // A warehouse whose tables could not be read has none, and would be measured as healthy.
+    const tables = output.match(/"kind": "table"/g)?.length ?? 0;
+    if (mode === 'cli' && tables < (load.plain?.tables ?? 0)) throw new Error(`Only ${tables} tables were found.`);
     const statements = (warehouse.statements.length - before) / checks;
     return { ...JSON.parse(output.slice(output.lastIndexOf('\n'))), status, statements };
   }
