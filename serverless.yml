@@ -145,7 +145,7 @@ functions:
     timeout: 600
 
 resources:
-  - Description: ingest-watch, a monitor of Amazon Redshift auto-copy and zero-ETL ingestion
+  - Description: ingest-watch, a monitor of Amazon Redshift auto-copy, zero-ETL and COPY ingestion
     Resources:
       StateTable:
         Type: AWS::DynamoDB::Table
