@@ -266,6 +266,21 @@ describe('rhythm and volume', () => {
     ]);
   });
 
+  it("are unknown while a monthly load may have left Redshift's history, and page once the next is late", async () => {
+    const tables = 'dev.public.ledger: { expect: { cron: "0 6 1 * *" } }';
+    const { sandbox, add, elapse, watch, run } = await start({ tables, pastDays: 0 });
+    add('public.ledger', [Date.parse('2026-12-01T06:10Z')]);
+    await watch();
+    sandbox.onEvent(() => (sandbox.now() % days(5) < minutes(1) ? undefined : []));
+    const told = async (spanMs: number) => (await elapse(spanMs)).filter((line) => !line.includes('heartbeat'));
+    expect(await told(days(15))).toEqual([]);
+    expect((await run('check')).stdout).toMatch(/No COPY into it is on record since .*is not known/s);
+    expect(await told(days(8))).toEqual([
+      'slack 🔴 Source silent: dev.public.ledger',
+      'ALARM reporting/table/dev.public.ledger (paged)',
+    ]);
+  });
+
   it('are unknown, and not silent, to a user who is shown no loads', async () => {
     const { warehouse, elapse, watch, run, events, keepLoading } = await start({
       tables: `${EVENTS}: { expect: { every: 2h } }`,

@@ -21,7 +21,15 @@ import { countDue, countLoads } from '../state/count.ts';
 import { type Shown, sortByTable } from '../state/find.ts';
 import { decodeLoads, encodeLoads, halfHoursOf, type LoadDay, type Loads, newestLoads } from '../state/half-hours.ts';
 import { arrivalsIn, basisOf, patternsOf } from '../state/patterns.ts';
-import { declaredNames, isFeed, type KnownTable, settingsDigest, subjectOf, type TablesState } from '../state/state.ts';
+import {
+  declaredNames,
+  isFeed,
+  isRemembered,
+  type KnownTable,
+  settingsDigest,
+  subjectOf,
+  type TablesState,
+} from '../state/state.ts';
 import { lastLoadBefore, withLoads } from '../state/update.ts';
 import { MAX_DAYS, tableFailures, tableLoads } from './statements.ts';
 
@@ -67,7 +75,8 @@ async function judgeGroup(judging: Judging, group: Shown[], shard: string | unde
   for (const shown of group) {
     const { name } = shown.table;
     const acceptedThrough = acknowledgedThrough(operatorActions, subjectOf(shown.table)) ?? 0;
-    const [halfHours, look] = [halfHoursOf(shown.days), { asOf, acceptedThrough, restoreStartedAt, isWiped }];
+    const look = { asOf, readAt: state.copyTables.readAt ?? 0, acceptedThrough, restoreStartedAt, isWiped };
+    const halfHours = halfHoursOf(shown.days);
     const table = withLoads(shown, halfHours, look);
     const allLoads = async () => [...(await pastOf(name)), ...halfHours.loads];
     tables.push(table);
@@ -113,9 +122,7 @@ export async function readTables(
   const [{ session, asOf }, { copyTables: before }] = [look, state];
   const { readFrom: from = 0, readAt = 0 } = before;
   const declared = declaredNames(check.settings);
-  const remembered = new Set(
-    before.known.flatMap(({ name, lastLoadAt, patterns }) => (lastLoadAt || patterns ? name : [])),
-  );
+  const remembered = new Set(before.known.filter(isRemembered).map(({ name }) => name));
   const strangers = new Set(declared.filter((name) => !remembered.has(name)));
   const restoredAt = currentRestore(state)?.startedAt ?? 0;
   // Older days hold the past of a table that has just been declared, and show whether a restore kept the history.

@@ -15,7 +15,7 @@ const LONGEST_UNSEEN_MS = { declared: 6 * HOUR_MS, undeclared: 2 * DAY_MS };
 
 export function sourceSilent(asked: Asked): Assessment {
   const { context, table, subject, settings, readAt, read, acceptedThrough } = asked;
-  const { expected } = table.patterns ?? {};
+  const { expected, mayBeSilent } = table.patterns ?? {};
   if (settings.expect === 'none')
     return notApplicable('source-silent', subject, 'The configuration expects no loads at any particular time.');
   const staged =
@@ -28,6 +28,12 @@ export function sourceSilent(asked: Asked): Assessment {
       `No COPY into it is on record. ${staged ?? 'Its name is database.schema.table.'}`,
     );
   if (!expected) return inconclusive('source-silent', subject, 'Its rhythm is not known yet.', read);
+  if (mayBeSilent)
+    return unknown(
+      'source-silent',
+      subject,
+      `No COPY into it is on record since ${describeTime(table.recordFrom ?? readAt)}. Redshift keeps seven days, so whether the last one that was due came before that is not known.`,
+    );
   const { source, words, dueAt, pin, silent } = expected;
   if (!silent || acceptedThrough >= readAt) {
     const isUnseen =

@@ -6,7 +6,7 @@ import { earliest, type Instant, latest } from '../../../core/time.ts';
 import { rememberArrivals } from '../../../patterns/arrivals.ts';
 import { holidaysWithin } from '../../../patterns/calendar.ts';
 import { bySlots } from '../../../patterns/declared.ts';
-import { dueFromOf, expectedOf } from '../../../patterns/expected.ts';
+import { dueFromOf, expectedOf, type Rhythmic } from '../../../patterns/expected.ts';
 import { learnDeadline } from '../../../patterns/learned.ts';
 import { type Delivery, deliveriesOf, type Sizes } from '../../../patterns/sizes.ts';
 import { sum } from '../../../patterns/sorted.ts';
@@ -31,10 +31,23 @@ function sizesOf(loads: Loads[], unit: 'rows' | 'bytes'): Sizes {
 }
 
 export function basisOf(table: KnownTable, recent: Loads[], judgedBy: string, acceptedThrough: Instant): string {
-  return digest(`${table.lastLoadAt} ${table.wipedAt} ${recent.at(-1)?.rows} ${judgedBy} ${acceptedThrough}`).slice(
-    0,
-    8,
+  const { lastLoadAt, wipedAt, recordFrom } = table;
+  return digest([lastLoadAt, wipedAt, recordFrom, recent.at(-1)?.rows, judgedBy, acceptedThrough].join()).slice(0, 8);
+}
+
+/** Silence is proven only if the table would be overdue even had it been loaded just before its record begins. */
+function silenceOf(
+  feed: Rhythmic,
+  { recordFrom }: KnownTable,
+  asOf: Instant,
+): Pick<Patterns, 'expected' | 'mayBeSilent'> {
+  const expected = expectedOf(feed, asOf);
+  if (!expected?.silent || recordFrom === undefined) return { expected };
+  const atBest = expectedOf(
+    { ...feed, arrivals: rememberArrivals(feed.arrivals, [recordFrom]), hasUnlearned: true },
+    asOf,
   );
+  return atBest?.silent ? { expected } : { expected: atBest, mayBeSilent: true };
 }
 
 export function patternsOf(
@@ -47,7 +60,7 @@ export function patternsOf(
   const { expect, volume, daysOff } = settings;
   const [arrivals, sizes] = [arrivalsIn(loads, latest([table.lastLoadAt, table.wipedAt])), sizesOf(loads, 'rows')];
   const feed = { ...settings, arrivals, acceptedThrough, learned: expect ? undefined : learnDeadline(arrivals) };
-  const expected = expectedOf(feed, asOf);
+  const { expected, mayBeSilent } = silenceOf(feed, table, asOf);
   const slots = typeof volume === 'object' && typeof expect === 'object' ? bySlots(expect) : undefined;
   const delivered = deliveriesOf(sizes, asOf, slots);
   const isDayOff = ({ firstAt: start, lastAt: end }: Delivery) => holidaysWithin({ start, end }, daysOff).length > 0;
@@ -61,6 +74,7 @@ export function patternsOf(
   return {
     validUntil: earliest([expected?.silent ? undefined : expected?.dueAt, arriving?.wholeAt]),
     expected,
+    mayBeSilent,
     dueFrom: withDueFrom ? dueFromOf(feed, sizes, asOf) : undefined,
     ...(typeof volume === 'object'
       ? {

@@ -53,6 +53,8 @@ export interface KnownTable {
   source?: string;
   /** A restore began then, and wiped loads that no look had seen. Its silence is counted from there. */
   wipedAt?: Instant;
+  /** A load after `lastLoadAt` and before this would have left Redshift's history before any look could see it. */
+  recordFrom?: Instant;
   runningSince?: Instant;
   /** The aborted COPYs since `loadedAt`. With `mayBeMended`, a restore has wiped what came after them. */
   failing?: { since: Instant; lastAt: Instant; mayBeMended?: true; failure?: CopyFailure };
@@ -72,6 +74,8 @@ export interface Patterns {
   basis: string;
   validUntil?: Instant;
   expected?: Expected;
+  /** It would be silent, unless it was loaded before `recordFrom`. `expected` then supposes that it was. */
+  mayBeSilent?: true;
   /** Only for `wait`. */
   dueFrom?: Instant;
   volume?: VolumeVerdict;
@@ -102,6 +106,9 @@ export interface TablesState extends CommonState {
 export type TablesContext = RuleContext<TablesState>;
 
 export const subjectOf = ({ name }: { name: string }): Subject => ({ kind: 'table', name });
+
+/** Whether an earlier look took in its loads. */
+export const isRemembered = ({ lastLoadAt, patterns }: KnownTable): boolean => Boolean(lastLoadAt || patterns);
 
 export function isFilledByJob({ filledTables = [] }: CommonState, name: string): boolean {
   return filledTables.some((each) => each === name || withoutSchema(each) === name);

@@ -1,15 +1,18 @@
 // Takes what a look shows of one table into what is known of it.
+import { HISTORY_KEPT_MS } from '../../../core/limits.ts';
 import { DAY_MS, earliest, type Instant, latest } from '../../../core/time.ts';
 import { sum } from '../../../patterns/sorted.ts';
 import type { Shown } from './find.ts';
 import { type HalfHours, halfHoursOf, type Loads } from './half-hours.ts';
-import type { KnownTable } from './state.ts';
+import { isRemembered, type KnownTable } from './state.ts';
 
 const SOURCES_NAMED = 3;
 const NO_SCHEMA_SHOWN = 'Redshift does not say in which schema the last COPY into a table of this name was.';
 
 export interface TableLook {
   asOf: Instant;
+  /** The look before. */
+  readAt: Instant;
   acceptedThrough: Instant;
   restoreStartedAt?: Instant;
   /** That restore began since the look before, and left no load from before it in Redshift's history. */
@@ -94,6 +97,12 @@ function doubtOf({ knownAs }: KnownTable, ambiguous: KnownTable['ambiguous']): s
   return ambiguous?.completedAt ? NO_SCHEMA_SHOWN : undefined;
 }
 
+function recordFromOf(table: KnownTable, lastLoadAt: Instant | undefined, look: TableLook): Instant | undefined {
+  const keptFrom = look.asOf - HISTORY_KEPT_MS;
+  const from = isRemembered(table) && look.readAt > keptFrom ? table.recordFrom : keptFrom;
+  return (from ?? 0) > (lastLoadAt ?? 0) ? from : undefined;
+}
+
 export function withLoads(shown: Shown, halfHours: HalfHours, look: TableLook): KnownTable {
   const { table } = shown;
   const { asOf, acceptedThrough, restoreStartedAt, isWiped } = look;
@@ -103,14 +112,16 @@ export function withLoads(shown: Shown, halfHours: HalfHours, look: TableLook): 
   const skippedSince = earliest(skipped.map(({ at }) => at));
   const ambiguous = ambiguousOf(shown, endedAt ?? 0, look);
   const filledAt = halfHours.loads.findLast(({ rows }) => rows > 0)?.lastAt;
+  const lastLoadAt = latest([table.lastLoadAt, ...halfHours.loads.map((each) => each.lastAt)]);
   return {
     ...table,
+    recordFrom: recordFromOf(table, lastLoadAt, look),
     wipedAt: isWiped && !table.patterns?.expected?.silent ? restoreStartedAt : table.wipedAt,
     // What was counted is no longer among what Redshift shows.
     counted: isWiped && table.counted ? {} : table.counted,
     ambiguous,
     doubt: doubtOf(table, ambiguous),
-    lastLoadAt: latest([table.lastLoadAt, ...halfHours.loads.map(({ lastAt }) => lastAt)]),
+    lastLoadAt,
     loadedAt: endedAt,
     filledFrom: latest([table, ...days].map(({ filledFrom }) => filledFrom)),
     filledAt: latest([table.filledAt, filledAt && Math.min(filledAt, endedAt ?? filledAt)]),
