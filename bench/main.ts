@@ -23,7 +23,7 @@ const PARTS = {
 };
 type Part = keyof typeof PARTS;
 
-/** These fit ten minutes on two processors. The budgets also rewrite the chart in docs/. */
+/** These fit 25 minutes on two processors. The budgets also rewrite the chart in docs/. */
 const USUAL_PARTS: Part[] = ['month', 'memory', 'speed', 'bundles'];
 const USUAL_PROFILES: Profile[] = ['mostly idle'];
 
