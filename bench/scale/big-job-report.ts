@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { USD } from '../../cli/setup/prices.ts';
 import { sum } from '../../shared/patterns/sorted.ts';
 import { bundle, type Workshop } from '../jobs.ts';
 import { seconds, table } from '../table.ts';
@@ -26,6 +27,19 @@ const total = (checks: CheckUsage[] | undefined, measure: Measure) => sum(values
 const most = (checks: CheckUsage[] | undefined, measure: Measure) => Math.max(...valuesOf(checks, measure));
 const megabytes = (bytes: number) => `${(bytes / 1e6).toFixed(1)} MB`;
 const allChecks = (figures: BigJobFigures) => PHASES.flatMap(([phase]) => figures[phase] ?? []);
+
+/** At 512 MB, Lambda gives a function under a third of a processor. */
+const GB_SECONDS_PER_CPU_MS = (3.5 * 0.5) / 1000;
+
+/** At list prices, without Redshift. */
+function usdOf(checks: CheckUsage[]): number {
+  return (
+    total(checks, 'writeUnits') * USD.dynamoWriteUnit +
+    total(checks, 'readUnits') * USD.dynamoReadUnit +
+    total(checks, 'listCalls') * USD.s3List +
+    total(checks, 'cpuMs') * GB_SECONDS_PER_CPU_MS * USD.lambdaGbSecond
+  );
+}
 
 function describeReads(checks: CheckUsage[]): string {
   const mean = (measure: Measure) => Math.round(total(checks, measure) / checks.length);
@@ -62,6 +76,7 @@ function phaseRows(naming: string, sizes: BigJobFigures[]) {
     return [
       ...[`${name}, ${naming}`, large.length, `${most(large, 'peakMb').toFixed(0)} MB`],
       ...[beside('cpuMs', seconds), beside('writtenBytes', megabytes), beside('calls', String)],
+      `$${usdOf(large).toFixed(3)} (${(usdOf(large) / usdOf(small)).toFixed(1)}×)`,
     ];
   });
 }
@@ -88,7 +103,7 @@ export async function benchLedger({ folder: root, measure }: Workshop) {
       ...HEADLINES.map(([name, target, describe]) => [name, target, ...ledger.map(({ sizes }) => describe(sizes[0]))]),
     ]),
     table([
-      ['Phase', 'Checks', 'Memory', 'Processor time', 'Written', 'Calls to AWS'],
+      ['Phase', 'Checks', 'Memory', 'Processor time', 'Written', 'Calls to AWS', 'Cost'],
       ...ledger.flatMap(({ naming, sizes }) => phaseRows(naming, sizes)),
     ]),
   ];

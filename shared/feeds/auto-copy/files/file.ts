@@ -119,9 +119,12 @@ export function isEmptied(file: TrackedFile, size: number | undefined): boolean 
   return size === 0 && file.size !== 0 && file.state !== 'out-of-scope';
 }
 
-/** V8 gives each object made by `{ ...file, more }` a hidden class of its own, which makes every pass over them slow. */
+/**
+ * V8 gives each object made by `{ ...file, more }` a hidden class of its own, which makes every pass over them slow.
+ * And once many objects from one `{}` have lasted, it puts all of them in the old heap, where the short-lived pile up.
+ */
 export function change(file: TrackedFile, changes: Partial<TrackedFile>): TrackedFile {
-  return Object.assign({}, file, changes);
+  return Object.assign(Object.create(Object.prototype), file, changes);
 }
 
 /** Moves a file that is not loaded to another state. That cancels an acknowledgement, unless it is now `lost` or `unverified`. */
