@@ -1,3 +1,4 @@
+import { floorTo, HOUR } from '../clock.ts';
 import { literal } from './text.ts';
 import { COLUMNS, cutToBytes, EXPIRES_BY, type Row, VIEW_NAMES, type ViewName } from './views.ts';
 
@@ -22,6 +23,9 @@ export class Journal {
   #staleIds: number[] = [];
   #statements: string[] = [];
   #expiredBefore = 0;
+  /** The hours of the rows in PostgreSQL. An expiry that deletes nothing would still make each statement run again. */
+  #hours = new Set<number>();
+  #hasGenerated = false;
   #wholeJson = '';
 
   constructor(view: ViewName) {
@@ -61,6 +65,7 @@ export class Journal {
 
   /** Adds rows that PostgreSQL computes from expressions in `n`, which runs from 1 to `count`. */
   generate(count: number, expressions: Record<string, string>): void {
+    [this.#hasGenerated, this.#expiredBefore] = [true, 0];
     this.#statements.push(
       `INSERT INTO store.${this.view} (journal, ${Object.keys(expressions).join()})
        SELECT ${this.id}, ${Object.values(expressions).join()} FROM generate_series(1, ${count}) n`,
@@ -74,10 +79,9 @@ export class Journal {
     const statements = this.#statements.splice(0);
     this.#changed.clear();
     if (this.#staleIds.length > 0) statements.push(this.#deleteWhere(`row_id = ANY('{${this.#staleIds.splice(0)}}')`));
-    if (timeColumn && this.version + statements.length > 0 && cutoff > this.#expiredBefore) {
+    if (timeColumn && this.#expires(cutoff))
       statements.push(this.#deleteWhere(`${timeColumn} < '${new Date(cutoff).toISOString()}'`));
-      this.#expiredBefore = cutoff;
-    }
+    if (timeColumn) for (const row of rows) this.#hours.add(floorTo(Number(row[timeColumn]), HOUR));
     if (statements.length + rows.length > 0) this.version++;
     const records = rows.map((row) => this.#toRecord(row));
     yield* statements;
@@ -85,6 +89,15 @@ export class Journal {
       const json = literal(JSON.stringify(records.slice(start, start + ROWS_PER_INSERT)));
       yield `INSERT INTO store.${this.view} SELECT * FROM json_populate_recordset(NULL::store.${this.view}, ${json})`;
     }
+  }
+
+  /** Whether a cut-off, which is on the hour, may take rows that the last one left. */
+  #expires(cutoff: number): boolean {
+    if (cutoff <= this.#expiredBefore) return false;
+    this.#expiredBefore = cutoff;
+    const expired = [...this.#hours].filter((hour) => hour < cutoff);
+    for (const hour of expired) this.#hours.delete(hour);
+    return expired.length > 0 || this.#hasGenerated;
   }
 
   #deleteWhere(condition: string): string {
