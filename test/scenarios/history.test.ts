@@ -233,7 +233,8 @@ describe('an incident', () => {
     expect((await history('--since', '400d')).incidents).toMatchObject([
       { ended: 'retired', retirement: { why: 'moved' } },
     ]);
-    await elapse(days(10));
+    await down(days(9));
+    await elapse(days(1));
     const items = itemsOf(sandbox);
     expect([await items.named('incidents/'), await items.named('days/')]).toEqual([[], []]);
   });
