@@ -7,7 +7,7 @@ import type { Warehouse } from '../../shared/core/warehouse.ts';
 import type { CheckContext } from '../../shared/feeds/interface/check-context.ts';
 import { type Followed, unseenLanding, type WaitRequest } from '../../shared/feeds/interface/landing.ts';
 import { sum } from '../../shared/patterns/sorted.ts';
-import { busyUntil, isHandsOff } from '../../shared/sql-budget/busy.ts';
+import { isBusy, isHandsOff } from '../../shared/sql-budget/busy.ts';
 import { periodOf } from '../../shared/sql-budget/load-periods.ts';
 import type { Looked } from './look.ts';
 import { foundItAwake, isLookDue, type Pace } from './pace.ts';
@@ -90,8 +90,8 @@ export class Follower {
       return;
     this.#metricsReadAt = now;
     const metrics = known(await readFreeMetrics(aws, [], { compute: now - 2 * HOUR_MS, loads: periodOf(at) }));
-    const rpu = result.state.warehouse?.baseRpu ?? Infinity;
-    this.#pace.isFree = metrics !== undefined && busyUntil(metrics, rpu, now) !== undefined && !isHandsOff(now);
+    this.#pace.isFree =
+      metrics !== undefined && isBusy(metrics, result.state.warehouse?.baseRpu, now) && !isHandsOff(now);
     for (const ended of ['succeeded', 'failed'] as const) {
       const total = sum(metrics?.loads?.[ended].map(({ value }) => value) ?? []);
       if (total <= this.#loadsCounted[ended]) continue;

@@ -53,6 +53,8 @@ export class Compute {
   #clock: Clock;
   #all: Bursts;
   #others: Bursts;
+  #queries: Bursts;
+  #scaled: { from: number; to: number; extraRpu: number }[] = [];
   /** By metric and query type, then by minute. */
   #counts = new Map<string, Map<number, number>>();
 
@@ -60,16 +62,24 @@ export class Compute {
     this.#clock = warehouse.clock;
     this.#all = new Bursts(this.#clock);
     this.#others = new Bursts(this.#clock);
+    this.#queries = new Bursts(this.#clock);
     if (warehouse.kind === 'workgroup') this.#publish(warehouse);
   }
 
   /** Starts some work, and gives the function that ends it. */
-  begin(by: 'monitor' | 'others'): () => void {
-    const bills = by === 'monitor' ? [this.#all] : [this.#all, this.#others];
+  begin(by: 'monitor' | 'others' | 'replication'): () => void {
+    const bills = [this.#all];
+    if (by !== 'monitor') bills.push(this.#others);
+    if (by !== 'replication') bills.push(this.#queries);
     for (const bursts of bills) bursts.begin();
     return () => {
       for (const bursts of bills.splice(0)) bursts.end();
     };
+  }
+
+  /** Whatever runs in this span runs at so much more than the base capacity. */
+  scale(from: number, to: number, extraRpu: number): void {
+    this.#scaled.push({ from, to, extraRpu });
   }
 
   countQuery(type: QueryType, succeeded: boolean, at = this.#clock.now()): void {
@@ -84,6 +94,15 @@ export class Compute {
     return { total, added: total - this.#others.seconds() };
   }
 
+  #scaledRpuSeconds(from: number, to: number): number {
+    return this.#scaled
+      .filter((span) => span.from < to && span.to > from)
+      .reduce(
+        (sum, span) => sum + span.extraRpu * this.#all.seconds(Math.max(from, span.from), Math.min(to, span.to)),
+        0,
+      );
+  }
+
   #publish({ region, name: Workgroup, rpu, quirks }: Warehouse): void {
     const { metricDelayMs } = region.world.options;
     const derive = (
@@ -93,24 +112,28 @@ export class Compute {
       delayMs = metricDelayMs,
     ) => region.metrics.derive({ namespace: NAMESPACE, name, dimensions }, eachMinute(this.#clock, delayMs, valueIn));
     const isHalfHourly = quirks.computeSeconds === 'half-hourly';
-    const secondsAt = {
-      'each-minute': (minute: number) => this.#all.seconds(minute, minute + MINUTE),
-      rolling: (minute: number) => this.#all.seconds(minute + MINUTE - HALF_HOUR, minute + MINUTE),
-      'half-hourly': (minute: number) =>
-        minute % HALF_HOUR === 0 ? this.#all.seconds(minute, minute + HALF_HOUR) : undefined,
-    }[quirks.computeSeconds];
-    const compute = (name: string, fromSeconds: (seconds: number) => number) =>
+    const periodMs = quirks.computeSeconds === 'each-minute' ? MINUTE : HALF_HOUR;
+    const compute = (name: string, valueFrom: (rpuSeconds: number, seconds: number) => number) =>
       derive(
         name,
         { Workgroup },
         (minute) => {
-          const seconds = secondsAt(minute);
-          return seconds === undefined ? undefined : fromSeconds(seconds);
+          if (isHalfHourly && minute % HALF_HOUR !== 0) return undefined;
+          const to = minute + (isHalfHourly ? HALF_HOUR : MINUTE);
+          const seconds = this.#all.seconds(to - periodMs, to);
+          return valueFrom(rpu * seconds + this.#scaledRpuSeconds(to - periodMs, to), seconds);
         },
         metricDelayMs + (isHalfHourly ? HALF_HOUR - MINUTE : 0),
       );
-    compute('ComputeSeconds', (seconds) => rpu * seconds);
-    compute('ComputeCapacity', (seconds) => (seconds > 0 ? rpu : 0));
+    compute('ComputeSeconds', (rpuSeconds) => rpuSeconds);
+    compute('ComputeCapacity', (rpuSeconds, seconds) =>
+      quirks.computeCapacity === 'with-idle-time'
+        ? Math.ceil(rpuSeconds / (periodMs / SECOND))
+        : seconds && Math.round((rpuSeconds / seconds) * 100) / 100,
+    );
+    derive('QueriesRunning', { QueryType: 'SELECT', Workgroup }, (minute) =>
+      Number(this.#queries.seconds(minute, minute + 1) > 0),
+    );
     for (const name of ['QueriesSucceeded', 'QueriesFailed']) {
       for (const QueryType of QUERY_TYPES) {
         const counts = new Map<number, number>();

@@ -24,6 +24,8 @@ export interface Quirks {
   loadQueryType: 'LOAD' | 'COPY';
   /** ComputeSeconds as each minute's, as one point for each half hour, or as a rolling sum of 30 minutes. */
   computeSeconds: 'each-minute' | 'half-hourly' | 'rolling';
+  /** Whether ComputeCapacity is averaged over the time that queries ran, or over idle time too and rounded up. */
+  computeCapacity: 'while-running' | 'with-idle-time';
   /** With AI-driven scaling, a workgroup reports a base capacity of -1. */
   reportsCapacity: boolean;
   /** Whether SYS_QUERY_DETAIL has a row for a COPY, which is all that gives its table's schema. */
@@ -43,6 +45,7 @@ export const DEFAULT_QUIRKS: Quirks = {
   jobLoadsCounted: true,
   loadQueryType: 'LOAD',
   computeSeconds: 'each-minute',
+  computeCapacity: 'while-running',
   reportsCapacity: true,
   copyTargetsShown: true,
 };

@@ -186,6 +186,11 @@ export class Warehouse {
     });
   }
 
+  /** Zero-ETL keeps the workgroup billed for this span, and shows in no count of queries. */
+  keepReplicating(from = this.clock.now(), to = Number.POSITIVE_INFINITY): void {
+    this.clock.at(from, () => this.clock.at(to, this.compute.begin('replication')));
+  }
+
   /** Adds rows to SYS_LOAD_HISTORY alone, in bulk: manual loads, or loads shared out among these jobs. */
   seedLoadRows(count: number, jobs: CopyJob[] = []): void {
     seedLoadRows(this, count, jobs.length > 0 ? jobs.map((job) => job.id) : [0]);

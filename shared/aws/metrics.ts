@@ -7,6 +7,8 @@ import { readPages } from './integrations.ts';
 
 /** AWS documents LOAD, and live warehouses may say COPY. */
 const LOAD_TYPES = ['LOAD', 'COPY'];
+/** Without OTHER, which may be work that is not billed. */
+const QUERY_TYPES = [...LOAD_TYPES, 'SELECT', 'INSERT', 'UPDATE', 'DELETE', 'UNLOAD', 'CTAS'];
 const INTEGRATION_METRICS = ['Lag', 'State', 'NumTablesFailedReplication'];
 /** An integration's metrics come every minute, though they may be late, so an older point says nothing of now. */
 const FRESH_MS = 25 * MINUTE_MS;
@@ -35,6 +37,8 @@ export interface MetricWindows {
   compute: Instant;
   loads?: Instant;
   duplicates?: Instant;
+  /** Whether QueriesRunning is read with the compute metrics. */
+  withQueriesRunning?: boolean;
 }
 
 /** Each metric asked for is billed, however many points it has, so this asks for few. */
@@ -59,7 +63,11 @@ export async function readFreeMetrics(
       query(`i${index}${name}`, `Integration${name}`, { IntegrationId }, 'Maximum', 60),
     ),
   );
+  const runningTypes = from.withQueriesRunning ? QUERY_TYPES : [];
   minuteQueries.push(
+    ...runningTypes.map((QueryType) =>
+      query(`running${QueryType}`, 'QueriesRunning', { QueryType, Workgroup }, 'Maximum', 60),
+    ),
     query('compute', 'ComputeSeconds', { Workgroup }, 'Sum', 60),
     query('capacity', 'ComputeCapacity', { Workgroup }, 'Maximum', 60),
   );
@@ -92,6 +100,7 @@ export async function readFreeMetrics(
     loads: from.loads === undefined ? undefined : { succeeded: loadsThat('succeeded'), failed: loadsThat('failed') },
     computeSeconds: series('compute'),
     computeCapacity: series('capacity'),
+    queriesRunning: series(...runningTypes.map((type) => `running${type}`)),
     integrations: integrationIds.map((id, index) => ({
       id,
       lagSeconds: newest(`i${index}Lag`),

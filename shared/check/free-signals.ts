@@ -4,11 +4,11 @@ import type { Instant } from '../core/time.ts';
 import { suspectIntegrations } from '../feeds/integrations/suspicions.ts';
 import type { RuleContext } from '../feeds/interface/context.ts';
 import { ALL_KINDS, type WarehouseState } from '../feeds/kinds.ts';
-import { type Allowance, allowanceOf, withinDay, withLooksPaid, workloadOf } from '../sql-budget/allowance.ts';
-import { busyNow, capacitySeen, settlePresumed } from '../sql-budget/busy.ts';
+import { type Allowance, allowanceOf, workloadOf } from '../sql-budget/allowance.ts';
 import type { SqlDecisionInput } from '../sql-budget/decide.ts';
 import { deliveriesPerDay } from '../sql-budget/deliveries.ts';
-import type { SqlBudget, Suspicion } from '../sql-budget/sql-budget.ts';
+import type { Suspicion } from '../sql-budget/sql-budget.ts';
+import { takeCompute } from '../sql-budget/take-compute.ts';
 import { sqlBlindSpots } from './blind-spots.ts';
 
 /** Why no statement could be answered, if so. */
@@ -35,33 +35,14 @@ export function allowanceIn({ sqlBudget, warehouse }: WarehouseState, { budget }
   return allowanceOf(budget, workloadOf(sqlBudget, warehouse?.baseRpu));
 }
 
-/** Takes in what the compute metrics say: the capacity, whether others keep the workgroup busy, and what our looks cost. */
-function withComputeRead({ state, settings, metrics: reading, now }: RuleContext<WarehouseState>) {
-  const metrics = known(reading) ?? { computeSeconds: [], computeCapacity: [] };
-  const sized = { ...state.sqlBudget, seenCapacity: capacitySeen(state.sqlBudget, metrics, now) };
-  const allowance = allowanceIn({ ...state, sqlBudget: sized }, settings);
-  const capacity = { baseRpu: state.warehouse?.baseRpu, pricedRpu: settings.budget.rpu ?? sized.seenCapacity?.rpu };
-  const { unsettled, paid, doubtful } = settlePresumed(sized.presumedFree, metrics, capacity, now);
-  const busy = busyNow(metrics, capacity, [...sized.paid, ...paid], now);
-  const isOpening = sized.spentThrough === undefined;
-  const sqlBudget: SqlBudget = {
-    ...(paid.length > 0 || isOpening ? withLooksPaid(sized, paid, allowance, now) : sized),
-    presumedFree: unsettled,
-    misjudged: withinDay([...sized.misjudged, ...paid], now),
-    doubtful: withinDay([...(sized.doubtful ?? []), ...doubtful], now),
-    busyAt: busy?.until ?? sized.busyAt,
-  };
-  return { sqlBudget, allowance, busy };
-}
-
 /** Turns the free signals into what the decision on SQL needs to know. */
 export function decisionInputOf(context: RuleContext<WarehouseState>, inMaintenance: boolean): SqlDecisionInput {
-  const { now, state } = context;
+  const { now, state, settings } = context;
   const signals = ALL_KINDS.map((kind) => kind.suspect(context));
   return {
     now,
-    ...withComputeRead(context),
-    scheduleMs: context.settings.scheduleMs,
+    ...takeCompute(state.sqlBudget, known(context.metrics), { ...settings, baseRpu: state.warehouse?.baseRpu }, now),
+    scheduleMs: settings.scheduleMs,
     provisioned: context.warehouse.kind === 'cluster',
     unavailable: whyNotNow(state, inMaintenance),
     answeredAt: state.answeredAt,

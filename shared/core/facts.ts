@@ -44,6 +44,8 @@ export interface FreeMetrics {
   computeSeconds: MetricPoint[];
   /** In RPUs. */
   computeCapacity: MetricPoint[];
+  /** A point for each minute and type of query. */
+  queriesRunning?: MetricPoint[];
   integrations: {
     id: string;
     lagSeconds?: MetricPoint;

@@ -10,7 +10,7 @@ const DEFAULT_LOOKS_PER_DAY = 12;
 const DEFAULT_USD_PER_DAY = 1;
 const SHARE_OF_OWN_SPENDING = 0.1;
 const CARRY_OVER_MS = 7 * DAY_MS;
-/** However small the budget, a new warehouse starts with enough for its first look and two suspicions. */
+/** However small the default budget, a new warehouse starts with enough for its first look and two suspicions. */
 const FIRST_LOOKS = 3;
 /** A place each for a routine look, a suspicion and the look that ends a busy spell. */
 const LEAST_LIMIT_WITH_SPARE_PLACE = 3;
@@ -52,6 +52,10 @@ export function withinDay(looks: Instant[], now: Instant): Instant[] {
   return looks.filter((at) => now - at < DAY_MS);
 }
 
+function isLimitBelowOneLook({ mostInDay, perDay }: Allowance): boolean {
+  return mostInDay === 1 && perDay < 1;
+}
+
 /** The most that can be saved up. */
 function mostSaved({ perDay }: Allowance): number {
   return Math.max(1, (perDay * CARRY_OVER_MS) / DAY_MS);
@@ -60,17 +64,16 @@ function mostSaved({ perDay }: Allowance): number {
 /** The looks that have been earned and not spent. It is negative after looks that only later turned out to be paid. */
 export function looksSaved({ spentThrough, paid }: SqlBudget, allowance: Allowance, now: Instant): number {
   const { perDay } = allowance;
-  if (spentThrough === undefined) return Math.max(FIRST_LOOKS, perDay) - withinDay(paid, now).length;
+  const firstLooks = isLimitBelowOneLook(allowance) ? 1 : Math.max(FIRST_LOOKS, perDay);
+  if (spentThrough === undefined) return firstLooks - withinDay(paid, now).length;
   return Math.min(mostSaved(allowance), ((now - spentThrough) / DAY_MS) * perDay);
 }
 
 /** The looks that the user's own limits still allow. One that was taken as free counts until it is shown to have been. */
 export function looksWithinLimit(sqlBudget: SqlBudget, allowance: Allowance, now: Instant): number {
-  const { mostInDay, perDay } = allowance;
   const { paid, doubtful = [], presumedFree } = sqlBudget;
-  const inDay = mostInDay - withinDay([...paid, ...doubtful], now).length;
-  const isBelowOneLook = mostInDay === 1 && perDay < 1;
-  const room = isBelowOneLook ? Math.min(inDay, looksSaved(sqlBudget, allowance, now)) : inDay;
+  const inDay = allowance.mostInDay - withinDay([...paid, ...doubtful], now).length;
+  const room = isLimitBelowOneLook(allowance) ? Math.min(inDay, looksSaved(sqlBudget, allowance, now)) : inDay;
   return room - presumedFree.length;
 }
 
@@ -78,8 +81,9 @@ export function looksWithinLimit(sqlBudget: SqlBudget, allowance: Allowance, now
  * Any free look may turn out to be paid, so paid looks leave it a place within a limit that is set.
  * A smaller limit would then have no place for a suspicion, so it keeps one only while a busy spell is likely.
  */
-function placesKeptForFreeLooks({ busyAt = 0 }: SqlBudget, { mostInDay }: Allowance, now: Instant): number {
-  return Number(mostInDay >= LEAST_LIMIT_WITH_SPARE_PLACE || (mostInDay > 1 && now - busyAt < DAY_MS));
+function placesKeptForFreeLooks({ busySpell }: SqlBudget, { mostInDay }: Allowance, now: Instant): number {
+  const wasBusy = busySpell !== undefined && now - busySpell.until < DAY_MS;
+  return Number(mostInDay >= LEAST_LIMIT_WITH_SPARE_PLACE || (mostInDay > 1 && wasBusy));
 }
 
 /** The paid looks that could be taken now. */

@@ -52,6 +52,19 @@ function backOff(firstMs: number, times: number): number {
   return Math.min(ROUTINE_GAP_MS, firstMs * 2 ** (times - 1));
 }
 
+/**
+ * A spent budget must not leave a busy workgroup unseen, yet any spell may end in a paid look. So each such look that
+ * the budget cannot bear doubles how long a spell must have lasted, and one that a set limit cannot bear does so twice.
+ */
+function isSpellTooShortToRisk({ now, sqlBudget, allowance }: SqlDecisionInput): boolean {
+  const { misjudged, doubtful = [], presumedFree, busySpell } = sqlBudget;
+  const unproven = withinDay([...misjudged, ...doubtful, ...presumedFree], now);
+  const owed = Math.ceil(-looksSaved(sqlBudget, allowance, now));
+  const placesLacking = Math.ceil(1 - looksWithinLimit(sqlBudget, allowance, now));
+  const doublings = Math.max(owed - 1, 2 * Math.min(placesLacking, Math.max(owed, unproven.length)));
+  return doublings > 0 && now - Math.max(busySpell?.since ?? now, ...unproven) < HOUR_MS * 2 ** doublings;
+}
+
 /** Why a busy workgroup gets no free look on this check. */
 function whyNotFree(input: SqlDecisionInput, busy: Busy, sinceLookMs: number): string | undefined {
   const { now, sqlBudget, allowance } = input;
@@ -66,12 +79,13 @@ function whyNotFree(input: SqlDecisionInput, busy: Busy, sinceLookMs: number): s
   if (misjudged.length > 1 && now - (misjudged.at(-1) ?? 0) < HOUR_MS * 2 ** (misjudged.length - 1)) {
     return 'the last busy spells were too short to be worth a look';
   }
-  const room = looksWithinLimit(sqlBudget, allowance, now);
-  // A limit that is used up must not leave a busy workgroup unseen, but one that has been passed is not risked again.
-  if (room < 0) return 'the limit that is set has been passed by a look that turned out to be paid, or may yet';
+  if (isSpellTooShortToRisk(input))
+    return 'the budget is overdrawn by looks taken as free, so only a long spell gets one';
   // The look that ends a busy spell is paid. Where that would hurt, looks are far apart, so that it seldom comes to it.
   if (sinceLookMs >= HOUR_MS) return undefined;
-  if (room < 2 && input.suspicions.length === 0) return 'the limit that is set leaves room only for an hourly look';
+  if (busy.sign === 'above-floor') return 'the capacity in use is not certain, so looks are hourly';
+  if (looksWithinLimit(sqlBudget, allowance, now) < 2 && input.suspicions.length === 0)
+    return 'the limit that is set leaves room only for an hourly look';
   return looksSaved(sqlBudget, allowance, now) < 0
     ? 'an overdrawn budget leaves room only for an hourly look'
     : undefined;

@@ -294,6 +294,27 @@ describe('free looks', () => {
     });
   });
 
+  test.each([
+    ['keepBusy', 1],
+    ['keepReplicating', 0],
+  ])(
+    'of a workgroup that has always scaled are taken only if its queries show that it is busy: %s',
+    async (keep, looks) => {
+      const sandbox = await startSandbox({ transport: 'direct' });
+      const quirks = { reportsCapacity: false, computeSeconds: 'rolling', computeCapacity: 'with-idle-time' } as const;
+      const warehouse = sandbox.addWorkgroup('analytics-wg', { rpu: 16, quirks });
+      warehouse.addJob('orders_in');
+      warehouse[keep]();
+      for (let from = sandbox.now(); from < sandbox.now() + 3 * HOUR_MS; from += 23 * MINUTE_MS) {
+        warehouse.compute.scale(from, from + 5 * MINUTE_MS, 48);
+      }
+      await sandbox.advanceTo('09:31');
+      await deployStack(sandbox);
+      await sandbox.advanceTo('09:41');
+      expect(bursts(warehouse)).toEqual(['09:35', '09:40'].slice(0, 1 + looks));
+    },
+  );
+
   test('of five stages, a minute apart, do not keep each other going', async () => {
     const { sandbox, warehouse } = await watch();
     const stages = ['prod', 'one', 'two', 'three', 'four'];

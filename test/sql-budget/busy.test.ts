@@ -1,6 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { MINUTE_MS } from '../../shared/core/time.ts';
 import { busyNow, settlePresumed } from '../../shared/sql-budget/busy.ts';
+import { learnFrom } from '../../shared/sql-budget/capacity.ts';
+import { computePointsOf } from '../../shared/sql-budget/compute-points.ts';
 
 const NOON = Date.parse('2026-12-15T12:00:00Z');
 const minutes = (after: number) => NOON + after * MINUTE_MS;
@@ -16,13 +18,18 @@ function metricsOf(reading: string, rpu: number, isBilled: (minute: number) => b
   const capacityOf = (value: number) => (isAveraged ? Math.ceil(value / 60 / (to - from)) : value && rpu);
   return { computeSeconds, computeCapacity: computeSeconds.map(({ at, value }) => ({ at, value: capacityOf(value) })) };
 }
-const isBusy = (metrics, capacity) => busyNow(metrics, capacity, [], minutes(184)) !== undefined;
+const computeOf = (metrics, capacity) => ({ points: computePointsOf(metrics), capacity });
+const isBusy = (metrics, capacity) => busyNow(computeOf(metrics, capacity), [], minutes(184)) !== undefined;
+const settle = (look: number, metrics, capacity, minute = 184) =>
+  settlePresumed([minutes(look)], computeOf(metrics, capacity), minutes(minute));
+const learned = (metrics) => learnFrom(computePointsOf(metrics), {}, undefined, minutes(184));
 
 describe.each(Object.keys(READINGS))('with ComputeSeconds as %s', (reading) => {
   test('a workgroup is busy though it runs below the capacity at which looks are priced', () => {
     const metrics = metricsOf(reading, 8, () => true);
-    expect(isBusy(metrics, { pricedRpu: 128 })).toBe(true);
-    expect(settlePresumed([minutes(125)], metrics, { pricedRpu: 128 }, minutes(184))).toEqual({
+    expect(isBusy(metrics, { seenRpu: 128 })).toBe(true);
+    expect(settle(125, metrics, { seenRpu: 128 })).toEqual({
+      free: [minutes(125)],
       unsettled: [],
       paid: [],
       doubtful: [],
@@ -31,16 +38,44 @@ describe.each(Object.keys(READINGS))('with ComputeSeconds as %s', (reading) => {
 
   test('two looks in each half hour do not pass for a minute of twice the capacity', () => {
     const metrics = metricsOf(reading, 8, (minute) => minute % 15 === 0);
-    expect(isBusy(metrics, { pricedRpu: 16 })).toBe(false);
+    expect(isBusy(metrics, { seenRpu: 16 })).toBe(false);
   });
 
   test('a look beside scattered work is paid, even if ComputeCapacity is averaged over idle time', () => {
     const metrics = metricsOf(reading, 120, (minute) => minute % 10 === 0 || minute === 125, true);
-    expect(settlePresumed([minutes(125)], metrics, { pricedRpu: 120 }, minutes(184)).paid).toEqual([minutes(125)]);
+    expect(settle(125, metrics, { seenRpu: 120 }).paid).toEqual([minutes(125)]);
   });
 
   test('a look that took over just as the others stopped is not shown to be free', () => {
     const metrics = metricsOf(reading, 8, (minute) => minute <= 149);
-    expect(settlePresumed([minutes(149)], metrics, { baseRpu: 8 }, minutes(210)).doubtful).toEqual([minutes(149)]);
+    expect(settle(149, metrics, { baseRpu: 8 }, 210).doubtful).toEqual([minutes(149)]);
   });
+
+  test('a workgroup is busy at its base capacity, though ComputeCapacity has no points', () => {
+    const withoutCapacity = (isBilled) => ({ ...metricsOf(reading, 8, isBilled), computeCapacity: [] });
+    const metrics = [() => true, (minute: number) => minute % 10 > 0].map(withoutCapacity);
+    expect(metrics.map((each) => isBusy(each, { baseRpu: 8 }))).toEqual([true, false]);
+  });
+});
+
+describe.each(['half-hourly', 'rolling'])('beside a %s sum', (reading) => {
+  test('one look shows whether ComputeCapacity leaves out idle time', () => {
+    const omitsIdleTime = (isAveraged: boolean) =>
+      learned(metricsOf(reading, 128, (minute) => minute === 65, isAveraged)).capacityOmitsIdleTime;
+    expect([false, true].map(omitsIdleTime)).toEqual([true, false]);
+  });
+
+  test('a ComputeCapacity for each minute shows the idle ones that a short, large query would hide', () => {
+    const rpuAt = (minute: number) => ({ 160: 256, 179: 8 })[minute] ?? 0;
+    const { computeSeconds } = metricsOf(reading, 8, (minute) => minute >= 150);
+    const computeCapacity = Array.from({ length: 180 }, (_, minute) => ({ at: minutes(minute), value: rpuAt(minute) }));
+    expect(isBusy({ computeSeconds, computeCapacity }, { baseRpu: 8, omitsIdleTime: true })).toBe(false);
+  });
+});
+
+test('one doubled minute does not make a rolling sum of ComputeSeconds', () => {
+  const metrics = metricsOf('each-minute', 8, () => true);
+  metrics.computeSeconds[100].value *= 2;
+  expect(learned(metrics).seenRollingAt).toBeUndefined();
+  expect(learned(metricsOf('rolling', 8, (minute) => minute % 15 === 0)).seenRollingAt).toBe(minutes(184));
 });

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../shared/core/time.ts';
-import { allowanceOf, withinDay } from '../../shared/sql-budget/allowance.ts';
+import { allowanceOf, looksSaved, withinDay } from '../../shared/sql-budget/allowance.ts';
 import { decideOnSql, type SqlDecisionInput } from '../../shared/sql-budget/decide.ts';
 import { debit, noteOpenProblems } from '../../shared/sql-budget/outcome.ts';
 import { NEW_SQL_BUDGET, type SqlBudget, type Suspicion } from '../../shared/sql-budget/sql-budget.ts';
@@ -72,6 +72,11 @@ describe('the default budget', () => {
         spentThrough: NOON - quietDays * DAY_MS,
       }).length;
     expect([0, 4, 7, 30].map(badDayAfter)).toEqual([0, 5, 8, 8]);
+  });
+
+  test('starts with three looks, but with one under a limit below the price of a look', () => {
+    const fresh = (settings: object) => looksSaved(NEW_SQL_BUDGET, allowance(128, settings), NOON);
+    expect([{}, { usdPerDay: 0.2 }].map(fresh)).toEqual([3, 1]);
   });
 
   test('keeps its last looks for suspicions, and once spent passes them on', () => {
@@ -148,21 +153,54 @@ describe('paid looks', () => {
 
 describe('free looks', () => {
   const lookAt = (minute: number, changes = {}, sqlBudget = {}) =>
-    decideOnSql(input(minutes(minute), { busy: { until: minutes(minute - 4), isLevel: true }, ...changes }, sqlBudget))
+    decideOnSql(input(minutes(minute), { busy: { until: minutes(minute - 4), sign: 'level' }, ...changes }, sqlBudget))
       .look;
+
+  /** A busy spell that had lasted so long by so many hours before noon. */
+  const spellOf = (hours: number, hoursAgo = 0) => ({
+    busySpell: { since: NOON - (hours + hoursAgo) * HOUR_MS, until: NOON - hoursAgo * HOUR_MS },
+  });
 
   test('need no budget, and are hourly while it is overdrawn', () => {
     expect(lookAt(5, {}, { spentThrough: NOON })).toBe('free');
-    expect([5, 60].map((minute) => lookAt(minute, {}, { spentThrough: NOON + DAY_MS }))).toEqual(['no', 'free']);
+    expect([5, 60].map((minute) => lookAt(minute, {}, { spentThrough: NOON + 2 * HOUR_MS }))).toEqual(['no', 'free']);
+  });
+
+  test.each([
+    [2, 2],
+    [3, 4],
+    [4, 8],
+  ])('wait, with %i looks owed, until the spell has lasted %i hours', (owed, hours) => {
+    const lookAfter = (spellHours: number) =>
+      lookAt(60, {}, { spentThrough: minutes(60) + owed * 2 * HOUR_MS, ...spellOf(spellHours - 1) });
+    expect([hours - 0.1, hours].map(lookAfter)).toEqual(['no', 'free']);
   });
 
   const limited = (looksPerDay: number) => ({ allowance: allowance(8, { looksPerDay }) });
 
-  test('come hourly or for a suspicion as a limit is used up, and stop once one has passed it', () => {
+  test('come hourly or for a suspicion as a limit is used up', () => {
     const lookWith = (paid: number, minute: number, suspicions = []) =>
       lookAt(minute, { ...limited(3), suspicions }, { paid: Array(paid).fill(NOON) });
     expect([lookWith(1, 5), lookWith(2, 60), lookWith(2, 5, [FAILED])]).toEqual(['free', 'free', 'free']);
-    expect([lookWith(2, 5), lookWith(3, 60), lookWith(4, 60, [FAILED])]).toEqual(['no', 'free', 'no']);
+    expect([lookWith(2, 5), lookWith(3, 5), lookWith(3, 60)]).toEqual(['no', 'no', 'free']);
+  });
+
+  test.each([
+    [1, 3, 4],
+    [2, 4, 16],
+  ])(
+    'wait, once %i of %i paid looks under a limit of three were taken as free, for a spell of %i hours',
+    (wrong, paid, hours) => {
+      const early = NOON - 20 * HOUR_MS;
+      const looks = { paid: Array(paid).fill(early), misjudged: Array(wrong).fill(early) };
+      const lookAfter = (spellHours: number) =>
+        lookAt(60, { ...limited(3), suspicions: [FAILED] }, { ...looks, ...spellOf(spellHours - 1) });
+      expect([hours - 0.1, hours].map(lookAfter)).toEqual(['no', 'free']);
+    },
+  );
+
+  test('go on after a limit has been lowered below what was spent', () => {
+    expect(lookAt(60, limited(2), { paid: Array(12).fill(NOON) })).toBe('free');
   });
 
   test.each(['presumedFree', 'doubtful'])('hold their place in the limit while they are %s', (kind) => {
@@ -178,13 +216,13 @@ describe('free looks', () => {
 
   test('keep no suspicion waiting under a limit of two, unless the workgroup was busy within a day', () => {
     const lookWhenBusy = (hoursAgo: number) =>
-      lookAt(5, { ...limited(2), busy: undefined, suspicions: [FAILED] }, { busyAt: NOON - hoursAgo * HOUR_MS });
+      lookAt(5, { ...limited(2), busy: undefined, suspicions: [FAILED] }, spellOf(1, hoursAgo));
     expect([25, 14].map(lookWhenBusy)).toEqual(['paid', 'no']);
   });
 
   test('leave the other place of a limit of two to a suspicion, and not to a routine look', () => {
     const lookFor = (signal: object) =>
-      lookAt(1000, { ...limited(2), busy: undefined, ...signal }, { paid: [], busyAt: NOON });
+      lookAt(1000, { ...limited(2), busy: undefined, ...signal }, { paid: [], ...spellOf(1) });
     expect([{ hasDelivery: true }, { suspicions: [FAILED] }].map(lookFor)).toEqual(['no', 'paid']);
   });
 
@@ -201,7 +239,7 @@ describe('free looks', () => {
   test('do not come each half hour on a level metric, from one stage or from two in turn', () => {
     const slow = { scheduleMs: 30 * MINUTE_MS };
     expect([lookAt(30), lookAt(90, slow)]).toEqual(['no', 'no']);
-    const full = { ...slow, busy: { until: minutes(26), isLevel: false } };
+    const full = { ...slow, busy: { until: minutes(26), sign: 'full' } };
     expect([lookAt(60, slow), lookAt(30, full)]).toEqual(['free', 'free']);
   });
 
@@ -214,7 +252,7 @@ describe('free looks', () => {
   test('pause for five minutes of each hour, unless every tick falls there', () => {
     expect(
       [52, 27].map((last) =>
-        lookAt(57, { busy: { until: minutes(53), isLevel: false } }, { lastAttemptAt: minutes(last) }),
+        lookAt(57, { busy: { until: minutes(53), sign: 'full' } }, { lastAttemptAt: minutes(last) }),
       ),
     ).toEqual(['no', 'free']);
   });
