@@ -137,6 +137,15 @@ function gistsLookedFor({ assignment, watchState: { lastResult } }: Watch, repor
   return gists.length > 0 ? gists : undefined;
 }
 
+/** A shard is read only when the check needs it, so its loss is known only afterwards. */
+function withShardsLost(watch: Watch, at: Instant): Watch {
+  const watchState = [...watch.store.lostWithShards].reduce(
+    (state, what) => withLoss(state, at, { what }),
+    watch.watchState,
+  );
+  return { ...watch, watchState };
+}
+
 async function checkAndAlert(watch: Watch): Promise<void> {
   const { runtime, assignment, store, watchState, operatorState } = watch;
   const { warehouse, fleetSize, endsAt } = assignment;
@@ -157,16 +166,16 @@ async function checkAndAlert(watch: Watch): Promise<void> {
     // The ledgers are large, and are about to be saved anyway. After a crash the next check lists again.
     checkpoint: (debited) => store.save({ ...watchState, state: { ...debited, ledgers, coverage } }),
   });
-  for (const what of store.lostWithShards) watch.watchState = withLoss(watch.watchState, startedAt, { what });
-  const log = nextLog(watch, judgement);
+  const checked = withShardsLost(watch, startedAt);
+  const log = nextLog(checked, judgement);
   const report = withOpenIncidents(judgement.report, log.incidents);
   const lastResult: LastResult = {
     startedAt,
     report,
     log,
-    history: historyAfter(watch, report, log, tallies),
+    history: historyAfter(checked, report, log, tallies),
     alarms: watchState.lastResult?.alarms ?? NO_ALARMS,
-    lookedFor: gistsLookedFor(watch, report, startedAt),
+    lookedFor: gistsLookedFor(checked, report, startedAt),
   };
   const { alarmsUnread } = watchState;
   await store.save({ state, lastResult, alarmsUnread });

@@ -20,12 +20,22 @@ export interface RhythmContext {
   acceptedThrough?: Instant;
 }
 
-/** When the job's next file is due, and whether at `time` it is late. Nothing while there is no rhythm to go by. */
-export function expectedBy({ current, settings, acceptedThrough }: RhythmContext, time: Instant): Expected | undefined {
-  if (settings.mode === 'manual') return undefined;
+function feedOf({ current, settings, acceptedThrough }: RhythmContext) {
   const { arrivals = [], learned } = current?.ledger ?? {};
+  return { ...settings, arrivals, learned, acceptedThrough };
+}
+
+/** Whether the job would be silent at `time` if its empty files did not count. */
+export function isDataLate(rhythm: RhythmContext, time: Instant): boolean {
+  return expectedOf(feedOf(rhythm), time)?.silent === true;
+}
+
+/** When the job's next file is due, and whether at `time` it is late. Nothing while there is no rhythm to go by. */
+export function expectedBy(rhythm: RhythmContext, time: Instant): Expected | undefined {
+  const { current, settings } = rhythm;
+  if (settings.mode === 'manual') return undefined;
   const emptyAt = current && emptyDeliveryAt(current, settings);
-  const feed = { ...settings, arrivals, learned, acceptedThrough };
+  const feed = feedOf(rhythm);
   return expectedOf(emptyAt === undefined ? feed : withEmptyArrival(feed, emptyAt), time);
 }
 

@@ -9,13 +9,12 @@ import {
 } from '../../../core/finding.ts';
 import { isWhole } from '../../../core/reading.ts';
 import { describeSpan, describeTime, type Instant, isoTime, latest } from '../../../core/time.ts';
-import { expectedOf } from '../../../patterns/expected.ts';
 import type { Coverage } from '../files/coverage.ts';
 import { filesIn } from '../files/ledger.ts';
 import { uriOf } from '../jobs/job.ts';
 import type { AutoCopyContext } from '../state/state.ts';
 import type { JobContext } from './job-context.ts';
-import { expectedBy } from './rhythm.ts';
+import { expectedBy, isDataLate } from './rhythm.ts';
 
 /** The time up to which no arrival can have escaped us: that of the last whole sweep of S3, or of Redshift's record. */
 export function arrivalsKnownAsOf(coverage: Coverage | undefined): Instant | undefined {
@@ -33,8 +32,7 @@ export function sourceSilent({ now, stage }: AutoCopyContext, job: JobContext): 
       settings.daysOff[0] && expectedBy({ ...job.rhythm, settings: { ...settings, daysOff: [] } }, now)?.silent;
     if (isExcused) return notApplicable('source-silent', subject, 'No file is due on a holiday.');
     const arrivals = isWhole(listing?.lastRead) ? listing.lastRead : job.logs;
-    const { arrivals: data = [], learned } = ledger ?? {};
-    if (expectedOf({ ...settings, arrivals: data, learned, acceptedThrough: job.rhythm.acceptedThrough }, now)?.silent)
+    if (isDataLate(job.rhythm, now))
       return inconclusive('source-silent', subject, 'Only empty files have arrived.', arrivals);
     // A listing that works again can show files that Redshift never heard of, and those are no recovery.
     const dueInRecord = job.readAt - settings.thresholds.stall;
