@@ -1,51 +1,9 @@
 import { describe, expect, test } from 'vitest';
-import type { Warehouse, WarehouseOptions } from '../../sandbox/model/warehouse.ts';
-import type { Sandbox } from '../../sandbox/sandbox.ts';
-import { HOUR_MS, isoTime, MINUTE_MS } from '../../shared/core/time.ts';
-import { readLastResult } from '../../shared/store/last-result.ts';
-import { openTable } from '../../shared/store/table.ts';
-import { cli } from '../support/cli.ts';
-import { startSandbox } from '../support/sandbox.ts';
-import { deployStack, headings, type StackOptions, transcriptOf } from '../support/scenario.ts';
-
-const clockTime = (time: number) => isoTime(time).slice(11, 16);
-
-/** When the warehouse really got SQL, whatever the product says of it. */
-const bursts = (warehouse: Warehouse) => [...new Set(warehouse.statements.map(({ at }) => clockTime(at)))];
-
-const paidReasons = ({ logs }: Sandbox) =>
-  logs.filter(({ details }) => details.look === 'paid').map(({ at, details }) => `${clockTime(at)} ${details.reason}`);
-
-const told = (sandbox: Sandbox) => sandbox.slack().messages.map((each) => `${clockTime(each.at)} ${headings(each)}`);
-
-const withBudget = (limits: string) => `{ slack: { webhookParameter: /ingest-watch/slack }, budget: { ${limits} } }`;
-
-/** Two days of arrivals. */
-const hourlyUntil = (now: number, gapMs = HOUR_MS) =>
-  Array.from(
-    { length: (48 * HOUR_MS) / gapMs },
-    (_, index) => now - 48 * HOUR_MS + index * gapMs + 11 * MINUTE_MS - gapMs / 2,
-  );
-
-async function lastReport(sandbox: Sandbox) {
-  const warehouse = {
-    kind: 'workgroup',
-    name: 'analytics-wg',
-    account: sandbox.home.account,
-    region: sandbox.home.name,
-  } as const;
-  return (await readLastResult(openTable(sandbox.runtime(), 'prod'), warehouse)).report;
-}
-
-/** A workgroup with two jobs, each of which loaded a file shortly before the first check at 08:05. */
-async function watch(options: WarehouseOptions = {}, stackOptions: StackOptions = {}, metricDelayMs = 4 * MINUTE_MS) {
-  const sandbox = await startSandbox({ transport: 'direct', metricDelayMs });
-  const warehouse = sandbox.addWorkgroup('analytics-wg', options);
-  const [orders, prices] = [warehouse.addJob('orders_in'), warehouse.addJob('prices_in')];
-  for (const job of [orders, prices]) job.seedHistory([sandbox.now() - 30 * MINUTE_MS]);
-  const stack = await deployStack(sandbox, stackOptions);
-  return { sandbox, warehouse, orders, prices, stack };
-}
+import { HOUR_MS, MINUTE_MS } from '../../../shared/core/time.ts';
+import { cli } from '../../support/cli.ts';
+import { startSandbox } from '../../support/sandbox.ts';
+import { deployStack, transcriptOf } from '../../support/scenario.ts';
+import { bursts, clockTime, hourlyUntil, lastReport, paidReasons, told, watch, withBudget } from './setup.ts';
 
 describe('an idle workgroup', () => {
   test('gets one burst for four hours of hourly files, which until then are unverified', async () => {
@@ -237,98 +195,6 @@ describe('an idle workgroup', () => {
       '10:10 ✅ Resolved: Load failed: dev/orders_in',
     ]);
     expect(JSON.stringify(sandbox.slack().messages.at(-1))).toContain('until 2026-12-15 10:01 UTC');
-  });
-});
-
-describe('free looks', () => {
-  test('are taken of a cluster on every check', async () => {
-    const sandbox = await startSandbox({ transport: 'direct' });
-    const cluster = sandbox.addCluster();
-    cluster.addJob('orders_in');
-    await deployStack(sandbox);
-    await sandbox.advanceTo('08:16');
-    expect([bursts(cluster), paidReasons(sandbox)]).toEqual([['08:05', '08:10', '08:15'], []]);
-  });
-
-  test('end with the busy spell, and the one that came too late is debited', async () => {
-    const { sandbox, warehouse } = await watch();
-    warehouse.keepBusy(sandbox.now(), sandbox.now() + 47 * MINUTE_MS);
-    await sandbox.advanceTo('10:00');
-    expect(bursts(warehouse)).toEqual(['08:05', '08:40', '08:45', '08:50']);
-    expect(warehouse.compute.billedSeconds().added).toBe(60);
-    const { sql } = await lastReport(sandbox);
-    expect(sql).toMatchObject({ looked: false, budget: { spent: 2 } });
-  });
-
-  test('do not go on overdrawing the budget, spell after spell', async () => {
-    const { sandbox, warehouse } = await watch({ rpu: 128 });
-    for (let spell = 0; spell < 16; spell++) {
-      const from = sandbox.now() + (3 * spell + 1) * HOUR_MS;
-      warehouse.keepBusy(from, from + 47 * MINUTE_MS);
-    }
-    await sandbox.advance(48 * HOUR_MS);
-    // Three to start with, two days' earnings, and the one that overdraws.
-    expect(warehouse.compute.billedSeconds().added).toBeLessThanOrEqual(6 * 60);
-    expect(warehouse.statements.at(-1).at).toBeGreaterThan(sandbox.now() - 3 * HOUR_MS);
-  });
-
-  describe.each(['each-minute', 'half-hourly', 'rolling'] as const)('with ComputeSeconds as %s', (computeSeconds) => {
-    test.each([4, 15])('and %i minutes late, go on with the budget spent, and end with the spell', async (late) => {
-      const { sandbox, warehouse, orders, prices } = await watch(
-        { rpu: 128, quirks: { computeSeconds } },
-        {},
-        late * MINUTE_MS,
-      );
-      for (const [time, job] of [
-        ['08:11', orders],
-        ['08:41', prices],
-      ]) {
-        await sandbox.advanceTo(time).then(() => job.deliver('broken.csv', { bad: true }));
-      }
-      await sandbox.advanceTo('09:30');
-      expect((await lastReport(sandbox)).sql.budget.left).toBe(0);
-      warehouse.keepBusy(sandbox.now(), sandbox.now() + 178 * MINUTE_MS);
-      await sandbox.advanceTo('15:00');
-      expect(bursts(warehouse).filter((time) => time > '09:30' && time < '12:30').length).toBeGreaterThanOrEqual(3);
-      expect(bursts(warehouse).filter((time) => time >= '12:30').length).toBeLessThanOrEqual(1);
-    });
-  });
-
-  test.each([
-    ['keepBusy', 1],
-    ['keepReplicating', 0],
-  ])(
-    'of a workgroup that has always scaled are taken only if its queries show that it is busy: %s',
-    async (keep, looks) => {
-      const sandbox = await startSandbox({ transport: 'direct' });
-      const quirks = { reportsCapacity: false, computeSeconds: 'rolling', computeCapacity: 'with-idle-time' } as const;
-      const warehouse = sandbox.addWorkgroup('analytics-wg', { rpu: 16, quirks });
-      warehouse.addJob('orders_in');
-      warehouse[keep]();
-      for (let from = sandbox.now(); from < sandbox.now() + 3 * HOUR_MS; from += 23 * MINUTE_MS) {
-        warehouse.compute.scale(from, from + 5 * MINUTE_MS, 48);
-      }
-      await sandbox.advanceTo('09:31');
-      await deployStack(sandbox);
-      await sandbox.advanceTo('09:41');
-      expect(bursts(warehouse)).toEqual(['09:35', '09:40'].slice(0, 1 + looks));
-    },
-  );
-
-  test('of five stages, a minute apart, do not keep each other going', async () => {
-    const { sandbox, warehouse } = await watch();
-    const stages = ['prod', 'one', 'two', 'three', 'four'];
-    for (const stage of stages.slice(1)) await deployStack(sandbox, { stage });
-    sandbox.onEvent(({ resources }) => [
-      Math.max(
-        0,
-        stages.findIndex((stage) => `${resources}`.includes(`-${stage}-`)),
-      ) * MINUTE_MS,
-    ]);
-    warehouse.keepBusy(sandbox.now(), sandbox.now() + 45 * MINUTE_MS);
-    await sandbox.advanceTo('10:00');
-    expect(bursts(warehouse)).toEqual(expect.arrayContaining(['08:45', '08:46', '08:47', '08:48', '08:49']));
-    expect(bursts(warehouse).filter((time) => time > '09:00')).toEqual([]);
   });
 });
 

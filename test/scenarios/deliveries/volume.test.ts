@@ -1,38 +1,10 @@
 import { describe, expect, it } from 'vitest';
-import { parseConfig } from '../../shared/config/parse.ts';
-import { isoTime } from '../../shared/core/time.ts';
-import { withSilenceAccepted } from '../../shared/patterns/excused.ts';
-import { learnDueAt } from '../../shared/patterns/learned.ts';
-import { judgeVolume } from '../../shared/patterns/volume.ts';
-import { days, hours, minutes } from '../support/check.ts';
-import { cli, temporaryFile } from '../support/cli.ts';
-import { names, paged, resolved, SMALL_LIMITS, startFiles } from './files/setup.ts';
-
-const DROP = 'slack 🟡 Volume drop: dev/orders_in';
-const ENDED = 'slack ✅ Resolved: Volume drop: dev/orders_in';
-const HEADER = { rows: 0, size: 30 };
-
-/** Three weeks of files of 8,000 bytes at 09:00, with the stack deployed. It is 09:05 on Tuesday 15 December. */
-async function dailyFeed(job = '', options = {}) {
-  const scene = await startFiles({ schedule: '1h', settings: job && `jobs: { orders_in: { ${job} } }`, ...options });
-  const nine = scene.sandbox.now() + hours(1);
-  scene.orders.seedHistory(Array.from({ length: 21 }, (_, index) => nine - days(21 - index)));
-  await scene.watch(minutes(65));
-  return { ...scene, lastText: () => JSON.stringify(scene.sandbox.slack().messages.at(-1)) };
-}
-
-/** Files are due at 09:00 and 15:00. It is 15:05, and the morning's has come. */
-async function twiceDaily(volume = '') {
-  const settings = `jobs: { orders_in: { expect: { cron: "0 9,15 * * *" }, ${volume} } }`;
-  const scene = await startFiles({ schedule: '1h', settings });
-  const nine = scene.sandbox.now() + hours(1);
-  const mornings = Array.from({ length: 14 }, (_, index) => nine - days(14 - index));
-  scene.orders.seedHistory(mornings.flatMap((at) => [at, at + hours(6)]));
-  await scene.watch(minutes(65));
-  scene.orders.deliver('morning.csv');
-  expect(await scene.elapse(hours(6))).toEqual([]);
-  return scene;
-}
+import { parseConfig } from '../../../shared/config/parse.ts';
+import { judgeVolume } from '../../../shared/patterns/volume.ts';
+import { days, hours, minutes } from '../../support/check.ts';
+import { cli, temporaryFile } from '../../support/cli.ts';
+import { names, paged, resolved, SMALL_LIMITS, startFiles } from '../files/setup.ts';
+import { DROP, dailyFeed, ENDED, HEADER, twiceDaily } from './setup.ts';
 
 describe('a learned drop', () => {
   it.each([
@@ -157,89 +129,6 @@ describe('a learned drop', () => {
   });
 });
 
-describe('a stream that turns to empty files', () => {
-  /** Six days of files every ten minutes, of which the last is at 08:11. Empty ones follow. */
-  async function stream(job = '') {
-    const scene = await startFiles({ schedule: '5m', settings: job && `jobs: { orders_in: { ${job} } }` });
-    const { sandbox, orders } = scene;
-    const first = sandbox.now() + minutes(1);
-    orders.seedHistory(Array.from({ length: 864 }, (_, index) => first - minutes(10 * (864 - index))));
-    const source = { content: {} };
-    const timer = sandbox.clock.every(minutes(10), () => orders.deliver(undefined, source.content), first);
-    await scene.watch(minutes(12));
-    source.content = { rows: 0, size: 0 };
-    return { ...scene, source, timer };
-  }
-
-  it('is a drop when a silence would have been told, until data has come in a whole delivery', async () => {
-    const { sandbox, elapse, source } = await stream();
-    expect([await elapse(minutes(30)), await elapse(minutes(5))]).toEqual([[], [DROP]]);
-    expect(JSON.stringify(sandbox.slack().messages)).toMatch(/since 2026-12-15 08:31 UTC hold 0 bytes.*usual: orders/);
-    source.content = {};
-    expect([await elapse(minutes(10)), await elapse(minutes(10))]).toEqual([[], [ENDED]]);
-  });
-
-  it('pages by a declared deadline, as a drop from its declared volume', async () => {
-    const { elapse } = await stream('expect: { every: 12m }, volume: { minBytes: 5kB }');
-    expect(await elapse(minutes(15))).toEqual(paged('Volume drop'));
-    expect(await elapse(minutes(40))).toEqual([]);
-  });
-
-  it('is a silence too once they stop', async () => {
-    const { elapse, timer } = await stream('expect: { every: 12m }');
-    expect(await elapse(minutes(15))).toEqual([DROP]);
-    timer.cancel();
-    expect(await elapse(minutes(15))).toEqual(paged('Source silent'));
-  });
-
-  it('is told as a drop alone by backtest, and as early', async () => {
-    const { sandbox } = await startFiles();
-    const line = (index: number) => {
-      const at = isoTime(Date.parse('2026-11-01T00:01Z') + minutes(10 * index));
-      return `${at.slice(0, 19).replace('T', ' ')} ${index > 865 && index < 886 ? 0 : 8000} in/${index}.csv`;
-    };
-    const file = await temporaryFile('listing.txt', Array.from({ length: 900 }, (_, index) => line(index)).join('\n'));
-    const { stdout } = await cli(sandbox, `backtest ${file}`);
-    expect(stdout).toMatch(/No alerts.*1 drop in volume.\s+2026-11-07 00:41 UTC {2}0 bytes/s);
-  });
-});
-
-describe('empty files', () => {
-  const EMPTY = { rows: 0, size: 0 };
-
-  it('that keep coming do not keep a daily delivery from being judged', async () => {
-    const settings = 'jobs: { orders_in: { expect: { cron: "0 9 * * *" }, volume: { minBytes: 5kB } } }';
-    const { sandbox, orders, watch, elapse } = await startFiles({ schedule: '1h', settings });
-    orders.seedHistory(Array.from({ length: 21 }, (_, index) => sandbox.now() + hours(1) - days(21 - index)));
-    await watch(minutes(65));
-    orders.deliver(undefined, EMPTY);
-    sandbox.clock.every(minutes(15), () => orders.deliver(undefined, EMPTY));
-    expect(await elapse(hours(1))).toEqual(paged('Volume drop'));
-  });
-
-  it('do not end a silence, which data does', async () => {
-    const settings = 'jobs: { orders_in: { expect: { every: 90m } } }';
-    const { sandbox, orders, watch, elapse } = await startFiles({ schedule: '1h', settings });
-    orders.seedHistory(Array.from({ length: 360 }, (_, index) => sandbox.now() - hours(360 - index) + minutes(10)));
-    await watch(minutes(5));
-    expect(await elapse(hours(2))).toEqual(paged('Source silent'));
-    let content: object = EMPTY;
-    sandbox.clock.every(hours(1), () => orders.deliver(undefined, content));
-    expect(await elapse(hours(3))).toEqual([DROP]);
-    content = {};
-    expect((await elapse(hours(2))).join()).toContain('Resolved: Source silent');
-  });
-
-  it('stay a drop through the hours that are usually empty', () => {
-    const hasData = (hour: number) => hour < 14 * 24 && hour % 24 >= 8 && hour % 24 < 20;
-    const whole = Array.from({ length: 15 * 24 + 3 }, (_, hour) => ({
-      ...{ firstAt: hours(hour), lastAt: hours(hour), bytes: hasData(hour) ? 8000 : 0 },
-    }));
-    const before = { drop: { since: days(14), low: 4000 }, emptied: whole[14 * 24 + 8] };
-    expect(judgeVolume({ whole, gapMs: hours(1) }, before).drop).toEqual(before.drop);
-  });
-});
-
 describe('a declared volume', () => {
   it.each([
     ['minBytes: 5kB', HEADER, '30 bytes, where at least 5 kB is declared'],
@@ -287,52 +176,6 @@ describe('a declared volume', () => {
   });
 });
 
-describe.each([
-  ['learned', '', '🟡'],
-  ['declared', 'expect: { cron: "0 9 * * *" }, ', '🔴'],
-])('a missed delivery of a %s rhythm', (_, rhythm, mark) => {
-  const silent = expect.stringContaining(`slack ${mark} Source silent`);
-  const inSlack = (lines: string[]) => lines.filter((line) => line.startsWith('slack'));
-
-  it('is not told on a holiday, and is on the day after', async () => {
-    const top = 'calendars: { feasts: { dates: [2026-12-15, 2026-12-16] } }';
-    const { elapse } = await dailyFeed(`${rhythm}holidays: [feasts]`, { top });
-    expect(await elapse(hours(47))).toEqual([]);
-    expect(inSlack(await elapse(hours(4)))).toEqual([silent]);
-  });
-
-  it('can be accepted, and the next is due as usual', async () => {
-    const { elapse, ack, status } = await dailyFeed(`${rhythm}volume: none`);
-    expect(inSlack(await elapse(hours(13)))).toEqual([silent]);
-    await ack('orders_in');
-    expect(inSlack(await elapse(hours(10)))).toEqual([expect.stringContaining('Acknowledged: Source silent')]);
-    expect(await status()).toBe(0);
-    expect(inSlack(await elapse(hours(4)))).toEqual([silent]);
-  });
-});
-
-it('an empty file that is counted with the delivery before it does not meet a deadline', async () => {
-  const { orders, elapse } = await twiceDaily();
-  orders.deliver('afternoon.csv', { rows: 0, size: 0 });
-  expect((await elapse(hours(3))).join()).toContain('Source silent');
-});
-
-it('the next missed delivery after an ack is told in time, where only SQL shows arrivals', async () => {
-  const { orders, elapse, ack } = await dailyFeed('expect: { cron: "0 9 * * *" }', { kind: 'workgroup' });
-  orders.bucket.listable = false;
-  expect((await elapse(hours(13))).join()).toContain('🔴 Source silent');
-  await ack('orders_in');
-  await elapse(hours(11));
-  expect((await elapse(hours(3))).join()).toContain('🔴 Source silent');
-});
-
-it.each([1, 8, 40])('after an ack of %i days of silence, a daily file is due at its usual time', (missed) => {
-  const nine = Date.parse('2026-11-01T09:00Z');
-  const arrivals = Array.from({ length: 21 }, (_, index) => nine - days(20 - index));
-  const dueAt = learnDueAt(withSilenceAccepted(arrivals, nine + days(missed) + hours(13)));
-  expect(Math.floor((dueAt - nine - days(missed + 1)) / hours(1))).toBe(0);
-});
-
 it('a drop does not end as a recovery because it has widened the margin', () => {
   const whole = [...Array(9).fill(8000), ...Array(6).fill(4000)].map((bytes, day) => ({
     ...{ firstAt: days(day), lastAt: days(day), bytes },
@@ -350,12 +193,6 @@ it('a drop to nothing does not end because its days have widened the margin', ()
   }));
   const before = { drop: { since: days(5), low: 4000 }, emptied: whole[5 * 24] };
   expect(judgeVolume({ whole, gapMs: hours(1) }, before).drop).toEqual(before.drop);
-});
-
-it('a calendar that does not exist is refused, with its line', () => {
-  expect(() => parseConfig('calendars: { us: { dates: [] } }\nholidays: [uk]')).toThrow(
-    /2.*holidays\[0\]: expected a name/,
-  );
 });
 
 it('backtest shows the drops in a listing, empty files too', async () => {
