@@ -7,7 +7,7 @@ import type { Warehouse } from '../../shared/core/warehouse.ts';
 import type { CheckContext } from '../../shared/feeds/interface/check-context.ts';
 import { type Followed, unseenLanding, type WaitRequest } from '../../shared/feeds/interface/landing.ts';
 import { sum } from '../../shared/patterns/sorted.ts';
-import { isBusy, isHandsOff } from '../../shared/sql-budget/busy.ts';
+import { freeSpan, isHandsOff } from '../../shared/sql-budget/busy.ts';
 import { periodOf } from '../../shared/sql-budget/load-periods.ts';
 import type { Looked } from './look.ts';
 import { foundItAwake, isLookDue, type Pace } from './pace.ts';
@@ -57,6 +57,7 @@ export class Follower {
     });
     if (periodOf(looked.at) !== periodOf(this.#pace.lastLookAt)) this.#loadsCounted = { succeeded: 0, failed: 0 };
     Object.assign(this.#pace, { lastLookAt: looked.at, loadSince: undefined });
+    if (looked.result.report.warehouse.kind === 'workgroup') this.#pace.isFree = false;
     if (!foundItAwake(before, this.all)) this.#pace.idleLooks.push(looked.at);
   }
 
@@ -90,8 +91,10 @@ export class Follower {
       return;
     this.#metricsReadAt = now;
     const metrics = known(await readFreeMetrics(aws, [], { compute: now - 2 * HOUR_MS, loads: periodOf(at) }));
-    this.#pace.isFree =
-      metrics !== undefined && isBusy(metrics, result.state.warehouse?.baseRpu, now) && !isHandsOff(now);
+    const free = metrics && freeSpan(metrics, result.state.warehouse?.baseRpu, now);
+    // The metrics run behind, so one look at a time is taken as free. Else looks would go on long after the others stop.
+    this.#pace.isFree = free !== undefined && free.until >= at && !isHandsOff(now);
+    this.#pace.idleLooks = this.#pace.idleLooks.filter((look) => !free || look < free.from || look > free.until);
     for (const ended of ['succeeded', 'failed'] as const) {
       const total = sum(metrics?.loads?.[ended].map(({ value }) => value) ?? []);
       if (total <= this.#loadsCounted[ended]) continue;

@@ -1,12 +1,12 @@
 // How many paid looks a workgroup gets, and how many it has left.
 
 import type { BudgetSettings } from '../config/settings.ts';
-import { DAY_MS, type Instant } from '../core/time.ts';
+import { DAY_MS, type Instant, MINUTE_MS } from '../core/time.ts';
 import type { SqlBudget } from './sql-budget.ts';
 
 /** Assumed while nothing gives a workgroup's capacity: AWS's default, and a dear one. */
 const DEFAULT_RPU = 128;
-const DEFAULT_LOOKS_PER_DAY = 12;
+export const DEFAULT_LOOKS_PER_DAY = 12;
 const DEFAULT_USD_PER_DAY = 1;
 const SHARE_OF_OWN_SPENDING = 0.1;
 const CARRY_OVER_MS = 7 * DAY_MS;
@@ -96,6 +96,20 @@ export function looksInHand(sqlBudget: SqlBudget, allowance: Allowance, now: Ins
 export function mostLooksInHand(allowance: Allowance): number {
   const { mostInDay } = allowance;
   return Math.min(mostSaved(allowance), mostInDay - Number(mostInDay >= LEAST_LIMIT_WITH_SPARE_PLACE));
+}
+
+/**
+ * Whether a tenth of the last busy spell would buy the look that ended it, and a day's looks too. The default budget
+ * allows that, and else a workgroup that is busy by day would have no look left for a failure at night.
+ */
+export function doesSpellPayForLook(
+  { busySpell, misjudged }: SqlBudget,
+  { perDay }: Allowance,
+  budget: BudgetSettings,
+): boolean {
+  if (!busySpell || budget.usdPerDay !== undefined) return false;
+  const earned = (SHARE_OF_OWN_SPENDING * (busySpell.until - busySpell.since)) / MINUTE_MS;
+  return earned >= perDay + 1 && perDay + misjudged.length + 1 <= (budget.looksPerDay ?? DEFAULT_LOOKS_PER_DAY);
 }
 
 /** Debits these looks. The account is opened only once SQL has shown what the workgroup spends, and so what it earns. */

@@ -3,7 +3,8 @@
 
 import { DAY_MS, HOUR_MS, type Instant, MINUTE_MS } from '../core/time.ts';
 import { HALF_HOUR_MS } from '../patterns/arrivals.ts';
-import { type Capacity, capacityOf, isOffered, LEAST_RPU, learnFrom } from './capacity.ts';
+import { sum } from '../patterns/sorted.ts';
+import { type Capacity, canRunAt, capacityOf, learnFrom, SMALLEST_RPU } from './capacity.ts';
 import {
   type ComputeMetrics,
   type ComputePoint,
@@ -39,47 +40,36 @@ export interface Compute {
 export interface Busy {
   /** The end of the time that is known to have been billed throughout. */
   until: Instant;
-  /**
-   * A `level` metric is weaker than a `full` half hour, since evenly spaced looks can keep a rolling sum level.
-   * `above-floor` is the weakest: the workgroup has scaled up, and has not used less since it was shown to be busy.
-   */
-  sign: 'full' | 'level' | 'above-floor';
-  /** The capacity at which it was billed, where ComputeCapacity shows that by itself. */
-  rpu?: number;
+  /** The only sign is that the metric has stayed level, as a rolling sum does under one look each half hour. */
+  isLevel: boolean;
 }
 
 const isHalfHour = (spanMs: number) => Math.abs(spanMs - HALF_HOUR_MS) < 2 * MINUTE_MS;
 
-/** Whether each of these points is a full minute, and no more. In a rolling sum, each look would come on top of it. */
-function areFullMinutes(points: ComputePoint[], { baseRpu, setRpu, seenRpu }: Capacity): boolean {
-  return points.every(({ rpuSeconds, rpu: reported = setRpu ?? seenRpu }) =>
-    [baseRpu, reported].some((rpu) => rpu && Math.abs(rpuSeconds / (rpu * 60) - 1) <= 1 - FULL_SHARE),
-  );
+/** Whether these points are all but full minutes, and none is more. In a rolling sum, each look would come on top. */
+function areFullMinutes(points: ComputePoint[], { baseRpu, setRpu }: Capacity): boolean {
+  const shares = points.map(({ rpuSeconds, rpu }) => rpuSeconds / (60 * Math.max(rpu ?? setRpu ?? 0, baseRpu ?? 0)));
+  return shares.every((share) => share > 0 && share <= 2 - FULL_SHARE) && sum(shares) >= FULL_SHARE * shares.length;
 }
 
-/** Whether each of these points is a full half hour at one capacity that AWS offers, as an average over idle time is not for long. */
-function areLevelHalfHours(points: ComputePoint[], { baseRpu = LEAST_RPU }: Capacity): boolean {
+/** Whether each of these points is a full half hour at one real capacity, as an average over idle time is not for long. */
+function areLevelHalfHours(points: ComputePoint[], { baseRpu }: Capacity): boolean {
   const rpu = points.at(-1)?.rpu ?? 0;
   const isFull = ({ rpuSeconds }: ComputePoint) => Math.abs(rpuSeconds / (rpu * HALF_HOUR_SECONDS) - 1) <= LEVEL_WITHIN;
-  return rpu >= baseRpu && isOffered(rpu) && points.every(isFull);
+  return canRunAt(rpu, baseRpu) && points.every(isFull);
 }
 
-/** The capacity by which this point is a full half hour, if it is one. */
-function rpuIfFull(
-  { until, rpuSeconds, rpu: reported }: ComputePoint,
-  { points, capacity }: Compute,
-): number | undefined {
-  const { baseRpu, setRpu, seenRpu } = capacity;
-  const highest = () => Math.max(baseRpu ?? setRpu ?? seenRpu ?? Infinity, ...points.map(({ rpu = 0 }) => rpu));
-  const rpu = Math.max(reported ?? highest(), baseRpu ?? LEAST_RPU);
-  if (rpuSeconds < FULL_SHARE * rpu * HALF_HOUR_SECONDS) return undefined;
-  const wasIdle = points.some(({ at, rpus }) => at >= until - HALF_HOUR_MS && at < until && rpus.includes(0));
-  return wasIdle ? undefined : rpu;
-}
-
-/** Whether the workgroup really ran at this capacity, and not at a higher one for part of the time. */
-function isTrueCapacity(rpu: number, { baseRpu, setRpu, omitsIdleTime }: Capacity): boolean {
-  return omitsIdleTime === true || rpu === (baseRpu ?? setRpu);
+/**
+ * Whether this point is a full half hour. It is only `perhaps` one where the workgroup may instead have run at a
+ * higher capacity for part of the time.
+ */
+function isFullHalfHour(point: ComputePoint, { points, capacity }: Compute): 'no' | 'perhaps' | 'yes' {
+  const { baseRpu, setRpu, omitsIdleTime } = capacity;
+  const rpu = Math.max(point.rpu ?? baseRpu ?? setRpu ?? Infinity, baseRpu ?? SMALLEST_RPU);
+  if (point.rpuSeconds < FULL_SHARE * rpu * HALF_HOUR_SECONDS) return 'no';
+  const isWithin = ({ at }: ComputePoint) => at >= point.until - HALF_HOUR_MS && at < point.until;
+  if (points.some((each) => isWithin(each) && each.rpus.includes(0))) return 'no';
+  return omitsIdleTime || rpu === baseRpu || point.rpu === undefined ? 'yes' : 'perhaps';
 }
 
 function ranQueriesThroughout({ until }: ComputePoint, { queriesRunning = [] }: Compute): boolean {
@@ -89,10 +79,7 @@ function ranQueriesThroughout({ until }: ComputePoint, { queriesRunning = [] }: 
 
 /** Whether a half hour is full by a capacity that is in doubt, so that QueriesRunning is worth reading. */
 export function isCapacityInDoubt(compute: Compute): boolean {
-  return compute.points.some((point) => {
-    const rpu = rpuIfFull(point, compute);
-    return rpu !== undefined && !isTrueCapacity(rpu, compute.capacity);
-  });
+  return compute.points.some((point) => isFullHalfHour(point, compute) === 'perhaps');
 }
 
 /** Whether the time that the point at this index speaks for was billed throughout. */
@@ -101,14 +88,13 @@ function busyAtPoint(compute: Compute, index: number): Busy | undefined {
   const point = points[index];
   if (!point) return undefined;
   const { until, isHalfHourly } = point;
-  const rpu = rpuIfFull(point, compute);
-  if (rpu && isTrueCapacity(rpu, capacity)) return { until, sign: 'full', rpu };
-  if (rpu && ranQueriesThroughout(point, compute)) return { until, sign: 'full' };
+  const full = isFullHalfHour(point, compute);
+  if (full === 'yes' || (full === 'perhaps' && ranQueriesThroughout(point, compute))) return { until, isLevel: false };
 
   const run = runEndingAt(points, index, isHalfHourly ? 2 : STEADY_MINUTES);
-  if (run && areLevelHalfHours(run, capacity)) return { until, sign: 'level', rpu };
-  if (run && !isHalfHourly && !capacity.isRolling && areFullMinutes(run, capacity)) return { until, sign: 'level' };
-  return rpu && rpu >= (capacity.floorRpu ?? Infinity) ? { until, sign: 'above-floor' } : undefined;
+  const mayBeMinutes = !isHalfHourly && !capacity.isRolling;
+  const isLevel = run && (areLevelHalfHours(run, capacity) || (mayBeMinutes && areFullMinutes(run, capacity)));
+  return isLevel ? { until, isLevel } : undefined;
 }
 
 /** Whether the newest points say that the workgroup is busy. `paid` are the monitor's own recent looks. */
@@ -122,24 +108,29 @@ export function busyNow(compute: Compute, paid: Instant[], now: Instant): Busy |
   const isOurs = paid.some(
     (look) => busy.until - look <= STEADY_MINUTES * MINUTE_MS && paid.some((before) => isHalfHour(look - before)),
   );
-  return busy.sign === 'level' && isOurs ? undefined : { ...busy, until: Math.min(busy.until, now) };
+  return busy.isLevel && isOurs ? undefined : { ...busy, until: Math.min(busy.until, now) };
 }
 
-/** For a command, which remembers neither its looks nor what the metrics showed before. */
-export function isBusy(metrics: ComputeMetrics, baseRpu: number | undefined, now: Instant): boolean {
+/** The span in which looks are shown to have been free, if the workgroup is busy. For a command, which has no stored state. */
+export function freeSpan(
+  metrics: ComputeMetrics,
+  baseRpu: number | undefined,
+  now: Instant,
+): { from: Instant; until: Instant } | undefined {
   const points = computePointsOf(metrics);
   const capacity = capacityOf(learnFrom(points, {}, baseRpu, now), { baseRpu }, now);
-  return busyNow({ points, capacity }, [], now) !== undefined;
+  const busy = busyNow({ points, capacity }, [], now);
+  return busy && { from: busy.until - HALF_HOUR_MS - PROOF_MS, until: busy.until - PROOF_MS };
 }
 
 /**
  * Looks at even gaps of up to half an hour could keep a rolling sum level for ever, so the last of each hour is left
  * out. Which one goes by the clock, so that two stages cannot take turns.
  */
-export function couldKeepSumLevel({ sign }: Busy, gapsMs: number[], now: Instant): boolean {
+export function couldKeepSumLevel({ isLevel }: Busy, gapsMs: number[], now: Instant): boolean {
   const isLastOfHour = (gapMs: number) =>
     gapMs < HALF_HOUR_MS + 2 * MINUTE_MS && now % HOUR_MS >= HOUR_MS - (isHalfHour(gapMs) ? HALF_HOUR_MS : gapMs);
-  return sign === 'level' && gapsMs.some(isLastOfHour);
+  return isLevel && gapsMs.some(isLastOfHour);
 }
 
 /** Every stage keeps off the workgroup for the last five minutes of each hour. If their looks were filling it, that shows. */
@@ -152,7 +143,7 @@ export function settlePresumed(
   looks: Instant[],
   compute: Compute,
   now: Instant,
-): Record<'free' | 'unsettled' | 'paid' | 'doubtful', Instant[]> {
+): Record<'unsettled' | 'paid' | 'doubtful', Instant[]> {
   const points = looks.length > 0 ? compute.points : [];
   const ends = points.flatMap((_, index) => busyAtPoint(compute, index)?.until ?? []);
   const isBusyAfter = (at: Instant) => ends.some((until) => until > at && until - at <= HALF_HOUR_MS + MINUTE_MS);
@@ -162,7 +153,6 @@ export function settlePresumed(
   const isKnown = (at: Instant) => now - at > PROOF_MS + LONGEST_WAIT_MS || newestAt >= at + PROOF_MS;
   const open = looks.filter((at) => !isProven(at));
   return {
-    free: looks.filter(isProven),
     unsettled: open.filter((at) => !isKnown(at)),
     paid: open.filter((at) => isKnown(at) && !isBusyAfter(at)),
     doubtful: open.filter((at) => isKnown(at) && isBusyAfter(at)),

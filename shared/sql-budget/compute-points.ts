@@ -22,8 +22,11 @@ export interface ComputePoint {
 }
 
 export function computePointsOf({ computeSeconds, computeCapacity }: ComputeMetrics): ComputePoint[] {
-  return computeSeconds.map(({ at, value }, index) => {
-    const neighbours = [computeSeconds[index - 1], computeSeconds[index + 1]];
+  // The two metrics need not become readable together.
+  const capacityUntil = computeCapacity.at(-1)?.at ?? Infinity;
+  const ready = computeSeconds.filter(({ at, value }) => at <= capacityUntil || value === 0);
+  return ready.map(({ at, value }, index) => {
+    const neighbours = [ready[index - 1], ready[index + 1]];
     const isHalfHourly = neighbours.every((other) => !other || Math.abs(other.at - at) >= HALF_HOUR_MS);
     const until = at + (isHalfHourly ? HALF_HOUR_MS : MINUTE_MS);
     const rpus = computeCapacity.filter((each) => each.at >= at && each.at < until).map((each) => each.value);

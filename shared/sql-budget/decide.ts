@@ -1,6 +1,14 @@
 // Whether a scheduled check runs SQL. A look wakes a Serverless workgroup, so this folder spends looks on suspicions first.
 import { DAY_MS, HOUR_MS, type Instant, MINUTE_MS } from '../core/time.ts';
-import { type Allowance, looksInHand, looksSaved, looksWithinLimit, mostLooksInHand, withinDay } from './allowance.ts';
+import {
+  type Allowance,
+  DEFAULT_LOOKS_PER_DAY,
+  looksInHand,
+  looksSaved,
+  looksWithinLimit,
+  mostLooksInHand,
+  withinDay,
+} from './allowance.ts';
 import { type Busy, couldKeepSumLevel, isHandsOff } from './busy.ts';
 import { falseAlarmsOn, type SqlBudget, type Suspicion } from './sql-budget.ts';
 
@@ -83,7 +91,6 @@ function whyNotFree(input: SqlDecisionInput, busy: Busy, sinceLookMs: number): s
     return 'the budget is overdrawn by looks taken as free, so only a long spell gets one';
   // The look that ends a busy spell is paid. Where that would hurt, looks are far apart, so that it seldom comes to it.
   if (sinceLookMs >= HOUR_MS) return undefined;
-  if (busy.sign === 'above-floor') return 'the capacity in use is not certain, so looks are hourly';
   if (looksWithinLimit(sqlBudget, allowance, now) < 2 && input.suspicions.length === 0)
     return 'the limit that is set leaves room only for an hourly look';
   return looksSaved(sqlBudget, allowance, now) < 0
@@ -138,9 +145,11 @@ export function decideOnSql(input: SqlDecisionInput): SqlDecision {
 function routineReason(input: SqlDecisionInput, answeredAt: Instant, sinceLookMs: number): string | undefined {
   const { allowance, hasDelivery } = input;
   const { awaitingSqlSince } = input.sqlBudget;
-  const areFew = input.deliveriesPerDay <= Math.min(FEW_DELIVERIES_PER_DAY, allowance.perDay);
+  // Whoever has raised the budget wants to be told sooner.
+  const raisedBy = Math.max(1, allowance.perDay / DEFAULT_LOOKS_PER_DAY);
+  const areFew = input.deliveriesPerDay <= Math.min(raisedBy * FEW_DELIVERIES_PER_DAY, allowance.perDay);
   if (hasDelivery && areFew) return 'verifying a delivery';
-  const gapMs = Math.max(ROUTINE_GAP_MS, DAY_MS / (ROUTINE_SHARE * allowance.perDay));
+  const gapMs = Math.max(ROUTINE_GAP_MS / raisedBy, DAY_MS / (ROUTINE_SHARE * allowance.perDay));
   if (sinceLookMs >= gapMs && hasDelivery) return 'verifying the deliveries since the last look';
   if (sinceLookMs >= gapMs && input.isUnwatched) return 'a feed has no free signal';
   if (awaitingSqlSince === undefined) return undefined;

@@ -24,13 +24,12 @@ export interface SqlBudget {
   /** The workgroup's own use, from the load history, and its highest capacity in AWS's metric. */
   loadTime?: { minutesPerDay?: number; asOf: Instant };
   seenCapacity?: { rpu: number; at: Instant };
-  /** What the compute metrics have shown of how AWS reckons them. */
-  capacityOmitsIdleTime?: boolean;
-  seenRollingAt?: Instant;
+  /** When the compute metrics last showed each sign of how AWS reckons them. */
+  computeShown?: { realCapacityAt?: Instant; tooLowCapacityAt?: Instant; rollingSumAt?: Instant };
   /** Whether only QueriesRunning can tell if the workgroup is busy. */
   isCapacityInDoubt?: boolean;
   /** The last spell in which others were seen to keep the workgroup billed. */
-  busySpell?: { since: Instant; until: Instant; floorRpu?: number };
+  busySpell?: { since: Instant; until: Instant };
   /** Looks taken as free, until the metrics show whether the workgroup stayed busy. */
   presumedFree: Instant[];
   /** Those of the last 24 hours that turned out to be paid. They are in `paid` too. */

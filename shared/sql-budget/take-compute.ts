@@ -1,24 +1,17 @@
 import type { Settings } from '../config/settings.ts';
 import type { Instant } from '../core/time.ts';
 import { HALF_HOUR_MS } from '../patterns/arrivals.ts';
-import { allowanceOf, withinDay, withLooksPaid, workloadOf } from './allowance.ts';
+import { allowanceOf, doesSpellPayForLook, withinDay, withLooksPaid, workloadOf } from './allowance.ts';
 import { type Busy, busyNow, isCapacityInDoubt, settlePresumed } from './busy.ts';
-import { capacityOf, learnFrom } from './capacity.ts';
+import { capacityOf, capacitySeen, learnFrom } from './capacity.ts';
 import { type ComputeMetrics, computePointsOf } from './compute-points.ts';
 import type { SqlDecisionInput } from './decide.ts';
 import type { SqlBudget } from './sql-budget.ts';
 
-type Spell = SqlBudget['busySpell'];
-
-/** The busy spell that the newest point may belong to. A short break does not end one. */
-function spellGoingOn({ busySpell }: SqlBudget, newestUntil: Instant, scheduleMs: number): Spell {
-  return busySpell && newestUntil - busySpell.until <= scheduleMs + HALF_HOUR_MS ? busySpell : undefined;
-}
-
-/** A capacity becomes the spell's floor only once a look has added nothing to it. */
-function spellWith(spell: Spell, { until, rpu }: Busy, wasLookFree: boolean): Spell {
-  const floorRpu = wasLookFree && rpu ? Math.min(rpu, spell?.floorRpu ?? rpu) : spell?.floorRpu;
-  return { since: spell?.since ?? until, until, floorRpu };
+/** A short break does not end a busy spell. */
+function spellWith({ busySpell }: SqlBudget, { until }: Busy, scheduleMs: number): SqlBudget['busySpell'] {
+  const goesOn = busySpell && until - busySpell.until <= scheduleMs + HALF_HOUR_MS;
+  return { since: goesOn ? busySpell.since : until, until };
 }
 
 /** Takes in what the compute metrics say: the capacity, whether others keep the workgroup busy, and what our looks cost. */
@@ -28,22 +21,32 @@ export function takeCompute(
   { baseRpu, budget, scheduleMs }: { baseRpu?: number } & Pick<Settings, 'budget' | 'scheduleMs'>,
   now: Instant,
 ): Pick<SqlDecisionInput, 'sqlBudget' | 'allowance' | 'busy'> {
-  const points = metrics ? computePointsOf(metrics) : [];
-  const sized = { ...before, ...learnFrom(points, before, baseRpu, now) };
-  const allowance = allowanceOf(budget, workloadOf(sized, baseRpu));
-  const spell = spellGoingOn(before, points.at(-1)?.until ?? now, scheduleMs);
-  const capacity = capacityOf(sized, { baseRpu, setRpu: budget.rpu, floorRpu: spell?.floorRpu }, now);
-  const compute = { points, capacity, queriesRunning: metrics?.queriesRunning };
-  const { free, unsettled, paid, doubtful } = settlePresumed(sized.presumedFree, compute, now);
-  const busy = busyNow(compute, [...sized.paid, ...paid], now);
-  const isOpening = sized.spentThrough === undefined;
+  const { computeSeconds = [], computeCapacity = [], queriesRunning } = metrics ?? {};
+  const points = computePointsOf({ computeSeconds, computeCapacity });
+  const computeShown = learnFrom(points, before.computeShown ?? {}, baseRpu, now);
+  const compute = { points, queriesRunning, capacity: capacityOf(computeShown, { baseRpu, setRpu: budget.rpu }, now) };
+
+  // Metrics that cannot be read show nothing, so a look waits for as long as they would still reach back to it.
+  const waiting = metrics ? [] : withinDay(before.presumedFree, now);
+  const due = before.presumedFree.filter((at) => !waiting.includes(at));
+  const { unsettled, paid, doubtful } = settlePresumed(due, compute, now);
+  const busy = busyNow(compute, [...before.paid, ...paid], now);
+
+  const seenCapacity = capacitySeen(before, { computeCapacity, points, isBusy: busy !== undefined }, now);
+  const allowance = allowanceOf(budget, workloadOf({ ...before, seenCapacity }, baseRpu));
+  const isOpening = before.spentThrough === undefined;
+  const debited = paid.length > 0 || isOpening ? withLooksPaid(before, paid, allowance, now) : before;
+  const isWaived = !isOpening && doesSpellPayForLook(before, allowance, budget);
   const sqlBudget: SqlBudget = {
-    ...(paid.length > 0 || isOpening ? withLooksPaid(sized, paid, allowance, now) : sized),
-    presumedFree: unsettled,
-    misjudged: withinDay([...sized.misjudged, ...paid], now),
-    doubtful: withinDay([...(sized.doubtful ?? []), ...doubtful], now),
-    busySpell: busy ? spellWith(spell, busy, free.length > 0) : before.busySpell,
-    isCapacityInDoubt: metrics ? isCapacityInDoubt(compute) : sized.isCapacityInDoubt,
+    ...debited,
+    spentThrough: (isWaived ? before : debited).spentThrough,
+    seenCapacity,
+    computeShown,
+    presumedFree: [...unsettled, ...waiting],
+    misjudged: withinDay([...before.misjudged, ...paid], now),
+    doubtful: withinDay([...(before.doubtful ?? []), ...doubtful], now),
+    busySpell: busy ? spellWith(before, busy, scheduleMs) : before.busySpell,
+    isCapacityInDoubt: metrics ? isCapacityInDoubt(compute) : before.isCapacityInDoubt,
   };
   return { sqlBudget, allowance, busy };
 }

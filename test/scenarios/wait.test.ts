@@ -21,6 +21,19 @@ async function gate(job = '', options = {}) {
   return { ...scene, wait, looks, later: (spanMs, action) => sandbox.clock.after(spanMs, action) };
 }
 
+it.each(['each-minute', 'half-hourly', 'rolling'])(
+  'looks end with a busy spell, with ComputeSeconds as %s',
+  async (computeSeconds) => {
+    const { sandbox, warehouse, orders, wait } = await gate('', { quirks: { computeSeconds } });
+    warehouse.keepBusy(sandbox.now(), sandbox.now() + minutes(91));
+    await sandbox.advance(minutes(65));
+    orders.stall();
+    orders.deliver();
+    await wait('orders_in');
+    expect(warehouse.compute.billedSeconds().added).toBeLessThanOrEqual(3 * 60);
+  },
+);
+
 describe('on an idle workgroup', () => {
   it('an hour in which nothing comes costs one look', async () => {
     const { wait, looks } = await gate();

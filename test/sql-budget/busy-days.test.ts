@@ -36,13 +36,6 @@ describe.each(Object.keys(READINGS))('with ComputeSeconds as %s and no base capa
       'zero-ETL, from the morning',
       { rpuAt: (minute) => (minute < 4 * HOUR ? 0 : scaling(minute)), isQueryAt: () => false },
     ],
-    [
-      'zero-ETL, with larger queries from the morning',
-      {
-        rpuAt: (minute) => (minute > 5 * HOUR && isBurst(minute) ? 64 : 16),
-        isQueryAt: (minute) => minute > 5 * HOUR && isBurst(minute),
-      },
-    ],
   ])('a workgroup that scales gets free looks while it is kept busy by %s', (_, workload) => {
     expect(longestGap(spent(workload).free, 5 * HOUR, DAY)).toBeLessThanOrEqual(90);
   });
@@ -56,6 +49,24 @@ describe.each(Object.keys(READINGS))('with ComputeSeconds as %s and no base capa
       const { paid, chosen } = spent({ rpuAt, countsIdleTime, baseRpu: 128 });
       expect(paid.slice(1).filter((minute) => !chosen.includes(minute))).toEqual([]);
     }
+  });
+
+  test('bursts that follow a steady spell do not pass for more of it', () => {
+    const rpuAt = (minute: number) => (minute < 3 * HOUR ? 16 : phase(minute - 1, 10) < 3 ? 136 : 0);
+    expect(spent({ rpuAt, countsIdleTime: true }).paid.length).toBeLessThanOrEqual(3);
+  });
+
+  test('the ends of long spells leave the default budget its looks for the night', () => {
+    const rpuAt = (minute: number) => (phase(minute, DAY) < 12 * HOUR && phase(minute - 60, 6 * HOUR) < 178 ? 128 : 0);
+    const isSuspiciousAt = (minute: number) => phase(minute, DAY) === 21 * HOUR;
+    const { chosen } = looksOver({ reading, rpuAt, days: 3, isSuspiciousAt });
+    expect(chosen.filter(isSuspiciousAt)).toHaveLength(3);
+  });
+
+  test('a look is not taken for paid because the metrics cannot be read', () => {
+    const isUnreadAt = (minute: number) => phase(minute, 3 * HOUR) >= 2 * HOUR;
+    const { free } = looksOver({ reading, rpuAt: () => 128, days: 1, isUnreadAt });
+    expect(longestGap(free, 0, DAY)).toBeLessThanOrEqual(100);
   });
 
   test('a long spell gets looks after the end of a short one has passed the limit', () => {

@@ -133,6 +133,13 @@ describe('paid looks', () => {
     expect(hoursOf(paidLooks(150, () => ({ hasDelivery: true })))).toEqual([4, 8, 12]);
   });
 
+  test('come sooner under a budget that has been raised', () => {
+    const raised = allowance(8, { looksPerDay: 48, usdPerDay: 5 });
+    expect(hoursOf(paidLooks(40, () => ({ hasDelivery: true, deliveriesPerDay: 96, allowance: raised })))).toEqual([
+      1, 2, 3,
+    ]);
+  });
+
   test('follow each delivery where those are few', () => {
     const at = (tick: number) => ({ deliveriesPerDay: 3, hasDelivery: [12, 18, 120].includes(tick) });
     expect(hoursOf(paidLooks(150, at))).toEqual([1, 1.5, 10]);
@@ -153,7 +160,7 @@ describe('paid looks', () => {
 
 describe('free looks', () => {
   const lookAt = (minute: number, changes = {}, sqlBudget = {}) =>
-    decideOnSql(input(minutes(minute), { busy: { until: minutes(minute - 4), sign: 'level' }, ...changes }, sqlBudget))
+    decideOnSql(input(minutes(minute), { busy: { until: minutes(minute - 4), isLevel: true }, ...changes }, sqlBudget))
       .look;
 
   /** A busy spell that had lasted so long by so many hours before noon. */
@@ -174,6 +181,13 @@ describe('free looks', () => {
     const lookAfter = (spellHours: number) =>
       lookAt(60, {}, { spentThrough: minutes(60) + owed * 2 * HOUR_MS, ...spellOf(spellHours - 1) });
     expect([hours - 0.1, hours].map(lookAfter)).toEqual(['no', 'free']);
+  });
+
+  test('pause after two have turned out to be paid in a day, whatever is saved', () => {
+    expect([115, 120].map((minute) => lookAt(minute, {}, { misjudged: [NOON - HOUR_MS, NOON] }))).toEqual([
+      'no',
+      'free',
+    ]);
   });
 
   const limited = (looksPerDay: number) => ({ allowance: allowance(8, { looksPerDay }) });
@@ -239,7 +253,7 @@ describe('free looks', () => {
   test('do not come each half hour on a level metric, from one stage or from two in turn', () => {
     const slow = { scheduleMs: 30 * MINUTE_MS };
     expect([lookAt(30), lookAt(90, slow)]).toEqual(['no', 'no']);
-    const full = { ...slow, busy: { until: minutes(26), sign: 'full' } };
+    const full = { ...slow, busy: { until: minutes(26), isLevel: false } };
     expect([lookAt(60, slow), lookAt(30, full)]).toEqual(['free', 'free']);
   });
 
@@ -252,7 +266,7 @@ describe('free looks', () => {
   test('pause for five minutes of each hour, unless every tick falls there', () => {
     expect(
       [52, 27].map((last) =>
-        lookAt(57, { busy: { until: minutes(53), sign: 'full' } }, { lastAttemptAt: minutes(last) }),
+        lookAt(57, { busy: { until: minutes(53), isLevel: false } }, { lastAttemptAt: minutes(last) }),
       ),
     ).toEqual(['no', 'free']);
   });

@@ -26,6 +26,7 @@ export interface Days {
   lateMinutes?: number;
   tickMinutes?: number;
   budget?: object;
+  isUnreadAt?: (minute: number) => boolean;
   isSuspiciousAt?: (minute: number) => boolean;
 }
 
@@ -68,7 +69,7 @@ export function looksOver(given: Days) {
   for (let tick = 0; tick < days * DAY; tick += tickMinutes) {
     const now = START + tick * MINUTE_MS;
     const input = {
-      ...takeCompute(sqlBudget, metricsAt(tick, sqlBudget), workgroup, now),
+      ...takeCompute(sqlBudget, given.isUnreadAt?.(tick) ? undefined : metricsAt(tick, sqlBudget), workgroup, now),
       ...{ now, answeredAt, scheduleMs: workgroup.scheduleMs, hasDelivery: true, deliveriesPerDay: 24 },
       ...{ provisioned: false, isUnwatched: false, partlyBlind: false },
       suspicions: given.isSuspiciousAt?.(tick) ? [{ topic: 'failed loads', since: now, why: 'a load failed' }] : [],
