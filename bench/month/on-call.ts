@@ -48,7 +48,9 @@ export class OnCall {
     const alarms = this.#sandbox.home.alarms.history.filter(({ to, at, name }) => {
       const explains = ({ concerns, code }: Case) =>
         [...concerns, code].some((each) => name.replace(/#\d+$/, '').endsWith(`/${each}`));
-      return to === 'ALARM' && !this.activeAt(at).some(explains);
+      // A feed's second alarm is for a second fault.
+      const faultsNeeded = name.includes('#') ? 2 : 1;
+      return to === 'ALARM' && this.activeAt(at).filter(explains).length < faultsNeeded;
     });
     return alarms.map(({ at, name }) => `${isoTime(at)} ${name}`);
   }
