@@ -42,9 +42,15 @@ async function acknowledge(context: Context, name: string, options: DecisionOpti
 
   // The stack's last look may be hours old, and whatever failed since then would page straight after.
   context.terminal.progress(`Having stage ${options.stage} look at ${warehouse.name}…`);
-  const whyNot = await askStackToLook(runtime, options.stage, { warehouse, holdAlerts: true });
-  if (whyNot) context.terminal.err(printable(`The stack did not look again: ${whyNot}.`));
+  const whyNotAsked = await askStackToLook(runtime, options.stage, { warehouse, holdAlerts: true });
   const result = await readLastResult(table, warehouse);
+  const answeredAt = result?.report.sql.asOf ?? 0;
+  const hasAnswered = answeredAt >= signed.at || answeredAt > (before?.report.sql.asOf ?? 0);
+  const whyNot = whyNotAsked ?? (hasAnswered ? undefined : 'SQL did not answer');
+  if (whyNot) {
+    const risk = 'Whatever has failed since its last look is not accepted, and will alert.';
+    context.terminal.err(printable(`The stack did not look again: ${whyNot}. ${risk}`));
+  }
   const accepted = result ? acceptable(result, subject) : [];
   if (!result || accepted.length === 0) {
     if (result && before && acceptable(before, subject).length > 0) {

@@ -18,7 +18,15 @@ export function feedJson({ verifiedAt, lastArrivalAt, lastLoadAt, unverified, rh
 }
 
 /** Without the fields that only serve the monitor's own decisions. */
-export function publicPart({ members, failures, sharedCause, inDigest, isUndeclared, ...finding }: Finding): Finding {
+export function publicPart({
+  members,
+  failures,
+  suspicion,
+  sharedCause,
+  inDigest,
+  isUndeclared,
+  ...finding
+}: Finding): Finding {
   return finding;
 }
 

@@ -1,4 +1,6 @@
 import { CATALOGUE } from '../../shared/core/catalogue.ts';
+import { sameSubject } from '../../shared/core/finding.ts';
+import { LONGEST_UNVERIFIED_MS } from '../../shared/core/limits.ts';
 import type { Signed } from '../../shared/core/operator-actions.ts';
 import type { FeedReport, Report, Status } from '../../shared/core/report.ts';
 import { count, printable } from '../../shared/core/text.ts';
@@ -75,9 +77,16 @@ function describeAge({ lastResult, stale }: WarehouseStatus, now: Instant): stri
 }
 
 /** What a status of `healthy` does not vouch for. */
-function reservationLines({ name, unverified, coverage, partlyCovered }: FeedReport, now: Instant): string[] {
+function reservationLines(feed: FeedReport, { checkedAt, doubts }: Report, now: Instant): string[] {
+  const { name, unverified, coverage, partlyCovered } = feed;
+  const isADoubt =
+    unverified &&
+    checkedAt - unverified.since > LONGEST_UNVERIFIED_MS &&
+    doubts.some(({ subject }) => sameSubject(subject, feed));
   const lines = [
-    unverified && `${count(unverified.files, 'file')} unverified, for up to ${describeSpan(now - unverified.since)}`,
+    unverified &&
+      !isADoubt &&
+      `${count(unverified.files, 'file')} unverified, for up to ${describeSpan(now - unverified.since)}`,
     partlyCovered && coverage,
   ];
   return lines.flatMap((line) => (line ? printable(`  ${name}: ${line}.`) : []));
@@ -105,7 +114,8 @@ function decisionLines({ silences, operatorActions }: WarehouseStatus): string[]
 }
 
 function warehouseLines(each: WarehouseStatus, now: Instant, paint: (word: string) => string): string[] {
-  const feeds = each.lastResult?.report.feeds ?? [];
+  const report = each.lastResult?.report;
+  const feeds = report?.feeds ?? [];
   const feedLines = (['unhealthy', 'unknown', 'healthy'] as const).flatMap((status) => {
     const names = feeds.filter((feed) => feed.status === status).map(({ name }) => printable(name));
     const label = each.stale ? `was ${status}` : paint(status);
@@ -117,8 +127,8 @@ function warehouseLines(each: WarehouseStatus, now: Instant, paint: (word: strin
     `${printable(describeWarehouse(each.warehouse))}: ${paint(each.status)}`,
     ...(each.status === 'retired' ? [] : [`  ${describeAge(each, now)}`]),
     ...feedLines,
-    ...(each.lastResult ? doubtLines(each.lastResult.report) : []).map((line) => `  ${line}`),
-    ...feeds.flatMap((feed) => reservationLines(feed, now)),
+    ...(report ? doubtLines(report) : []).map((line) => `  ${line}`),
+    ...(report ? feeds.flatMap((feed) => reservationLines(feed, report, now)) : []),
     ...each.open.flatMap((incident) => incidentLines(incident, paint)),
     ...(decisions.length > 0 ? ['', ...decisions] : []),
   ];

@@ -59,7 +59,7 @@ export function failedCall(action: string, error: unknown, { roleArn }: Place): 
     cause: sentence(
       `${action} failed: ${errorName(error) === 'AbortError' ? 'no answer in time' : allowedApiError(error)}`,
     ),
-    cure: 'It is tried again on the next check. If it lasts, see the AWS Health Dashboard.',
+    cure: 'It is tried again by itself. If it lasts, see the AWS Health Dashboard.',
     transient: true,
   });
 }

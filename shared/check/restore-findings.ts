@@ -4,6 +4,7 @@ import {
   clear,
   type Finding,
   firing,
+  mendedBy,
   notApplicable,
   type Subject,
   sameSubject,
@@ -114,7 +115,13 @@ function incomplete(
   const [first] = failures;
   const unmended = restore.results.find((each) => each.unmended && concerns(each));
   if (!first && unmended) return unknown('restore-incomplete', subject, tell([unmended]));
-  if (!first) return clear('restore-incomplete', subject, seenAt(context.state.answeredAt));
+  if (!first) {
+    const caughtUpAt = recoveredAt(restore, restore.results.filter(concerns));
+    return mendedBy(
+      clear('restore-incomplete', subject, seenAt(context.state.answeredAt)),
+      caughtUpAt === undefined ? undefined : [caughtUpAt],
+    );
+  }
   return firing('restore-incomplete', subject, {
     severity: failures.every((each) => hasAlerted(each, restore)) ? 'warning' : 'critical',
     since: earliest(failures.map((each) => each.foundAt)) ?? context.now,

@@ -25,12 +25,18 @@ export function withUnconfirmed(
     if (!suspected) continue;
     const { code, subject = warehouse } = suspected;
     const index = all.findIndex((each) => each.code === code && sameSubject(each.subject, subject));
-    if (index < 0 || all[index]?.state === 'firing') continue;
+    const known = all[index];
+    if (!known) continue;
+    const summary = `Unconfirmed: ${why}. The SQL budget is spent, and SQL last answered at ${describeTime(answeredAt ?? since)}.`;
+    if (known.state === 'firing') {
+      if (known.finding.failures) all[index] = { ...known, finding: { ...known.finding, suspicion: summary } };
+      continue;
+    }
     all[index] = firing(code, subject, {
       since,
       severity: 'warning',
       unconfirmed: true,
-      summary: `Unconfirmed: ${why}. The SQL budget is spent, and SQL last answered at ${describeTime(answeredAt ?? since)}.`,
+      summary,
       evidence: { unconfirmed: true },
       nextStep: 'Look now, which costs a minute of the workgroup. To let the monitor look more often, raise `budget:`.',
       commands: [commandFor(context, 'check')],

@@ -31,6 +31,8 @@ interface Entry<Code> {
   toldThrough?: Code;
   /** Those that it is often a later stage of. It does not page again while one of them is paging. */
   follows?: Code[];
+  /** It is about some of a feed's tables. A cause that stops the whole feed mutes it, but is a failure of its own. */
+  isPartial?: true;
   restoreSymptom?: RestoreSymptom;
   /** A feed that a restore took back to an earlier definition shows it. */
   isSymptomOfRevert?: true;
@@ -165,6 +167,7 @@ export const CATALOGUE = catalogue({
   'table-failed': {
     severity: 'critical',
     title: 'Tables failed',
+    isPartial: true,
     endedBySql: true,
     retoldOn: 'growth',
     metric: { name: 'FailedTables', of: 'zero-etl', counts: 'members' },
@@ -172,6 +175,7 @@ export const CATALOGUE = catalogue({
   'table-resync-stuck': {
     severity: 'warning',
     title: 'Table resync stuck',
+    isPartial: true,
     mutes: ['table-resyncing'],
     restoreSymptom: 'slow',
     endedBySql: true,

@@ -38,6 +38,8 @@ export interface Finding {
   isUndeclared?: true;
   /** Free signals point to it, and no SQL could be spent to make sure. */
   unconfirmed?: true;
+  /** Free signals point to a further failure that no SQL could be spent on. It is shown with the incident, as sentences. */
+  suspicion?: string;
   /** Of `integration-needs-attention`: an error names a cause other than failed tables. */
   beyondTables?: true;
   /** Of `cannot-see`: the role in the warehouse's account cannot be assumed. */
@@ -84,6 +86,10 @@ export function clear(code: Code, subject: Subject, ...evidence: Evidence): Asse
 /** Lets a `clear` date the end of its incident. */
 export function mendedBy(answer: Assessment, times: Instant[] | undefined): Assessment {
   return answer.state === 'clear' ? { ...answer, mendedBy: times } : answer;
+}
+
+export function withMendedAt(answer: Assessment, mendedAt: Instant | undefined): Assessment {
+  return answer.state === 'clear' ? { ...answer, mendedAt } : answer;
 }
 
 /**

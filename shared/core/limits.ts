@@ -1,4 +1,4 @@
-import { DAY_MS, MINUTE_MS } from './time.ts';
+import { DAY_MS, HOUR_MS, MINUTE_MS } from './time.ts';
 
 /** Bounds on the time and memory of one check. Each defers work to a later check, and none settles a file. */
 export interface Limits {
@@ -34,3 +34,9 @@ export const RESTORE_LOOK_BACK_MS = 7 * DAY_MS;
 
 /** For one look by a command, at one warehouse. */
 export const COMMAND_TIME_LIMIT_MS = 3 * MINUTE_MS;
+
+/** After this, that no look has found a problem is no ground for calling a feed healthy. */
+export const LONGEST_UNVERIFIED_MS = 6 * HOUR_MS;
+
+/** The slowest schedule is hourly. What happened in a longer gap cannot be dated by the checks. */
+export const LONGEST_GAP_IN_CHECKS_MS = 75 * MINUTE_MS;

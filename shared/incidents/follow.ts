@@ -1,5 +1,6 @@
 import { CATALOGUE } from '../core/catalogue.ts';
 import { type Assessment, extentOf, type Finding, sameSubject, subjectKey } from '../core/finding.ts';
+import { LONGEST_GAP_IN_CHECKS_MS } from '../core/limits.ts';
 import type { Acknowledgement, OperatorActions } from '../core/operator-actions.ts';
 import type { Judgement } from '../core/report.ts';
 import { HOUR_MS, type Instant, MINUTE_MS } from '../core/time.ts';
@@ -38,11 +39,11 @@ function end(incident: Incident, ending: Ending): IncidentChange {
 }
 
 function endingOfSuspicion({ finding }: Incident, { report, before, now }: CheckOutcome): Ending {
+  const newestAt = ({ failures }: Finding) => failures?.newestAt ?? 0;
   const isOldNews = (found: Finding) =>
-    before.some(
-      (each) =>
-        isOpen(each) && questionKey(each.finding) === questionKey(found) && extentOf(each.finding) >= extentOf(found),
-    );
+    before
+      .filter((each) => isOpen(each) && questionKey(each.finding) === questionKey(found))
+      .some((each) => extentOf(each.finding) >= extentOf(found) && newestAt(each.finding) >= newestAt(found));
   const confirmed = report.findings.filter(
     (each) => each.code === finding.code && !each.unconfirmed && each.severity !== 'info' && !isOldNews(each),
   );
@@ -52,20 +53,20 @@ function endingOfSuspicion({ finding }: Incident, { report, before, now }: Check
   return { how: report.sql.looked ? 'refuted' : 'faded', at: now };
 }
 
-type Mending = Pick<Extract<Assessment, { state: 'clear' }>, 'mendedAt' | 'mendedBy'>;
+type Mending = Pick<Extract<Assessment, { state: 'clear' }>, 'mendedAt' | 'mendedBy'> & { isBySql?: boolean };
 
 /** SQL may look only every few hours, and the problem ended when it was mended, not when that was seen. */
-function recoveryOf(incident: Incident, at: Instant, { mendedAt, mendedBy }: Mending): Ending {
+function recoveryOf(incident: Incident, at: Instant, { mendedAt, mendedBy, isBySql }: Mending): Ending {
   const { finding, sqlAsOf } = incident;
   const cureAt = mendedBy?.find((each) => each > lastTrueAt(incident)) ?? mendedBy?.at(-1) ?? 0;
   if (cureAt > finding.since) return { how: 'recovered', at, mendedAt: Math.min(at, cureAt) };
   // An earlier mending is that of some other file.
   if (mendedAt !== undefined && mendedAt > (sqlAsOf ?? at) - MINUTE_MS)
     return { how: 'recovered', at, mendedAt: Math.max(finding.since, Math.min(at, mendedAt)) };
-  // Any problem goes unseen while no check runs, or none can read it. The slowest schedule is hourly.
+  // Any problem goes unseen while no check runs, or none can read it.
   const wasLongUnseen =
-    at - lastTrueAt(incident) > HOUR_MS + 15 * MINUTE_MS ||
-    (CATALOGUE[finding.code].endedBySql && at - (sqlAsOf ?? at) > 15 * MINUTE_MS);
+    at - lastTrueAt(incident) > LONGEST_GAP_IN_CHECKS_MS ||
+    ((isBySql || CATALOGUE[finding.code].endedBySql) && at - (sqlAsOf ?? at) > 15 * MINUTE_MS);
   return { how: 'recovered', at, atLatest: wasLongUnseen || undefined };
 }
 
@@ -136,6 +137,7 @@ function persist(before: Incident, finding: Finding, check: CheckOutcome): Incid
     ['new-cause', hasNewCause(before, finding)],
     ['grown', hasGrown(before, finding, now) || hasFailedAgain(before, finding, now)],
     ['changed', hasNewMember(before, finding, now)],
+    ['suspected', !before.suspicion && finding.suspicion !== undefined],
   ];
   const incident: Incident = {
     ...before,
@@ -149,18 +151,22 @@ function persist(before: Incident, finding: Finding, check: CheckOutcome): Incid
     lastFiringAt: now,
     lastCriticalAt: critical ? now : before.lastCriticalAt,
     suspected: before.suspected && finding.unconfirmed === true,
+    suspicion: finding.suspicion,
     outlivedAck: renewed ? ack.at : before.outlivedAck,
   };
   return { incident, news: reasons.find(([, holds]) => holds)?.[0] };
 }
 
 /** Nothing shows that it is over, so only a person's word can end it. */
-function stayOpen(incident: Incident, check: CheckOutcome, whyOpen: string | undefined): IncidentChange {
+function stayOpen(incident: Incident, check: CheckOutcome, whyOpen?: string, suspicion?: string): IncidentChange {
   const ack = freshAckOf(incident, check);
   if (ack && !incident.suspected && ack.through >= incident.lastFiringAt) {
     return end(incident, { how: 'acknowledged', at: check.now, by: ack });
   }
-  return { incident: { ...incident, latest: 'unknown', whyOpen } };
+  return {
+    incident: { ...incident, latest: 'unknown', whyOpen, suspicion },
+    news: suspicion && !incident.suspicion ? 'suspected' : undefined,
+  };
 }
 
 function follow(incident: Incident, assessment: Assessment | undefined, check: CheckOutcome): IncidentChange {
@@ -182,7 +188,7 @@ function follow(incident: Incident, assessment: Assessment | undefined, check: C
   if (assessment?.state === 'clear') {
     const isProven = assessment.asOf > lastTrueAt(incident) || freshAckOf(incident, check);
     return isProven
-      ? subside(incident, check, assessment)
+      ? subside(incident, check, { ...assessment, isBySql: assessment.asOf === check.report.sql.asOf })
       : stayOpen(incident, check, 'No newer reading shows that it is over.');
   }
   if (assessment?.state !== 'firing') return stayOpen(incident, check, assessment?.why);
@@ -190,6 +196,8 @@ function follow(incident: Incident, assessment: Assessment | undefined, check: C
     return { incident: { ...incident, latest: 'muted', lastMutedAt: check.now, clearSince: undefined } };
   }
   const { finding } = assessment;
+  // A mere warning must not take the place of what SQL has proven, and so end its page.
+  if (finding.unconfirmed && !incident.suspected) return stayOpen(incident, check, undefined, finding.summary);
   return finding.severity === 'info'
     ? subside(incident, check, { harmless: finding })
     : persist(incident, finding, check);

@@ -1,33 +1,49 @@
 // An alarm that is firing cannot page again. So a new failure of a feed that is paging already gets a further alarm.
 import { CATALOGUE, type Code } from '../core/catalogue.ts';
-import type { Instant } from '../core/time.ts';
+import { HOUR_MS, type Instant } from '../core/time.ts';
 import { furtherKey, furtherKeysOf, keyOfIncident } from './alarm-keys.ts';
 import { type Incident, type IncidentChange, isPaging, questionKey } from './incident.ts';
 
 /** A feed with ever new causes must not make alarms without end. */
 const MOST_ALARMS = 6;
 
-function explains(cause: Code, symptom: Code): boolean {
-  const { mutes = [], mutesOfFeeds = [], toldThrough } = CATALOGUE[cause];
-  return mutesOfFeeds === 'all' || [...mutes, ...mutesOfFeeds, toldThrough].includes(symptom);
+/** Tables that fail this shortly before their whole feed does are its first sign. */
+const FIRST_SIGN_MS = HOUR_MS;
+
+function mutes(cause: Code, symptom: Code): boolean {
+  const { mutes = [], mutesOfFeeds = [] } = CATALOGUE[cause];
+  return mutesOfFeeds === 'all' || [...mutes, ...mutesOfFeeds].includes(symptom);
+}
+
+function isToldThrough({ finding }: Incident, other: Incident): boolean {
+  return !finding.beyondTables && CATALOGUE[finding.code].toldThrough === other.finding.code;
+}
+
+function isSameTrouble(earlier: Incident, later: Incident): boolean {
+  const [before, after] = [earlier.finding.code, later.finding.code];
+  const isOldAndPartial = CATALOGUE[before].isPartial && later.openedAt - earlier.openedAt > FIRST_SIGN_MS;
+  return (
+    // Nothing is known of a problem whose proof was lost, so it may be this one.
+    earlier.forgotten !== undefined ||
+    mutes(before, after) ||
+    (mutes(after, before) && !isOldAndPartial) ||
+    isToldThrough(earlier, later) ||
+    isToldThrough(later, earlier) ||
+    CATALOGUE[after].follows?.includes(before) === true
+  );
 }
 
 /** Whether it is a failure of its own, beside those that were paging through the same alarm before this check. */
 function isFurtherFailure({ incident, news }: IncidentChange, paging: Incident[]): boolean {
-  const { code } = incident.finding;
   const others = paging.filter((each) => keyOfIncident(each) === keyOfIncident(incident));
   if (others.some((each) => questionKey(each.finding) === questionKey(incident.finding))) {
     // An acknowledgement that a failure overtakes never lets the alarm reset.
     return news === 'new-cause' || (news === 'renewed' && incident.finding.failures !== undefined);
   }
   if (incident.furtherAlarms) return false;
-  // Nothing is known of a problem whose proof was lost, so it may be this one.
-  const isSameTrouble = ({ finding, forgotten }: Incident) =>
-    forgotten ||
-    explains(finding.code, code) ||
-    explains(code, finding.code) ||
-    CATALOGUE[code].follows?.includes(finding.code);
-  return others.length > 0 && !others.some(isSameTrouble);
+  // An integration that needs attention only for its failed tables is no more than those.
+  const troubles = others.filter((each) => !others.some((other) => isToldThrough(each, other)));
+  return others.length > 0 && !troubles.some((each) => isSameTrouble(each, incident));
 }
 
 /** Each further failure is news sooner or later, so it has been told since, or is still to be. */

@@ -9,7 +9,14 @@ export function gistOf({ findings, feeds }: Report, only?: Subject[]): string {
   const problems = findings
     .filter(({ severity, subject, code }) => severity !== 'info' && code !== 'cannot-see' && isShown(subject))
     // One file or table may be mended as another fails, which leaves the count as it was.
-    .map((each) => [questionKey(each), extentOf(each), each.unconfirmed, each.failures, each.members?.toSorted()]);
+    .map((each) => [
+      questionKey(each),
+      extentOf(each),
+      each.unconfirmed,
+      each.suspicion,
+      each.failures,
+      each.members?.toSorted(),
+    ]);
   const statuses = feeds.flatMap((feed) => (isShown(feed) ? `${subjectKey(feed)} ${feed.status}` : []));
   return digest(JSON.stringify([problems.map((each) => JSON.stringify(each)).sort(), statuses.sort()]));
 }

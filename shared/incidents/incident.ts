@@ -21,6 +21,7 @@ export type News =
   | 'grown'
   | 'changed'
   | 'new-cause'
+  | 'suspected'
   | 'renewed'
   | 'unsilenced'
   | 'reminder'
@@ -67,6 +68,8 @@ export interface Incident {
   returns: number;
   /** Opened without SQL, and not confirmed since. */
   suspected: boolean;
+  /** It is confirmed, and this further failure is not. */
+  suspicion?: string;
   /** The numbers of the alarms that it has fired beside its feed's own, which was firing already. */
   furtherAlarms?: number[];
   /** The causes of its failures that have been told, and when the newest failure was that has. */

@@ -49,9 +49,10 @@ export function describeEnding({ finding }: Incident, ending: Ending): string {
 
 /** What a reader should know about an open incident beyond its finding. */
 export function caveatsOf(incident: Incident): string[] {
-  const { latest, whyOpen, lastFiringAt, explainsIntegration, integration, pageHold, silenced } = incident;
+  const { latest, whyOpen, lastFiringAt, explainsIntegration, integration, pageHold, silenced, suspicion } = incident;
   const lastSeen = describeTime(lastFiringAt);
   return [
+    suspicion && `${suspicion} \`check\` looks now.`,
     explainsIntegration && `This is why integration ${integration} needs attention.`,
     isFlapping(incident) && `It keeps coming back, so it stays open until it is clear for ${describeSpan(SETTLE_MS)}.`,
     latest === 'clear' && `It was last seen at ${lastSeen}.`,

@@ -73,7 +73,10 @@ it('an integration that needs attention is not hidden behind tables that were la
   expect((await until('08:41')).join()).toContain('Tables failed: shop');
   shop.setTable('public.orders', 'Synced');
   shop.integration.setStatus('needs_attention', { code: 'AUTHORIZATION', message: 'Not authorized.' });
-  expect(await until('09:00')).toEqual(['08:41 slack 🔴 Integration needs attention: shop-db']);
+  expect(await until('09:00')).toEqual([
+    '08:41 slack 🔴 Integration needs attention: shop-db',
+    '08:42 ALARM analytics-wg/integration/shop-db#2 (paged)',
+  ]);
 });
 
 describe("a relay of the monitor's own alarm", () => {

@@ -128,7 +128,7 @@ describe("a person's look", () => {
     mend();
     await elapse(minutes(30));
     orders.deliver('b.csv', { bad: NOT_A_NUMBER });
-    expect(await elapse(minutes(30))).toEqual([]);
+    expect(await elapse(minutes(30))).toEqual(['slack 🔴 May be worse: Load failed: dev/orders_in']);
     await run('check');
     expect(await elapse(minutes(7))).toEqual([
       'slack 🔴 New failure: Load failed: dev/orders_in',

@@ -43,6 +43,7 @@ const NEWS_LABELS: Partial<Record<News, string>> = {
   grown: 'Worse',
   changed: 'Changed',
   'new-cause': 'New failure',
+  suspected: 'May be worse',
   renewed: 'New since the acknowledgement',
   unsilenced: 'Still open after the silence',
   reminder: 'Still open',

@@ -7,7 +7,7 @@ import { readTables } from './read/look.ts';
 import { tableFailures, tableLoads } from './read/statements.ts';
 import { adviseOnTables } from './restore/advise.ts';
 import { landingsOfTables } from './rules/landing.ts';
-import { suspectTables } from './rules/suspicions.ts';
+import { suspectTables, withUntracedFailure } from './rules/suspicions.ts';
 import { assessTables } from './rules/tables.ts';
 import { tallyTables } from './state/count.ts';
 import { hasTables, isFeed, type TablesState, watchedTables } from './state/state.ts';
@@ -16,6 +16,7 @@ export const plainCopy: FeedKind<TablesState> = {
   title: 'plain COPY',
   empty: { copyTables: { known: [] } },
   needsLoadCounts: ({ copyTables }) => copyTables.known.some(({ isDeclared }) => isDeclared),
+  takeMetrics: withUntracedFailure,
   suspect: suspectTables,
   readSql: readTables,
   tally: tallyTables,
@@ -26,7 +27,7 @@ export const plainCopy: FeedKind<TablesState> = {
   listRead: (state) => (hasTables(state) ? state.copyTables.lastRead : undefined),
   withListUnread: ({ copyTables }, lastRead) => ({ copyTables: { ...copyTables, lastRead } }),
   viewsRead: () => [],
-  evidenceFor: () => ({}),
+  evidenceFor: ({ copyTables }) => ({ 'copy-failed': [copyTables.lastRead] }),
   landings: async (_, context, request) => landingsOfTables(context, request),
   restore: { predict: () => [], verify: () => [], inventory: () => ({}), advise: adviseOnTables },
   doctor: {

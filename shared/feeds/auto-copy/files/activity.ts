@@ -15,6 +15,8 @@ export interface LoadRow {
   files?: number;
 }
 
+type StartedLoad = Pick<LoadRow, 'startedAt' | 'source' | 'files'>;
+
 /** A row of SYS_LOAD_ERROR_DETAIL. */
 export type ErrorRow = LoadFailure & { jobId: string; file?: string };
 
@@ -37,13 +39,14 @@ export function failuresOf(loads: LoadRow[], errors: ErrorRow[]): FileFailure[] 
 }
 
 export function activityOf(job: string, loads: LoadRow[]): JobActivity {
+  const [newest] = loads.toSorted((a, b) => b.startedAt - a.startedAt);
+  const started = ({ startedAt, source, files }: LoadRow) => ({ startedAt, source, files });
   return {
     job,
-    table: loads.toSorted((a, b) => b.startedAt - a.startedAt)[0]?.table,
+    table: newest?.table,
+    justAborted: newest?.status === 'aborted' ? started(newest) : undefined,
     lastCompletedAt: latest(loads.filter((load) => load.status === 'completed').map((load) => load.startedAt)),
-    running: loads
-      .filter((load) => load.status === 'running')
-      .map(({ startedAt, source, files }) => ({ startedAt, source, files })),
+    running: loads.filter((load) => load.status === 'running').map(started),
   };
 }
 
@@ -68,7 +71,9 @@ export interface JobActivity {
   job: string;
   table?: string;
   lastCompletedAt?: Instant;
-  running: { startedAt: Instant; source?: string; files?: number }[];
+  running: StartedLoad[];
+  /** Its newest load, if that was aborted. */
+  justAborted?: StartedLoad;
   /** The newest aborted load that could not be tied to a file. */
   unexplainedFailure?: LoadFailure;
   lastMessage?: { at: Instant; text: string };

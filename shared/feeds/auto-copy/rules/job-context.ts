@@ -7,6 +7,7 @@ import {
   inconclusive,
   notApplicable,
   type Subject,
+  withMendedAt,
 } from '../../../core/finding.ts';
 import { acknowledgedThrough } from '../../../core/operator-actions.ts';
 import { isWhole, known, type ReadStatus } from '../../../core/reading.ts';
@@ -92,9 +93,8 @@ export function clearOnceSettled(code: Code, job: JobContext, states: FileState[
   if (evidence.every(isWhole) && job.jobFiles.files.some(isJustExcluded)) {
     return notApplicable(code, job.subject, 'The configuration now leaves its files out.');
   }
-  const answer = clear(code, job.subject, ...evidence);
   const mendedAt = latest(
     job.jobFiles.jobLedgers.flatMap(({ coverage }) => states.map((each) => coverage.mendedAt?.[each])),
   );
-  return answer.state === 'clear' ? { ...answer, mendedAt } : answer;
+  return withMendedAt(clear(code, job.subject, ...evidence), mendedAt);
 }

@@ -117,7 +117,7 @@ function jobMissing(context: AutoCopyContext, subject: Subject, dropped?: JobCon
       : 'The configuration names this job, and it was not found.',
     evidence: { location: gone?.location, target: gone?.target, ...(owed[0] && fileEvidence(owed)) },
     nextStep: gone
-      ? 'Create it again, and load the files that arrived meanwhile with `recover`. If it was meant to go, `retire` it.'
+      ? 'Create it again, then run `recover`, which looks at once and finds the files that arrived meanwhile. If it was meant to go, `retire` it.'
       : 'Create it, or correct its name in the configuration. A job in another database is written `database/job`.',
   });
 }

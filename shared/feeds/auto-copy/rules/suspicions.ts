@@ -1,5 +1,5 @@
 import { jobSettings } from '../../../config/settings.ts';
-import { CATALOGUE } from '../../../core/catalogue.ts';
+import { CATALOGUE, type Code } from '../../../core/catalogue.ts';
 import { acknowledgedThrough } from '../../../core/operator-actions.ts';
 import { known } from '../../../core/reading.ts';
 import type { Instant } from '../../../core/time.ts';
@@ -14,6 +14,7 @@ import { filesIn, type Ledger } from '../files/ledger.ts';
 import type { JobFacts } from '../jobs/job.ts';
 import { filesOfJob, type JobFiles } from '../state/job-files.ts';
 import { type AutoCopyContext, type AutoCopyState, watchedJobs } from '../state/state.ts';
+import { restoreAnswersFor } from '../state/verdict.ts';
 import { type Deliveries, loadSignals } from './load-counts.ts';
 import { expectedBy } from './rhythm.ts';
 import { arrivalsKnownAsOf } from './source-silent.ts';
@@ -51,6 +52,12 @@ function isBehind({ sql, answeredAt = 0, lostAt }: AutoCopyState, { jobLedgers }
     const awaitsRoom = Boolean(listing?.deferred) && ledger.files.some(({ state }) => state === 'pending');
     return isNew || (wasRead && (hasUnreadRows(coverage) || awaitsRoom));
   });
+}
+
+function isKnownToWait(state: AutoCopyState, job: string): boolean {
+  const hasStopped = ({ code, name }: { code: Code; name: string }) =>
+    name === job && (code === 'job-stalled' || CATALOGUE[code].mutes?.includes('job-stalled'));
+  return restoreAnswersFor(state, job) || problemsAwaitingSql(state.sqlBudget).some(hasStopped);
 }
 
 /** Sorts a job's files into those that await SQL's word and those that have it. */
@@ -101,6 +108,13 @@ function fileSignals({ state, settings, now, operatorActions }: AutoCopyContext,
     const excusedUntil = Math.max(state.resumedAt ?? 0, bornAt === undefined ? 0 : firstSeenAt) + stallMs;
     if (answeredAt <= excusedUntil && excusedUntil < now && filesIn(jobFiles.files, 'queued', 'unseen')[0]) {
       suspect(`the backlog of ${job} has had time to load`);
+    }
+    // A file that the last look excused, as behind a COPY, may have been left waiting since.
+    const [oldest] = filesIn(jobFiles.files, 'queued', 'unseen');
+    const wasExcused = oldest && answeredAt - oldest.stateAt > stallMs && !isKnownToWait(state, job);
+    if (wasExcused && now - answeredAt > stallMs) {
+      const why = `files of ${job} were waiting behind a COPY`;
+      signals.suspicions.push({ topic: why, since: now, why, minor: true });
     }
     if (left) suspect(`a waiting file of ${job} has left S3`);
     // Where the listing cannot show every arrival, only SQL can.

@@ -1,9 +1,10 @@
 import { commandFor } from '../../../core/command-line.ts';
 import { type Assessment, clear, firing, inconclusive, notApplicable, unknown } from '../../../core/finding.ts';
 import { bareJobName } from '../../../core/job-name.ts';
+import { LONGEST_UNVERIFIED_MS } from '../../../core/limits.ts';
 import { readFailureOf } from '../../../core/reading.ts';
 import { count, quoteIdentifierIfNeeded } from '../../../core/text.ts';
-import { describeSpan, HOUR_MS, type Instant, SECOND_MS } from '../../../core/time.ts';
+import { describeSpan, HOUR_MS, type Instant, MINUTE_MS, SECOND_MS } from '../../../core/time.ts';
 import { currentRestore } from '../../../restore/restore.ts';
 import { hasUnreadRows, unreadUntil } from '../files/coverage.ts';
 import type { TrackedFile } from '../files/file.ts';
@@ -17,20 +18,23 @@ import { clearOnceSettled, type JobContext } from './job-context.ts';
 /** A COPY that has run for longer than this is itself the stall. */
 export const LONGEST_LOAD_MS = 6 * HOUR_MS;
 
-/** After this, that no look has found a problem is no ground for calling the feed healthy. */
-const LONGEST_UNVERIFIED_MS = 6 * HOUR_MS;
+/** A job that has rejected a file this lately is still working through its queue. */
+const BETWEEN_LOADS_MS = 5 * MINUTE_MS;
 
 /** The waiting files that a running COPY may be loading, or that are queued behind one. */
 function accountedFor(waiting: TrackedFile[], { activity, jobFiles, settings, readAt }: JobContext): Set<TrackedFile> {
   const running = activity?.running.filter(({ startedAt }) => readAt - startedAt <= LONGEST_LOAD_MS) ?? [];
+  if (activity?.justAborted && readAt - activity.justAborted.startedAt <= BETWEEN_LOADS_MS)
+    running.push(activity.justAborted);
   const found = running.flatMap(({ startedAt, source = '', files = 1 }) => {
     const isSource = (file: TrackedFile) => source.endsWith(`/${file.key}`);
     const loading = files === 1 ? jobFiles.files.find(isSource) : undefined;
+    const queuedAt = (loading?.state === 'rejected' ? loading.arrivedAt : loading?.stateAt) ?? 0;
     return waiting.filter((file) => {
       if (file.state !== 'queued') return isSource(file);
       const overtaken = (activity?.lastCompletedAt ?? 0) > file.stateAt + settings.thresholds.stall;
       const startedFirst = startedAt <= file.stateAt + SECOND_MS;
-      return isSource(file) || startedFirst || (!overtaken && (loading?.stateAt ?? 0) <= file.stateAt);
+      return isSource(file) || startedFirst || (!overtaken && queuedAt <= file.stateAt);
     });
   });
   return new Set(found);
@@ -103,7 +107,9 @@ function notStalled({ now }: AutoCopyContext, job: JobContext): Assessment {
     const owed = count(unsettled.filter(isForVerdict).length, 'file');
     return unknown('job-stalled', subject, `The restore has left the table without ${owed}. See its verdict.`);
   }
-  const pending = filesIn(files, 'pending');
+  // What the last look found on its way has not been seen to arrive either.
+  const isStale = now - job.readAt > LONGEST_UNVERIFIED_MS;
+  const pending = isStale ? filesIn(files, 'pending', 'unseen', 'queued') : filesIn(files, 'pending');
   if (pending[0] && now - pending[0].stateAt > LONGEST_UNVERIFIED_MS) {
     const waited = describeSpan(now - pending[0].stateAt);
     return unknown(

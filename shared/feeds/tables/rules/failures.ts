@@ -2,6 +2,7 @@
 
 import { explainLoadError } from '../../../aws-text/load-errors.ts';
 import { type Assessment, clear, firing, inconclusive, mendedBy, unknown } from '../../../core/finding.ts';
+import { LONGEST_UNVERIFIED_MS } from '../../../core/limits.ts';
 import { nameFirst } from '../../../core/text.ts';
 import { describeTime, type Instant, isoTime } from '../../../core/time.ts';
 import type { KnownTable } from '../state/state.ts';
@@ -20,10 +21,15 @@ export const describeAmbiguousAbort = (at: Instant): string =>
   `A COPY into a table of this name was aborted at ${describeTime(at)}, and Redshift does not say in which schema.`;
 
 export function copyFailed(asked: Asked): Assessment {
-  const { table, subject, settings, readAt, read, acceptedThrough } = asked;
+  const { context, table, subject, settings, readAt, read, acceptedThrough } = asked;
   const { failing, loadedAt, ambiguous: { abortedAt = 0 } = {} } = table;
   if (!failing || failing.lastAt <= acceptedThrough) {
     if (abortedAt > acceptedThrough) return unknown('copy-failed', subject, describeAmbiguousAbort(abortedAt));
+    const { untracedFailureAt = context.now } = context.state.copyTables;
+    if (settings.isDeclared && context.now - untracedFailureAt > LONGEST_UNVERIFIED_MS) {
+      const why = `AWS counted a failed load at ${describeTime(untracedFailureAt)}, and SQL has not looked since.`;
+      return unknown('copy-failed', subject, `${why} \`check\` looks now.`);
+    }
     return mendedBy(clear('copy-failed', subject, read), loadedAt === undefined ? undefined : [loadedAt]);
   }
   if (failing.mayBeMended)
@@ -41,7 +47,11 @@ export function copyFailed(asked: Asked): Assessment {
     since: failing.since,
     summary: `A COPY was aborted at ${describeTime(failing.since)}, and none has loaded rows since.${describeFailure(failing)}`,
     evidence: { file, line, column, errorCode: code, queryId, message, lastFailedAt: isoTime(failing.lastAt) },
-    failures: { causes: failing.failure ? [`${code} ${meaning}`] : [] },
+    failures: {
+      causes: failing.failure ? [`${code} ${meaning}`] : [],
+      // A scratch table may fail all day, and nobody asked to hear of it again.
+      newestAt: settings.isDeclared ? failing.lastAt : undefined,
+    },
     sharedCause: 'have had COPYs aborted, and none that loaded since',
     nextStep: `${code === undefined ? "Look for the cause in the load's row of SYS_QUERY_HISTORY." : fix} Then have its loader run again: Redshift does not retry a COPY.${orAccept(asked, 'If that data is not needed')}`,
     commands,

@@ -7,11 +7,12 @@ import {
   notApplicable,
   unknown,
 } from '../../../core/finding.ts';
-import { DAY_MS, describeSpan, describeTime, HOUR_MS, isoTime } from '../../../core/time.ts';
+import { LONGEST_UNVERIFIED_MS } from '../../../core/limits.ts';
+import { DAY_MS, describeSpan, describeTime, isoTime } from '../../../core/time.ts';
 import { type Asked, orAccept } from './asked.ts';
 
-/** After this, that no look has found a problem is no ground for calling a table healthy. An idle workgroup gets a look a day. */
-const LONGEST_UNSEEN_MS = { declared: 6 * HOUR_MS, undeclared: 2 * DAY_MS };
+/** An idle workgroup gets a look a day, and none for a table that nobody declared. */
+const LONGEST_UNSEEN_MS = { declared: LONGEST_UNVERIFIED_MS, undeclared: 2 * DAY_MS };
 
 export function sourceSilent(asked: Asked): Assessment {
   const { context, table, subject, settings, readAt, read, acceptedThrough } = asked;

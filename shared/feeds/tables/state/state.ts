@@ -92,6 +92,8 @@ export interface CopyTables {
   /** When the loads were last read, and the settings that they were judged by. */
   readAt?: Instant;
   judgedBy?: string;
+  /** When AWS first counted a failed load that no look has traced. */
+  untracedFailureAt?: Instant;
   /** The loads before this are in the shards, by group of tables. Later ones are read again by each look. */
   readFrom?: Instant;
   shards?: Record<string, string>;

@@ -2,7 +2,15 @@
 
 import { replicaSettings } from '../../../config/settings.ts';
 import type { IntegrationFacts } from '../../../core/facts.ts';
-import { type Assessment, clear, firing, inconclusive, type Subject, unknown } from '../../../core/finding.ts';
+import {
+  type Assessment,
+  clear,
+  firing,
+  inconclusive,
+  type Subject,
+  unknown,
+  withMendedAt,
+} from '../../../core/finding.ts';
 import { isWhole, known, type ReadFailure, seenAt } from '../../../core/reading.ts';
 import type { FeedDetails } from '../../../core/report.ts';
 import { describeSpan, HOUR_MS, type Instant, MINUTE_MS, SECOND_MS } from '../../../core/time.ts';
@@ -11,7 +19,7 @@ import { integrationGone } from '../../integrations/integrations.ts';
 import { isReplicating, stateNumber } from '../../integrations/states.ts';
 import { cannotSee } from '../../interface/cannot-see.ts';
 import type { AssessedFeed } from '../../interface/feed-kind.ts';
-import type { ReplicaFacts, TableGroup } from '../state/replica.ts';
+import type { Gauges, ReplicaFacts, TableGroup } from '../state/replica.ts';
 import { integrationOf, watchedReplicas, type ZeroEtlContext } from '../state/state.ts';
 import { hasUnknownState, isFailed, nameTables, totalOf } from '../state/table-groups.ts';
 import { errorByMetric, replicationError } from './replication-error.ts';
@@ -29,14 +37,18 @@ export function allowedLagMs(
   return Math.max(replica.refreshIntervalMs, MINIMUM_LATENCY_MS[integration?.source ?? 'database']) + marginMs;
 }
 
-/** AWS's metric is for the whole integration, so it can stand in for SQL only where there is one database. */
+/** AWS's metrics are for the whole integration, so they can stand in for SQL only where there is one database. */
+function ownGauges({ state }: Pick<ZeroEtlContext, 'state'>, { integrationId }: ReplicaFacts): Gauges | undefined {
+  const alone = present(state.replicas).filter((each) => each.integrationId === integrationId).length === 1;
+  return alone ? state.gauges?.find((each) => each.id === integrationId) : undefined;
+}
+
 export function lagOf(
-  { state }: Pick<ZeroEtlContext, 'state'>,
+  context: Pick<ZeroEtlContext, 'state'>,
   replica: Dated<ReplicaFacts>,
 ): { lagMs?: number; asOf: Instant } {
-  const alone = present(state.replicas).filter((each) => each.integrationId === replica.integrationId).length === 1;
-  const point = state.gauges?.find((each) => each.id === replica.integrationId)?.lagSeconds;
-  return alone && point && point.at > replica.lastSeenAt
+  const point = ownGauges(context, replica)?.lagSeconds;
+  return point && point.at > replica.lastSeenAt
     ? { lagMs: point.value * SECOND_MS, asOf: point.at }
     : { lagMs: replica.lagMs, asOf: replica.lastSeenAt };
 }
@@ -87,15 +99,18 @@ function assessReplica(context: ZeroEtlContext, replica: Dated<ReplicaFacts>): A
   const asOf = context.state.sql?.asOf ?? replica.lastSeenAt;
   const isCurrent = lastRead?.state === 'seen' && replica.lastSeenAt >= lastRead.asOf;
   const counts = isCurrent ? replica : { ...replica, failedTables: 0 };
+  const { mendedAt } = ownGauges(context, replica) ?? {};
+  // AWS does not count a table that holds duplicates as failed.
+  const hadDuplicates = replica.lastFailures?.groups.some(({ cause }) => cause === 'duplicates');
   const ofTables = [
-    tableFailed(subject, counts, groups, settings, asOf),
+    withMendedAt(tableFailed(subject, counts, groups, settings, asOf), hadDuplicates ? undefined : mendedAt?.tables),
     resyncStuck(context, subject, groups, settings, asOf),
     ...tablesResyncing(subject, groups, asOf),
   ];
   if (!isCurrent) return [...errorByMetric(context, subject, replica), ...ofTables];
   return [
     clear('integration-missing', subject, seenAt(replica.lastSeenAt)),
-    replicationError(context, subject, replica),
+    withMendedAt(replicationError(context, subject, replica), mendedAt?.state),
     replicationLag(context, subject, replica),
     ...ofTables,
     cannotSee(context, subject, unknownStates(replica, groups)),

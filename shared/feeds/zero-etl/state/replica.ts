@@ -65,4 +65,7 @@ export interface Gauges {
   id: string;
   lagSeconds?: MetricPoint;
   state?: MetricPoint & { since: Instant };
+  failedTables?: number;
+  /** When a check saw its state turn from a broken one, and its last failed table go. */
+  mendedAt?: { state?: Instant; tables?: Instant };
 }
