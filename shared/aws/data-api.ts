@@ -23,6 +23,8 @@ type Failed = { state: 'failed'; error: string };
 const STATEMENT_LIMIT_MS = 50 * SECOND_MS;
 /** Left before the check's deadline, to cancel in. */
 const CANCEL_RESERVE_MS = 3 * SECOND_MS;
+/** AWS takes three cancellations a second. */
+const CANCEL_GAP_MS = 350;
 const MAX_LONG_POLL_SECONDS = 20;
 const MIN_POLL_GAP_MS = 500;
 export const ENDED_STATUSES = ['FINISHED', 'FAILED', 'ABORTED'];
@@ -33,6 +35,7 @@ export class SqlSession {
   readonly signIn: SignIn;
   /** Whether any statement has reached the database, even to be refused there. */
   answered = false;
+  #nextCancelAt = 0;
   readonly #client: RedshiftDataClient;
   readonly #isMultiAz: boolean;
   readonly #shared = new Map<Statement<unknown>, Promise<Reading<unknown[]>>>();
@@ -160,6 +163,9 @@ export class SqlSession {
   /** A statement left running would keep a Serverless workgroup billing. */
   async #cancel(Id: string): Promise<void> {
     const { runtime, place } = this.aws;
+    const waitMs = Math.max(0, this.#nextCancelAt - runtime.now());
+    this.#nextCancelAt = runtime.now() + waitMs + CANCEL_GAP_MS;
+    if (waitMs > 0) await runtime.sleep(waitMs);
     const cancel = ({ options }: AwsCall) => this.#client.send(new CancelStatementCommand({ Id }), options);
     await withAwsCall(runtime, place, runtime.now() + CANCEL_RESERVE_MS, cancel).catch((error: unknown) => {
       runtime.log.warn('Could not cancel a statement', { statementId: Id, error: messageOf(error) });
