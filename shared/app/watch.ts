@@ -5,7 +5,7 @@ import { type Health, healthOf } from '../alerts/cloudwatch/health.ts';
 import { pointsOf } from '../alerts/cloudwatch/points.ts';
 import { monitorPoint, publish } from '../alerts/cloudwatch/publish.ts';
 import { type KnownAlarms, NO_ALARMS, reconcileAlarms } from '../alerts/cloudwatch/reconcile.ts';
-import { onlyNewPages, withoutIdleZeros } from '../alerts/cloudwatch/zeros.ts';
+import { onlyNewPages, withoutHastyZeros, withoutIdleZeros } from '../alerts/cloudwatch/zeros.ts';
 import { slackAudience } from '../alerts/slack/routes.ts';
 import { type Runtime, stageOf } from '../aws/runtime.ts';
 import { runCheck } from '../check/check.ts';
@@ -176,6 +176,7 @@ async function checkAndAlert(watch: Watch): Promise<void> {
     history: historyAfter(checked, report, log, tallies),
     alarms: watchState.lastResult?.alarms ?? NO_ALARMS,
     lookedFor: gistsLookedFor(checked, report, startedAt),
+    publishedAt: assignment.asked ? watchState.lastResult?.publishedAt : report.checkedAt,
   };
   const { alarmsUnread } = watchState;
   await store.save({ state, lastResult, alarmsUnread });
@@ -191,7 +192,12 @@ async function checkAndAlert(watch: Watch): Promise<void> {
   const points = withoutIdleZeros(all, lastResult.alarms, log.incidents, foundBefore, report.checkedAt);
   const alerts = await Promise.allSettled([
     promptNotifier(watch, log),
-    publish(runtime, assignment.asked ? onlyNewPages(points, lastResult.alarms) : points),
+    publish(
+      runtime,
+      assignment.asked
+        ? onlyNewPages(points, lastResult.alarms)
+        : withoutHastyZeros(points, watchState.lastResult, runtime.config.schedule, report.checkedAt),
+    ),
   ]);
 
   const undeclared = report.feeds.filter((feed) => feed.isUndeclared);

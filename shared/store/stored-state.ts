@@ -21,6 +21,8 @@ export interface LastResult {
   woundDown?: boolean;
   /** The gists of what commands have found and the stack has looked for, since its own report last changed. */
   lookedFor?: string[];
+  /** The last check that published every alarm's metric, as one that a command asked for does not. */
+  publishedAt?: Instant;
 }
 
 export interface WatchState {

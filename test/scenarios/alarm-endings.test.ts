@@ -101,3 +101,17 @@ describe('a job that is made again for another table', () => {
     expect(json.status).toBe('waiting');
   });
 });
+
+it('a tick that came late does not make an alarm flap when its problem ends and the checks then stop', async () => {
+  const { sandbox, orders, elapse } = await watchFiles();
+  const key = orders.deliver('bad.csv', { bad: true });
+  expect(await elapse(minutes(20))).toEqual(paged('Load failed'));
+  sandbox.onEvent(() => [minutes(4)]);
+  await elapse(minutes(12));
+  sandbox.onEvent();
+  orders.copyByHand([orders.bucket.put(key).key]);
+  const told = await elapse(minutes(10));
+  sandbox.onEvent(() => []);
+  told.push(...(await elapse(hours(2))));
+  expect(told.filter((line) => line.startsWith('ALARM reporting/job'))).toEqual([]);
+});
