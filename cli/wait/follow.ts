@@ -92,6 +92,7 @@ export class Follower {
     this.#metricsReadAt = now;
     const metrics = known(await readFreeMetrics(aws, [], { compute: now - 2 * HOUR_MS, loads: periodOf(at) }));
     const free = metrics && freeSpan(metrics, result.state.warehouse?.baseRpu, now);
+    this.#pace.isBusy = free !== undefined;
     // The metrics run behind, so one look at a time is taken as free. Else looks would go on long after the others stop.
     this.#pace.isFree = free !== undefined && free.until >= at && !isHandsOff(now);
     this.#pace.idleLooks = this.#pace.idleLooks.filter((look) => !free || look < free.from || look > free.until);

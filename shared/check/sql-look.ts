@@ -18,8 +18,11 @@ async function readLoadTime(
   if (!policy.sizesBudget || aws.place.kind !== 'workgroup' || isFresh) return before;
   const [row] = known(await session.run(loadTime)) ?? [];
   if (!row) return session.answered ? { ...before, asOf } : before;
-  const days = Math.max(1, (asOf - (row.firstAt ?? asOf)) / DAY_MS);
-  return { minutesPerDay: row.billedSeconds / 60 / days, asOf };
+  const days = (asOf - (row.firstAt ?? asOf)) / DAY_MS;
+  const minutesPerDay = row.billedSeconds / 60 / Math.max(1, days);
+  // A restore may have wiped the history, and a few hours of it say less than the last answer.
+  const isPartOfDay = row.firstAt !== undefined && days < 1;
+  return { minutesPerDay: isPartOfDay ? Math.max(minutesPerDay, before?.minutesPerDay ?? 0) : minutesPerDay, asOf };
 }
 
 /** Sends the statements of all kinds of feed in one burst, and remembers what they say. */

@@ -24,6 +24,8 @@ interface CheckOutcome extends Judgement {
   now: Instant;
 }
 
+const LONGEST_GAP_IN_NEWS_MS = 6 * HOUR_MS;
+
 function ackOf({ code, subject }: Finding, { operatorActions }: CheckOutcome): Acknowledgement | undefined {
   if (!CATALOGUE[code].acknowledgeable) return undefined;
   return operatorActions.acknowledgements.find((each) => sameSubject(each.subject, subject));
@@ -90,17 +92,44 @@ function subside(
 }
 
 /** A cause that has not been told, or a failure after all the earlier ones were mended. */
-function hasNewCause({ toldOf, finding: before, silenced }: Incident, { failures, since }: Finding): boolean {
-  if (!failures || !toldOf) return false;
+function hasNewCause(incident: Incident, finding: Finding): boolean {
+  const { toldOf } = incident;
+  const isUntold = toldOf && finding.failures?.causes.some((each) => !toldOf.causes.includes(each));
+  const mendedForMs = timeMendedUnseen(incident, finding);
+  return isUntold || mendedForMs > (isFlapping(incident) ? SETTLE_MS : 0);
+}
+
+/** From the last failure that was known to the first that is open now, if all the earlier ones have been mended. */
+function timeMendedUnseen({ toldOf, finding: before, silenced }: Incident, { failures, since }: Finding): number {
   // What failed during a silence is news when that ends.
   const { newestAt = Infinity } = (silenced ? toldOf : before.failures) ?? {};
-  return failures.causes.some((each) => !toldOf.causes.includes(each)) || since > newestAt;
+  return failures && toldOf ? Math.max(0, since - newestAt) : 0;
+}
+
+/** A problem that was mended and came back between two looks flaps like one that was seen to. */
+function returnsOf(incident: Incident, finding: Finding): number {
+  const mendedForMs = timeMendedUnseen(incident, finding);
+  if (mendedForMs === 0 || incident.silenced) return incident.returns;
+  return mendedForMs < SETTLE_MS ? incident.returns + 1 : 0;
+}
+
+/** A suspicion is told once between two looks, and no more often than a further failure would be. */
+function withSuspicion(
+  incident: Incident,
+  suspicion: string | undefined,
+  { report, now }: CheckOutcome,
+): IncidentChange {
+  const { suspicionToldAt: toldAt = -Infinity } = incident;
+  const isNews = suspicion !== undefined && toldAt < (report.sql.asOf ?? 0) && now - toldAt >= LONGEST_GAP_IN_NEWS_MS;
+  const told = isNews && !incident.silenced && { suspicionToldAt: now };
+  return { incident: { ...incident, suspicion, ...told }, news: isNews ? 'suspected' : undefined };
 }
 
 /** Every further failure is told, but ever less often, so that a feed which rejects every file does not report each one. */
 function hasFailedAgain({ toldOf, news, openedAt }: Incident, { failures }: Finding, now: Instant): boolean {
-  const gapMs = Math.min(6 * HOUR_MS, Math.max(HOUR_MS, news.at - openedAt));
-  return (failures?.newestAt ?? 0) > (toldOf?.newestAt ?? Infinity) && now - news.at >= gapMs;
+  const gapMs = Math.min(LONGEST_GAP_IN_NEWS_MS, Math.max(HOUR_MS, news.at - openedAt));
+  const isDue = now - news.at >= gapMs || news.kind === 'suspected';
+  return (failures?.newestAt ?? 0) > (toldOf?.newestAt ?? Infinity) && isDue;
 }
 
 function hasGrown({ news }: Incident, finding: Finding, now: Instant): boolean {
@@ -136,12 +165,15 @@ function persist(before: Incident, finding: Finding, check: CheckOutcome): Incid
     ['renewed', renewed],
     ['new-cause', hasNewCause(before, finding)],
     ['grown', hasGrown(before, finding, now) || hasFailedAgain(before, finding, now)],
-    ['changed', hasNewMember(before, finding, now)],
-    ['suspected', !before.suspicion && finding.suspicion !== undefined],
+    [extentOf(finding) > before.news.extent ? 'grown' : 'changed', hasNewMember(before, finding, now)],
   ];
   const incident: Incident = {
     ...before,
-    finding: renewed ? finding : { ...finding, since: Math.min(finding.since, before.finding.since) },
+    // A suspicion is dated by counts that may be of another failure.
+    finding:
+      renewed || (before.suspected && !finding.unconfirmed)
+        ? finding
+        : { ...finding, since: Math.min(finding.since, before.finding.since) },
     latest: 'firing',
     whyOpen: undefined,
     news: stillTold(before.news, finding),
@@ -151,10 +183,11 @@ function persist(before: Incident, finding: Finding, check: CheckOutcome): Incid
     lastFiringAt: now,
     lastCriticalAt: critical ? now : before.lastCriticalAt,
     suspected: before.suspected && finding.unconfirmed === true,
-    suspicion: finding.suspicion,
+    returns: returnsOf(before, finding),
     outlivedAck: renewed ? ack.at : before.outlivedAck,
   };
-  return { incident, news: reasons.find(([, holds]) => holds)?.[0] };
+  const change = withSuspicion(incident, finding.suspicion, check);
+  return { ...change, news: reasons.find(([, holds]) => holds)?.[0] ?? change.news };
 }
 
 /** Nothing shows that it is over, so only a person's word can end it. */
@@ -163,10 +196,7 @@ function stayOpen(incident: Incident, check: CheckOutcome, whyOpen?: string, sus
   if (ack && !incident.suspected && ack.through >= incident.lastFiringAt) {
     return end(incident, { how: 'acknowledged', at: check.now, by: ack });
   }
-  return {
-    incident: { ...incident, latest: 'unknown', whyOpen, suspicion },
-    news: suspicion && !incident.suspicion ? 'suspected' : undefined,
-  };
+  return withSuspicion({ ...incident, latest: 'unknown', whyOpen }, suspicion, check);
 }
 
 function follow(incident: Incident, assessment: Assessment | undefined, check: CheckOutcome): IncidentChange {
@@ -191,7 +221,9 @@ function follow(incident: Incident, assessment: Assessment | undefined, check: C
       ? subside(incident, check, { ...assessment, isBySql: assessment.asOf === check.report.sql.asOf })
       : stayOpen(incident, check, 'No newer reading shows that it is over.');
   }
-  if (assessment?.state !== 'firing') return stayOpen(incident, check, assessment?.why);
+  // A cure that a look has seen under way ended later than that, whatever else dates it.
+  const sqlAsOf = assessment?.state === 'inconclusive' ? check.report.sql.asOf : incident.sqlAsOf;
+  if (assessment?.state !== 'firing') return stayOpen({ ...incident, sqlAsOf }, check, assessment?.why);
   if (assessment.mutedBy) {
     return { incident: { ...incident, latest: 'muted', lastMutedAt: check.now, clearSince: undefined } };
   }

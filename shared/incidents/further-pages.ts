@@ -1,5 +1,6 @@
 // An alarm that is firing cannot page again. So a new failure of a feed that is paging already gets a further alarm.
-import { CATALOGUE, type Code } from '../core/catalogue.ts';
+import { CATALOGUE } from '../core/catalogue.ts';
+import { sameSubject } from '../core/finding.ts';
 import { HOUR_MS, type Instant } from '../core/time.ts';
 import { furtherKey, furtherKeysOf, keyOfIncident } from './alarm-keys.ts';
 import { type Incident, type IncidentChange, isPaging, questionKey } from './incident.ts';
@@ -10,9 +11,10 @@ const MOST_ALARMS = 6;
 /** Tables that fail this shortly before their whole feed does are its first sign. */
 const FIRST_SIGN_MS = HOUR_MS;
 
-function mutes(cause: Code, symptom: Code): boolean {
-  const { mutes = [], mutesOfFeeds = [] } = CATALOGUE[cause];
-  return mutesOfFeeds === 'all' || [...mutes, ...mutesOfFeeds].includes(symptom);
+function mutes({ finding: cause }: Incident, { finding: symptom }: Incident): boolean {
+  const { mutes = [], mutesOfFeeds = [] } = CATALOGUE[cause.code];
+  const muted = sameSubject(cause.subject, symptom.subject) ? mutes : mutesOfFeeds;
+  return muted === 'all' || muted.includes(symptom.code);
 }
 
 function isToldThrough({ finding }: Incident, other: Incident): boolean {
@@ -25,8 +27,8 @@ function isSameTrouble(earlier: Incident, later: Incident): boolean {
   return (
     // Nothing is known of a problem whose proof was lost, so it may be this one.
     earlier.forgotten !== undefined ||
-    mutes(before, after) ||
-    (mutes(after, before) && !isOldAndPartial) ||
+    mutes(earlier, later) ||
+    (mutes(later, earlier) && !isOldAndPartial) ||
     isToldThrough(earlier, later) ||
     isToldThrough(later, earlier) ||
     CATALOGUE[after].follows?.includes(before) === true
@@ -65,7 +67,7 @@ function withAlarmsPassedOn(changes: IncidentChange[]): IncidentChange[] {
       (other) =>
         isPaging(other.incident) &&
         keyOfIncident(other.incident) === keyOfIncident(ended) &&
-        !ended.finding.failures &&
+        ended.finding.failures?.newestAt === undefined &&
         mayHaveFailedSince(other, ended.openedAt),
     );
     if (!heir) continue;

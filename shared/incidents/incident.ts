@@ -70,6 +70,8 @@ export interface Incident {
   suspected: boolean;
   /** It is confirmed, and this further failure is not. */
   suspicion?: string;
+  /** When such a suspicion was last told. */
+  suspicionToldAt?: Instant;
   /** The numbers of the alarms that it has fired beside its feed's own, which was firing already. */
   furtherAlarms?: number[];
   /** The causes of its failures that have been told, and when the newest failure was that has. */

@@ -78,6 +78,7 @@ function explains(tables: Incident, attention: Incident, { sql }: Report): boole
   const seenAt = Math.min(tables.lastFiringAt, sql.asOf ?? tables.lastFiringAt);
   return (
     !tables.suspected &&
+    !attention.finding.beyondTables &&
     seenAt >= attention.finding.since &&
     CATALOGUE[attention.finding.code].toldThrough === tables.finding.code &&
     tables.integration === attention.finding.subject.name &&

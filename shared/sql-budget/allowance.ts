@@ -28,17 +28,19 @@ export interface Allowance {
 /** What is known of a workgroup's size and use. */
 export interface Workload {
   rpu?: number;
+  /** By ComputeCapacity, for a workgroup that reports none. */
+  seenRpu?: number;
   /** For how many minutes a day its own loads keep it billed. */
   loadMinutesPerDay?: number;
 }
 
 export function workloadOf({ seenCapacity, loadTime }: SqlBudget, baseRpu: number | undefined): Workload {
-  return { rpu: baseRpu ?? seenCapacity?.rpu, loadMinutesPerDay: loadTime?.minutesPerDay };
+  return { rpu: baseRpu, seenRpu: seenCapacity?.rpu, loadMinutesPerDay: loadTime?.minutesPerDay };
 }
 
 /** A look bills a minute, so a tenth of the workgroup's own minutes is a tenth of its spending, whatever its capacity. */
-export function allowanceOf(budget: BudgetSettings, { rpu, loadMinutesPerDay = 0 }: Workload): Allowance {
-  const usdPerLook = ((budget.rpu ?? rpu ?? DEFAULT_RPU) * budget.usdPerRpuHour) / 60;
+export function allowanceOf(budget: BudgetSettings, { rpu, seenRpu, loadMinutesPerDay = 0 }: Workload): Allowance {
+  const usdPerLook = ((rpu ?? budget.rpu ?? seenRpu ?? DEFAULT_RPU) * budget.usdPerRpuHour) / 60;
   const bought = (usd: number) => Math.round((usd / usdPerLook) * 1e6) / 1e6;
   const setInUsd = budget.usdPerDay === undefined ? undefined : bought(budget.usdPerDay);
   const affordablePerDay = setInUsd ?? Math.max(bought(DEFAULT_USD_PER_DAY), SHARE_OF_OWN_SPENDING * loadMinutesPerDay);
@@ -112,10 +114,17 @@ export function doesSpellPayForLook(
   return earned >= perDay + 1 && perDay + misjudged.length + 1 <= (budget.looksPerDay ?? DEFAULT_LOOKS_PER_DAY);
 }
 
-/** Debits these looks. The account is opened only once SQL has shown what the workgroup spends, and so what it earns. */
+/** A debt is of so many looks, and must not grow when the budget is raised. */
+export function withRate(sqlBudget: SqlBudget, { perDay }: Allowance, now: Instant): SqlBudget {
+  const { spentThrough = now, earnedPerDay = perDay } = sqlBudget;
+  const owed = spentThrough > now && { spentThrough: Math.round(now + ((spentThrough - now) * earnedPerDay) / perDay) };
+  return { ...sqlBudget, ...owed, earnedPerDay: perDay };
+}
+
+/** Debits these looks. The account is opened once SQL has shown what the workgroup earns, or its first looks are spent. */
 export function withLooksPaid(sqlBudget: SqlBudget, looks: Instant[], allowance: Allowance, now: Instant): SqlBudget {
   const left = looksSaved(sqlBudget, allowance, now) - looks.length;
-  const isOpen = sqlBudget.spentThrough !== undefined || sqlBudget.loadTime !== undefined;
+  const isOpen = sqlBudget.spentThrough !== undefined || sqlBudget.loadTime !== undefined || left < 1;
   const spentThrough = isOpen ? Math.round(now - (left / allowance.perDay) * DAY_MS) : undefined;
   return { ...sqlBudget, spentThrough, paid: withinDay([...sqlBudget.paid, ...looks], now) };
 }

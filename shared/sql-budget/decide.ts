@@ -132,7 +132,7 @@ export function decideOnSql(input: SqlDecisionInput): SqlDecision {
     return hasRoom && sinceLookMs >= backOff(minor ? HOUR_MS : 15 * MINUTE_MS, times);
   });
   if (settles[0]) return { ...paid(`suspicion: ${settles[0].why}`), settles };
-  if (sqlBudget.unconfirmed.length > 0) return paid('confirming a suspicion that has been warned of');
+  if (sqlBudget.unconfirmed.some(({ minor }) => !minor)) return paid('confirming a suspicion that has been warned of');
   if (!hasRoom) return no('nothing suspicious, and the last looks are kept for suspicions');
 
   const reason = routineReason(input, answeredAt, sinceLookMs);
@@ -145,10 +145,10 @@ export function decideOnSql(input: SqlDecisionInput): SqlDecision {
 function routineReason(input: SqlDecisionInput, answeredAt: Instant, sinceLookMs: number): string | undefined {
   const { allowance, hasDelivery } = input;
   const { awaitingSqlSince } = input.sqlBudget;
+  const areFew = input.deliveriesPerDay <= Math.min(FEW_DELIVERIES_PER_DAY, allowance.perDay);
+  if (hasDelivery && areFew) return 'verifying a delivery';
   // Whoever has raised the budget wants to be told sooner.
   const raisedBy = Math.max(1, allowance.perDay / DEFAULT_LOOKS_PER_DAY);
-  const areFew = input.deliveriesPerDay <= Math.min(raisedBy * FEW_DELIVERIES_PER_DAY, allowance.perDay);
-  if (hasDelivery && areFew) return 'verifying a delivery';
   const gapMs = Math.max(ROUTINE_GAP_MS / raisedBy, DAY_MS / (ROUTINE_SHARE * allowance.perDay));
   if (sinceLookMs >= gapMs && hasDelivery) return 'verifying the deliveries since the last look';
   if (sinceLookMs >= gapMs && input.isUnwatched) return 'a feed has no free signal';

@@ -1,4 +1,4 @@
-import { CATALOGUE, type Code } from '../core/catalogue.ts';
+import { CATALOGUE, CODES, type Code } from '../core/catalogue.ts';
 import { type Assessment, extentOf } from '../core/finding.ts';
 import type { Instant } from '../core/time.ts';
 import { withLooksPaid } from './allowance.ts';
@@ -49,22 +49,27 @@ export function noteOpenProblems(
   now: Instant,
 ): SqlBudget {
   const open = assessments.filter((each) => CATALOGUE[each.code].endedBySql && isStillOpen(each, sqlBudget));
-  const awaitingSqlExtent = open.reduce((sum, each) => sum + (each.state === 'firing' ? extentOf(each.finding) : 0), 0);
+  const awaitingSqlExtents: SqlBudget['awaitingSqlExtents'] = {};
+  for (const each of open.filter((each) => each.state === 'firing'))
+    awaitingSqlExtents[each.code] = (awaitingSqlExtents[each.code] ?? 0) + extentOf(each.finding);
   const awaitingSql = open.map(problemKey).concat(sqlBlind ? ['cannot-see'] : []);
   const isNew = awaitingSql.some((each) => !sqlBudget.awaitingSql.includes(each));
-  const borneOut = isNew || awaitingSqlExtent > (sqlBudget.awaitingSqlExtent ?? 0);
+  const grown = CODES.filter((code) => (awaitingSqlExtents[code] ?? 0) > (sqlBudget.awaitingSqlExtents?.[code] ?? 0));
+  // A job that goes on rejecting files bears out no suspicion of something else.
+  const isBorneOut = ({ minor, suspected }: Suspicion) =>
+    !minor && (isNew || grown.some((code) => code === (suspected?.code ?? code)));
   const hasEnded = awaitingSql.length < sqlBudget.awaitingSql.length;
 
   const topics = new Set(settled.map((each) => each.topic));
   const falseAlarms = recentFalseAlarms(sqlBudget, now).filter((each) => !topics.has(each.topic));
-  for (const topic of new Set(settled.flatMap((each) => (hasEnded || (borneOut && !each.minor) ? [] : each.topic)))) {
+  for (const topic of new Set(settled.flatMap((each) => (hasEnded || isBorneOut(each) ? [] : each.topic)))) {
     falseAlarms.push({ topic, times: falseAlarmsOn(sqlBudget, topic, now) + 1, at: now });
   }
   const awaitingSqlSince = isNew ? now : sqlBudget.awaitingSqlSince;
   return {
     ...sqlBudget,
     awaitingSql,
-    awaitingSqlExtent,
+    awaitingSqlExtents,
     awaitingSqlAsOf: now,
     awaitingSqlSince: awaitingSql.length > 0 ? awaitingSqlSince : undefined,
     falseAlarms,

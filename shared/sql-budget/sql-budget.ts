@@ -21,6 +21,8 @@ export interface SqlBudget {
   paid: Instant[];
   /** Looks are earned as time passes, and those earned up to this time have been spent. */
   spentThrough?: Instant;
+  /** The looks a day by which that was reckoned. */
+  earnedPerDay?: number;
   /** The workgroup's own use, from the load history, and its highest capacity in AWS's metric. */
   loadTime?: { minutesPerDay?: number; asOf: Instant };
   seenCapacity?: { rpu: number; at: Instant };
@@ -46,8 +48,8 @@ export interface SqlBudget {
   /** Open problems that only SQL can end, and when the newest of them was found. */
   awaitingSql: string[];
   awaitingSqlSince?: Instant;
-  /** How many files and tables those are about. */
-  awaitingSqlExtent?: number;
+  /** How many files and tables those of each code are about. */
+  awaitingSqlExtents?: Partial<Record<Code, number>>;
   /** The check that last noted them. Only a later reading ends one. */
   awaitingSqlAsOf?: Instant;
   /** Looks in a row, for one topic of suspicion, that found nothing new. */

@@ -1,7 +1,7 @@
 import type { Settings } from '../config/settings.ts';
 import type { Instant } from '../core/time.ts';
 import { HALF_HOUR_MS } from '../patterns/arrivals.ts';
-import { allowanceOf, doesSpellPayForLook, withinDay, withLooksPaid, workloadOf } from './allowance.ts';
+import { allowanceOf, doesSpellPayForLook, withinDay, withLooksPaid, withRate, workloadOf } from './allowance.ts';
 import { type Busy, busyNow, isCapacityInDoubt, settlePresumed } from './busy.ts';
 import { capacityOf, capacitySeen, learnFrom } from './capacity.ts';
 import { type ComputeMetrics, computePointsOf } from './compute-points.ts';
@@ -34,12 +34,13 @@ export function takeCompute(
 
   const seenCapacity = capacitySeen(before, { computeCapacity, points, isBusy: busy !== undefined }, now);
   const allowance = allowanceOf(budget, workloadOf({ ...before, seenCapacity }, baseRpu));
-  const isOpening = before.spentThrough === undefined;
-  const debited = paid.length > 0 || isOpening ? withLooksPaid(before, paid, allowance, now) : before;
-  const isWaived = !isOpening && doesSpellPayForLook(before, allowance, budget);
+  const account = withRate(before, allowance, now);
+  const isOpening = account.spentThrough === undefined;
+  const debited = paid.length > 0 || isOpening ? withLooksPaid(account, paid, allowance, now) : account;
+  const isWaived = !isOpening && doesSpellPayForLook(account, allowance, budget);
   const sqlBudget: SqlBudget = {
     ...debited,
-    spentThrough: (isWaived ? before : debited).spentThrough,
+    spentThrough: (isWaived ? account : debited).spentThrough,
     seenCapacity,
     computeShown,
     presumedFree: [...unsettled, ...waiting],

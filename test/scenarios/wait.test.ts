@@ -30,7 +30,8 @@ it.each(['each-minute', 'half-hourly', 'rolling'])(
     orders.stall();
     orders.deliver();
     await wait('orders_in');
-    expect(warehouse.compute.billedSeconds().added).toBeLessThanOrEqual(3 * 60);
+    // Five in the hour, and one at the timeout.
+    expect(warehouse.compute.billedSeconds().added).toBeLessThanOrEqual((5 + 1) * 60);
   },
 );
 

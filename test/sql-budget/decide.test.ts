@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../shared/core/time.ts';
-import { allowanceOf, looksSaved, withinDay } from '../../shared/sql-budget/allowance.ts';
+import { allowanceOf, looksSaved, withinDay, withRate } from '../../shared/sql-budget/allowance.ts';
 import { decideOnSql, type SqlDecisionInput } from '../../shared/sql-budget/decide.ts';
 import { debit, noteOpenProblems } from '../../shared/sql-budget/outcome.ts';
 import { NEW_SQL_BUDGET, type SqlBudget, type Suspicion } from '../../shared/sql-budget/sql-budget.ts';
@@ -62,7 +62,21 @@ describe('the default budget', () => {
     expect(allowance(rpu, {}, loadMinutes).perDay).toBe(looks);
   });
 
-  test('takes the capacity from the setting first', () => {
+  test('owes no more looks after it has been raised', () => {
+    const [small, raised] = [allowance(512), allowance(512, { usdPerDay: 40 })];
+    const owing = withRate({ ...NEW_SQL_BUDGET, spentThrough: NOON + 3.2 * DAY_MS }, small, NOON);
+    expect(looksSaved(withRate(owing, raised, NOON), raised, NOON)).toBeCloseTo(-1);
+  });
+
+  test('holds though no look ever shows what the workgroup spends', () => {
+    const start = { spentThrough: undefined };
+    expect(paidLooks(3 * TICKS_A_DAY, () => ({ allowance: allowance(512), suspicions: [FAILED] }), start)).toHaveLength(
+      2,
+    );
+  });
+
+  test('takes the capacity from the setting, unless AWS reports one', () => {
+    expect(allowance(128, { rpu: 16 }).usdPerLook).toBe(0.8);
     expect(allowance(undefined, { rpu: 16 })).toMatchObject({ perDay: 10, usdPerLook: 0.1 });
   });
 

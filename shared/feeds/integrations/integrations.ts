@@ -58,7 +58,8 @@ function needsAttention<State extends CommonState>(
     "Read AWS's message in the console, and mend what it describes. After a restore of a snapshot older than the " +
       'integration, restore a later one, or delete the integration and create it again.';
   const beyondTables = (severity === undefined && hasWiderCause(integration)) || undefined;
-  return firing('integration-needs-attention', subject, { ...text, severity, nextStep, beyondTables });
+  const failures = { causes: beyondTables ? ['beyond tables'] : [] };
+  return firing('integration-needs-attention', subject, { ...text, severity, nextStep, beyondTables, failures });
 }
 
 function failed(context: RuleContext, subject: Subject, integration: Dated<KnownIntegration>, after = ''): Assessment {

@@ -24,7 +24,9 @@ describe("AWS's load counts", () => {
       { ...NEW_SQL_BUDGET, loadsCounted: 'yes' },
       NOON,
       minutes(30),
-    ).suspicions.map(({ suspected, topic }) => (suspected ? `${suspected.code} ${suspected.subject?.name}` : topic));
+    ).suspicions.map(({ suspected, topic, minor }) =>
+      suspected && !minor ? `${suspected.code} ${suspected.subject?.name}` : topic,
+    );
 
   test('owe no load for a time that the metrics have not reached', () => {
     expect(fears([job('orders', [12])], [], [], 26)).toEqual(['job-stalled orders']);

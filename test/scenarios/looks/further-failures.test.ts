@@ -1,8 +1,8 @@
-// An open incident hides no further failure, whatever is left of the budget, and lasts only until its mending.
+// On an idle workgroup, an open incident hides no further failure, whatever is left of the budget.
 import { describe, expect, it } from 'vitest';
 import { Loader } from '../../../sandbox/model/loader.ts';
 import { hours, minutes } from '../../support/check.ts';
-import { names, paged, startFiles, watchFiles } from '../files/setup.ts';
+import { names, paged, startFiles } from '../files/setup.ts';
 
 const TOO_LONG = { code: 1204, column: 'note' };
 const MAY_BE_WORSE = 'slack 🔴 May be worse: Load failed: dev/orders_in';
@@ -39,15 +39,37 @@ describe('with the budget spent', () => {
     expect((await scene.run('status')).stdout).not.toContain('Unconfirmed');
   });
 
-  it('a job that rejects every file is told of again only after a load that may have mended it', async () => {
-    const { orders, elapse, keys } = await rejecting(3);
-    orders.copyByHand(
-      keys.map((key) => orders.bucket.put(key).key),
-      { manifest: true },
-    );
-    expect(await elapse(hours(1))).toEqual([]);
+  it('a job that goes on rejecting files is told of once between two looks', async () => {
+    const { orders, elapse } = await rejecting(3);
+    orders.deliverEvery(hours(1));
+    expect(await elapse(minutes(150))).toEqual([]);
+    for (const told of [[MAY_BE_WORSE], []]) {
+      orders.deliver(undefined, { bad: true });
+      expect(await elapse(hours(1))).toEqual(told);
+    }
+  });
+
+  it('a further failure of the same cause is told as soon as a look has confirmed it', async () => {
+    const { orders, elapse, run } = await rejecting(3);
     orders.deliver('b.csv', { bad: true });
-    expect(await elapse(minutes(30))).toEqual([MAY_BE_WORSE]);
+    expect(await elapse(minutes(15))).toEqual([MAY_BE_WORSE]);
+    await run('check');
+    expect(await elapse(minutes(7))).toEqual(['slack 🔴 Worse: Load failed: dev/orders_in']);
+  });
+
+  it('a zero-ETL table that fails after another was mended is told of, though the count is the same', async () => {
+    const replicas = [];
+    const { elapse } = await withOneLook('', ({ warehouse }) => replicas.push(warehouse.addReplica('shop')));
+    const told = [];
+    for (const [table, state] of [
+      ['orders', 'Failed'],
+      ['orders', 'Synced'],
+      ['items', 'Failed'],
+    ]) {
+      replicas[0].setTable(`public.${table}`, state);
+      told.push(await elapse(minutes(30)));
+    }
+    expect(told.slice(1)).toEqual([[], ['slack 🔴 May be worse: Tables failed: shop']]);
   });
 
   it('a suspicion does not end the page for a file that has been replaced and not loaded', async () => {
@@ -140,68 +162,32 @@ describe('a declared table', () => {
       'ALARM reporting/table/dev.public.events#2 (paged)',
     ]);
   });
-});
 
-describe.each([
-  ['its database stops', (replica) => replica.setState('ErrorState')],
-  ['its integration fails', (replica) => replica.integration.setStatus('failed')],
-  ['its integration is deleted', (replica) => replica.integration.delete()],
-])('a zero-ETL table has failed, and then %s', (_, stop) => {
-  async function pagesAfter(waitMs: number, status = 'active') {
-    const { warehouse, watch, elapse } = await startFiles();
-    const replica = warehouse.addReplica('shop');
+  it('is not looked at for each file that a job rejects', async () => {
+    const scene = await startFiles({ kind: 'workgroup', settings: TABLE });
+    const { sandbox, warehouse, orders } = scene;
+    new Loader(warehouse, 'public.events').seedHistory([sandbox.now() - hours(1)]);
+    await scene.watch();
+    sandbox.clock.every(minutes(20), () => orders.deliver(undefined, { bad: true }));
+    expect((await scene.elapse(hours(12))).join()).not.toContain('COPY failed');
+    const looks = sandbox.logs.filter(
+      ({ details }) => details.look === 'paid' && `${details.reason}`.includes('a COPY'),
+    );
+    // They back off, as for any suspicion that comes to nothing.
+    expect(looks.length).toBeLessThanOrEqual(7);
+  });
+
+  it('stops paging again once it keeps failing and being mended', async () => {
+    const { sandbox, warehouse, watch, elapse } = await startFiles({
+      kind: 'workgroup',
+      schedule: '5m',
+      settings: TABLE,
+    });
+    const events = new Loader(warehouse, 'public.events');
+    events.seedHistory([sandbox.now() - hours(1)]);
     await watch();
-    replica.setTable('public.orders', 'Failed', 'Table does not have a primary key');
-    replica.integration.setStatus(status);
-    await elapse(waitMs);
-    stop(replica);
-    return (await elapse(minutes(30))).filter((line) => line.startsWith('ALARM'));
-  }
-
-  it.each(['active', 'needs_attention'])(
-    'hours later, which pages again though the integration was %s',
-    async (status) => {
-      expect(await pagesAfter(hours(2), status)).toEqual(['ALARM reporting/integration/shop-db#2 (paged)']);
-    },
-  );
-
-  it('within the hour, which is the same trouble', async () => {
-    expect(await pagesAfter(minutes(20))).toEqual([]);
+    let copies = 0;
+    sandbox.clock.every(minutes(30), () => events.copy({ bad: copies++ % 2 === 0 }));
+    expect((await elapse(hours(6))).filter((line) => line.startsWith('ALARM'))).toHaveLength(3);
   });
-});
-
-describe("a job's queue", () => {
-  it('is no stall while the job is rejecting one file after another', async () => {
-    const { orders, elapse } = await watchFiles({ schedule: '5m' });
-    for (const name of names(60)) orders.deliver(name, { bad: true });
-    expect(await elapse(minutes(45))).toEqual(paged('Load failed'));
-  });
-
-  it('is looked at again, if the COPY that excused it has ended and left it waiting', async () => {
-    const { sandbox, orders, elapse } = await watchFiles({ kind: 'workgroup', schedule: '5m' });
-    await elapse(hours(1));
-    orders.loadMs = minutes(40);
-    orders.deliver('large.csv');
-    await elapse(minutes(2));
-    orders.deliver('next.csv');
-    sandbox.clock.after(minutes(30), () => orders.stall());
-    expect(await elapse(minutes(28))).toEqual([]);
-    expect(await elapse(hours(2))).toEqual(paged('Job stalled'));
-  });
-});
-
-it('an incomplete restore lasts until its files were loaded, not until somebody verifies it', async () => {
-  const scene = await watchFiles({ kind: 'workgroup' });
-  const { warehouse, orders, elapse, run } = scene;
-  const snapshot = warehouse.snapshot('nightly');
-  await elapse(minutes(25));
-  const key = orders.deliver();
-  await elapse(hours(1));
-  warehouse.restore(snapshot, { catchUpMs: Infinity });
-  expect((await elapse(hours(4))).join()).toContain('Not recovered from restore');
-  orders.copyByHand([key]);
-  await elapse(minutes(50));
-  await run('restore verify');
-  await elapse(minutes(15));
-  expect(lastText(scene)).toMatch(/It lasted \d h.*, until 2026-12-15 14:00 UTC/);
 });

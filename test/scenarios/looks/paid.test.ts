@@ -49,6 +49,32 @@ describe('an idle workgroup', () => {
     expect((await lastReport(sandbox)).sql.budget.limit).toBeCloseTo(7.2, 0);
   });
 
+  test('keeps its budget when a restore has left it only hours of history', async () => {
+    const { sandbox, warehouse, orders } = await watch({ rpu: 128 }, { config: '{ schedule: 1h }' });
+    orders.seedHistory(hourlyUntil(sandbox.now(), 10 * MINUTE_MS));
+    await sandbox.advance(23 * HOUR_MS);
+    warehouse.wipeHistory();
+    orders.deliverEvery(HOUR_MS);
+    await sandbox.advance(6 * HOUR_MS);
+    expect((await lastReport(sandbox)).sql.budget.limit).toBe(12);
+  });
+
+  test('is billed no more than its minute when every statement is too slow', async () => {
+    const { sandbox, warehouse } = await watch();
+    for (const view of [
+      'load_history',
+      'copy_job',
+      'copy_job_detail',
+      'copy_job_info',
+      'load_error_detail',
+      'load_detail',
+    ])
+      warehouse.viewFaults[`sys_${view}`] = 10 * MINUTE_MS;
+    await sandbox.advanceTo('08:30');
+    expect(sandbox.logs.filter(({ message }) => message === 'Could not cancel a statement')).toEqual([]);
+    expect(warehouse.compute.billedSeconds().added).toBe(60 * bursts(warehouse).length);
+  });
+
   test('with AI-driven scaling has its looks priced by ComputeCapacity', async () => {
     const { sandbox } = await watch({ rpu: 16, quirks: { reportsCapacity: false } });
     await sandbox.advanceTo('08:21');

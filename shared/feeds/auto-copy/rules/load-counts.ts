@@ -78,7 +78,7 @@ function failedLoads(
   const periods = [...countsByPeriod(failed)].filter(([at, total]) => total > 0 && at + LOAD_PERIOD_MS > answeredAt);
   return periods.slice(-MAX_FAILED_PERIODS).flatMap(([at, total]): Suspicion[] => {
     const until = at + LOAD_PERIOD_MS;
-    const { inQuestion, spareLoad } = tally(batches, succeeded, answeredAt, until);
+    const { inQuestion } = tally(batches, succeeded, answeredAt, until);
     const recent = batches.filter(
       (batch) =>
         batch.at > at - batch.stallMs && (inQuestion.includes(batch) || mayBePartlyLoaded(batch, succeeded, until)),
@@ -86,8 +86,7 @@ function failedLoads(
     const expected = recent.filter((batch) => batch.rejecting);
     if (expected[0] && total <= expected.length) {
       const why = `another load of ${nameFirst(jobsOf(expected))} may have failed`;
-      // After a load that may have mended the earlier ones, somebody may believe that it is over.
-      const suspected = spareLoad ? suspicionOf('load-failed', jobsOf(expected)) : undefined;
+      const suspected = suspicionOf('load-failed', jobsOf(expected));
       return [{ topic: 'further failed loads', since: at, why, minor: true, suspected }];
     }
     const jobs = jobsOf([...recent.filter((batch) => !batch.rejecting), ...unlisted]);

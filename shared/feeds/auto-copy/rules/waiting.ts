@@ -1,5 +1,13 @@
 import { commandFor } from '../../../core/command-line.ts';
-import { type Assessment, clear, firing, inconclusive, notApplicable, unknown } from '../../../core/finding.ts';
+import {
+  type Assessment,
+  clear,
+  type Finding,
+  firing,
+  inconclusive,
+  notApplicable,
+  unknown,
+} from '../../../core/finding.ts';
 import { bareJobName } from '../../../core/job-name.ts';
 import { LONGEST_UNVERIFIED_MS } from '../../../core/limits.ts';
 import { readFailureOf } from '../../../core/reading.ts';
@@ -24,8 +32,9 @@ const BETWEEN_LOADS_MS = 5 * MINUTE_MS;
 /** The waiting files that a running COPY may be loading, or that are queued behind one. */
 function accountedFor(waiting: TrackedFile[], { activity, jobFiles, settings, readAt }: JobContext): Set<TrackedFile> {
   const running = activity?.running.filter(({ startedAt }) => readAt - startedAt <= LONGEST_LOAD_MS) ?? [];
-  if (activity?.justAborted && readAt - activity.justAborted.startedAt <= BETWEEN_LOADS_MS)
-    running.push(activity.justAborted);
+  // Only a load of one file shows where in the queue the job is.
+  const { justAborted } = activity ?? {};
+  if (justAborted?.files === 1 && readAt - justAborted.startedAt <= BETWEEN_LOADS_MS) running.push(justAborted);
   const found = running.flatMap(({ startedAt, source = '', files = 1 }) => {
     const isSource = (file: TrackedFile) => source.endsWith(`/${file.key}`);
     const loading = files === 1 ? jobFiles.files.find(isSource) : undefined;
@@ -122,6 +131,18 @@ function notStalled({ now }: AutoCopyContext, job: JobContext): Assessment {
   return clearOnceSettled('job-stalled', job, ['unseen', 'queued'], allFiles);
 }
 
+/**
+ * One missed file stays open for as long as nobody loads it, and must not hide a later stop. A lost event and a stuck
+ * queue are two causes, and a job that has loaded and then stopped again is news.
+ */
+function troublesOf(files: TrackedFile[], { activity }: JobContext): Pick<Finding, 'failures' | 'members'> {
+  const fresh = files.filter(({ was }) => !was);
+  const failures = { causes: [...new Set(fresh.map(({ state }) => state))] };
+  const lastLoadAt = activity?.lastCompletedAt;
+  if (lastLoadAt === undefined) return { failures };
+  return { failures, members: fresh.some(({ arrivedAt }) => arrivedAt > lastLoadAt) ? [String(lastLoadAt)] : [] };
+}
+
 export function jobStalled(context: AutoCopyContext, job: JobContext): Assessment {
   const { subject, activity, settings, readAt } = job;
   if (settings.mode === 'manual') return notApplicable('job-stalled', subject, 'The job is run by hand.');
@@ -152,6 +173,7 @@ export function jobStalled(context: AutoCopyContext, job: JobContext): Assessmen
       queued,
       lastMessage: activity?.lastMessage?.text,
     },
+    ...troublesOf(files, job),
     nextStep: [
       ...(queued > 0 ? [adviceOnQueued(job.job.database)] : []),
       ...(unseen.length > 0 ? [adviceOnUnseen(context, reasons, bucket)] : []),

@@ -40,6 +40,13 @@ function disagreement(
     const suspected = failedTables > failedBySql ? ({ code: 'table-failed', subject } as const) : undefined;
     return { why: `the failed tables of ${name} went from ${failedBySql} to ${failedTables}`, suspected };
   }
+  const { fewerFailedAt = 0 } = state.gauges?.find(({ id }) => id === integration.id) ?? {};
+  if (failedTables && fewerFailedAt > (state.answeredAt ?? Infinity)) {
+    return {
+      why: `the failed tables of ${name} changed, and are ${failedTables} again`,
+      suspected: { code: 'table-failed', subject },
+    };
+  }
   const change = byMetric === undefined ? undefined : changeOfState(byMetric, replicas);
   if (change) {
     return {

@@ -20,6 +20,7 @@ export function rememberGauges(state: ZeroEtlState, metrics: FreeMetrics | undef
     return {
       id,
       failedTables: failed,
+      fewerFailedAt: (failed ?? 0) < (before?.failedTables ?? 0) ? before?.state?.at : before?.fewerFailedAt,
       mendedAt: {
         state: mendedAt('state', isBroken(before?.state?.value), isBroken(value)),
         tables: mendedAt('tables', Boolean(before?.failedTables), Boolean(failed)),

@@ -66,6 +66,8 @@ export interface Gauges {
   lagSeconds?: MetricPoint;
   state?: MetricPoint & { since: Instant };
   failedTables?: number;
+  /** That count last fell after this time. */
+  fewerFailedAt?: Instant;
   /** When a check saw its state turn from a broken one, and its last failed table go. */
   mendedAt?: { state?: Instant; tables?: Instant };
 }

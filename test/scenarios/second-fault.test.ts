@@ -1,0 +1,145 @@
+// A second fault of a feed is told and pages, and an incident lasts only until its mending.
+import { describe, expect, it } from 'vitest';
+import { deliverUnseen, hours, minutes } from '../support/check.ts';
+import { names, paged, startFiles, watchFiles } from './files/setup.ts';
+
+const lastText = ({ sandbox }) => JSON.stringify(sandbox.slack().messages.at(-1).blocks);
+
+describe.each([
+  ['its database stops', (replica) => replica.setState('ErrorState')],
+  ['its integration fails', (replica) => replica.integration.setStatus('failed')],
+  ['its integration is deleted', (replica) => replica.integration.delete()],
+])('a zero-ETL table has failed, and then %s', (_, stop) => {
+  async function pagesAfter(waitMs: number, status = 'active') {
+    const { warehouse, watch, elapse } = await startFiles();
+    const replica = warehouse.addReplica('shop');
+    await watch();
+    replica.setTable('public.orders', 'Failed', 'Table does not have a primary key');
+    replica.integration.setStatus(status);
+    await elapse(waitMs);
+    stop(replica);
+    return (await elapse(minutes(30))).filter((line) => line.startsWith('ALARM'));
+  }
+
+  it.each(['active', 'needs_attention'])(
+    'hours later, which pages again though the integration was %s',
+    async (status) => {
+      expect(await pagesAfter(hours(2), status)).toEqual(['ALARM reporting/integration/shop-db#2 (paged)']);
+    },
+  );
+
+  it('within the hour, which is the same trouble', async () => {
+    expect(await pagesAfter(minutes(20))).toEqual([]);
+  });
+});
+
+describe("a job's queue", () => {
+  it('is no stall while the job is rejecting one file after another', async () => {
+    const { orders, elapse } = await watchFiles({ schedule: '5m' });
+    for (const name of names(60)) orders.deliver(name, { bad: true });
+    expect(await elapse(minutes(45))).toEqual(paged('Load failed'));
+  });
+
+  it('is looked at again, if the COPY that excused it has ended and left it waiting', async () => {
+    const { sandbox, orders, elapse } = await watchFiles({ kind: 'workgroup', schedule: '5m' });
+    await elapse(hours(1));
+    orders.loadMs = minutes(40);
+    orders.deliver('large.csv');
+    await elapse(minutes(2));
+    orders.deliver('next.csv');
+    sandbox.clock.after(minutes(30), () => orders.stall());
+    expect(await elapse(minutes(28))).toEqual([]);
+    expect(await elapse(hours(2))).toEqual(paged('Job stalled'));
+  });
+});
+
+it('an incomplete restore lasts until its files were loaded, not until somebody verifies it', async () => {
+  const scene = await watchFiles({ kind: 'workgroup' });
+  const { warehouse, orders, elapse, run } = scene;
+  const snapshot = warehouse.snapshot('nightly');
+  await elapse(minutes(25));
+  const key = orders.deliver();
+  await elapse(hours(1));
+  warehouse.restore(snapshot, { catchUpMs: Infinity });
+  expect((await elapse(hours(4))).join()).toContain('Not recovered from restore');
+  orders.copyByHand([key]);
+  await elapse(minutes(50));
+  await run('restore verify');
+  await elapse(minutes(15));
+  expect(lastText(scene)).toMatch(/It lasted \d h.*, until 2026-12-15 14:00 UTC/);
+});
+
+describe('a missed file', () => {
+  async function missedAndLoadingAgain() {
+    const scene = await watchFiles();
+    deliverUnseen(scene.orders, 'missed.csv');
+    expect(await scene.elapse(hours(1))).toEqual(paged('Job stalled'));
+    scene.orders.deliver();
+    expect(await scene.elapse(hours(1))).toEqual([]);
+    return scene;
+  }
+
+  it('does not hide a stuck queue, which pages', async () => {
+    const { orders, elapse } = await missedAndLoadingAgain();
+    orders.stall();
+    orders.deliver();
+    expect(await elapse(hours(1))).toEqual([
+      'slack 🔴 New failure: Job stalled: dev/orders_in',
+      'ALARM reporting/job/dev/orders_in#2 (paged)',
+    ]);
+  });
+
+  it('does not hide that events have stopped, which is told once', async () => {
+    const { orders, elapse } = await missedAndLoadingAgain();
+    orders.bucket.notifies = false;
+    orders.deliverEvery(minutes(30));
+    expect(await elapse(hours(4))).toEqual(['slack 🔴 Worse: Job stalled: dev/orders_in']);
+  });
+});
+
+describe('with a zero-ETL database', () => {
+  async function watchReplica() {
+    const scene = await startFiles();
+    const replica = scene.warehouse.addReplica('shop');
+    await scene.watch();
+    return { ...scene, replica };
+  }
+
+  it.each(['active', 'needs_attention'])(
+    'failed tables hide no wider cause, if the integration was %s',
+    async (status) => {
+      const { replica, elapse } = await watchReplica();
+      replica.setTable('public.orders', 'Failed', 'Table does not have a primary key');
+      replica.integration.setStatus(status);
+      await elapse(hours(2));
+      replica.integration.setStatus('needs_attention', { code: 'AUTHORIZATION', message: 'Not authorized.' });
+      expect(await elapse(minutes(30))).toEqual([
+        'slack 🔴 Integration needs attention: shop-db',
+        'ALARM reporting/integration/shop-db#2 (paged)',
+      ]);
+    },
+  );
+
+  it("its error hides no failed table of the integration's other database", async () => {
+    const { replica, elapse } = await watchReplica();
+    const other = replica.integration.addDatabase('crm');
+    replica.setState('ErrorState');
+    await elapse(hours(1));
+    other.setTable('public.orders', 'Failed');
+    expect(await elapse(minutes(30))).toEqual([
+      'slack 🔴 Tables failed: crm',
+      'ALARM reporting/integration/shop-db#2 (paged)',
+    ]);
+  });
+});
+
+it('failed tables are not said to have ended while a look saw them resyncing', async () => {
+  const scene = await startFiles({ kind: 'workgroup' });
+  const replica = scene.warehouse.addReplica('shop');
+  await scene.watch();
+  for (const state of ['Failed', 'ResyncInitiated', 'Synced']) {
+    replica.setTable('public.orders', state);
+    await scene.elapse(state === 'Synced' ? hours(5) : hours(1));
+  }
+  expect(lastText(scene)).toContain('It lasted at most');
+});
