@@ -1,9 +1,9 @@
 import { CATALOGUE } from '../core/catalogue.ts';
 import { type Assessment, extentOf, type Finding, sameSubject, subjectKey } from '../core/finding.ts';
-import { LONGEST_GAP_IN_CHECKS_MS } from '../core/limits.ts';
 import type { Acknowledgement, OperatorActions } from '../core/operator-actions.ts';
 import type { Judgement } from '../core/report.ts';
-import { HOUR_MS, type Instant, MINUTE_MS } from '../core/time.ts';
+import type { Instant } from '../core/time.ts';
+import { endingOfSuspicion, type Mending, recoveryOf } from './endings.ts';
 import {
   type Ending,
   type Incident,
@@ -17,14 +17,13 @@ import {
   questionKey,
   SETTLE_MS,
 } from './incident.ts';
+import { hasFailedAgain, hasGrown, hasNewCause, hasNewMember, returnsOf, stillTold, withSuspicion } from './news.ts';
 
 interface CheckOutcome extends Judgement {
   operatorActions: OperatorActions;
   before: Incident[];
   now: Instant;
 }
-
-const LONGEST_GAP_IN_NEWS_MS = 6 * HOUR_MS;
 
 function ackOf({ code, subject }: Finding, { operatorActions }: CheckOutcome): Acknowledgement | undefined {
   if (!CATALOGUE[code].acknowledgeable) return undefined;
@@ -40,38 +39,6 @@ function end(incident: Incident, ending: Ending): IncidentChange {
   return { incident: { ...incident, ending }, news: 'ended' };
 }
 
-function endingOfSuspicion({ finding }: Incident, { report, before, now }: CheckOutcome): Ending {
-  const newestAt = ({ failures }: Finding) => failures?.newestAt ?? 0;
-  const isOldNews = (found: Finding) =>
-    before
-      .filter((each) => isOpen(each) && questionKey(each.finding) === questionKey(found))
-      .some((each) => extentOf(each.finding) >= extentOf(found) && newestAt(each.finding) >= newestAt(found));
-  const confirmed = report.findings.filter(
-    (each) => each.code === finding.code && !each.unconfirmed && each.severity !== 'info' && !isOldNews(each),
-  );
-  if (finding.subject.kind === 'warehouse' && confirmed.length > 0) {
-    return { how: 'traced', at: now, to: confirmed.map((each) => each.subject.name) };
-  }
-  return { how: report.sql.looked ? 'refuted' : 'faded', at: now };
-}
-
-type Mending = Pick<Extract<Assessment, { state: 'clear' }>, 'mendedAt' | 'mendedBy'> & { isBySql?: boolean };
-
-/** SQL may look only every few hours, and the problem ended when it was mended, not when that was seen. */
-function recoveryOf(incident: Incident, at: Instant, { mendedAt, mendedBy, isBySql }: Mending): Ending {
-  const { finding, sqlAsOf } = incident;
-  const cureAt = mendedBy?.find((each) => each > lastTrueAt(incident)) ?? mendedBy?.at(-1) ?? 0;
-  if (cureAt > finding.since) return { how: 'recovered', at, mendedAt: Math.min(at, cureAt) };
-  // An earlier mending is that of some other file.
-  if (mendedAt !== undefined && mendedAt > (sqlAsOf ?? at) - MINUTE_MS)
-    return { how: 'recovered', at, mendedAt: Math.max(finding.since, Math.min(at, mendedAt)) };
-  // Any problem goes unseen while no check runs, or none can read it.
-  const wasLongUnseen =
-    at - lastTrueAt(incident) > LONGEST_GAP_IN_CHECKS_MS ||
-    ((isBySql || CATALOGUE[finding.code].endedBySql) && at - (sqlAsOf ?? at) > 15 * MINUTE_MS);
-  return { how: 'recovered', at, atLatest: wasLongUnseen || undefined };
-}
-
 /** It was seen to be untrue or, with `harmless`, to be no more than `info`. */
 function subside(
   incident: Incident,
@@ -83,74 +50,12 @@ function subside(
   if (ack) return end(incident, { how: 'acknowledged', at: now, by: ack });
 
   const clearSince = incident.clearSince ?? now;
-  const suspicion = incident.suspected ? endingOfSuspicion(incident, check) : undefined;
+  const suspicion = incident.suspected ? endingOfSuspicion(incident, check.before, check.report) : undefined;
   if (isFlapping(incident) && now - clearSince < SETTLE_MS && suspicion?.how !== 'traced') {
     return { incident: { ...incident, latest: 'clear', clearSince } };
   }
   if (harmless) return end(incident, { how: 'eased', at: clearSince, summary: harmless.summary });
   return end(incident, suspicion ?? recoveryOf(incident, clearSince, mending));
-}
-
-/** A cause that has not been told, or a failure after all the earlier ones were mended. */
-function hasNewCause(incident: Incident, finding: Finding): boolean {
-  const { toldOf } = incident;
-  const isUntold = toldOf && finding.failures?.causes.some((each) => !toldOf.causes.includes(each));
-  const mendedForMs = timeMendedUnseen(incident, finding);
-  return isUntold || mendedForMs > (isFlapping(incident) ? SETTLE_MS : 0);
-}
-
-/** From the last failure that was known to the first that is open now, if all the earlier ones have been mended. */
-function timeMendedUnseen({ toldOf, finding: before, silenced }: Incident, { failures, since }: Finding): number {
-  // What failed during a silence is news when that ends.
-  const { newestAt = Infinity } = (silenced ? toldOf : before.failures) ?? {};
-  return failures && toldOf ? Math.max(0, since - newestAt) : 0;
-}
-
-/** A problem that was mended and came back between two looks flaps like one that was seen to. */
-function returnsOf(incident: Incident, finding: Finding): number {
-  const mendedForMs = timeMendedUnseen(incident, finding);
-  if (mendedForMs === 0 || incident.silenced) return incident.returns;
-  return mendedForMs < SETTLE_MS ? incident.returns + 1 : 0;
-}
-
-/** A suspicion is told once between two looks, and no more often than a further failure would be. */
-function withSuspicion(
-  incident: Incident,
-  suspicion: string | undefined,
-  { report, now }: CheckOutcome,
-): IncidentChange {
-  const { suspicionToldAt: toldAt = -Infinity } = incident;
-  const isNews = suspicion !== undefined && toldAt < (report.sql.asOf ?? 0) && now - toldAt >= LONGEST_GAP_IN_NEWS_MS;
-  const told = isNews && !incident.silenced && { suspicionToldAt: now };
-  return { incident: { ...incident, suspicion, ...told }, news: isNews ? 'suspected' : undefined };
-}
-
-/** Every further failure is told, but ever less often, so that a feed which rejects every file does not report each one. */
-function hasFailedAgain({ toldOf, news, openedAt }: Incident, { failures }: Finding, now: Instant): boolean {
-  const gapMs = Math.min(LONGEST_GAP_IN_NEWS_MS, Math.max(HOUR_MS, news.at - openedAt));
-  const isDue = now - news.at >= gapMs || news.kind === 'suspected';
-  return (failures?.newestAt ?? 0) > (toldOf?.newestAt ?? Infinity) && isDue;
-}
-
-function hasGrown({ news }: Incident, finding: Finding, now: Instant): boolean {
-  if (now - news.at < HOUR_MS) return false;
-  const { retoldOn } = CATALOGUE[finding.code];
-  return retoldOn === 'growth'
-    ? extentOf(finding) > news.extent
-    : retoldOn === 'doubling' && extentOf(finding) >= 2 * news.extent;
-}
-
-/** One may be mended as another fails, which leaves the count as it was. */
-function hasNewMember({ news }: Incident, { members = [] }: Finding, now: Instant): boolean {
-  const told = new Set(news.members ?? members);
-  return now - news.at >= HOUR_MS && members.some((each) => !told.has(each));
-}
-
-/** After some are mended, what is new is measured from those that are left. */
-function stillTold(news: Incident['news'], finding: Finding): Incident['news'] {
-  const current = finding.members && new Set(finding.members);
-  const members = current && news.members ? news.members.filter((each) => current.has(each)) : finding.members;
-  return { ...news, extent: Math.min(news.extent, extentOf(finding)), members };
 }
 
 function persist(before: Incident, finding: Finding, check: CheckOutcome): IncidentChange {
@@ -186,7 +91,7 @@ function persist(before: Incident, finding: Finding, check: CheckOutcome): Incid
     returns: returnsOf(before, finding),
     outlivedAck: renewed ? ack.at : before.outlivedAck,
   };
-  const change = withSuspicion(incident, finding.suspicion, check);
+  const change = withSuspicion(incident, finding.suspicion, check.report);
   return { ...change, news: reasons.find(([, holds]) => holds)?.[0] ?? change.news };
 }
 
@@ -196,7 +101,7 @@ function stayOpen(incident: Incident, check: CheckOutcome, whyOpen?: string, sus
   if (ack && !incident.suspected && ack.through >= incident.lastFiringAt) {
     return end(incident, { how: 'acknowledged', at: check.now, by: ack });
   }
-  return withSuspicion({ ...incident, latest: 'unknown', whyOpen }, suspicion, check);
+  return withSuspicion({ ...incident, latest: 'unknown', whyOpen }, suspicion, check.report);
 }
 
 function follow(incident: Incident, assessment: Assessment | undefined, check: CheckOutcome): IncidentChange {
