@@ -21,6 +21,7 @@ export function feedJson({ verifiedAt, lastArrivalAt, lastLoadAt, unverified, rh
 export function publicPart({
   members,
   failures,
+  causesSince,
   suspicion,
   sharedCause,
   inDigest,

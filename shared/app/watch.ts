@@ -5,7 +5,7 @@ import { type Health, healthOf } from '../alerts/cloudwatch/health.ts';
 import { pointsOf } from '../alerts/cloudwatch/points.ts';
 import { monitorPoint, publish } from '../alerts/cloudwatch/publish.ts';
 import { type KnownAlarms, NO_ALARMS, reconcileAlarms } from '../alerts/cloudwatch/reconcile.ts';
-import { onlyNewPages, withoutHastyZeros, withoutIdleZeros } from '../alerts/cloudwatch/zeros.ts';
+import { onlyNewPages, withEndsDated, withoutIdleZeros } from '../alerts/cloudwatch/zeros.ts';
 import { slackAudience } from '../alerts/slack/routes.ts';
 import { type Runtime, stageOf } from '../aws/runtime.ts';
 import { runCheck } from '../check/check.ts';
@@ -76,6 +76,8 @@ function nextLog(watch: Watch, judgement: Judgement): IncidentLog {
       ...operatorState,
       ...slackAudience(config, report),
       pageAfterMs: (finding) => pageAfterMs(finding, report, config, settings),
+      // CloudWatch looks at an alarm once a minute.
+      alarmHoldsMs: config.schedule + 90 * SECOND_MS,
       firingAlarms: firingFurtherKeys(watchState.lastResult?.alarms),
     },
   );
@@ -196,7 +198,7 @@ async function checkAndAlert(watch: Watch): Promise<void> {
       runtime,
       assignment.asked
         ? onlyNewPages(points, lastResult.alarms)
-        : withoutHastyZeros(points, watchState.lastResult, runtime.config.schedule, report.checkedAt),
+        : withEndsDated(points, watchState.lastResult, runtime.config.schedule, report.checkedAt),
     ),
   ]);
 

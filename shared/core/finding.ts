@@ -27,6 +27,8 @@ export interface Finding {
   members?: string[];
   /** Where it is about failures that go on happening: what went wrong in them, and when the newest was. Never shown. */
   failures?: { causes: string[]; newestAt?: Instant };
+  /** Where one of those causes may end by itself, since when each has held. Never shown. */
+  causesSince?: Record<string, Instant>;
   /** Findings with the same words here are told as one problem. They end a sentence about the feeds. */
   sharedCause?: string;
   nextStep: string;

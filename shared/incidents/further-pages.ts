@@ -40,12 +40,26 @@ function isFurtherFailure({ incident, news }: IncidentChange, paging: Incident[]
   const others = paging.filter((each) => keyOfIncident(each) === keyOfIncident(incident));
   if (others.some((each) => questionKey(each.finding) === questionKey(incident.finding))) {
     // An acknowledgement that a failure overtakes never lets the alarm reset.
-    return news === 'new-cause' || (news === 'renewed' && incident.finding.failures !== undefined);
+    return news === 'new-cause' || (news === 'renewed' && incident.finding.failures?.newestAt !== undefined);
   }
   if (incident.furtherAlarms) return false;
   // An integration that needs attention only for its failed tables is no more than those.
   const troubles = others.filter((each) => !others.some((other) => isToldThrough(each, other)));
   return others.length > 0 && !troubles.some((each) => isSameTrouble(each, incident));
+}
+
+/** Whether it opens while its alarm is still firing for another problem, which has just ended. */
+function opensBeforeReset({ incident, news }: IncidentChange, before: Incident[], resetIfBefore: Instant): boolean {
+  const paged = before.filter(
+    (each) =>
+      keyOfIncident(each) === keyOfIncident(incident) &&
+      each.finding.severity === 'critical' &&
+      !each.pageHold &&
+      !each.silenced,
+  );
+  const isUnreset = ({ finding, lastFiringAt }: Incident) =>
+    lastFiringAt >= resetIfBefore && questionKey(finding) !== questionKey(incident.finding);
+  return news === 'opened' && paged.every(({ ending }) => ending) && paged.some(isUnreset);
 }
 
 /** Each further failure is news sooner or later, so it has been told since, or is still to be. */
@@ -80,7 +94,7 @@ function withAlarmsPassedOn(changes: IncidentChange[]): IncidentChange[] {
 export function withFurtherPages(
   changes: IncidentChange[],
   before: Incident[],
-  firing: string[] = [],
+  { firing = [], resetIfBefore }: { firing?: string[]; resetIfBefore: Instant },
 ): IncidentChange[] {
   // One that has been silenced from its start has fired no alarm.
   const paging = before.filter((each) => isPaging(each) && !(each.silenced && each.news.sequence === 0));
@@ -88,7 +102,8 @@ export function withFurtherPages(
   const taken = new Set([...firing, ...before.flatMap(furtherKeysOf)]);
   const numbered = changes.map((change) => {
     const { incident } = change;
-    if (!isPaging(incident) || incident.forgotten || !isFurtherFailure(change, paging)) return change;
+    const needsAlarm = isFurtherFailure(change, paging) || opensBeforeReset(change, before, resetIfBefore);
+    if (!isPaging(incident) || incident.forgotten || !needsAlarm) return change;
     let number = 2;
     while (taken.has(furtherKey(keyOfIncident(incident), number))) number++;
     if (number > MOST_ALARMS) return change;

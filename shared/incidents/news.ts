@@ -42,10 +42,13 @@ export function withSuspicion(
 }
 
 /** Every further failure is told, but ever less often, so that a feed which rejects every file does not report each one. */
-export function hasFailedAgain({ toldOf, news, openedAt }: Incident, { failures }: Finding, now: Instant): boolean {
+function mayTellAgain({ news, openedAt }: Incident, now: Instant): boolean {
   const gapMs = Math.min(LONGEST_GAP_IN_NEWS_MS, Math.max(HOUR_MS, news.at - openedAt));
-  const isDue = now - news.at >= gapMs || news.kind === 'suspected';
-  return (failures?.newestAt ?? 0) > (toldOf?.newestAt ?? Infinity) && isDue;
+  return now - news.at >= gapMs || news.kind === 'suspected';
+}
+
+export function hasFailedAgain(incident: Incident, { failures }: Finding, now: Instant): boolean {
+  return (failures?.newestAt ?? 0) > (incident.toldOf?.newestAt ?? Infinity) && mayTellAgain(incident, now);
 }
 
 export function hasGrown({ news }: Incident, finding: Finding, now: Instant): boolean {
@@ -57,9 +60,11 @@ export function hasGrown({ news }: Incident, finding: Finding, now: Instant): bo
 }
 
 /** One may be mended as another fails, which leaves the count as it was. */
-export function hasNewMember({ news }: Incident, { members = [] }: Finding, now: Instant): boolean {
+export function hasNewMember(incident: Incident, { code, members = [] }: Finding, now: Instant): boolean {
+  const { news } = incident;
   const told = new Set(news.members ?? members);
-  return now - news.at >= HOUR_MS && members.some((each) => !told.has(each));
+  const isDue = CATALOGUE[code].retoldOn === 'growth' ? now - news.at >= HOUR_MS : mayTellAgain(incident, now);
+  return isDue && members.some((each) => !told.has(each));
 }
 
 /** After some are mended, what is new is measured from those that are left. */

@@ -19,7 +19,7 @@ import {
   SETTLE_MS,
   type Silence,
 } from './incident.ts';
-import { withPageHolds } from './page-hold.ts';
+import { withCausesHeld, withPageHolds } from './page-hold.ts';
 import { waitsToBeTold } from './shared-cause.ts';
 
 /** Bounds the backlog of a webhook that stays dead. A message names only the first few anyway. */
@@ -39,6 +39,8 @@ export interface IncidentRules {
   receipts: Receipts;
   /** Further alarms that may be firing, also for incidents that have been forgotten. */
   firingAlarms?: string[];
+  /** An alarm goes on firing for so long after its problem was last found. */
+  alarmHoldsMs?: number;
 }
 
 /** A silence on the database of a zero-ETL integration that has no other also covers the integration. */
@@ -118,12 +120,12 @@ export function updateIncidents(log: IncidentLog, judgement: Judgement, rules: I
   const { destinationsOf, remindEveryMs, pageAfterMs, operatorActions, silences } = rules;
   const now = report.checkedAt;
   const sequence = log.sequence + 1;
-  const followed = followIncidents(log, judgement, operatorActions);
+  const followed = followIncidents(log, withCausesHeld(judgement, log.incidents, pageAfterMs), operatorActions);
   const moved = settleForgotten(followed.steps, report, operatorActions);
   const steps = withFurtherPages(
     withPageHolds(moved, log.incidents, pageAfterMs, now).map((step) => applySilence(step, report, silences)),
     log.incidents,
-    rules.firingAlarms,
+    { firing: rules.firingAlarms, resetIfBefore: now - (rules.alarmHoldsMs ?? 0) },
   );
   const audible = steps.map((step) => step.incident).filter((each) => isOpen(each) && !each.silenced);
 

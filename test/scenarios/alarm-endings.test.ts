@@ -102,16 +102,29 @@ describe('a job that is made again for another table', () => {
   });
 });
 
-it('a tick that came late does not make an alarm flap when its problem ends and the checks then stop', async () => {
-  const { sandbox, orders, elapse } = await watchFiles();
-  const key = orders.deliver('bad.csv', { bad: true });
-  expect(await elapse(minutes(20))).toEqual(paged('Load failed'));
-  sandbox.onEvent(() => [minutes(4)]);
-  await elapse(minutes(12));
-  sandbox.onEvent();
-  orders.copyByHand([orders.bucket.put(key).key]);
-  const told = await elapse(minutes(10));
-  sandbox.onEvent(() => []);
-  told.push(...(await elapse(hours(2))));
-  expect(told.filter((line) => line.startsWith('ALARM reporting/job'))).toEqual([]);
+describe('a problem that ends just after a tick that came late', () => {
+  async function mendedAfterLateTick() {
+    const scene = await watchFiles();
+    const { sandbox, orders, elapse } = scene;
+    const key = orders.deliver('bad.csv', { bad: true });
+    expect(await elapse(minutes(20))).toEqual(paged('Load failed'));
+    sandbox.onEvent(() => [minutes(4)]);
+    await elapse(minutes(12));
+    sandbox.onEvent();
+    orders.copyByHand([orders.bucket.put(key).key]);
+    expect((await elapse(minutes(10))).join()).toContain('Resolved');
+    return scene;
+  }
+
+  it('does not make its alarm flap when the checks then stop', async () => {
+    const { sandbox, elapse } = await mendedAfterLateTick();
+    sandbox.onEvent(() => []);
+    expect((await elapse(hours(2))).filter((line) => line.includes(OWN))).toEqual([`OK ${OWN} (paged)`]);
+  });
+
+  it('leaves its alarm to page for the next', async () => {
+    const { orders, elapse } = await mendedAfterLateTick();
+    orders.deliver('next.csv', { bad: true });
+    expect(await elapse(minutes(30))).toEqual([`OK ${OWN} (paged)`, ...paged('Load failed')]);
+  });
 });

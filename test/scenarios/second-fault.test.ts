@@ -143,3 +143,66 @@ it('failed tables are not said to have ended while a look saw them resyncing', a
   }
   expect(lastText(scene)).toContain('It lasted at most');
 });
+
+describe('no second page comes', () => {
+  const alarms = (lines: string[]) => lines.filter((line) => line.startsWith('ALARM'));
+
+  it('for the backlog of a stuck job that is made again', async () => {
+    const { sandbox, warehouse, orders, elapse } = await watchFiles();
+    orders.stall();
+    const files = sandbox.clock.every(minutes(5), () => orders.deliver());
+    expect(await elapse(minutes(67))).toEqual(paged('Job stalled'));
+    files.cancel();
+    orders.drop();
+    warehouse.addJob('orders_in', { source: 's3://acme-drop/orders/' });
+    expect(alarms(await elapse(hours(1)))).toEqual([]);
+  });
+
+  it('for files that an acknowledgement came too early for', async () => {
+    const { orders, elapse, ack } = await watchFiles();
+    orders.bucket.notifies = false;
+    orders.deliverEvery(minutes(2));
+    expect(await elapse(hours(1))).toEqual(paged('Job stalled'));
+    orders.bucket.notifies = true;
+    await ack('orders_in');
+    expect(alarms(await elapse(minutes(30)))).toEqual([]);
+  });
+
+  it('for a stuck queue behind a missed file, until it has outlasted pageAfter', async () => {
+    const { orders, elapse } = await watchFiles({ settings: 'pageAfter: 2h' });
+    deliverUnseen(orders, 'missed.csv');
+    expect(alarms(await elapse(hours(3)))).toHaveLength(1);
+    orders.stall();
+    orders.deliver();
+    expect([alarms(await elapse(hours(2))).length, alarms(await elapse(hours(1))).length]).toEqual([0, 1]);
+  });
+
+  it("when an integration's error comes after its status", async () => {
+    const { warehouse, watch, elapse } = await startFiles();
+    const { integration } = warehouse.addReplica('shop');
+    await watch();
+    integration.setStatus('needs_attention');
+    expect(alarms(await elapse(minutes(20)))).toHaveLength(1);
+    integration.setStatus('needs_attention', { code: 'AUTHORIZATION', message: 'Not authorized.' });
+    expect(await elapse(minutes(30))).toEqual([]);
+  });
+});
+
+it('a feed that keeps losing some events is told of ever less often', async () => {
+  const { sandbox, orders, elapse } = await watchFiles();
+  orders.deliverEvery(hours(1), sandbox.now() + minutes(1));
+  sandbox.clock.every(hours(1), () => deliverUnseen(orders, `${sandbox.now()}.csv`), sandbox.now() + minutes(6));
+  expect((await elapse(hours(12))).filter((line) => line.includes('Worse')).length).toBeLessThanOrEqual(4);
+});
+
+it('a problem pages though it opens before the alarm of one that has ended could reset', async () => {
+  const { warehouse, watch, elapse } = await startFiles();
+  const replica = warehouse.addReplica('shop');
+  await watch();
+  replica.integration.setStatus('failed');
+  await elapse(minutes(26));
+  replica.integration.setStatus('active');
+  await elapse(minutes(11));
+  replica.setTable('public.orders', 'Failed');
+  expect(await elapse(minutes(20))).toContain('ALARM reporting/integration/shop-db#2 (paged)');
+});

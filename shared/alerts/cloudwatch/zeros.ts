@@ -1,7 +1,7 @@
 // CloudWatch bills a metric for each hour in which it has data, and an alarm keeps its state through a gap.
 import { CATALOGUE, type Code } from '../../core/catalogue.ts';
 import type { Finding } from '../../core/finding.ts';
-import { DAY_MS, HOUR_MS, type Instant, MINUTE_MS } from '../../core/time.ts';
+import { DAY_MS, HOUR_MS, type Instant } from '../../core/time.ts';
 import { BLIND_KEY, furtherKeysOf, keyOfIncident } from '../../incidents/alarm-keys.ts';
 import { type Incident, type IncidentLog, isNotice, isPaging } from '../../incidents/incident.ts';
 import type { Point } from './publish.ts';
@@ -43,19 +43,19 @@ const alarmKeyOf = ({ name, dimensions = [] }: Point) =>
 
 /**
  * An alarm that has no data goes by an earlier period, so one that holds both a problem and its end would make it fire
- * again. After a check that came late or between two ticks, the end therefore waits for the next.
+ * again. After a check that came late or between two ticks, the end is therefore dated a whole period after it.
  */
-export function withoutHastyZeros(
+export function withEndsDated(
   points: Point[],
   before: { log: IncidentLog; publishedAt?: Instant } | undefined,
   periodMs: number,
   now: Instant,
 ): Point[] {
-  const minutesSince = Math.floor(now / MINUTE_MS) - Math.floor((before?.publishedAt ?? 0) / MINUTE_MS);
-  if (!before || minutesSince * MINUTE_MS >= periodMs) return points;
+  const at = (before?.publishedAt ?? 0) + periodMs;
+  if (!before || at <= now) return points;
   const paging = before.log.incidents.filter((each) => isPaging(each) && !each.silenced);
   const keys = new Set(paging.flatMap((each) => [keyOfIncident(each), ...furtherKeysOf(each)]));
-  return points.filter((point) => point.value > 0 || !keys.has(alarmKeyOf(point) ?? ''));
+  return points.map((point) => (point.value === 0 && keys.has(alarmKeyOf(point) ?? '') ? { ...point, at } : point));
 }
 
 /** For a look that a command asked for, which must not put off the end of a page. The next tick ends one just as soon. */

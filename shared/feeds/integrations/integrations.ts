@@ -58,7 +58,8 @@ function needsAttention<State extends CommonState>(
     "Read AWS's message in the console, and mend what it describes. After a restore of a snapshot older than the " +
       'integration, restore a later one, or delete the integration and create it again.';
   const beyondTables = (severity === undefined && hasWiderCause(integration)) || undefined;
-  const failures = { causes: beyondTables ? ['beyond tables'] : [] };
+  // A wider cause is news only where tables were known to be the cause before.
+  const failures = beyondTables ? { causes: ['beyond tables'] } : severity && { causes: [] };
   return firing('integration-needs-attention', subject, { ...text, severity, nextStep, beyondTables, failures });
 }
 

@@ -8,6 +8,7 @@ import {
   notApplicable,
   unknown,
 } from '../../../core/finding.ts';
+import { groupBy } from '../../../core/group-by.ts';
 import { bareJobName } from '../../../core/job-name.ts';
 import { LONGEST_UNVERIFIED_MS } from '../../../core/limits.ts';
 import { readFailureOf } from '../../../core/reading.ts';
@@ -82,7 +83,8 @@ const WHY_UNSEEN = {
     'entry. Files that arrived meanwhile are not picked up.',
 };
 
-function reasonsUnseen({ state }: AutoCopyContext, { job, jobFiles, ledger }: JobContext, files: TrackedFile[]) {
+/** Makes a look-up of why Redshift has not seen a file. */
+function reasonFinder({ state }: AutoCopyContext, { job, jobFiles, ledger }: JobContext) {
   const hasPredecessor = jobFiles.jobLedgers.length > 1 || (ledger?.loaders.length ?? 0) > 1;
   const createdBy = Math.min(ledger?.loaders.at(-1)?.firstQueuedAt ?? Infinity, job.bornAt ?? job.firstSeenAt);
   const versions = state.jobs.versions.filter(({ name }) => name === job.name);
@@ -95,7 +97,7 @@ function reasonsUnseen({ state }: AutoCopyContext, { job, jobFiles, ledger }: Jo
     if (hasPredecessor && arrivedAt < createdBy) return 'beforeJob';
     return pauses.some(({ from, goneAt }) => from < arrivedAt && arrivedAt < goneAt) ? 'whileOff' : 'noEvent';
   }
-  return [...new Set(files.map(whyUnseen))];
+  return whyUnseen;
 }
 
 function adviceOnUnseen(context: AutoCopyContext, reasons: (keyof typeof WHY_UNSEEN)[], bucket: string): string {
@@ -135,12 +137,20 @@ function notStalled({ now }: AutoCopyContext, job: JobContext): Assessment {
  * One missed file stays open for as long as nobody loads it, and must not hide a later stop. A lost event and a stuck
  * queue are two causes, and a job that has loaded and then stopped again is news.
  */
-function troublesOf(files: TrackedFile[], { activity }: JobContext): Pick<Finding, 'failures' | 'members'> {
-  const fresh = files.filter(({ was }) => !was);
-  const failures = { causes: [...new Set(fresh.map(({ state }) => state))] };
-  const lastLoadAt = activity?.lastCompletedAt;
-  if (lastLoadAt === undefined) return { failures };
-  return { failures, members: fresh.some(({ arrivedAt }) => arrivedAt > lastLoadAt) ? [String(lastLoadAt)] : [] };
+function troublesOf(
+  context: AutoCopyContext,
+  job: JobContext,
+  files: TrackedFile[],
+): Pick<Finding, 'failures' | 'causesSince' | 'members'> {
+  const whyUnseen = reasonFinder(context, job);
+  // A file that a new job, a pause or a restore has left behind is part of the trouble that is known.
+  const fresh = files.filter((file) => !file.was && (file.state === 'queued' || whyUnseen(file) === 'noEvent'));
+  const oldest = [...groupBy(fresh, ({ state }) => state)].map(([state, [{ stateAt }]]) => [state, stateAt] as const);
+  const causesSince = Object.fromEntries(oldest.map(([state, at]) => [state, at + job.settings.thresholds.stall]));
+  const lastLoadAt = job.activity?.lastCompletedAt;
+  const hasStopped = fresh.some(({ arrivedAt }) => arrivedAt > (lastLoadAt ?? 0));
+  const members = lastLoadAt === undefined ? undefined : hasStopped ? [String(lastLoadAt)] : [];
+  return { failures: { causes: Object.keys(causesSince) }, causesSince, members };
 }
 
 export function jobStalled(context: AutoCopyContext, job: JobContext): Assessment {
@@ -160,7 +170,7 @@ export function jobStalled(context: AutoCopyContext, job: JobContext): Assessmen
   const inOnePlace = queued > 0 ? " in Redshift's queue" : ' in S3, unseen by Redshift';
   const where = unseen.length > 0 && queued > 0 ? `, ${unseen.length} of them unseen by Redshift` : inOnePlace;
   const number = `${readFailureOf(job.allFiles) ? 'At least ' : ''}${count(files.length, 'file has', 'files have')}`;
-  const [reasons, bucket] = [reasonsUnseen(context, job, unseen), job.ledger?.location?.bucket ?? ''];
+  const [reasons, bucket] = [[...new Set(unseen.map(reasonFinder(context, job)))], job.ledger?.location?.bucket ?? ''];
   const lacksEvents = queued === 0 && reasons.every((each) => each === 'noEvent');
   return firing('job-stalled', subject, {
     sharedCause: lacksEvents ? `have files in the bucket ${bucket} that Redshift never heard of` : undefined,
@@ -173,7 +183,7 @@ export function jobStalled(context: AutoCopyContext, job: JobContext): Assessmen
       queued,
       lastMessage: activity?.lastMessage?.text,
     },
-    ...troublesOf(files, job),
+    ...troublesOf(context, job, files),
     nextStep: [
       ...(queued > 0 ? [adviceOnQueued(job.job.database)] : []),
       ...(unseen.length > 0 ? [adviceOnUnseen(context, reasons, bucket)] : []),
