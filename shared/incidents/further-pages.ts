@@ -50,6 +50,7 @@ function isFurtherFailure({ incident, news }: IncidentChange, paging: Incident[]
 
 /** Whether it opens while its alarm is still firing for another problem, which has just ended. */
 function opensBeforeReset({ incident, news }: IncidentChange, before: Incident[], resetIfBefore: Instant): boolean {
+  if (news !== 'opened') return false;
   const paged = before.filter(
     (each) =>
       keyOfIncident(each) === keyOfIncident(incident) &&
@@ -59,7 +60,7 @@ function opensBeforeReset({ incident, news }: IncidentChange, before: Incident[]
   );
   const isUnreset = ({ finding, lastFiringAt }: Incident) =>
     lastFiringAt >= resetIfBefore && questionKey(finding) !== questionKey(incident.finding);
-  return news === 'opened' && paged.every(({ ending }) => ending) && paged.some(isUnreset);
+  return paged.every(({ ending }) => ending) && paged.some(isUnreset);
 }
 
 /** Each further failure is news sooner or later, so it has been told since, or is still to be. */
@@ -102,8 +103,8 @@ export function withFurtherPages(
   const taken = new Set([...firing, ...before.flatMap(furtherKeysOf)]);
   const numbered = changes.map((change) => {
     const { incident } = change;
-    const needsAlarm = isFurtherFailure(change, paging) || opensBeforeReset(change, before, resetIfBefore);
-    if (!isPaging(incident) || incident.forgotten || !needsAlarm) return change;
+    if (!isPaging(incident) || incident.forgotten) return change;
+    if (!isFurtherFailure(change, paging) && !opensBeforeReset(change, before, resetIfBefore)) return change;
     let number = 2;
     while (taken.has(furtherKey(keyOfIncident(incident), number))) number++;
     if (number > MOST_ALARMS) return change;
