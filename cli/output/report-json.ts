@@ -21,7 +21,6 @@ export function feedJson({ verifiedAt, lastArrivalAt, lastLoadAt, unverified, rh
 export function publicPart({
   members,
   failures,
-  causesSince,
   suspicion,
   sharedCause,
   inDigest,

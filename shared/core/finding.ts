@@ -11,6 +11,16 @@ export interface Subject {
   name: string;
 }
 
+export interface Failures {
+  /** What went wrong in them. */
+  causes: string[];
+  newestAt?: Instant;
+  /** Where a cause may end by itself, since when each has held. */
+  since?: Record<string, Instant>;
+  /** All that failed for any other cause has been mended or accepted. */
+  isWhole?: boolean;
+}
+
 export interface Finding {
   code: Code;
   severity: Severity;
@@ -25,10 +35,8 @@ export interface Finding {
    * stays the same. It is never shown, so a hash will do. Give all of them, or leave it out.
    */
   members?: string[];
-  /** Where it is about failures that go on happening: what went wrong in them, and when the newest was. Never shown. */
-  failures?: { causes: string[]; newestAt?: Instant };
-  /** Where one of those causes may end by itself, since when each has held. Never shown. */
-  causesSince?: Record<string, Instant>;
+  /** Where it is about failures that go on happening. Never shown. */
+  failures?: Failures;
   /** Findings with the same words here are told as one problem. They end a sentence about the feeds. */
   sharedCause?: string;
   nextStep: string;

@@ -3,6 +3,7 @@ import { type Assessment, extentOf, type Finding, sameSubject, subjectKey } from
 import type { Acknowledgement, OperatorActions } from '../core/operator-actions.ts';
 import type { Judgement } from '../core/report.ts';
 import type { Instant } from '../core/time.ts';
+import { withoutEndedCauses } from './causes.ts';
 import { endingOfSuspicion, type Mending, recoveryOf } from './endings.ts';
 import {
   type Ending,
@@ -82,7 +83,6 @@ function persist(before: Incident, finding: Finding, check: CheckOutcome): Incid
     latest: 'firing',
     whyOpen: undefined,
     news: stillTold(before.news, finding),
-    toldOf: before.toldOf ?? finding.failures,
     sqlAsOf: check.report.sql.asOf,
     clearSince: undefined,
     lastFiringAt: now,
@@ -91,7 +91,7 @@ function persist(before: Incident, finding: Finding, check: CheckOutcome): Incid
     returns: returnsOf(before, finding),
     outlivedAck: renewed ? ack.at : before.outlivedAck,
   };
-  const change = withSuspicion(incident, finding.suspicion, check.report);
+  const change = withSuspicion(withoutEndedCauses(incident, now), finding.suspicion, check.report);
   return { ...change, news: reasons.find(([, holds]) => holds)?.[0] ?? change.news };
 }
 

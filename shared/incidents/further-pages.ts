@@ -2,8 +2,9 @@
 import { CATALOGUE } from '../core/catalogue.ts';
 import { sameSubject } from '../core/finding.ts';
 import { HOUR_MS, type Instant } from '../core/time.ts';
-import { furtherKey, furtherKeysOf, keyOfIncident } from './alarm-keys.ts';
-import { type Incident, type IncidentChange, isPaging, questionKey } from './incident.ts';
+import { furtherAlarmsOf, furtherKey, hasEnded, keyOfIncident } from './alarm-keys.ts';
+import { untoldCauses } from './causes.ts';
+import { type FurtherAlarm, type Incident, type IncidentChange, isPaging, questionKey } from './incident.ts';
 
 /** A feed with ever new causes must not make alarms without end. */
 const MOST_ALARMS = 6;
@@ -42,7 +43,7 @@ function isFurtherFailure({ incident, news }: IncidentChange, paging: Incident[]
     // An acknowledgement that a failure overtakes never lets the alarm reset.
     return news === 'new-cause' || (news === 'renewed' && incident.finding.failures?.newestAt !== undefined);
   }
-  if (incident.furtherAlarms) return false;
+  if (!(incident.furtherAlarms ?? []).every(hasEnded)) return false;
   // An integration that needs attention only for its failed tables is no more than those.
   const troubles = others.filter((each) => !others.some((other) => isToldThrough(each, other)));
   return others.length > 0 && !troubles.some((each) => isSameTrouble(each, incident));
@@ -72,6 +73,19 @@ function mayHaveFailedSince(
   return newestAt !== undefined && (fresh !== undefined || news.at > time || newestAt !== toldOf?.newestAt);
 }
 
+function withAlarms(incident: Incident, more: FurtherAlarm[]): Incident {
+  return { ...incident, furtherAlarms: [...(incident.furtherAlarms ?? []), ...more] };
+}
+
+/** An alarm whose causes have ended is kept until it has been seen OK. Then its number is free again. */
+function withoutResetAlarms(change: IncidentChange, firing: string[]): IncidentChange {
+  const { incident } = change;
+  if (!incident.furtherAlarms?.some(hasEnded)) return change;
+  const isFiring = ({ number }: FurtherAlarm) => firing.includes(furtherKey(keyOfIncident(incident), number));
+  const furtherAlarms = incident.furtherAlarms.filter((alarm) => !hasEnded(alarm) || isFiring(alarm));
+  return { ...change, incident: { ...incident, furtherAlarms } };
+}
+
 /** A wait also ends when its files are rejected. They are still missing, so its further alarms pass to that failure. */
 function withAlarmsPassedOn(changes: IncidentChange[]): IncidentChange[] {
   const passed = changes.map((change) => ({ ...change }));
@@ -86,8 +100,11 @@ function withAlarmsPassedOn(changes: IncidentChange[]): IncidentChange[] {
         mayHaveFailedSince(other, ended.openedAt),
     );
     if (!heir) continue;
-    change.incident = ended;
-    heir.incident = { ...heir.incident, furtherAlarms: [...(heir.incident.furtherAlarms ?? []), ...furtherAlarms] };
+    change.incident = { ...ended, furtherAlarms: furtherAlarms.filter(hasEnded) };
+    heir.incident = withAlarms(
+      heir.incident,
+      furtherAlarms.flatMap((alarm) => (hasEnded(alarm) ? [] : { number: alarm.number })),
+    );
   }
   return passed;
 }
@@ -100,7 +117,7 @@ export function withFurtherPages(
   // One that has been silenced from its start has fired no alarm.
   const paging = before.filter((each) => isPaging(each) && !(each.silenced && each.news.sequence === 0));
   // The alarm of an incident that has just ended may still be firing.
-  const taken = new Set([...firing, ...before.flatMap(furtherKeysOf)]);
+  const taken = new Set([...firing, ...before.flatMap(furtherAlarmsOf).map(({ key }) => key)]);
   const numbered = changes.map((change) => {
     const { incident } = change;
     if (!isPaging(incident) || incident.forgotten) return change;
@@ -109,7 +126,8 @@ export function withFurtherPages(
     while (taken.has(furtherKey(keyOfIncident(incident), number))) number++;
     if (number > MOST_ALARMS) return change;
     taken.add(furtherKey(keyOfIncident(incident), number));
-    return { ...change, incident: { ...incident, furtherAlarms: [...(incident.furtherAlarms ?? []), number] } };
+    const causes = untoldCauses(incident, incident.finding);
+    return { ...change, incident: withAlarms(incident, [{ number, causes: causes[0] ? causes : undefined }]) };
   });
-  return withAlarmsPassedOn(numbered);
+  return withAlarmsPassedOn(numbered).map((change) => withoutResetAlarms(change, firing));
 }

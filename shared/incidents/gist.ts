@@ -14,7 +14,8 @@ export function gistOf({ findings, feeds }: Report, only?: Subject[]): string {
       extentOf(each),
       each.unconfirmed,
       each.suspicion,
-      each.failures,
+      each.failures?.causes,
+      each.failures?.newestAt,
       each.members?.toSorted(),
     ]);
   const statuses = feeds.flatMap((feed) => (isShown(feed) ? `${subjectKey(feed)} ${feed.status}` : []));

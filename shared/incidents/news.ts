@@ -3,16 +3,15 @@ import { CATALOGUE } from '../core/catalogue.ts';
 import { extentOf, type Finding } from '../core/finding.ts';
 import type { Report } from '../core/report.ts';
 import { HOUR_MS, type Instant } from '../core/time.ts';
+import { untoldCauses } from './causes.ts';
 import { type Incident, type IncidentChange, isFlapping, SETTLE_MS } from './incident.ts';
 
 const LONGEST_GAP_IN_NEWS_MS = 6 * HOUR_MS;
 
 /** A cause that has not been told, or a failure after all the earlier ones were mended. */
 export function hasNewCause(incident: Incident, finding: Finding): boolean {
-  const { toldOf } = incident;
-  const isUntold = toldOf && finding.failures?.causes.some((each) => !toldOf.causes.includes(each));
   const mendedForMs = timeMendedUnseen(incident, finding);
-  return isUntold || mendedForMs > (isFlapping(incident) ? SETTLE_MS : 0);
+  return untoldCauses(incident, finding).length > 0 || mendedForMs > (isFlapping(incident) ? SETTLE_MS : 0);
 }
 
 /** From the last failure that was known to the first that is open now, if all the earlier ones have been mended. */

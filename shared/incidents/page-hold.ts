@@ -1,5 +1,4 @@
 import type { Finding } from '../core/finding.ts';
-import type { Judgement } from '../core/report.ts';
 import type { Instant } from '../core/time.ts';
 import { keyOfIncident } from './alarm-keys.ts';
 import { type Incident, type IncidentChange, isCritical, isPaging, questionKey } from './incident.ts';
@@ -32,22 +31,4 @@ export function withPageHolds(
     const isDue = now >= until && incident.latest !== 'muted';
     return { ...step, incident: isDue ? incident : { ...incident, pageHold: { since, until } } };
   });
-}
-
-/** A further cause of a problem that is paging would page at once, so it counts only when it has lasted its delay too. */
-export function withCausesHeld(
-  judgement: Judgement,
-  before: Incident[],
-  delayMsOf: (finding: Finding) => number,
-): Judgement {
-  const paging = new Set(before.filter(isPaging).map(({ finding }) => questionKey(finding)));
-  const now = judgement.report.checkedAt;
-  const assessments = judgement.assessments.map((each) => {
-    if (each.state !== 'firing' || !paging.has(questionKey(each))) return each;
-    const { failures, causesSince } = each.finding;
-    if (!failures || !causesSince) return each;
-    const causes = failures.causes.filter((cause) => now - (causesSince[cause] ?? 0) >= delayMsOf(each.finding));
-    return { ...each, finding: { ...each.finding, failures: { ...failures, causes } } };
-  });
-  return { ...judgement, assessments };
 }

@@ -4,6 +4,7 @@ import type { OperatorActions } from '../core/operator-actions.ts';
 import type { Judgement, Report } from '../core/report.ts';
 import { SUBJECT_KINDS } from '../core/subject-kinds.ts';
 import { DAY_MS, type Instant } from '../core/time.ts';
+import { withCausesHeld, withTold } from './causes.ts';
 import { followIncidents } from './follow.ts';
 import { settleForgotten } from './found-again.ts';
 import { withFurtherPages } from './further-pages.ts';
@@ -19,7 +20,7 @@ import {
   SETTLE_MS,
   type Silence,
 } from './incident.ts';
-import { withCausesHeld, withPageHolds } from './page-hold.ts';
+import { withPageHolds } from './page-hold.ts';
 import { waitsToBeTold } from './shared-cause.ts';
 
 /** Bounds the backlog of a webhook that stays dead. A message names only the first few anyway. */
@@ -96,10 +97,6 @@ function withReminders(steps: IncidentChange[], everyMs: number, now: Instant): 
   };
   if (!steps.some((step) => quietFor(step) >= everyMs)) return steps;
   return steps.map((step) => (quietFor(step) >= everyMs / 2 ? { ...step, news: 'reminder' } : step));
-}
-
-function withTold({ toldOf, finding: { failures } }: Incident): Incident['toldOf'] {
-  return failures && { ...failures, causes: [...new Set([...(toldOf?.causes ?? []), ...failures.causes])] };
 }
 
 function forget(incidents: Incident[], { destinations, receipts }: IncidentRules, now: Instant): Incident[] {

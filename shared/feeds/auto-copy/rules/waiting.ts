@@ -22,7 +22,7 @@ import { isForVerdict } from '../files/undo.ts';
 import type { AutoCopyContext } from '../state/state.ts';
 import { restoreAnswersFor } from '../state/verdict.ts';
 import { fileEvidence, nameFiles, orAccept } from './files.ts';
-import { clearOnceSettled, type JobContext } from './job-context.ts';
+import { clearOnceSettled, type JobContext, owesOtherFiles } from './job-context.ts';
 
 /** A COPY that has run for longer than this is itself the stall. */
 export const LONGEST_LOAD_MS = 6 * HOUR_MS;
@@ -141,16 +141,19 @@ function troublesOf(
   context: AutoCopyContext,
   job: JobContext,
   files: TrackedFile[],
-): Pick<Finding, 'failures' | 'causesSince' | 'members'> {
+): Pick<Finding, 'failures' | 'members'> {
   const whyUnseen = reasonFinder(context, job);
   // A file that a new job, a pause or a restore has left behind is part of the trouble that is known.
   const fresh = files.filter((file) => !file.was && (file.state === 'queued' || whyUnseen(file) === 'noEvent'));
   const oldest = [...groupBy(fresh, ({ state }) => state)].map(([state, [{ stateAt }]]) => [state, stateAt] as const);
-  const causesSince = Object.fromEntries(oldest.map(([state, at]) => [state, at + job.settings.thresholds.stall]));
+  const since = Object.fromEntries(oldest.map(([state, at]) => [state, at + job.settings.thresholds.stall]));
   const lastLoadAt = job.activity?.lastCompletedAt;
   const hasStopped = fresh.some(({ arrivedAt }) => arrivedAt > (lastLoadAt ?? 0));
   const members = lastLoadAt === undefined ? undefined : hasStopped ? [String(lastLoadAt)] : [];
-  return { failures: { causes: Object.keys(causesSince) }, causesSince, members };
+  // A file whose long wait has ended in its rejection is missing all the same.
+  const hadWaited = ({ arrivedAt, stateAt }: TrackedFile) => stateAt - arrivedAt > job.settings.thresholds.stall;
+  const isWhole = !owesOtherFiles(job, ['unseen', 'queued'], files) && !filesIn(job.files, 'rejected').some(hadWaited);
+  return { failures: { causes: Object.keys(since), since, isWhole }, members };
 }
 
 export function jobStalled(context: AutoCopyContext, job: JobContext): Assessment {
