@@ -48,6 +48,7 @@ interface QueuedFile {
 export class CopyJob {
   readonly warehouse: Warehouse;
   readonly id: number;
+  readonly createdAt: number;
   readonly definition: JobDefinition;
   readonly bucket: Bucket;
   readonly prefix: string;
@@ -67,6 +68,7 @@ export class CopyJob {
     if (!bucket) throw new Error(`${definition.source} is not an s3:// location.`);
     this.warehouse = warehouse;
     this.id = warehouse.nextId();
+    this.createdAt = warehouse.clock.now();
     this.definition = definition;
     this.bucket = warehouse.region.bucket(bucket);
     this.prefix = prefix;

@@ -2,7 +2,7 @@ import type { ViewName } from '../sql/views.ts';
 
 /** The ways in which real warehouses differ, or may: AWS's pages leave each of these open. */
 export interface Quirks {
-  /** SYS_COPY_JOB as documented, with `data_source` and `copy_query` too, or with those in place of `job_text`. */
+  /** SYS_COPY_JOB as documented, with `data_source` and `copy_query` too, or with those and `job_create_time` but no `job_text`. */
   jobView: 'documented' | 'with-source' | 'without-job-text';
   /** SYS_COPY_JOB_DETAIL with one-letter statuses, or as in AWS's sample: words, and no `job_text`. */
   fileView: 'documented' | 'sample';

@@ -21,7 +21,7 @@ const SOURCE_NAMES: Record<SourceKind, string> = {
   dynamodb: 'DynamoDB',
 };
 
-function jobRow({ id, definition, warehouse: { region } }: CopyJob): Row {
+function jobRow({ id, definition, createdAt, warehouse: { region } }: CopyJob): Row {
   const { name, table, source, options, auto } = definition;
   const role = `arn:${region.partition}:iam::${region.account}:role/redshift-loader`;
   // Redshift blanks the role in the text that it keeps.
@@ -36,6 +36,7 @@ function jobRow({ id, definition, warehouse: { region } }: CopyJob): Row {
     on_error_suspend: 0,
     data_source: source,
     copy_query: stored.copy,
+    job_create_time: createdAt,
   };
 }
 

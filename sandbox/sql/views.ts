@@ -24,7 +24,7 @@ const DEFINITIONS = {
     lines_scanned integer, record_time timestamp, splits_scanned integer, start_time timestamp, end_time timestamp,
     file_etag char(256), file_last_modified timestamp`,
   sys_copy_job: `job_id bigint, job_name char(128), iam_role char(128), job_text char(256), is_auto integer,
-    on_error_suspend integer, data_source text, copy_query text`,
+    on_error_suspend integer, data_source text, copy_query text, job_create_time timestamp`,
   sys_copy_job_detail: `user_id integer, database_name text, job_id integer, job_name text, file_location text,
     file_name text, file_size bigint, file_etag text, job_text char(256), modification_time timestamp,
     enqueue_time timestamp, status text`,
@@ -88,7 +88,8 @@ export const COLUMNS = Object.fromEntries(
 
 function absentColumns(view: ViewName, { jobView, fileView, olderPatch }: Quirks): string[] {
   const last = (count: number) => COLUMNS[view].slice(-count).map(({ name }) => name);
-  if (view === 'sys_copy_job' && jobView === 'documented') return last(2);
+  if (view === 'sys_copy_job' && jobView === 'documented') return last(3);
+  if (view === 'sys_copy_job' && jobView === 'with-source') return last(1);
   if (view === 'sys_copy_job' && jobView === 'without-job-text') return ['job_text'];
   if (view === 'sys_copy_job_detail' && fileView === 'sample') return ['job_text'];
   if (view === 'svv_integration' && olderPatch) return last(4);

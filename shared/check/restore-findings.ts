@@ -4,12 +4,12 @@ import {
   clear,
   type Finding,
   firing,
-  mendedBy,
   notApplicable,
   type Subject,
   sameSubject,
   subjectKey,
   unknown,
+  withMending,
 } from '../core/finding.ts';
 import { HISTORY_KEPT_MS } from '../core/limits.ts';
 import { seenAt } from '../core/reading.ts';
@@ -117,10 +117,7 @@ function incomplete(
   if (!first && unmended) return unknown('restore-incomplete', subject, tell([unmended]));
   if (!first) {
     const caughtUpAt = recoveredAt(restore, restore.results.filter(concerns));
-    return mendedBy(
-      clear('restore-incomplete', subject, seenAt(context.state.answeredAt)),
-      caughtUpAt === undefined ? undefined : [caughtUpAt],
-    );
+    return withMending(clear('restore-incomplete', subject, seenAt(context.state.answeredAt)), { cures: [caughtUpAt] });
   }
   return firing('restore-incomplete', subject, {
     severity: failures.every((each) => hasAlerted(each, restore)) ? 'warning' : 'critical',

@@ -39,6 +39,8 @@ interface Entry<Code> {
   /** The feed loads nothing until somebody makes it again, so a later restore has nothing to page for. */
   stopsFeed?: true;
 
+  /** It is dated from when it was noticed, since no record shows when it began. */
+  beginsUnseen?: true;
   /** No free signal shows its end, so looks go on while it is open. */
   endedBySql?: true;
   /** A load may mend it, or show that it is mended, so a load that no delivery explains is worth a look. */
@@ -113,6 +115,7 @@ export const CATALOGUE = catalogue({
   'job-orphaned': {
     severity: 'critical',
     title: 'Job orphaned',
+    beginsUnseen: true,
     mendedByLoad: true,
     mutes: ['job-stalled', 'source-silent', 'job-paused'],
     restoreSymptom: 'broken',
@@ -122,6 +125,7 @@ export const CATALOGUE = catalogue({
   'job-missing': {
     severity: 'critical',
     title: 'Job missing',
+    beginsUnseen: true,
     mendedByLoad: true,
     follows: ['job-stalled', 'job-orphaned', 'source-silent'],
     restoreSymptom: 'broken',

@@ -56,14 +56,21 @@ export interface Finding {
   unreachable?: true;
 }
 
+/** What the records show of when a problem ended. */
+export interface Mending {
+  /** The latest mending of its kind, which may be that of an earlier problem. */
+  at?: Instant;
+  /** A time by which it was over, where nothing shows the mending itself. */
+  overBy?: Instant;
+  /** The times, in order, of all that would end it, such as each delivery of a silent feed. */
+  cures?: (Instant | undefined)[];
+}
+
 export type Outcome =
   /** A muted finding is true but explained by a cause. It opens no incident and ends none. */
   | { state: 'firing'; finding: Finding; mutedBy?: Code | 'maintenance' | 'restore' }
-  /**
-   * Seen to be untrue, in whole readings of which the oldest is from `asOf`. It ends an incident last seen before that.
-   * `mendedAt` is when it ended, if a record shows that. `mendedBy` has the times, in order, of all that would end it.
-   */
-  | { state: 'clear'; asOf: Instant; mendedAt?: Instant; mendedBy?: Instant[] }
+  /** Seen to be untrue, in whole readings of which the oldest is from `asOf`. It ends an incident last seen before that. */
+  | { state: 'clear'; asOf: Instant; mending?: Mending }
   | { state: 'inconclusive' | 'not-applicable' | 'unknown'; why: string };
 
 /** The readings that an answer rests on. One that has never been made is `undefined`. */
@@ -94,12 +101,8 @@ export function clear(code: Code, subject: Subject, ...evidence: Evidence): Asse
 }
 
 /** Lets a `clear` date the end of its incident. */
-export function mendedBy(answer: Assessment, times: Instant[] | undefined): Assessment {
-  return answer.state === 'clear' ? { ...answer, mendedBy: times } : answer;
-}
-
-export function withMendedAt(answer: Assessment, mendedAt: Instant | undefined): Assessment {
-  return answer.state === 'clear' ? { ...answer, mendedAt } : answer;
+export function withMending(answer: Assessment, mending: Mending): Assessment {
+  return answer.state === 'clear' ? { ...answer, mending } : answer;
 }
 
 /**

@@ -1,6 +1,6 @@
 // How an incident that is no longer found is said to have ended, and when.
 import { CATALOGUE } from '../core/catalogue.ts';
-import { type Assessment, extentOf, type Finding } from '../core/finding.ts';
+import { extentOf, type Finding, type Mending } from '../core/finding.ts';
 import { LONGEST_GAP_IN_CHECKS_MS } from '../core/limits.ts';
 import type { Report } from '../core/report.ts';
 import { type Instant, MINUTE_MS } from '../core/time.ts';
@@ -22,19 +22,20 @@ export function endingOfSuspicion({ finding }: Incident, before: Incident[], rep
   return { how: report.sql.looked ? 'refuted' : 'faded', at: now };
 }
 
-export type Mending = Pick<Extract<Assessment, { state: 'clear' }>, 'mendedAt' | 'mendedBy'> & { isBySql?: boolean };
-
 /** SQL may look only every few hours, and the problem ended when it was mended, not when that was seen. */
-export function recoveryOf(incident: Incident, at: Instant, { mendedAt, mendedBy, isBySql }: Mending): Ending {
-  const { finding, sqlAsOf } = incident;
-  const cureAt = mendedBy?.find((each) => each > lastTrueAt(incident)) ?? mendedBy?.at(-1) ?? 0;
-  if (cureAt > finding.since) return { how: 'recovered', at, mendedAt: Math.min(at, cureAt) };
-  // An earlier mending is that of some other file.
-  if (mendedAt !== undefined && mendedAt > (sqlAsOf ?? at) - MINUTE_MS)
-    return { how: 'recovered', at, mendedAt: Math.max(finding.since, Math.min(at, mendedAt)) };
+export function recoveryOf(incident: Incident, at: Instant, mending: Mending = {}, isBySql = false): Ending {
+  const { finding, sqlAsOf = at } = incident;
+  const recovered = { how: 'recovered', at } as const;
+  const cureAt = mending.cures?.find((each = 0) => each > lastTrueAt(incident)) ?? mending.cures?.at(-1) ?? 0;
+  if (cureAt > finding.since) return { ...recovered, mendedAt: Math.min(at, cureAt) };
+  // What SQL had already read when it last found the problem did not end it.
+  const sinceFound = (time = 0) =>
+    time > sqlAsOf - MINUTE_MS ? Math.max(finding.since, Math.min(at, time)) : undefined;
+  const mendedAt = sinceFound(mending.at);
+  if (mendedAt !== undefined) return { ...recovered, mendedAt };
   // Any problem goes unseen while no check runs, or none can read it.
   const wasLongUnseen =
     at - lastTrueAt(incident) > LONGEST_GAP_IN_CHECKS_MS ||
-    ((isBySql || CATALOGUE[finding.code].endedBySql) && at - (sqlAsOf ?? at) > 15 * MINUTE_MS);
-  return { how: 'recovered', at, atLatest: wasLongUnseen || undefined };
+    ((isBySql || CATALOGUE[finding.code].endedBySql) && at - sqlAsOf > 15 * MINUTE_MS);
+  return wasLongUnseen ? { ...recovered, mendedAt: sinceFound(mending.overBy), atLatest: true } : recovered;
 }

@@ -1,10 +1,10 @@
 import { CATALOGUE } from '../core/catalogue.ts';
-import { type Assessment, extentOf, type Finding, sameSubject, subjectKey } from '../core/finding.ts';
+import { type Assessment, extentOf, type Finding, type Mending, sameSubject, subjectKey } from '../core/finding.ts';
 import type { Acknowledgement, OperatorActions } from '../core/operator-actions.ts';
 import type { Judgement } from '../core/report.ts';
 import type { Instant } from '../core/time.ts';
 import { withoutEndedCauses } from './causes.ts';
-import { endingOfSuspicion, type Mending, recoveryOf } from './endings.ts';
+import { endingOfSuspicion, recoveryOf } from './endings.ts';
 import {
   type Ending,
   type Incident,
@@ -44,7 +44,7 @@ function end(incident: Incident, ending: Ending): IncidentChange {
 function subside(
   incident: Incident,
   check: CheckOutcome,
-  { harmless, ...mending }: Mending & { harmless?: Finding },
+  { harmless, mending, isBySql }: { harmless?: Finding; mending?: Mending; isBySql?: boolean },
 ): IncidentChange {
   const { now } = check;
   const ack = freshAckOf(incident, check);
@@ -56,7 +56,7 @@ function subside(
     return { incident: { ...incident, latest: 'clear', clearSince } };
   }
   if (harmless) return end(incident, { how: 'eased', at: clearSince, summary: harmless.summary });
-  return end(incident, suspicion ?? recoveryOf(incident, clearSince, mending));
+  return end(incident, suspicion ?? recoveryOf(incident, clearSince, mending, isBySql));
 }
 
 function persist(before: Incident, finding: Finding, check: CheckOutcome): IncidentChange {
@@ -123,7 +123,7 @@ function follow(incident: Incident, assessment: Assessment | undefined, check: C
   if (assessment?.state === 'clear') {
     const isProven = assessment.asOf > lastTrueAt(incident) || freshAckOf(incident, check);
     return isProven
-      ? subside(incident, check, { ...assessment, isBySql: assessment.asOf === check.report.sql.asOf })
+      ? subside(incident, check, { mending: assessment.mending, isBySql: assessment.asOf === check.report.sql.asOf })
       : stayOpen(incident, check, 'No newer reading shows that it is over.');
   }
   // A cure that a look has seen under way ended later than that, whatever else dates it.

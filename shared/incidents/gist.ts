@@ -1,7 +1,7 @@
 import { digest } from '../core/digest.ts';
-import { extentOf, type Subject, sameSubject, subjectKey } from '../core/finding.ts';
+import { type Assessment, extentOf, type Subject, sameSubject, subjectKey } from '../core/finding.ts';
 import type { Report } from '../core/report.ts';
-import { questionKey } from './incident.ts';
+import { type IncidentLog, isOpen, questionKey } from './incident.ts';
 
 /** A digest of what a report says that an incident or a status could turn on. `only` narrows it to those feeds. */
 export function gistOf({ findings, feeds }: Report, only?: Subject[]): string {
@@ -20,4 +20,11 @@ export function gistOf({ findings, feeds }: Report, only?: Subject[]): string {
     ]);
   const statuses = feeds.flatMap((feed) => (isShown(feed) ? `${subjectKey(feed)} ${feed.status}` : []));
   return digest(JSON.stringify([problems.map((each) => JSON.stringify(each)).sort(), statuses.sort()]));
+}
+
+/** The open incidents that these answers would end. A cure under way and one that is done give the same report. */
+export function endedBy(assessments: Assessment[], { incidents }: IncidentLog): string[] {
+  const over = new Set(assessments.filter(({ state }) => ['clear', 'not-applicable'].includes(state)).map(questionKey));
+  const waiting = incidents.filter((each) => isOpen(each) && each.latest !== 'clear' && !each.forgotten);
+  return waiting.map(({ finding }) => questionKey(finding)).filter((key) => over.has(key));
 }

@@ -1,3 +1,4 @@
+import { CATALOGUE } from '../core/catalogue.ts';
 import type { Signed } from '../core/operator-actions.ts';
 import { nameFirst } from '../core/text.ts';
 import { describeSpan, describeTime } from '../core/time.ts';
@@ -25,7 +26,8 @@ export function describeEnding({ finding }: Incident, ending: Ending): string {
   switch (ending.how) {
     case 'recovered': {
       const { mendedAt = ending.at, atLatest } = ending;
-      const [span, time] = [describeSpan(mendedAt - finding.since), describeTime(mendedAt)];
+      const from = CATALOGUE[finding.code].beginsUnseen ? ' from its first sign' : '';
+      const [span, time] = [`${describeSpan(mendedAt - finding.since)}${from}`, describeTime(mendedAt)];
       return atLatest ? `It lasted at most ${span}, and was over by ${time}.` : `It lasted ${span}, until ${time}.`;
     }
     case 'eased':

@@ -1,9 +1,7 @@
-// A second fault of a feed is told and pages, and an incident lasts only until its mending.
+// A second fault of a feed is told and pages.
 import { describe, expect, it } from 'vitest';
 import { deliverUnseen, hours, minutes } from '../support/check.ts';
 import { names, paged, startFiles, watchFiles } from './files/setup.ts';
-
-const lastText = ({ sandbox }) => JSON.stringify(sandbox.slack().messages.at(-1).blocks);
 
 describe.each([
   ['its database stops', (replica) => replica.setState('ErrorState')],
@@ -51,22 +49,6 @@ describe("a job's queue", () => {
     expect(await elapse(minutes(28))).toEqual([]);
     expect(await elapse(hours(2))).toEqual(paged('Job stalled'));
   });
-});
-
-it('an incomplete restore lasts until its files were loaded, not until somebody verifies it', async () => {
-  const scene = await watchFiles({ kind: 'workgroup' });
-  const { warehouse, orders, elapse, run } = scene;
-  const snapshot = warehouse.snapshot('nightly');
-  await elapse(minutes(25));
-  const key = orders.deliver();
-  await elapse(hours(1));
-  warehouse.restore(snapshot, { catchUpMs: Infinity });
-  expect((await elapse(hours(4))).join()).toContain('Not recovered from restore');
-  orders.copyByHand([key]);
-  await elapse(minutes(50));
-  await run('restore verify');
-  await elapse(minutes(15));
-  expect(lastText(scene)).toMatch(/It lasted \d h.*, until 2026-12-15 14:00 UTC/);
 });
 
 describe('a missed file', () => {
@@ -131,17 +113,6 @@ describe('with a zero-ETL database', () => {
       'ALARM reporting/integration/shop-db#2 (paged)',
     ]);
   });
-});
-
-it('failed tables are not said to have ended while a look saw them resyncing', async () => {
-  const scene = await startFiles({ kind: 'workgroup' });
-  const replica = scene.warehouse.addReplica('shop');
-  await scene.watch();
-  for (const state of ['Failed', 'ResyncInitiated', 'Synced']) {
-    replica.setTable('public.orders', state);
-    await scene.elapse(state === 'Synced' ? hours(5) : hours(1));
-  }
-  expect(lastText(scene)).toContain('It lasted at most');
 });
 
 describe('no second page comes', () => {

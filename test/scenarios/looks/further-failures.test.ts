@@ -86,7 +86,7 @@ describe('with the budget spent', () => {
     expect((await run('ack orders_in --why test')).stderr).toContain('did not look again: SQL did not answer');
   });
 
-  it('zero-ETL problems last until the metrics showed them mended', async () => {
+  it('zero-ETL problems last until they were mended', async () => {
     const replicas = [];
     const scene = await withOneLook('', ({ warehouse }) =>
       replicas.push(warehouse.addReplica('shop'), warehouse.addReplica('crm')),

@@ -15,6 +15,8 @@ export interface JobFacts {
   /** Missing, like `auto`, when only the job's channel could be seen. */
   id?: string;
   auto?: boolean;
+  /** From a column that AWS does not document, so it only dates the end of an incident. */
+  createdAt?: Instant;
   /** Only where Redshift shows it whole. */
   location?: S3Location;
   /** The table and column list, and the options, of the job's COPY. They hold no comment and no secret. */

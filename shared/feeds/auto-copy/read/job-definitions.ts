@@ -30,6 +30,7 @@ export const jobDefinitions: Statement<JobRow> = {
       jobName: row.text('job_name') ?? '',
       id: row.text('job_id'),
       auto: row.flag('is_auto'),
+      createdAt: row.time('job_create_time'),
       tableId: row.text('table_id'),
       digests: Object.fromEntries(
         DEFINING_COLUMNS.flatMap((column) => (row.text(column) ? [[column, digest(row.text(column) ?? '')]] : [])),

@@ -7,7 +7,7 @@ import {
   inconclusive,
   notApplicable,
   type Subject,
-  withMendedAt,
+  withMending,
 } from '../../../core/finding.ts';
 import { acknowledgedThrough } from '../../../core/operator-actions.ts';
 import { isWhole, known, type ReadStatus } from '../../../core/reading.ts';
@@ -76,6 +76,11 @@ export function jobContextOf(
   };
 }
 
+/** When a file that had been in one of these states was last loaded. */
+export function lastMendedAt({ jobFiles }: JobContext, states: FileState[]): Instant | undefined {
+  return latest(jobFiles.jobLedgers.flatMap(({ coverage }) => states.map((each) => coverage.mendedAt?.[each])));
+}
+
 /** Whether a file has left one of these states without being loaded or accepted, or is in one and not among those `judged`. */
 export function owesOtherFiles(job: JobContext, states: FileState[], judged: TrackedFile[]): boolean {
   const shown = new Set(judged);
@@ -98,8 +103,5 @@ export function clearOnceSettled(code: Code, job: JobContext, states: FileState[
   if (evidence.every(isWhole) && job.jobFiles.files.some(isJustExcluded)) {
     return notApplicable(code, job.subject, 'The configuration now leaves its files out.');
   }
-  const mendedAt = latest(
-    job.jobFiles.jobLedgers.flatMap(({ coverage }) => states.map((each) => coverage.mendedAt?.[each])),
-  );
-  return withMendedAt(clear(code, job.subject, ...evidence), mendedAt);
+  return withMending(clear(code, job.subject, ...evidence), { at: lastMendedAt(job, states) });
 }

@@ -2,10 +2,11 @@
 
 import { commandFor } from '../../../core/command-line.ts';
 import type { KnownIntegration } from '../../../core/facts.ts';
-import { type Assessment, clear, firing, type Subject, unknown } from '../../../core/finding.ts';
+import { type Assessment, clear, firing, type Subject, unknown, withMending } from '../../../core/finding.ts';
 import { needsGrant } from '../../../core/grant.ts';
 import { isWhole, type ReadFailure, type ReadStatus, readFailureOf } from '../../../core/reading.ts';
 import { count } from '../../../core/text.ts';
+import type { Instant } from '../../../core/time.ts';
 import { type Dated, present, readStatusOfOne } from '../../../core/versions.ts';
 import { SET_UP_MS } from '../../integrations/integrations.ts';
 import { cannotSee } from '../../interface/cannot-see.ts';
@@ -66,6 +67,11 @@ export function whyOrphaned(
     : undefined;
 }
 
+/** A job that was made again existed, and got events, by the time that it first took up a file. */
+function firstQueuedAt({ job, ledger }: JobContext): Instant | undefined {
+  return ledger?.loaders.find(({ id }) => id === job.id)?.firstQueuedAt;
+}
+
 function jobOrphaned(
   context: AutoCopyContext,
   job: JobContext,
@@ -74,7 +80,7 @@ function jobOrphaned(
 ): Assessment {
   const { subject, ledger } = job;
   if (why === undefined) return unknown('job-orphaned', subject, 'Its channel was not seen.');
-  if (why === false) return clear('job-orphaned', subject, lastRead);
+  if (why === false) return withMending(clear('job-orphaned', subject, lastRead), { overBy: firstQueuedAt(job) });
   const [waiting, bucket] = [filesIn(job.files, 'unseen', 'queued'), bucketOf(job.job, ledger)];
   const files = waiting[0] ? ` ${count(waiting.length, 'file is', 'files are')} waiting: ${nameFiles(waiting)}.` : '';
   return firing('job-orphaned', subject, {
@@ -132,7 +138,7 @@ function assessJob(context: AutoCopyContext, own: JobContext): Assessment[] {
     ...unjudgedFiles(context, own, Boolean(orphaned)),
   ];
   return [
-    clear('job-missing', subject, lastRead),
+    withMending(clear('job-missing', subject, lastRead), { at: job.createdAt, overBy: firstQueuedAt(own) }),
     jobOrphaned(context, own, orphaned, lastRead),
     jobPaused(context, own),
     loadFailed(context, own),

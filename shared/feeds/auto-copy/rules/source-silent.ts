@@ -3,9 +3,9 @@ import {
   clear,
   firing,
   inconclusive,
-  mendedBy,
   notApplicable,
   unknown,
+  withMending,
 } from '../../../core/finding.ts';
 import { isWhole } from '../../../core/reading.ts';
 import { describeSpan, describeTime, type Instant, isoTime, latest } from '../../../core/time.ts';
@@ -39,7 +39,7 @@ export function sourceSilent({ now, stage }: AutoCopyContext, job: JobContext): 
     const unheard = filesIn(job.files, 'pending').some((file) => file.arrivedAt < dueInRecord);
     if (unheard)
       return inconclusive('source-silent', subject, 'Redshift has no record of the files that arrived.', arrivals);
-    return mendedBy(clear('source-silent', subject, arrivals), ledger?.arrivals);
+    return withMending(clear('source-silent', subject, arrivals), { cures: ledger?.arrivals });
   }
   const asOf = arrivalsKnownAsOf(jobFiles.current?.coverage);
   const expected = asOf === undefined ? undefined : expectedBy(job.rhythm, asOf);

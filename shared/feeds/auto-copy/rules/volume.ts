@@ -7,9 +7,9 @@ import {
   type FindingText,
   firing,
   inconclusive,
-  mendedBy,
   notApplicable,
   unknown,
+  withMending,
 } from '../../../core/finding.ts';
 import { type ReadStatus, seenAt } from '../../../core/reading.ts';
 import { count, describeBytes, nameFirst } from '../../../core/text.ts';
@@ -110,7 +110,7 @@ function declaredDrop(
   const delivery = isHidden ? emptied : last;
   if (!delivery) return inconclusive(CODE, subject, 'No delivery is whole yet.', read);
   const shortfall = shortfallOf(job, delivery, declared);
-  if (shortfall === 'met') return mendedBy(clear(CODE, subject, read), [delivery.lastAt]);
+  if (shortfall === 'met') return withMending(clear(CODE, subject, read), { cures: [delivery.lastAt] });
   const acceptedAt = isHidden ? (job.rhythm.acceptedThrough ?? 0) : acceptedUntil(job);
   if (delivery.lastAt <= acceptedAt) return clear(CODE, subject, read);
   if (shortfall === 'loading') return inconclusive(CODE, subject, 'Its rows are counted once it has loaded.', read);
@@ -135,7 +135,7 @@ function learnedDrop(
   const { latest, drop, emptied, isAdopted, foundAt = 0 } = coverage.volume ?? {};
   if (!latest) return inconclusive(CODE, subject, 'The usual size is not known yet.', read);
   if (isAdopted) return notApplicable(CODE, subject, 'The smaller size has lasted, and is now taken as usual.');
-  if (!drop) return mendedBy(clear(CODE, subject, read), latest.isSpan ? undefined : [latest.until]);
+  if (!drop) return withMending(clear(CODE, subject, read), { cures: latest.isSpan ? [] : [latest.until] });
   // A span goes on holding what was accepted for a day.
   const isAccepted = latest.isSpan
     ? Math.max(foundAt, latest.until - DAY_MS) <= (job.rhythm.acceptedThrough ?? 0)

@@ -7,6 +7,7 @@ import {
   inconclusive,
   notApplicable,
   unknown,
+  withMending,
 } from '../../../core/finding.ts';
 import { groupBy } from '../../../core/group-by.ts';
 import { bareJobName } from '../../../core/job-name.ts';
@@ -22,7 +23,7 @@ import { isForVerdict } from '../files/undo.ts';
 import type { AutoCopyContext } from '../state/state.ts';
 import { restoreAnswersFor } from '../state/verdict.ts';
 import { fileEvidence, nameFiles, orAccept } from './files.ts';
-import { clearOnceSettled, type JobContext, owesOtherFiles } from './job-context.ts';
+import { clearOnceSettled, type JobContext, lastMendedAt, owesOtherFiles } from './job-context.ts';
 
 /** A COPY that has run for longer than this is itself the stall. */
 export const LONGEST_LOAD_MS = 6 * HOUR_MS;
@@ -221,7 +222,8 @@ function backlogOfPause(context: AutoCopyContext, job: JobContext, onSince: Inst
     const why = 'The job is AUTO ON again, and not all its files are known to have loaded.';
     return inconclusive('job-paused', subject, why, jobs.lastRead);
   }
-  if (!files[0]) return clear('job-paused', subject, jobs.lastRead);
+  if (!files[0])
+    return withMending(clear('job-paused', subject, jobs.lastRead), { at: lastMendedAt(job, ['unseen', 'queued']) });
   return firing('job-paused', subject, {
     since: files[0].stateAt,
     summary: `The job is AUTO ON again, and ${count(files.length, 'file is', 'files are')} still waiting: ${nameFiles(files)}.`,

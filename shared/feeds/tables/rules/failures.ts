@@ -1,7 +1,7 @@
 // COPYs that were aborted, or that left rows out.
 
 import { explainLoadError } from '../../../aws-text/load-errors.ts';
-import { type Assessment, clear, firing, inconclusive, mendedBy, unknown } from '../../../core/finding.ts';
+import { type Assessment, clear, firing, inconclusive, unknown, withMending } from '../../../core/finding.ts';
 import { LONGEST_UNVERIFIED_MS } from '../../../core/limits.ts';
 import { nameFirst } from '../../../core/text.ts';
 import { describeTime, type Instant, isoTime } from '../../../core/time.ts';
@@ -30,7 +30,7 @@ export function copyFailed(asked: Asked): Assessment {
       const why = `AWS counted a failed load at ${describeTime(untracedFailureAt)}, and SQL has not looked since.`;
       return unknown('copy-failed', subject, `${why} \`check\` looks now.`);
     }
-    return mendedBy(clear('copy-failed', subject, read), loadedAt === undefined ? undefined : [loadedAt]);
+    return withMending(clear('copy-failed', subject, read), { cures: [loadedAt] });
   }
   if (failing.mayBeMended)
     return unknown(

@@ -3,9 +3,9 @@ import {
   clear,
   firing,
   inconclusive,
-  mendedBy,
   notApplicable,
   unknown,
+  withMending,
 } from '../../../core/finding.ts';
 import { LONGEST_UNVERIFIED_MS } from '../../../core/limits.ts';
 import { DAY_MS, describeSpan, describeTime, isoTime } from '../../../core/time.ts';
@@ -45,10 +45,7 @@ export function sourceSilent(asked: Asked): Assessment {
         subject,
         `A load was due by ${describeTime(dueAt)}, and SQL has not looked since. \`check\` looks now.`,
       );
-    return mendedBy(
-      clear('source-silent', subject, read),
-      table.lastLoadAt === undefined ? undefined : [table.lastLoadAt],
-    );
+    return withMending(clear('source-silent', subject, read), { cures: [table.lastLoadAt] });
   }
   if (table.runningSince) return inconclusive('source-silent', subject, 'A COPY is running.', read);
   const { lastLoadAt } = table;

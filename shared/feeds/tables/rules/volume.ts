@@ -1,5 +1,5 @@
 import type { DeclaredVolume } from '../../../config/schema.ts';
-import { type Assessment, clear, firing, inconclusive, mendedBy, notApplicable } from '../../../core/finding.ts';
+import { type Assessment, clear, firing, inconclusive, notApplicable, withMending } from '../../../core/finding.ts';
 import { describeBytes } from '../../../core/text.ts';
 import { DAY_MS, describeTime } from '../../../core/time.ts';
 import { touchesHoliday } from '../../../patterns/calendar.ts';
@@ -24,7 +24,8 @@ export function volumeDrop(asked: Asked): Assessment {
   if (volume) {
     if (!delivery) return inconclusive('volume-drop', subject, 'No delivery is whole yet.', read);
     const [shortfall, { firstAt, lastAt, rows, bytes }] = [shortfallIn(delivery, volume), delivery];
-    if (!shortfall || lastAt <= acceptedThrough) return mendedBy(clear('volume-drop', subject, read), [lastAt]);
+    if (!shortfall || lastAt <= acceptedThrough)
+      return withMending(clear('volume-drop', subject, read), { cures: [lastAt] });
     const summary = `The loads of ${describeTime(firstAt)} brought ${shortfall}.`;
     return firing('volume-drop', subject, { since: firstAt, summary, evidence: { rows, bytes, ...volume }, nextStep });
   }
@@ -37,7 +38,7 @@ export function volumeDrop(asked: Asked): Assessment {
     drop &&
     acceptedThrough >= (latest.isSpan ? Math.max(drop.since, Math.min(readAt, latest.until) - DAY_MS) : latest.until);
   if (!drop || isAccepted)
-    return mendedBy(clear('volume-drop', subject, read), latest.isSpan ? undefined : [latest.until]);
+    return withMending(clear('volume-drop', subject, read), { cures: latest.isSpan ? [] : [latest.until] });
   if (touchesHoliday(latest.from, latest.until, daysOff))
     return inconclusive('volume-drop', subject, 'It is a holiday.', read);
   return firing('volume-drop', subject, {

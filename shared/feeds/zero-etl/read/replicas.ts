@@ -5,10 +5,11 @@ import { known } from '../../../core/reading.ts';
 import { present } from '../../../core/versions.ts';
 import type { Restore } from '../../../restore/restore.ts';
 import type { CheckContext, SqlLook } from '../../interface/check-context.ts';
+import { tablesMended, withMendings } from '../state/outages.ts';
 import { resyncingIn, takeReplicaAnswers } from '../state/readings.ts';
 import type { ZeroEtlState } from '../state/state.ts';
 import { mergeExamples } from '../state/table-rows.ts';
-import { replicaStates, resyncStarts, tableGroups } from './statements.ts';
+import { replicaStates, resyncStarts, tableGroups, tableOutages } from './statements.ts';
 
 export async function readReplicas(
   { settings }: CheckContext,
@@ -20,7 +21,12 @@ export async function readReplicas(
     session.run(tableGroups(settings.replicas)),
   ]);
   const starts = resyncingIn(tableRows).length > 0 ? known(await session.run(resyncStarts)) : [];
-  return takeReplicaAnswers(state, { asOf, states, tableRows, starts }, settings);
+  const next = takeReplicaAnswers(state, { asOf, states, tableRows, starts }, settings);
+  const before = state.replicaViews?.tables;
+  const mended = tablesMended(before, next.replicaViews?.tables);
+  if (before?.state !== 'seen' || mended.size === 0) return next;
+  const outages = known(await session.run(tableOutages(settings.replicas, before.asOf))) ?? [];
+  return withMendings(next, { outages, mended, lastLookAt: before.asOf }, settings);
 }
 
 /** Those that SQL shows now, and those that it has shown before. */

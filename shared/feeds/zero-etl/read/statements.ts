@@ -3,6 +3,7 @@ import { allowedReason, causeOf, tellsOfDuplicates, withoutOwnName } from '../..
 import type { Settings } from '../../../config/settings.ts';
 import { type Instant, SECOND_MS } from '../../../core/time.ts';
 import type { NamedTable } from '../rules/landing.ts';
+import type { TableOutage } from '../state/outages.ts';
 import type { ReplicaFacts } from '../state/replica.ts';
 import { RESYNCING } from '../state/table-groups.ts';
 import { EXAMPLES_PER_GROUP, type TableRow, tableId } from '../state/table-rows.ts';
@@ -10,6 +11,8 @@ import { EXAMPLES_PER_GROUP, type TableRow, tableId } from '../state/table-rows.
 /** Failed and resyncing tables are fetched one by one up to this, and counted beyond it. */
 const MAX_TABLE_ROWS = 5000;
 const MAX_RESYNCS_PER_GROUP = 1000;
+const TABLE_NAME = `RTRIM(schema_name) || '.' || RTRIM(table_name)`;
+const MENDED = `('Synced', 'Deleted', 'ResyncDeleted')`;
 const IS_RESYNCING = `IN (${RESYNCING.map((state) => `'${state}'`).join(', ')})`;
 
 /** `name` is blank while the integration waits for CREATE DATABASE. S3 event integrations are listed too. */
@@ -38,6 +41,18 @@ function likePattern(database: string, glob: string): string {
   return `${literal(database)}.${literal(glob).replaceAll('*', '%')}`;
 }
 
+/** The condition that a table is among its database's `ignoreTables`. */
+function ignoring(replicas: Settings['replicas'], databaseColumn: string) {
+  const patterns = Object.entries(replicas).flatMap(([database, { ignoreTables }]) =>
+    ignoreTables.map((glob) => likePattern(database, glob)),
+  );
+  const path = `RTRIM(${databaseColumn}) || '.' || ${TABLE_NAME}`;
+  return {
+    isIgnored: patterns.map((_, index) => `${path} LIKE :ignore${index}`).join(' OR ') || '1 = 0',
+    parameters: Object.fromEntries(patterns.map((pattern, index) => [`ignore${index}`, pattern])),
+  };
+}
+
 function causeOfTable(state: string, reason: string): string {
   if (state === 'Failed') return causeOf(reason) ?? 'other';
   return tellsOfDuplicates(reason) ? 'duplicates' : 'other';
@@ -49,12 +64,7 @@ function causeOfTable(state: string, reason: string): string {
  * `Synced` before then is `SyncedBeforeRestore`.
  */
 export function tableGroups(replicas: Settings['replicas'], restoredAt?: Instant): Statement<TableRow> {
-  const patterns = Object.entries(replicas).flatMap(([database, { ignoreTables }]) =>
-    ignoreTables.map((glob) => likePattern(database, glob)),
-  );
-  const name = `RTRIM(schema_name) || '.' || RTRIM(table_name)`;
-  const path = `RTRIM(target_database) || '.' || ${name}`;
-  const isIgnored = patterns.map((_, index) => `${path} LIKE :ignore${index}`).join(' OR ') || '1 = 0';
+  const { isIgnored, parameters } = ignoring(replicas, 'target_database');
   const reported = `REPLACE(TRIM(table_state), ' ', '')`;
   const isStale = `(last_updated_timestamp IS NULL OR last_updated_timestamp < CAST(:restored_at AS timestamp))`;
   const state = restoredAt
@@ -81,7 +91,7 @@ export function tableGroups(replicas: Settings['replicas'], restoredAt?: Instant
             RTRIM(table_name) AS table_name, ${state} AS state_name, last_updated_timestamp, is_history_mode,
             CASE WHEN ${isSuspect} THEN 1 ELSE 0 END AS suspect,
             CASE WHEN ${isSuspect} THEN TRIM(reason) END AS reason,
-            CASE WHEN ${isSuspect} THEN REPLACE(TRIM(reason), ${name}, '') END AS wording,
+            CASE WHEN ${isSuspect} THEN REPLACE(TRIM(reason), ${TABLE_NAME}, '') END AS wording,
             CASE WHEN ${isIgnored} THEN 1 ELSE 0 END AS ignored
           FROM svv_integration_table_state
         ) c
@@ -94,7 +104,7 @@ export function tableGroups(replicas: Settings['replicas'], restoredAt?: Instant
       ORDER BY CASE WHEN nth_table = 1 THEN 0 WHEN suspect = 1 AND ignored = 0 THEN 1 ELSE 2 END, nth_of_reason, nth_table
       LIMIT ${MAX_TABLE_ROWS}`,
     parameters: {
-      ...Object.fromEntries(patterns.map((pattern, index) => [`ignore${index}`, pattern])),
+      ...parameters,
       ...(restoredAt && { restored_at: timestampParameter(restoredAt) }),
     },
     read(row) {
@@ -147,6 +157,36 @@ export const resyncStarts: Statement<{ id: string; at?: Instant }> = {
     return { id: tableId({ database, schema, table }), at: row.time('began_at') };
   },
 };
+
+/** The outages of tables that ended after `since`. One runs from a failure or a resync until the table is synced or deleted. */
+export function tableOutages(replicas: Settings['replicas'], since: Instant): Statement<TableOutage> {
+  const { isIgnored, parameters } = ignoring(replicas, 'database_name');
+  const table = 'database_name, schema_name, table_name';
+  return {
+    name: 'table-outages',
+    views: 'SYS_INTEGRATION_TABLE_STATE_CHANGE',
+    sql: `SELECT database_name, MIN(record_time) AS began_at, ended_at, MAX(failed) AS failed
+      FROM (
+        SELECT ${table}, record_time, TRIM(new_state) AS state_name,
+          CASE WHEN TRIM(new_state) = 'Failed' THEN 1 ELSE 0 END AS failed,
+          MIN(CASE WHEN TRIM(new_state) IN ${MENDED} THEN record_time END)
+            OVER (PARTITION BY ${table} ORDER BY record_time DESC ROWS UNBOUNDED PRECEDING) AS ended_at
+        FROM sys_integration_table_state_change
+        WHERE NOT (${isIgnored})
+      ) changes
+      WHERE state_name NOT IN ${MENDED} AND ended_at > CAST(:since AS timestamp)
+      GROUP BY ${table}, ended_at
+      ORDER BY ended_at DESC
+      LIMIT ${MAX_TABLE_ROWS}`,
+    parameters: { ...parameters, since: timestampParameter(since) },
+    read: (row) => ({
+      database: row.text('database_name') ?? '',
+      beganAt: row.time('began_at') ?? since,
+      endedAt: row.time('ended_at') ?? since,
+      failed: row.flag('failed'),
+    }),
+  };
+}
 
 /** One table, given as `schema.table`. Two may differ in case alone. */
 export function tableState(database: string, name: string): Statement<NamedTable> {

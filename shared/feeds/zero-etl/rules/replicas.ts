@@ -9,7 +9,7 @@ import {
   inconclusive,
   type Subject,
   unknown,
-  withMendedAt,
+  withMending,
 } from '../../../core/finding.ts';
 import { isWhole, known, type ReadFailure, seenAt } from '../../../core/reading.ts';
 import type { FeedDetails } from '../../../core/report.ts';
@@ -99,18 +99,15 @@ function assessReplica(context: ZeroEtlContext, replica: Dated<ReplicaFacts>): A
   const asOf = context.state.sql?.asOf ?? replica.lastSeenAt;
   const isCurrent = lastRead?.state === 'seen' && replica.lastSeenAt >= lastRead.asOf;
   const counts = isCurrent ? replica : { ...replica, failedTables: 0 };
-  const { mendedAt } = ownGauges(context, replica) ?? {};
-  // AWS does not count a table that holds duplicates as failed.
-  const hadDuplicates = replica.lastFailures?.groups.some(({ cause }) => cause === 'duplicates');
   const ofTables = [
-    withMendedAt(tableFailed(subject, counts, groups, settings, asOf), hadDuplicates ? undefined : mendedAt?.tables),
-    resyncStuck(context, subject, groups, settings, asOf),
+    withMending(tableFailed(subject, counts, groups, settings, asOf), { at: replica.mendedAt?.failures }),
+    withMending(resyncStuck(context, subject, groups, settings, asOf), { at: replica.mendedAt?.resyncs }),
     ...tablesResyncing(subject, groups, asOf),
   ];
   if (!isCurrent) return [...errorByMetric(context, subject, replica), ...ofTables];
   return [
     clear('integration-missing', subject, seenAt(replica.lastSeenAt)),
-    withMendedAt(replicationError(context, subject, replica), mendedAt?.state),
+    withMending(replicationError(context, subject, replica), { at: ownGauges(context, replica)?.repairedAt }),
     replicationLag(context, subject, replica),
     ...ofTables,
     cannotSee(context, subject, unknownStates(replica, groups)),

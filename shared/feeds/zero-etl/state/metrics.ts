@@ -1,6 +1,5 @@
 import type { FreeMetrics } from '../../../core/facts.ts';
 import { LONGEST_GAP_IN_CHECKS_MS } from '../../../core/limits.ts';
-import type { Instant } from '../../../core/time.ts';
 import { isBroken } from '../../integrations/states.ts';
 import type { Gauges } from './replica.ts';
 import type { ZeroEtlState } from './state.ts';
@@ -12,19 +11,13 @@ export function rememberGauges(state: ZeroEtlState, metrics: FreeMetrics | undef
     const before = state.gauges?.find((each) => each.id === id);
     const since = before?.state && before.state.value === point?.value ? before.state.since : undefined;
     const isFollowed = point && before?.state && point.at - before.state.at <= LONGEST_GAP_IN_CHECKS_MS;
-    function mendedAt(what: 'state' | 'tables', wasBad: boolean, isBad: boolean): Instant | undefined {
-      if (isBad) return undefined;
-      return wasBad ? (isFollowed ? point.at : undefined) : before?.mendedAt?.[what];
-    }
-    const [value, failed] = [point?.value ?? before?.state?.value, failedTables ?? before?.failedTables];
+    const repairedAt = isBroken(before?.state?.value) ? (isFollowed ? point.at : undefined) : before?.repairedAt;
+    const failed = failedTables ?? before?.failedTables;
     return {
       id,
       failedTables: failed,
       fewerFailedAt: (failed ?? 0) < (before?.failedTables ?? 0) ? before?.state?.at : before?.fewerFailedAt,
-      mendedAt: {
-        state: mendedAt('state', isBroken(before?.state?.value), isBroken(value)),
-        tables: mendedAt('tables', Boolean(before?.failedTables), Boolean(failed)),
-      },
+      repairedAt: isBroken((point ?? before?.state)?.value) ? undefined : repairedAt,
       lagSeconds: lagSeconds ?? before?.lagSeconds,
       state: point ? { ...point, since: since ?? point.at } : before?.state,
     };

@@ -18,6 +18,8 @@ export interface ReplicaFacts {
   stateSince?: Instant;
   resyncs?: Resyncs;
   lastFailures?: LastFailures;
+  /** When the last of its failed tables, and of its overdue resyncs, came to rest, if the latest look found that out. */
+  mendedAt?: { failures?: Instant; resyncs?: Instant };
 }
 
 export type FailedTables = Pick<TableGroup, 'database' | 'cause' | 'ignored' | 'total' | 'examples'>;
@@ -68,6 +70,6 @@ export interface Gauges {
   failedTables?: number;
   /** That count last fell after this time. */
   fewerFailedAt?: Instant;
-  /** When a check saw its state turn from a broken one, and its last failed table go. */
-  mendedAt?: { state?: Instant; tables?: Instant };
+  /** When a check saw its state turn from a broken one. */
+  repairedAt?: Instant;
 }
