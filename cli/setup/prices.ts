@@ -1,4 +1,5 @@
 import { MONITOR_ALARMS } from '../../shared/alerts/cloudwatch/monitor-alarms.ts';
+import { QUERY_TYPES } from '../../shared/aws/metrics.ts';
 import { DUPLICATES_EVERY_MS } from '../../shared/check/read-free.ts';
 import type { Config } from '../../shared/config/schema.ts';
 import { count } from '../../shared/core/text.ts';
@@ -68,6 +69,12 @@ function metrics(warehouse: Footprint, detailed: boolean): number {
   return heartbeat + hoursADay / 24 + details;
 }
 
+/** The most of AWS's metrics that a check reads: those of loads, compute and running queries, and each integration's. */
+function metricReads({ kind, zeroEtlIntegrations }: Footprint, scheduleMs: number): number {
+  const perIntegration = 4 + Math.min(1, scheduleMs / DUPLICATES_EVERY_MS);
+  return kind === 'workgroup' ? 6 + QUERY_TYPES.length + perIntegration * zeroEtlIntegrations : 0;
+}
+
 /** Lambda, DynamoDB, SQS and PutMetricData. The seconds and units are allowances, which the rest dwarfs. */
 function usdPerCheck({ objectsPerJob }: Footprint): number {
   const jobs = objectsPerJob.length;
@@ -93,11 +100,7 @@ export function estimateMonthlyBill(
   const metricCount = 1 + overAll((each) => metrics(each, config.metrics.detailed));
   // Each warehouse also has an alarm on blindness.
   const alarmCount = Object.keys(MONITOR_ALARMS).length + overAll((each) => subjects(each) + 1);
-  const reads = overAll((each) =>
-    each.kind === 'workgroup'
-      ? 6 + (3 + Math.min(1, config.schedule / DUPLICATES_EVERY_MS)) * each.zeroEtlIntegrations
-      : 0,
-  );
+  const reads = overAll((each) => metricReads(each, config.schedule));
   const looks = Math.round(overAll(paidLooks) * 10) / 10;
   const isAssumed = warehouses.some((each) => each.kind === 'workgroup' && !each.isCapacityKnown);
   const listCalls = overAll((each) => sumOf(each.objectsPerJob, callsFor));

@@ -42,6 +42,12 @@ class Bursts {
     return overlapping.reduce((sum, span) => sum + Math.min(span.end, to) - Math.max(span.start, from), 0) / SECOND;
   }
 
+  lastBy(at: number): number | undefined {
+    this.#extend();
+    const span = this.#spans[firstIndex(this.#spans, ({ start }) => start >= at) - 1];
+    return span && Math.min(span.end, at);
+  }
+
   #extend(): void {
     const last = this.#spans.at(-1);
     if (last && this.#running > 0) last.end = Math.max(last.end, this.#clock.now());
@@ -54,6 +60,7 @@ export class Compute {
   #all: Bursts;
   #others: Bursts;
   #queries: Bursts;
+  #replication: Bursts;
   #scaled: { from: number; to: number; extraRpu: number }[] = [];
   /** By metric and query type, then by minute. */
   #counts = new Map<string, Map<number, number>>();
@@ -63,6 +70,7 @@ export class Compute {
     this.#all = new Bursts(this.#clock);
     this.#others = new Bursts(this.#clock);
     this.#queries = new Bursts(this.#clock);
+    this.#replication = new Bursts(this.#clock);
     if (warehouse.kind === 'workgroup') this.#publish(warehouse);
   }
 
@@ -70,11 +78,16 @@ export class Compute {
   begin(by: 'monitor' | 'others' | 'replication'): () => void {
     const bills = [this.#all];
     if (by !== 'monitor') bills.push(this.#others);
-    if (by !== 'replication') bills.push(this.#queries);
+    bills.push(by === 'replication' ? this.#replication : this.#queries);
     for (const bursts of bills) bursts.begin();
     return () => {
       for (const bursts of bills.splice(0)) bursts.end();
     };
+  }
+
+  /** The latest time up to `at` at which zero-ETL was applying changes. */
+  lastReplicatedBy(at: number): number | undefined {
+    return this.#replication.lastBy(at);
   }
 
   /** Whatever runs in this span runs at so much more than the base capacity. */

@@ -16,7 +16,12 @@ const SEVERITIES: Record<string, string> = { needs_attention: 'Warning', failed:
 /** With several databases, `IntegrationState` is the first of these that any of them is in. */
 const STATE_PRECEDENCE = [5, 2, 1, 0, 8, 3, 4];
 
-type Measure = (replicas: ReplicaSample[], at: number, minuteBefore: ReplicaSample[]) => number | undefined;
+type Measure = (
+  replicas: ReplicaSample[],
+  at: number,
+  minuteBefore: ReplicaSample[],
+  warehouse: Warehouse,
+) => number | undefined;
 
 const sumOf = (field: 'replicated' | 'failed' | 'duplicated') => (replicas: ReplicaSample[]) =>
   replicas.reduce((sum, replica) => sum + replica[field], 0);
@@ -31,7 +36,8 @@ const METRICS: Record<string, Measure> = {
 const NEWER_METRICS: Record<string, Measure> = {
   IntegrationState: (replicas) => STATE_PRECEDENCE.find((code) => replicas.some((each) => each.stateCode === code)),
   IntegrationLatestDetectedChange: (_, at) => at / SECOND,
-  IntegrationLatestAppliedChange: (replicas, at) => (at - worstLagMs(replicas, at)) / SECOND,
+  IntegrationLatestAppliedChange: (replicas, at, _, { compute, createdAt }) =>
+    Math.min(at - worstLagMs(replicas, at), compute.lastReplicatedBy(at) ?? createdAt) / SECOND,
   IntegrationDuplicateRowsDetected: (replicas, _, before) =>
     sumOf('duplicated')(replicas) - sumOf('duplicated')(before),
 };
@@ -138,7 +144,7 @@ export class Integration {
       const valueIn = (minute: number) => {
         const replicas = this.#samples.at(minute + MINUTE - 1);
         if (!replicas?.length || (quirks.olderPatch && name in NEWER_METRICS)) return undefined;
-        return measure(replicas, minute + MINUTE, this.#samples.at(minute - 1) ?? []);
+        return measure(replicas, minute + MINUTE, this.#samples.at(minute - 1) ?? [], this.warehouse);
       };
       region.metrics.derive(
         { namespace: 'AWS/Redshift', name, dimensions: { IntegrationId: this.id } },

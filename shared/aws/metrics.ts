@@ -1,14 +1,14 @@
 import { CloudWatchClient, type MetricDataQuery, paginateGetMetricData } from '@aws-sdk/client-cloudwatch';
 import type { FreeMetrics, IntegrationFacts, MetricPoint } from '../core/facts.ts';
 import { type Reading, seen } from '../core/reading.ts';
-import { earliest, type Instant, MINUTE_MS, toDate } from '../core/time.ts';
+import { earliest, type Instant, MINUTE_MS, SECOND_MS, toDate } from '../core/time.ts';
 import { type AwsCall, failedCall } from './call.ts';
 import { readPages } from './integrations.ts';
 
 /** AWS documents LOAD, and live warehouses may say COPY. */
 const LOAD_TYPES = ['LOAD', 'COPY'];
 /** Without OTHER, which may be work that is not billed. */
-const QUERY_TYPES = [...LOAD_TYPES, 'SELECT', 'INSERT', 'UPDATE', 'DELETE', 'UNLOAD', 'CTAS'];
+export const QUERY_TYPES = [...LOAD_TYPES, 'SELECT', 'INSERT', 'UPDATE', 'DELETE', 'UNLOAD', 'CTAS'];
 const INTEGRATION_METRICS = ['Lag', 'State', 'NumTablesFailedReplication'];
 /** An integration's metrics come every minute, though they may be late, so an older point says nothing of now. */
 const FRESH_MS = 25 * MINUTE_MS;
@@ -37,8 +37,8 @@ export interface MetricWindows {
   compute: Instant;
   loads?: Instant;
   duplicates?: Instant;
-  /** Whether QueriesRunning is read with the compute metrics. */
-  withQueriesRunning?: boolean;
+  /** Whether the metrics that show in which minutes something ran are read with those of compute. */
+  withActivity?: boolean;
 }
 
 /** Each metric asked for is billed, however many points it has, so this asks for few. */
@@ -63,8 +63,11 @@ export async function readFreeMetrics(
       query(`i${index}${name}`, `Integration${name}`, { IntegrationId }, 'Maximum', 60),
     ),
   );
-  const runningTypes = from.withQueriesRunning ? QUERY_TYPES : [];
+  const [runningTypes, applyingIds] = from.withActivity ? [QUERY_TYPES, integrationIds] : [[], []];
   minuteQueries.push(
+    ...applyingIds.map((IntegrationId, index) =>
+      query(`i${index}Applied`, 'IntegrationLatestAppliedChange', { IntegrationId }, 'Maximum', 60),
+    ),
     ...runningTypes.map((QueryType) =>
       query(`running${QueryType}`, 'QueriesRunning', { QueryType, Workgroup }, 'Maximum', 60),
     ),
@@ -100,7 +103,10 @@ export async function readFreeMetrics(
     loads: from.loads === undefined ? undefined : { succeeded: loadsThat('succeeded'), failed: loadsThat('failed') },
     computeSeconds: series('compute'),
     computeCapacity: series('capacity'),
-    queriesRunning: series(...runningTypes.map((type) => `running${type}`)),
+    activeAt: [
+      ...series(...runningTypes.map((type) => `running${type}`)).flatMap(({ at, value }) => (value > 0 ? at : [])),
+      ...series(...applyingIds.map((_, index) => `i${index}Applied`)).map(({ value }) => value * SECOND_MS),
+    ],
     integrations: integrationIds.map((id, index) => ({
       id,
       lagSeconds: newest(`i${index}Lag`),

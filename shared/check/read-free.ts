@@ -50,7 +50,7 @@ function metricWindows(state: WarehouseState, { scheduleMs }: Settings, now: Ins
     compute: computeWindowStart(state.sqlBudget, now),
     loads: ALL_KINDS.some((kind) => kind.needsLoadCounts?.(state)) ? sinceLook : undefined,
     duplicates: now % DUPLICATES_EVERY_MS < scheduleMs ? sinceLook : undefined,
-    withQueriesRunning: state.sqlBudget.isCapacityInDoubt,
+    withActivity: state.sqlBudget.isCapacityInDoubt,
   };
 }
 

@@ -44,8 +44,8 @@ export interface FreeMetrics {
   computeSeconds: MetricPoint[];
   /** In RPUs. */
   computeCapacity: MetricPoint[];
-  /** A point for each minute and type of query. */
-  queriesRunning?: MetricPoint[];
+  /** Times at which a query was running, or zero-ETL finished applying a change. In no order. */
+  activeAt?: Instant[];
   integrations: {
     id: string;
     lagSeconds?: MetricPoint;

@@ -34,7 +34,7 @@ export function computeWindowStart({ presumedFree }: SqlBudget, now: Instant): I
 export interface Compute {
   points: ComputePoint[];
   capacity: Capacity;
-  queriesRunning?: ComputeMetrics['queriesRunning'];
+  activeAt?: Instant[];
 }
 
 export interface Busy {
@@ -72,12 +72,15 @@ function isFullHalfHour(point: ComputePoint, { points, capacity }: Compute): 'no
   return omitsIdleTime || rpu === baseRpu || point.rpu === undefined ? 'yes' : 'perhaps';
 }
 
-function ranQueriesThroughout({ until }: ComputePoint, { queriesRunning = [] }: Compute): boolean {
-  const samples = queriesRunning.filter(({ at, value }) => value > 0 && at >= until - HALF_HOUR_MS && at < until);
-  return new Set(samples.map(({ at }) => at)).size * MINUTE_MS >= FULL_SHARE * HALF_HOUR_MS;
+/** Whatever wakes a workgroup is billed for a minute at least. */
+function wasActiveThroughout({ until }: ComputePoint, { activeAt = [] }: Compute): boolean {
+  const minutes = activeAt
+    .filter((at) => at >= until - HALF_HOUR_MS && at < until)
+    .map((at) => Math.floor(at / MINUTE_MS));
+  return new Set(minutes).size * MINUTE_MS >= FULL_SHARE * HALF_HOUR_MS;
 }
 
-/** Whether a half hour is full by a capacity that is in doubt, so that QueriesRunning is worth reading. */
+/** Whether a half hour is full by a capacity that is in doubt, so that the signs of activity are worth reading. */
 export function isCapacityInDoubt(compute: Compute): boolean {
   return compute.points.some((point) => isFullHalfHour(point, compute) === 'perhaps');
 }
@@ -89,7 +92,7 @@ function busyAtPoint(compute: Compute, index: number): Busy | undefined {
   if (!point) return undefined;
   const { until, isHalfHourly } = point;
   const full = isFullHalfHour(point, compute);
-  if (full === 'yes' || (full === 'perhaps' && ranQueriesThroughout(point, compute))) return { until, isLevel: false };
+  if (full === 'yes' || (full === 'perhaps' && wasActiveThroughout(point, compute))) return { until, isLevel: false };
 
   const run = runEndingAt(points, index, isHalfHourly ? 2 : STEADY_MINUTES);
   const mayBeMinutes = !isHalfHourly && !capacity.isRolling;

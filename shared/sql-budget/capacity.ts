@@ -1,7 +1,7 @@
 // What is known of a workgroup's capacity, and how far ComputeCapacity can be taken at its word.
 import type { MetricPoint } from '../core/facts.ts';
 import { DAY_MS, type Instant } from '../core/time.ts';
-import { type ComputePoint, HALF_HOUR_SECONDS, runEndingAt } from './compute-points.ts';
+import { type ComputePoint, HALF_HOUR_SECONDS, minutesOf, runEndingAt } from './compute-points.ts';
 import type { SqlBudget } from './sql-budget.ts';
 
 const RPU_STEP = 8;
@@ -44,8 +44,11 @@ export function capacitySeen(
   { computeCapacity, points, isBusy }: { computeCapacity: MetricPoint[]; points: ComputePoint[]; isBusy: boolean },
   now: Instant,
 ): SqlBudget['seenCapacity'] {
-  const mayBeAverage = ({ at, value }: MetricPoint) =>
-    points.some((point) => point.at <= at && at < point.until && !isMostlyIdleAt(value, point));
+  const pointAt = new Map(points.flatMap((point) => minutesOf(point).map((minute) => [minute, point] as const)));
+  function mayBeAverage({ at, value }: MetricPoint): boolean {
+    const point = pointAt.get(at);
+    return point !== undefined && !isMostlyIdleAt(value, point);
+  }
   const real = computeCapacity.filter((each) => canRunAt(each.value) && (isBusy || !mayBeAverage(each)));
   const rpu = Math.max(0, ...real.map(({ value }) => value));
   const stands = seenCapacity && seenCapacity.rpu > rpu && now - seenCapacity.at < KEPT_MS;

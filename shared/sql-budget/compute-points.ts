@@ -8,7 +8,7 @@ import { sum } from '../patterns/sorted.ts';
 
 export const HALF_HOUR_SECONDS = 30 * 60;
 
-export type ComputeMetrics = Pick<FreeMetrics, 'computeSeconds' | 'computeCapacity' | 'queriesRunning'>;
+export type ComputeMetrics = Pick<FreeMetrics, 'computeSeconds' | 'computeCapacity' | 'activeAt'>;
 
 export interface ComputePoint {
   /** CloudWatch dates a point from the start of its period. */
@@ -21,15 +21,21 @@ export interface ComputePoint {
   rpu?: number;
 }
 
+/** Both metrics are read with a period of a minute. */
+export function minutesOf({ at, until }: Pick<ComputePoint, 'at' | 'until'>): Instant[] {
+  return Array.from({ length: (until - at) / MINUTE_MS }, (_, index) => at + index * MINUTE_MS);
+}
+
 export function computePointsOf({ computeSeconds, computeCapacity }: ComputeMetrics): ComputePoint[] {
   // The two metrics need not become readable together.
   const capacityUntil = computeCapacity.at(-1)?.at ?? Infinity;
   const ready = computeSeconds.filter(({ at, value }) => at <= capacityUntil || value === 0);
+  const capacityAt = new Map(computeCapacity.map(({ at, value }) => [at, value]));
   return ready.map(({ at, value }, index) => {
     const neighbours = [ready[index - 1], ready[index + 1]];
     const isHalfHourly = neighbours.every((other) => !other || Math.abs(other.at - at) >= HALF_HOUR_MS);
     const until = at + (isHalfHourly ? HALF_HOUR_MS : MINUTE_MS);
-    const rpus = computeCapacity.filter((each) => each.at >= at && each.at < until).map((each) => each.value);
+    const rpus = minutesOf({ at, until }).flatMap((minute) => capacityAt.get(minute) ?? []);
     return {
       at,
       until,

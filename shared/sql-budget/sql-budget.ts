@@ -28,7 +28,7 @@ export interface SqlBudget {
   seenCapacity?: { rpu: number; at: Instant };
   /** When the compute metrics last showed each sign of how AWS reckons them. */
   computeShown?: { realCapacityAt?: Instant; tooLowCapacityAt?: Instant; rollingSumAt?: Instant };
-  /** Whether only QueriesRunning can tell if the workgroup is busy. */
+  /** Whether only the metrics of queries and zero-ETL can tell if the workgroup is busy. */
   isCapacityInDoubt?: boolean;
   /** The last spell in which others were seen to keep the workgroup billed. */
   busySpell?: { since: Instant; until: Instant };

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
+import { USD } from '../../cli/setup/prices.ts';
 import type { Sandbox } from '../../sandbox/sandbox.ts';
 import { loadConfig } from '../../shared/config/load.ts';
 import { parseConfig } from '../../shared/config/parse.ts';
@@ -124,10 +125,13 @@ test('the bill counts what a deployed stack really uses', async () => {
   const monthly = (item: string) => (sandbox.meter().usd[item] - before[item]) * 30;
 
   expect(line('alarms').basis).toBe(`${sandbox.home.alarms.byName.size} alarms`);
+  // Nine metrics are read only of a workgroup that scales, which this one does not.
+  const ifItScales = { metricReads: 9 * 30 * 288 * USD.metricRequested };
   for (const item of ['metrics', 'metricReads', 's3', 'dashboard']) {
-    expect(line(item).usd / monthly(item), item).toBeGreaterThan(0.99);
+    const share = (line(item).usd - (ifItScales[item] ?? 0)) / monthly(item);
+    expect(share, item).toBeGreaterThan(0.99);
     // It allows for a whole budget of looks, each with a metric's hour, and for load counts to be read on every check.
-    expect(line(item).usd / monthly(item), item).toBeLessThan({ metrics: 1.25, metricReads: 2 }[item] ?? 1.1);
+    expect(share, item).toBeLessThan({ metrics: 1.25, metricReads: 2 }[item] ?? 1.1);
   }
   const others = ['cloudwatchCalls', 'dynamodb', 'sqs', 'lambda'].map(monthly);
   expect(line('other').usd).toBeGreaterThan(others.reduce((sum, usd) => sum + usd));

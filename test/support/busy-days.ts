@@ -21,7 +21,7 @@ export interface Days {
   baseRpu?: number;
   isBaseReported?: boolean;
   countsIdleTime?: boolean;
-  /** Whether that work shows in QueriesRunning. */
+  /** Whether that work shows in the metrics of queries or of zero-ETL. */
   isQueryAt?: (minute: number) => boolean;
   lateMinutes?: number;
   tickMinutes?: number;
@@ -52,9 +52,7 @@ export function looksOver(given: Days) {
     return {
       computeSeconds: ready.map(({ seconds }) => seconds),
       computeCapacity: ready.map(({ rpu }) => rpu),
-      queriesRunning: sqlBudget.isCapacityInDoubt
-        ? running.map((each) => ({ at: START + each * MINUTE_MS, value: 1 }))
-        : [],
+      activeAt: sqlBudget.isCapacityInDoubt ? running.map((each) => START + each * MINUTE_MS) : [],
     };
   }
 
