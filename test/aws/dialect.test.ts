@@ -26,7 +26,7 @@ const TRAPS = {
 
 /** Anything else before a bracket, such as now, substr, string_agg, avg or FILTER, needs checking against Redshift. */
 const ALLOWED_CALLS = new Set(
-  'and cast coalesce count date_trunc dense_rank extract from greatest in join left length lower max min or over replace row_number rtrim strpos sum to_char trim upper when where'.split(
+  'and cast coalesce count date_trunc dense_rank extract from greatest in join left length lower max min not or over replace row_number rtrim strpos sum to_char trim upper when where'.split(
     ' ',
   ),
 );
@@ -60,6 +60,7 @@ const ARGUMENTS = {
   tableState: [HOSTILE, HOSTILE],
   loadTargets: [['1', HOSTILE]],
   skippedRows: [['1', HOSTILE]],
+  tableOutages: [{ [HOSTILE]: { ignoreTables: [`${HOSTILE}.*`] } }, 0],
   tableGroups: [{ [HOSTILE]: { ignoreTables: [`${HOSTILE}.*`] } }],
 };
 

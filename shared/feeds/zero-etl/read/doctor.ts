@@ -8,11 +8,13 @@ import { DAY_MS } from '../../../core/time.ts';
 import { present } from '../../../core/versions.ts';
 import type { DoctorRules } from '../../interface/feed-kind.ts';
 import { hasNoZeroEtl, isZeroEtl, type ZeroEtlState } from '../state/state.ts';
-import { replicaStates, resyncStarts, tableGroups, tableState } from './statements.ts';
+import { replicaStates, resyncStarts, tableGroups, tableOutages, tableState } from './statements.ts';
 
 function lossWithout({ views }: Statement<unknown>, state: ZeroEtlState, settings: Settings): string | undefined {
   if (/^S.._INTEGRATION/.test(views) && hasNoZeroEtl(state, settings)) return 'It matters only once there is zero-ETL.';
-  return views === resyncStarts.views ? 'Without it, a resync is dated from the first look that sees it.' : undefined;
+  return views === resyncStarts.views
+    ? 'Without it, a resync and its end are dated from the looks that see them.'
+    : undefined;
 }
 
 export const postgresDatabases: Statement<number> = {
@@ -28,7 +30,14 @@ export const zeroEtlDoctor: DoctorRules<ZeroEtlState> = {
   statements(settings, now) {
     const ignoring = { example: { thresholds: {}, ignoreTables: ['example.*'] }, ...settings.replicas };
     const afterRestore = { ...tableGroups(ignoring, now - DAY_MS), name: 'tables-after-a-restore' };
-    return [replicaStates, tableGroups(ignoring), afterRestore, resyncStarts, tableState('example', 'public.example')];
+    return [
+      replicaStates,
+      tableGroups(ignoring),
+      afterRestore,
+      resyncStarts,
+      tableOutages(ignoring, now - DAY_MS),
+      tableState('example', 'public.example'),
+    ];
   },
   lossWithout,
   describe: (state) =>
