@@ -4,7 +4,7 @@ import { UsageError } from '../../shared/core/errors.ts';
 import { type Finding, type Subject, sameSubject } from '../../shared/core/finding.ts';
 import type { Acknowledgement } from '../../shared/core/operator-actions.ts';
 import { printable } from '../../shared/core/text.ts';
-import { describeTime } from '../../shared/core/time.ts';
+import { describeTime, type Instant } from '../../shared/core/time.ts';
 import { isOpen } from '../../shared/incidents/incident.ts';
 import { readLastResult } from '../../shared/store/last-result.ts';
 import { decisionKey } from '../../shared/store/operator-state.ts';
@@ -30,6 +30,12 @@ function acceptable({ log }: LastResult, subject: Subject): Finding[] {
     .filter((finding) => sameSubject(finding.subject, subject) && !finding.unconfirmed);
 }
 
+/** SQL may answer and yet not show a feed's views. */
+function lookedAtOf(result: LastResult | undefined, subject: Subject): Instant {
+  const { feeds = [], sql } = result?.report ?? {};
+  return feeds.find((feed) => sameSubject(feed, subject))?.verifiedAt ?? sql?.asOf ?? 0;
+}
+
 async function acknowledge(context: Context, name: string, options: DecisionOptions): Promise<void> {
   const { runtime, table, watched } = await openDeployed(context, options);
   const chosen = choose(
@@ -44,8 +50,8 @@ async function acknowledge(context: Context, name: string, options: DecisionOpti
   context.terminal.progress(`Having stage ${options.stage} look at ${warehouse.name}…`);
   const whyNotAsked = await askStackToLook(runtime, options.stage, { warehouse, holdAlerts: true });
   const result = await readLastResult(table, warehouse);
-  const answeredAt = result?.report.sql.asOf ?? 0;
-  const hasAnswered = answeredAt >= signed.at || answeredAt > (before?.report.sql.asOf ?? 0);
+  const lookedAt = lookedAtOf(result, subject);
+  const hasAnswered = lookedAt >= signed.at || lookedAt > lookedAtOf(before, subject);
   const whyNot = whyNotAsked ?? (hasAnswered ? undefined : 'SQL did not answer');
   if (whyNot) {
     const risk = 'Whatever has failed since its last look is not accepted, and will alert.';
@@ -62,11 +68,11 @@ async function acknowledge(context: Context, name: string, options: DecisionOpti
         'Use `silence` to quieten a problem for a while, `ignoreTables` for a table, or `retire` to stop watching.',
     );
   }
-  const { checkedAt, sql } = result.report;
+  const { checkedAt } = result.report;
   const decision: Acknowledgement = { ...signed, at: runtime.now(), subject, through: checkedAt };
   await table.put(decisionKey(warehouse, 'ack', subject), decision);
   const lines = [
-    `Accepted for ${describeChosen(chosen)}, as SQL showed it at ${describeTime(sql.asOf ?? checkedAt)}:`,
+    `Accepted for ${describeChosen(chosen)}, as SQL showed it at ${describeTime(lookedAt || checkedAt)}:`,
     ...accepted.map(({ code, summary }) => `  ${code}: ${summary}`),
     'The next check applies it. Anything later alerts again.',
   ];

@@ -30,6 +30,8 @@ export interface VerifyRequest extends Opened {
   savedAt?: Instant;
   /** Tells of progress. */
   say(text: string): void;
+  /** Passes on what a look has found, while more are to come. */
+  share(looked: CheckResult): Promise<void>;
 }
 
 const POLL_MS = 30 * SECOND_MS;
@@ -107,7 +109,7 @@ async function waitForRestore({ runtime, warehouse, savedAt = 0, say }: VerifyRe
 
 /** Looks until nothing is catching up. Each look may bill a minute, so the gaps double. */
 export async function verifyUntilSettled(first: VerifyRequest): Promise<Verification> {
-  const { runtime, say } = first;
+  const { runtime, say, share } = first;
   const endedAt = await waitForRestore(first);
   const from = runtime.now();
   let request = first;
@@ -118,6 +120,7 @@ export async function verifyUntilSettled(first: VerifyRequest): Promise<Verifica
     if (pending.length === 0) {
       return { ...verification, restore: restore && { ...restore, endedAt: restore.endedAt ?? endedAt } };
     }
+    await share(verification.looked);
     const now = runtime.now();
     const gapMs = Math.min(LONGEST_GAP_MS, Math.max(FIRST_GAP_MS, now - from));
     const nextAt = Math.max(now + FIRST_GAP_MS, earliest([now + gapMs, ...pending.map((each) => each.dueAt)]) ?? now);

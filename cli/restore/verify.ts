@@ -80,11 +80,12 @@ export async function verifyRestore(context: Context, options: VerifyOptions): P
       if (text !== lastSaid) terminal.err(printable(`${describeTime(runtime.now()).slice(11)}  ${text}`));
       lastSaid = text;
     },
+    share: (looked) => shareLook(terminal, runtime, remembered, looked),
   };
   terminal.progress(`Verifying the latest restore of ${warehouse.name}…`);
   const verification = await (options.wait ? verifyUntilSettled(request) : verifyOnce(request));
 
-  await shareLook(terminal, runtime, remembered, verification.looked);
+  await request.share(verification.looked);
   const { restore, results, advice } = verification;
   const verdict = worstVerdict(results);
   const recovered = restore && recoveredAt(restore, results);

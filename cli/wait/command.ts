@@ -6,7 +6,8 @@ import { durationOrZero } from '../../shared/config/values.ts';
 import { UsageError } from '../../shared/core/errors.ts';
 import { printable } from '../../shared/core/text.ts';
 import { describeSpan, type Instant, SECOND_MS } from '../../shared/core/time.ts';
-import type { Landing } from '../../shared/feeds/interface/landing.ts';
+import type { Warehouse } from '../../shared/core/warehouse.ts';
+import type { Landing, WaitRequest } from '../../shared/feeds/interface/landing.ts';
 import { type Context, EXIT } from '../common/context.ts';
 import { withLookOptions } from '../common/recall.ts';
 import { resolveTarget, type TargetOptions } from '../common/target.ts';
@@ -15,7 +16,7 @@ import { printJson } from '../common/terminal.ts';
 import { parseSince } from '../input/since.ts';
 import { optionalTime } from '../output/report-json.ts';
 import { Follower } from './follow.ts';
-import { lookForLandings } from './look.ts';
+import { type Looked, lookForLandings } from './look.ts';
 
 const POLL_MS = 15 * SECOND_MS;
 const WORST_FIRST: Landing['status'][] = ['failed', 'unknown', 'waiting', 'landed'];
@@ -67,10 +68,12 @@ async function wait(context: Context, given: string[], options: WaitOptions): Pr
   const startedAt = runtime.now();
   const { timeoutMs, request } = parseOptions(options, startedAt);
   const requests = names.map((name) => ({ ...request, name }));
-  let followers = warehouses.map(
-    (each) =>
-      new Follower((asked) => lookForLandings(terminal, runtime, each, options, asked), requests, each, startedAt),
-  );
+  async function look(warehouse: Warehouse, asked: WaitRequest[]): Promise<Looked> {
+    const looked = await lookForLandings(terminal, runtime, warehouse, options, asked);
+    await shareLook(terminal, runtime, { stage: looked.stage, onlyFeeds: names }, looked.result);
+    return looked;
+  }
+  let followers = warehouses.map((each) => new Follower((asked) => look(each, asked), requests, each, startedAt));
   terminal.progress('Looking…');
   await pMap(followers, (each) => each.look(), { concurrency: 2 });
   const unfound = followers[0] ? gaps : [`No warehouse in ${runtime.home.region} has an integration.`, ...gaps];
@@ -88,9 +91,6 @@ async function wait(context: Context, given: string[], options: WaitOptions): Pr
     answers = answersTo(names, followers, unfound);
   }
 
-  for (const { looked } of followers) {
-    if (looked) await shareLook(terminal, runtime, { stage: looked.stage, onlyFeeds: names }, looked.result);
-  }
   const status = worstOf(answers);
   context.exitCode = EXIT_OF[status];
   const feeds = answers.map(({ name, status, reason, since }) => ({

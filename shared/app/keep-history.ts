@@ -16,7 +16,7 @@ import type { OperatorState } from '../store/operator-state.ts';
 import type { LastResult, WatchState } from '../store/stored-state.ts';
 import type { Table } from '../store/table.ts';
 
-interface Checked {
+export interface Checked {
   runtime: Runtime;
   watchState: WatchState;
   operatorState: OperatorState;

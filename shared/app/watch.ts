@@ -1,28 +1,25 @@
 // What the check function does with one message. This folder joins checks, the store and the alerts into the deployed stack.
 
 import { deleteAlarms, listWarehouseAlarms } from '../alerts/cloudwatch/alarms.ts';
-import { type Health, healthOf } from '../alerts/cloudwatch/health.ts';
+import { healthOf } from '../alerts/cloudwatch/health.ts';
 import { pointsOf } from '../alerts/cloudwatch/points.ts';
 import { monitorPoint, publish } from '../alerts/cloudwatch/publish.ts';
-import { type KnownAlarms, NO_ALARMS, reconcileAlarms } from '../alerts/cloudwatch/reconcile.ts';
+import { NO_ALARMS, reconcileAlarms } from '../alerts/cloudwatch/reconcile.ts';
 import { onlyNewPages, withEndsDated, withoutIdleZeros } from '../alerts/cloudwatch/zeros.ts';
-import { slackAudience } from '../alerts/slack/routes.ts';
 import { type Runtime, stageOf } from '../aws/runtime.ts';
 import { runCheck } from '../check/check.ts';
-import { alertDestinations, settingsFor } from '../config/settings.ts';
+import { alertDestinations } from '../config/settings.ts';
 import { messageOf } from '../core/errors.ts';
-import type { Judgement, Report } from '../core/report.ts';
+import type { Report } from '../core/report.ts';
 import { type Instant, SECOND_MS } from '../core/time.ts';
 import { warehouseId } from '../core/warehouse.ts';
 import { SCHEDULED } from '../feeds/interface/read-policy.ts';
-import { withPast } from '../history/records.ts';
-import { isFurtherKey, keyOfSubject, ownKeyOf } from '../incidents/alarm-keys.ts';
-import { logToContinue, lossNotice, withLoss } from '../incidents/forgotten.ts';
+import { keyOfSubject } from '../incidents/alarm-keys.ts';
+import { logToContinue, withLoss } from '../incidents/forgotten.ts';
 import { gistOf } from '../incidents/gist.ts';
-import { type IncidentLog, isPaging, questionKey } from '../incidents/incident.ts';
-import { pageAfterMs } from '../incidents/page-after.ts';
+import type { IncidentLog } from '../incidents/incident.ts';
 import { withOpenIncidents } from '../incidents/status.ts';
-import { destinationsOwed, updateIncidents } from '../incidents/update.ts';
+import { destinationsOwed } from '../incidents/update.ts';
 import type { RestoreNews } from '../restore/restore.ts';
 import { isNews } from '../restore/timeline.ts';
 import { OvertakenError } from '../store/head.ts';
@@ -30,8 +27,9 @@ import { handOverSignals, type OperatorState, readOperatorState } from '../store
 import { type OpenState, openState, type StateCache } from '../store/store.ts';
 import type { LastResult, WatchState } from '../store/stored-state.ts';
 import { openTable, type Table } from '../store/table.ts';
-import { historyAfter, keepHistory, tallyRequest, toldLog } from './keep-history.ts';
-import { knownAlarms, withLosses } from './losses.ts';
+import { historyAfter, keepHistory, tallyRequest } from './keep-history.ts';
+import { withLosses } from './losses.ts';
+import { isAboutToPage, nextLog, withoutUnprovenZeros, withStrayAlarms } from './paging.ts';
 import { type CheckMessage, enqueueNotify } from './queues.ts';
 
 /** Kept back from the function's time for saving, alerting and the alarms. */
@@ -56,44 +54,6 @@ interface Watch {
   operatorState: OperatorState;
 }
 
-function firingFurtherKeys({ existing }: KnownAlarms = NO_ALARMS): string[] {
-  return Object.keys(existing).filter((key) => isFurtherKey(key) && !existing[key]?.isOk);
-}
-
-function nextLog(watch: Watch, judgement: Judgement): IncidentLog {
-  const { runtime, assignment, watchState, operatorState } = watch;
-  const notices = watchState.loss
-    ? [lossNotice(watchState.loss, { kind: 'warehouse', name: assignment.warehouse.name })]
-    : [];
-  const assessments = [...judgement.assessments, ...notices];
-  const { config, home } = runtime;
-  const settings = settingsFor(config, home, assignment.warehouse);
-  const { report } = judgement;
-  const log = updateIncidents(
-    toldLog(watch),
-    { ...judgement, assessments },
-    {
-      ...operatorState,
-      ...slackAudience(config, report),
-      pageAfterMs: (finding) => pageAfterMs(finding, report, config, settings),
-      // CloudWatch looks at an alarm once a minute.
-      alarmHoldsMs: config.schedule + 90 * SECOND_MS,
-      firingAlarms: firingFurtherKeys(watchState.lastResult?.alarms),
-    },
-  );
-  return withPast(log, operatorState.operatorActions, report.checkedAt, !assignment.asked?.holdAlerts);
-}
-
-/** Whether an alarm is about to be relied on: a critical problem has news, or has now lasted long enough to page. */
-function isAboutToPage({ incidents, sequence }: IncidentLog, before: IncidentLog | undefined): boolean {
-  const held = new Set(
-    before?.incidents.flatMap((each) => (each.pageHold && !each.ending ? questionKey(each.finding) : [])),
-  );
-  return incidents.some(
-    (each) => isPaging(each) && (each.news.sequence === sequence || held.has(questionKey(each.finding))),
-  );
-}
-
 function restoreNewsOf({ assignment: { restoreNews }, operatorState }: Watch): RestoreNews | undefined {
   const handedOver = operatorState.handedOver.flatMap((each) => each.signals);
   if (handedOver.length === 0) return restoreNews;
@@ -113,21 +73,6 @@ async function promptNotifier(
 ): Promise<void> {
   const owed = destinationsOwed(log, alertDestinations(runtime.config), operatorState.receipts);
   await Promise.all(owed.map((destination) => enqueueNotify(runtime, { warehouse, destination }, log.sequence)));
-}
-
-/** An alarm that may be firing for a forgotten problem keeps its state. */
-function withoutUnprovenZeros(health: Health, lastResult: LastResult): Health {
-  const known = knownAlarms({ lastResult });
-  return new Map([...health].map(([key, problems]) => [key, known.has(key) ? problems : undefined]));
-}
-
-/** Nothing says what a further alarm is about once its incident is forgotten, so it ends with its feed's own. */
-function withStrayAlarms(health: Health, alarms: KnownAlarms): Health {
-  const stray = firingFurtherKeys(alarms).map((key) => {
-    const own = ownKeyOf(key);
-    return [key, health.has(own) && health.get(own) !== 0 ? undefined : 0] as const;
-  });
-  return new Map([...stray, ...health]);
 }
 
 /** A command with other settings or rights may differ from the stack for good, and must not have it look on every run. */
@@ -169,7 +114,7 @@ async function checkAndAlert(watch: Watch): Promise<void> {
     checkpoint: (debited) => store.save({ ...watchState, state: { ...debited, ledgers, coverage } }),
   });
   const checked = withShardsLost(watch, startedAt);
-  const log = nextLog(checked, judgement);
+  const { log, newlyPaging } = await nextLog(checked, judgement);
   const report = withOpenIncidents(judgement.report, log.incidents);
   const lastResult: LastResult = {
     startedAt,
@@ -197,7 +142,7 @@ async function checkAndAlert(watch: Watch): Promise<void> {
     publish(
       runtime,
       assignment.asked
-        ? onlyNewPages(points, lastResult.alarms)
+        ? onlyNewPages(points, lastResult.alarms, newlyPaging)
         : withEndsDated(points, watchState.lastResult, runtime.config.schedule, report.checkedAt),
     ),
   ]);
@@ -238,7 +183,7 @@ async function windDown(watch: Watch): Promise<void> {
   const nothing = { feeds: [], integrations: [], findings: [], doubts: [] };
   const report: LastResult['report'] = { warehouse, checkedAt: now, status: 'unknown', ...nothing, sql };
   const retired = logToContinue(watchState).incidents.map((each) => each.finding.subject);
-  const log = nextLog(watch, { report, assessments: [], retired });
+  const { log } = await nextLog(watch, { report, assessments: [], retired });
 
   await deleteAlarms(runtime, await listWarehouseAlarms(runtime, warehouse));
   const woundDown = destinationsOwed(log, alertDestinations(runtime.config), operatorState.receipts).length === 0;

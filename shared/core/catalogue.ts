@@ -29,7 +29,7 @@ interface Entry<Code> {
   mutesWarehouse?: true;
   /** Of an integration's finding: a feed's finding that is told in its place, where that accounts for it. */
   toldThrough?: Code;
-  /** Those that it is often a later stage of. It does not page again while one of them is paging. */
+  /** Those that it is often a later stage of. With no cause of its own, it does not page again while one of them is paging. */
   follows?: Code[];
   /** It is about some of a feed's tables. A cause that stops the whole feed mutes it, but is a failure of its own. */
   isPartial?: true;
@@ -69,6 +69,7 @@ export const CATALOGUE = catalogue({
   'job-stalled': {
     severity: 'critical',
     title: 'Job stalled',
+    follows: ['job-missing'],
     ...OF_FILES,
     restoreSymptom: 'slow',
     isSymptomOfRevert: true,

@@ -15,6 +15,8 @@ export interface Failures {
   /** What went wrong in them. */
   causes: string[];
   newestAt?: Instant;
+  /** Of a wait, which is a failure only some time after its file came. */
+  lastArrivalAt?: Instant;
   /** Where a cause may end by itself, since when each has held. */
   since?: Record<string, Instant>;
   /** All that failed for any other cause has been mended or accepted. */

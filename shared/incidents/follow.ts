@@ -18,7 +18,16 @@ import {
   questionKey,
   SETTLE_MS,
 } from './incident.ts';
-import { hasFailedAgain, hasGrown, hasNewCause, hasNewMember, returnsOf, stillTold, withSuspicion } from './news.ts';
+import {
+  hasFailedAgain,
+  hasGrown,
+  hasNewCause,
+  hasNewMember,
+  isFirstSinceAck,
+  returnsOf,
+  stillTold,
+  withSuspicion,
+} from './news.ts';
 
 interface CheckOutcome extends Judgement {
   operatorActions: OperatorActions;
@@ -68,7 +77,7 @@ function persist(before: Incident, finding: Finding, check: CheckOutcome): Incid
   const reasons: [News, boolean | undefined][] = [
     ['confirmed', before.suspected && !finding.unconfirmed],
     ['escalated', critical && !wasCritical],
-    ['renewed', renewed],
+    ['renewed', renewed || isFirstSinceAck(before, finding)],
     ['new-cause', hasNewCause(before, finding)],
     ['grown', hasGrown(before, finding, now) || hasFailedAgain(before, finding, now)],
     [extentOf(finding) > before.news.extent ? 'grown' : 'changed', hasNewMember(before, finding, now)],

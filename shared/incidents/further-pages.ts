@@ -2,9 +2,10 @@
 import { CATALOGUE } from '../core/catalogue.ts';
 import { sameSubject } from '../core/finding.ts';
 import { HOUR_MS, type Instant } from '../core/time.ts';
-import { furtherAlarmsOf, furtherKey, hasEnded, keyOfIncident } from './alarm-keys.ts';
+import { type AlarmKey, furtherAlarmsOf, furtherKey, hasEnded, keyOfIncident } from './alarm-keys.ts';
 import { untoldCauses } from './causes.ts';
 import { type FurtherAlarm, type Incident, type IncidentChange, isPaging, questionKey } from './incident.ts';
+import { hasArrivalSinceAck } from './news.ts';
 
 /** A feed with ever new causes must not make alarms without end. */
 const MOST_ALARMS = 6;
@@ -32,7 +33,7 @@ function isSameTrouble(earlier: Incident, later: Incident): boolean {
     (mutes(later, earlier) && !isOldAndPartial) ||
     isToldThrough(earlier, later) ||
     isToldThrough(later, earlier) ||
-    CATALOGUE[after].follows?.includes(before) === true
+    (CATALOGUE[after].follows?.includes(before) === true && !later.finding.failures?.causes[0])
   );
 }
 
@@ -41,27 +42,14 @@ function isFurtherFailure({ incident, news }: IncidentChange, paging: Incident[]
   const others = paging.filter((each) => keyOfIncident(each) === keyOfIncident(incident));
   if (others.some((each) => questionKey(each.finding) === questionKey(incident.finding))) {
     // An acknowledgement that a failure overtakes never lets the alarm reset.
-    return news === 'new-cause' || (news === 'renewed' && incident.finding.failures?.newestAt !== undefined);
+    const hasFailedSince =
+      incident.finding.failures?.newestAt !== undefined || hasArrivalSinceAck(incident, incident.finding);
+    return news === 'new-cause' || (news === 'renewed' && hasFailedSince);
   }
   if (!(incident.furtherAlarms ?? []).every(hasEnded)) return false;
   // An integration that needs attention only for its failed tables is no more than those.
   const troubles = others.filter((each) => !others.some((other) => isToldThrough(each, other)));
   return others.length > 0 && !troubles.some((each) => isSameTrouble(each, incident));
-}
-
-/** Whether it opens while its alarm is still firing for another problem, which has just ended. */
-function opensBeforeReset({ incident, news }: IncidentChange, before: Incident[], resetIfBefore: Instant): boolean {
-  if (news !== 'opened') return false;
-  const paged = before.filter(
-    (each) =>
-      keyOfIncident(each) === keyOfIncident(incident) &&
-      each.finding.severity === 'critical' &&
-      !each.pageHold &&
-      !each.silenced,
-  );
-  const isUnreset = ({ finding, lastFiringAt }: Incident) =>
-    lastFiringAt >= resetIfBefore && questionKey(finding) !== questionKey(incident.finding);
-  return paged.every(({ ending }) => ending) && paged.some(isUnreset);
 }
 
 /** Each further failure is news sooner or later, so it has been told since, or is still to be. */
@@ -78,7 +66,7 @@ function withAlarms(incident: Incident, more: FurtherAlarm[]): Incident {
 }
 
 /** An alarm whose causes have ended is kept until it has been seen OK. Then its number is free again. */
-function withoutResetAlarms(change: IncidentChange, firing: string[]): IncidentChange {
+function withoutResetAlarms(change: IncidentChange, firing: AlarmKey[]): IncidentChange {
   const { incident } = change;
   if (!incident.furtherAlarms?.some(hasEnded)) return change;
   const isFiring = ({ number }: FurtherAlarm) => firing.includes(furtherKey(keyOfIncident(incident), number));
@@ -109,24 +97,40 @@ function withAlarmsPassedOn(changes: IncidentChange[]): IncidentChange[] {
   return passed;
 }
 
+/** One that has been silenced from its start has fired no alarm. */
+function havePaged(incidents: Incident[]): Incident[] {
+  return incidents.filter((each) => isPaging(each) && !(each.silenced && each.news.sequence === 0));
+}
+
+/** The feeds' own alarms that are now to page, and that no incident was paging through before. */
+export function alarmsNewlyPaging(incidents: Incident[], before: Incident[]): AlarmKey[] {
+  const known = new Set(havePaged(before).map(keyOfIncident));
+  const paging = incidents.filter((each) => isPaging(each) && !each.silenced && !each.forgotten);
+  return [...new Set(paging.map(keyOfIncident))].filter((key) => !known.has(key));
+}
+
+/** `firing` are the alarms that may be firing, though what they fired for has ended. */
 export function withFurtherPages(
   changes: IncidentChange[],
   before: Incident[],
-  { firing = [], resetIfBefore }: { firing?: string[]; resetIfBefore: Instant },
+  firing: AlarmKey[] = [],
 ): IncidentChange[] {
-  // One that has been silenced from its start has fired no alarm.
-  const paging = before.filter((each) => isPaging(each) && !(each.silenced && each.news.sequence === 0));
-  // The alarm of an incident that has just ended may still be firing.
+  const paging = havePaged(before);
+  const after = changes.map(({ incident }) => incident);
+  const unreset = new Set(alarmsNewlyPaging(after, before).filter((key) => firing.includes(key)));
   const taken = new Set([...firing, ...before.flatMap(furtherAlarmsOf).map(({ key }) => key)]);
   const numbered = changes.map((change) => {
     const { incident } = change;
     if (!isPaging(incident) || incident.forgotten) return change;
-    if (!isFurtherFailure(change, paging) && !opensBeforeReset(change, before, resetIfBefore)) return change;
+    const key = keyOfIncident(incident);
+    // Problems that open together page once.
+    const isUnreset = !incident.silenced && unreset.delete(key);
+    if (!isUnreset && !isFurtherFailure(change, paging)) return change;
     let number = 2;
-    while (taken.has(furtherKey(keyOfIncident(incident), number))) number++;
+    while (taken.has(furtherKey(key, number))) number++;
     if (number > MOST_ALARMS) return change;
-    taken.add(furtherKey(keyOfIncident(incident), number));
-    const causes = untoldCauses(incident, incident.finding);
+    taken.add(furtherKey(key, number));
+    const causes = isUnreset ? [] : untoldCauses(incident, incident.finding);
     return { ...change, incident: withAlarms(incident, [{ number, causes: causes[0] ? causes : undefined }]) };
   });
   return withAlarmsPassedOn(numbered).map((change) => withoutResetAlarms(change, firing));

@@ -40,6 +40,18 @@ export function withSuspicion(
   return { incident: { ...incident, suspicion, ...told }, news: isNews ? 'suspected' : undefined };
 }
 
+/** Whether it now has a file that came after its acknowledgement. Those that were merely not overdue then are no new failure. */
+export function hasArrivalSinceAck({ outlivedAck = Infinity }: Incident, { failures }: Finding): boolean {
+  return (failures?.lastArrivalAt ?? 0) > outlivedAck;
+}
+
+export function isFirstSinceAck(incident: Incident, finding: Finding): boolean {
+  const { finding: before } = incident;
+  return (
+    before.failures !== undefined && !hasArrivalSinceAck(incident, before) && hasArrivalSinceAck(incident, finding)
+  );
+}
+
 /** Every further failure is told, but ever less often, so that a feed which rejects every file does not report each one. */
 function mayTellAgain({ news, openedAt }: Incident, now: Instant): boolean {
   const gapMs = Math.min(LONGEST_GAP_IN_NEWS_MS, Math.max(HOUR_MS, news.at - openedAt));

@@ -38,10 +38,8 @@ export interface IncidentRules {
   operatorActions: OperatorActions;
   silences: Silence[];
   receipts: Receipts;
-  /** Further alarms that may be firing, also for incidents that have been forgotten. */
+  /** Alarms that may be firing, also for incidents that have ended or been forgotten. */
   firingAlarms?: string[];
-  /** An alarm goes on firing for so long after its problem was last found. */
-  alarmHoldsMs?: number;
 }
 
 /** A silence on the database of a zero-ETL integration that has no other also covers the integration. */
@@ -122,7 +120,7 @@ export function updateIncidents(log: IncidentLog, judgement: Judgement, rules: I
   const steps = withFurtherPages(
     withPageHolds(moved, log.incidents, pageAfterMs, now).map((step) => applySilence(step, report, silences)),
     log.incidents,
-    { firing: rules.firingAlarms, resetIfBefore: now - (rules.alarmHoldsMs ?? 0) },
+    rules.firingAlarms,
   );
   const audible = steps.map((step) => step.incident).filter((each) => isOpen(each) && !each.silenced);
 

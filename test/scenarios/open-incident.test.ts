@@ -162,6 +162,27 @@ describe("a person's look", () => {
     },
   );
 
+  it('with wait reaches the stack while that goes on waiting', async () => {
+    const { orders, elapse, run, mend } = await withBudgetSpent();
+    mend();
+    await elapse(minutes(5));
+    orders.stall();
+    orders.deliver();
+    await run('wait orders_in --since 2m --timeout 40m');
+    expect((await elapse(0)).slice(0, 2)).toEqual(resolved('Load failed'));
+  });
+
+  it('with ack says so if SQL answers and does not show the files', async () => {
+    const { warehouse, run, elapse } = await withBudgetSpent();
+    await elapse(hours(2));
+    warehouse.viewFaults.sys_copy_job_detail = 'denied';
+    const { stdout, stderr } = await run('ack orders_in --why test');
+    expect([stdout, stderr]).toEqual([
+      expect.stringContaining('at 2026-12-15 08:40 UTC'),
+      expect.stringContaining('did not look again'),
+    ]);
+  });
+
   it('costs no second look when it finds what the stack knows', async () => {
     const { sandbox, run } = await withBudgetSpent();
     const actions: string[] = [];

@@ -38,6 +38,13 @@ describe("a job's queue", () => {
     expect(await elapse(minutes(45))).toEqual(paged('Load failed'));
   });
 
+  it('is no stall when a good file overtakes those that are being rejected', async () => {
+    const { sandbox, orders, elapse } = await watchFiles({ schedule: '5m' });
+    for (const name of names(90)) orders.deliver(name, { bad: true });
+    sandbox.clock.after(minutes(30), () => orders.deliver());
+    expect(await elapse(minutes(55))).toEqual(paged('Load failed'));
+  });
+
   it('is looked at again, if the COPY that excused it has ended and left it waiting', async () => {
     const { sandbox, orders, elapse } = await watchFiles({ kind: 'workgroup', schedule: '5m' });
     await elapse(hours(1));
@@ -67,6 +74,17 @@ describe('a missed file', () => {
     orders.deliver();
     expect(await elapse(hours(1))).toEqual([
       'slack 🔴 New failure: Job stalled: dev/orders_in',
+      'ALARM reporting/job/dev/orders_in#2 (paged)',
+    ]);
+  });
+
+  it('pages again if files go on being missed after its acknowledgement', async () => {
+    const { orders, elapse, ack } = await missedAndLoadingAgain();
+    orders.bucket.notifies = false;
+    orders.deliverEvery(minutes(4));
+    await elapse(minutes(14));
+    await ack('orders_in');
+    expect((await elapse(hours(2))).filter((line) => /^(ALARM|OK)/.test(line))).toEqual([
       'ALARM reporting/job/dev/orders_in#2 (paged)',
     ]);
   });
@@ -129,6 +147,15 @@ describe('no second page comes', () => {
     expect(alarms(await elapse(hours(1)))).toEqual([]);
   });
 
+  it('for the files that came while a job was missing, once it is made again', async () => {
+    const { warehouse, orders, elapse } = await watchFiles();
+    orders.drop();
+    orders.deliver();
+    expect(await elapse(hours(1))).toEqual(paged('Job missing'));
+    warehouse.addJob('orders_in', { source: 's3://acme-drop/orders/' });
+    expect(await elapse(hours(1))).toEqual([expect.stringMatching(/^slack .*Job stalled.*Resolved: Job missing/)]);
+  });
+
   it('for files that an acknowledgement came too early for', async () => {
     const { orders, elapse, ack } = await watchFiles();
     orders.bucket.notifies = false;
@@ -164,16 +191,4 @@ it('a feed that keeps losing some events is told of ever less often', async () =
   orders.deliverEvery(hours(1), sandbox.now() + minutes(1));
   sandbox.clock.every(hours(1), () => deliverUnseen(orders, `${sandbox.now()}.csv`), sandbox.now() + minutes(6));
   expect((await elapse(hours(12))).filter((line) => line.includes('Worse')).length).toBeLessThanOrEqual(4);
-});
-
-it('a problem pages though it opens before the alarm of one that has ended could reset', async () => {
-  const { warehouse, watch, elapse } = await startFiles();
-  const replica = warehouse.addReplica('shop');
-  await watch();
-  replica.integration.setStatus('failed');
-  await elapse(minutes(26));
-  replica.integration.setStatus('active');
-  await elapse(minutes(11));
-  replica.setTable('public.orders', 'Failed');
-  expect(await elapse(minutes(20))).toContain('ALARM reporting/integration/shop-db#2 (paged)');
 });

@@ -42,6 +42,12 @@ export async function listWarehouseAlarms(runtime: Runtime, warehouse: Warehouse
   return alarms;
 }
 
+/** If CloudWatch does not say, they all may be, and a second page is better than none. */
+export async function stillFiring(runtime: Runtime, warehouse: Warehouse, keys: AlarmKey[]): Promise<AlarmKey[]> {
+  const alarms = await listWarehouseAlarms(runtime, warehouse).catch(() => undefined);
+  return keys.filter((key) => alarms?.some((each) => each.key === key && each.StateValue === 'ALARM') ?? true);
+}
+
 export async function deleteAlarms(runtime: Runtime, alarms: Pick<MetricAlarm, 'AlarmName'>[]): Promise<void> {
   const names = alarms.flatMap((alarm) => alarm.AlarmName ?? []);
   for (let start = 0; start < names.length; start += ALARMS_PER_CALL) {

@@ -2,7 +2,7 @@
 import { CATALOGUE, type Code } from '../../core/catalogue.ts';
 import type { Finding } from '../../core/finding.ts';
 import { DAY_MS, HOUR_MS, type Instant } from '../../core/time.ts';
-import { BLIND_KEY, furtherAlarmsOf, keyOfIncident } from '../../incidents/alarm-keys.ts';
+import { type AlarmKey, BLIND_KEY, furtherAlarmsOf, keyOfIncident } from '../../incidents/alarm-keys.ts';
 import { type Incident, type IncidentLog, isNotice, isPaging } from '../../incidents/incident.ts';
 import type { Point } from './publish.ts';
 import type { KnownAlarms } from './reconcile.ts';
@@ -60,9 +60,9 @@ export function withEndsDated(
 }
 
 /** For a look that a command asked for, which must not put off the end of a page. The next tick ends one just as soon. */
-export function onlyNewPages(points: Point[], { existing }: KnownAlarms): Point[] {
+export function onlyNewPages(points: Point[], { existing }: KnownAlarms, newlyPaging: AlarmKey[]): Point[] {
   return points.filter((point) => {
     const key = alarmKeyOf(point);
-    return key === undefined || (point.value > 0 && existing[key]?.isOk !== false);
+    return key === undefined || (point.value > 0 && (existing[key]?.isOk !== false || newlyPaging.includes(key)));
   });
 }

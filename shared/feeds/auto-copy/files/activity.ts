@@ -39,12 +39,13 @@ export function failuresOf(loads: LoadRow[], errors: ErrorRow[]): FileFailure[] 
 }
 
 export function activityOf(job: string, loads: LoadRow[]): JobActivity {
-  const [newest] = loads.toSorted((a, b) => b.startedAt - a.startedAt);
+  const newestFirst = loads.toSorted((a, b) => b.startedAt - a.startedAt);
+  const aborted = newestFirst.find((load) => load.status === 'aborted');
   const started = ({ startedAt, source, files }: LoadRow) => ({ startedAt, source, files });
   return {
     job,
-    table: newest?.table,
-    justAborted: newest?.status === 'aborted' ? started(newest) : undefined,
+    table: newestFirst[0]?.table,
+    lastAborted: aborted && started(aborted),
     lastCompletedAt: latest(loads.filter((load) => load.status === 'completed').map((load) => load.startedAt)),
     running: loads.filter((load) => load.status === 'running').map(started),
   };
@@ -72,8 +73,7 @@ export interface JobActivity {
   table?: string;
   lastCompletedAt?: Instant;
   running: StartedLoad[];
-  /** Its newest load, if that was aborted. */
-  justAborted?: StartedLoad;
+  lastAborted?: StartedLoad;
   /** The newest aborted load that could not be tied to a file. */
   unexplainedFailure?: LoadFailure;
   lastMessage?: { at: Instant; text: string };

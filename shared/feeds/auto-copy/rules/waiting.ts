@@ -14,7 +14,7 @@ import { bareJobName } from '../../../core/job-name.ts';
 import { LONGEST_UNVERIFIED_MS } from '../../../core/limits.ts';
 import { readFailureOf } from '../../../core/reading.ts';
 import { count, quoteIdentifierIfNeeded } from '../../../core/text.ts';
-import { describeSpan, HOUR_MS, type Instant, MINUTE_MS, SECOND_MS } from '../../../core/time.ts';
+import { describeSpan, HOUR_MS, type Instant, latest, MINUTE_MS, SECOND_MS } from '../../../core/time.ts';
 import { currentRestore } from '../../../restore/restore.ts';
 import { hasUnreadRows, unreadUntil } from '../files/coverage.ts';
 import type { TrackedFile } from '../files/file.ts';
@@ -35,15 +35,18 @@ const BETWEEN_LOADS_MS = 5 * MINUTE_MS;
 function accountedFor(waiting: TrackedFile[], { activity, jobFiles, settings, readAt }: JobContext): Set<TrackedFile> {
   const running = activity?.running.filter(({ startedAt }) => readAt - startedAt <= LONGEST_LOAD_MS) ?? [];
   // Only a load of one file shows where in the queue the job is.
-  const { justAborted } = activity ?? {};
-  if (justAborted?.files === 1 && readAt - justAborted.startedAt <= BETWEEN_LOADS_MS) running.push(justAborted);
+  const { lastAborted } = activity ?? {};
+  if (lastAborted?.files === 1 && readAt - lastAborted.startedAt <= BETWEEN_LOADS_MS) running.push(lastAborted);
   const found = running.flatMap(({ startedAt, source = '', files = 1 }) => {
     const isSource = (file: TrackedFile) => source.endsWith(`/${file.key}`);
     const loading = files === 1 ? jobFiles.files.find(isSource) : undefined;
     const queuedAt = (loading?.state === 'rejected' ? loading.arrivedAt : loading?.stateAt) ?? 0;
+    const rejected = jobFiles.files.find(({ failure }) => failure?.at === startedAt);
     return waiting.filter((file) => {
       if (file.state !== 'queued') return isSource(file);
-      const overtaken = (activity?.lastCompletedAt ?? 0) > file.stateAt + settings.thresholds.stall;
+      // A job may load good files ahead of bad ones, so a later load overtakes nothing while it is rejecting this file's fellows.
+      const dueAt = file.stateAt + settings.thresholds.stall;
+      const overtaken = (activity?.lastCompletedAt ?? 0) > dueAt && (rejected?.arrivedAt ?? Infinity) > dueAt;
       const startedFirst = startedAt <= file.stateAt + SECOND_MS;
       return isSource(file) || startedFirst || (!overtaken && queuedAt <= file.stateAt);
     });
@@ -154,7 +157,8 @@ function troublesOf(
   // A file whose long wait has ended in its rejection is missing all the same.
   const hadWaited = ({ arrivedAt, stateAt }: TrackedFile) => stateAt - arrivedAt > job.settings.thresholds.stall;
   const isWhole = !owesOtherFiles(job, ['unseen', 'queued'], files) && !filesIn(job.files, 'rejected').some(hadWaited);
-  return { failures: { causes: Object.keys(since), since, isWhole }, members };
+  const lastArrivalAt = latest(fresh.map(({ arrivedAt }) => arrivedAt));
+  return { failures: { causes: Object.keys(since), since, isWhole, lastArrivalAt }, members };
 }
 
 export function jobStalled(context: AutoCopyContext, job: JobContext): Assessment {
