@@ -33,7 +33,8 @@ function acceptable({ log }: LastResult, subject: Subject): Finding[] {
 /** SQL may answer and yet not show a feed's views. */
 function lookedAtOf(result: LastResult | undefined, subject: Subject): Instant {
   const { feeds = [], sql } = result?.report ?? {};
-  return feeds.find((feed) => sameSubject(feed, subject))?.verifiedAt ?? sql?.asOf ?? 0;
+  const feed = feeds.find((each) => sameSubject(each, subject));
+  return (feed ? feed.verifiedAt : sql?.asOf) ?? 0;
 }
 
 async function acknowledge(context: Context, name: string, options: DecisionOptions): Promise<void> {
@@ -52,7 +53,7 @@ async function acknowledge(context: Context, name: string, options: DecisionOpti
   const result = await readLastResult(table, warehouse);
   const lookedAt = lookedAtOf(result, subject);
   const hasAnswered = lookedAt >= signed.at || lookedAt > lookedAtOf(before, subject);
-  const whyNot = whyNotAsked ?? (hasAnswered ? undefined : 'SQL did not answer');
+  const whyNot = whyNotAsked ?? (hasAnswered ? undefined : `SQL did not answer for ${subject.name}`);
   if (whyNot) {
     const risk = 'Whatever has failed since its last look is not accepted, and will alert.';
     context.terminal.err(printable(`The stack did not look again: ${whyNot}. ${risk}`));
@@ -72,7 +73,7 @@ async function acknowledge(context: Context, name: string, options: DecisionOpti
   const decision: Acknowledgement = { ...signed, at: runtime.now(), subject, through: checkedAt };
   await table.put(decisionKey(warehouse, 'ack', subject), decision);
   const lines = [
-    `Accepted for ${describeChosen(chosen)}, as SQL showed it at ${describeTime(lookedAt || checkedAt)}:`,
+    `Accepted for ${describeChosen(chosen)}, as SQL ${lookedAt ? `showed it at ${describeTime(lookedAt)}` : 'last showed it'}:`,
     ...accepted.map(({ code, summary }) => `  ${code}: ${summary}`),
     'The next check applies it. Anything later alerts again.',
   ];

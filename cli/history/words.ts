@@ -4,7 +4,7 @@ import { count, describeBytes, nameFirst } from '../../shared/core/text.ts';
 import { describeSpan, describeTime, SECOND_MS } from '../../shared/core/time.ts';
 import type { FeedHistory, Figures, Period } from '../../shared/history/days.ts';
 import { describeEnd, firstToldAt, type PastIncident } from '../../shared/history/incidents.ts';
-import { signature } from '../../shared/incidents/wording.ts';
+import { describeAge, signature } from '../../shared/incidents/wording.ts';
 import { ascending } from '../../shared/patterns/sorted.ts';
 import type { WarehousePast } from './gather.ts';
 
@@ -61,18 +61,19 @@ export function describeTimeToMend(incidents: PastIncident[]): string {
   return `${mended.some(({ atLatest }) => atLatest) ? 'at most ' : ''}${describeSpan(medianMs)}`;
 }
 
-export function describeOutcome({ since, end, isEndUnknown, acknowledgements = [] }: PastIncident): string {
+export function describeOutcome(incident: PastIncident): string {
+  const { end, isEndUnknown, acknowledgements = [] } = incident;
   const signers = [...acknowledgements, ...(end?.how === 'retired' && end.by ? [end.by] : [])];
   const signed = signers.map(signature).join('');
   const partly = signed && end?.how !== 'acknowledged' && end?.how !== 'retired' ? ' Acknowledged in part.' : '';
   if (!end)
     return `${isEndUnknown ? 'Its end is not known, since stored state was lost.' : 'Still open.'}${partly}${signed}`;
-  return `${describeEnd(since, end)}.${partly}${signed}`;
+  return `${describeEnd(incident, end)}.${partly}${signed}`;
 }
 
 export function describeTelling(incident: PastIncident): string {
   const at = firstToldAt(incident);
-  return at === undefined ? '' : `Told after ${describeSpan(at - incident.since)}.`;
+  return at === undefined ? '' : `Told after ${describeAge(incident, at)}.`;
 }
 
 export function describeUnseenDays({ days }: FeedHistory): string {

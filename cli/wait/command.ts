@@ -11,7 +11,7 @@ import type { Landing, WaitRequest } from '../../shared/feeds/interface/landing.
 import { type Context, EXIT } from '../common/context.ts';
 import { withLookOptions } from '../common/recall.ts';
 import { resolveTarget, type TargetOptions } from '../common/target.ts';
-import { shareLook } from '../common/tell-stack.ts';
+import { lookSharer } from '../common/tell-stack.ts';
 import { printJson } from '../common/terminal.ts';
 import { parseSince } from '../input/since.ts';
 import { optionalTime } from '../output/report-json.ts';
@@ -68,12 +68,16 @@ async function wait(context: Context, given: string[], options: WaitOptions): Pr
   const startedAt = runtime.now();
   const { timeoutMs, request } = parseOptions(options, startedAt);
   const requests = names.map((name) => ({ ...request, name }));
-  async function look(warehouse: Warehouse, asked: WaitRequest[]): Promise<Looked> {
-    const looked = await lookForLandings(terminal, runtime, warehouse, options, asked);
-    await shareLook(terminal, runtime, { stage: looked.stage, onlyFeeds: names }, looked.result);
-    return looked;
+  function follow(warehouse: Warehouse): Follower {
+    const share = lookSharer(terminal, runtime);
+    async function look(asked: WaitRequest[]): Promise<Looked> {
+      const looked = await lookForLandings(terminal, runtime, warehouse, options, asked);
+      await share({ stage: looked.stage, onlyFeeds: names }, looked.result);
+      return looked;
+    }
+    return new Follower(look, requests, warehouse, startedAt);
   }
-  let followers = warehouses.map((each) => new Follower((asked) => look(each, asked), requests, each, startedAt));
+  let followers = warehouses.map(follow);
   terminal.progress('Looking…');
   await pMap(followers, (each) => each.look(), { concurrency: 2 });
   const unfound = followers[0] ? gaps : [`No warehouse in ${runtime.home.region} has an integration.`, ...gaps];

@@ -42,12 +42,6 @@ class Bursts {
     return overlapping.reduce((sum, span) => sum + Math.min(span.end, to) - Math.max(span.start, from), 0) / SECOND;
   }
 
-  lastBy(at: number): number | undefined {
-    this.#extend();
-    const span = this.#spans[firstIndex(this.#spans, ({ start }) => start >= at) - 1];
-    return span && Math.min(span.end, at);
-  }
-
   #extend(): void {
     const last = this.#spans.at(-1);
     if (last && this.#running > 0) last.end = Math.max(last.end, this.#clock.now());
@@ -85,9 +79,8 @@ export class Compute {
     };
   }
 
-  /** The latest time up to `at` at which zero-ETL was applying changes. */
-  lastReplicatedBy(at: number): number | undefined {
-    return this.#replication.lastBy(at);
+  secondsReplicating(from: number, to: number): number {
+    return this.#replication.seconds(from, to);
   }
 
   /** Whatever runs in this span runs at so much more than the base capacity. */

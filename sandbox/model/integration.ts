@@ -31,13 +31,13 @@ const METRICS: Record<string, Measure> = {
   IntegrationLag: (replicas, at) => worstLagMs(replicas, at) / SECOND,
   IntegrationNumTablesReplicated: sumOf('replicated'),
   IntegrationNumTablesFailedReplication: sumOf('failed'),
+  IntegrationDataTransferred: (_, at, __, { compute }) => 1000 * compute.secondsReplicating(at - MINUTE, at),
 };
 
 const NEWER_METRICS: Record<string, Measure> = {
   IntegrationState: (replicas) => STATE_PRECEDENCE.find((code) => replicas.some((each) => each.stateCode === code)),
   IntegrationLatestDetectedChange: (_, at) => at / SECOND,
-  IntegrationLatestAppliedChange: (replicas, at, _, { compute, createdAt }) =>
-    Math.min(at - worstLagMs(replicas, at), compute.lastReplicatedBy(at) ?? createdAt) / SECOND,
+  IntegrationLatestAppliedChange: (replicas, at) => (at - worstLagMs(replicas, at)) / SECOND,
   IntegrationDuplicateRowsDetected: (replicas, _, before) =>
     sumOf('duplicated')(replicas) - sumOf('duplicated')(before),
 };

@@ -10,9 +10,10 @@ export async function invokeFunction<Reply>(
   runtime: Runtime,
   FunctionName: string,
   request: object,
+  abortSignal?: AbortSignal,
 ): Promise<{ reply: Reply; failure?: string }> {
   const command = new InvokeCommand({ FunctionName, Payload: JSON.stringify(request) });
-  const response = await runtime.client(LambdaClient).send(command, { requestTimeout: INVOKE_TIMEOUT_MS });
+  const response = await runtime.client(LambdaClient).send(command, { requestTimeout: INVOKE_TIMEOUT_MS, abortSignal });
   const reply = JSON.parse(response.Payload?.transformToString() || 'null');
   return { reply, failure: response.FunctionError && String(reply?.errorMessage) };
 }

@@ -1,7 +1,7 @@
 import { CloudWatchClient, type MetricDataQuery, paginateGetMetricData } from '@aws-sdk/client-cloudwatch';
 import type { FreeMetrics, IntegrationFacts, MetricPoint } from '../core/facts.ts';
 import { type Reading, seen } from '../core/reading.ts';
-import { earliest, type Instant, MINUTE_MS, SECOND_MS, toDate } from '../core/time.ts';
+import { earliest, type Instant, MINUTE_MS, toDate } from '../core/time.ts';
 import { type AwsCall, failedCall } from './call.ts';
 import { readPages } from './integrations.ts';
 
@@ -37,8 +37,8 @@ export interface MetricWindows {
   compute: Instant;
   loads?: Instant;
   duplicates?: Instant;
-  /** Whether the metrics that show in which minutes something ran are read with those of compute. */
-  withActivity?: boolean;
+  /** If set, running queries are read with the compute metrics, and so is the data that these integrations move. */
+  activity?: { integrationIds: string[] };
 }
 
 /** Each metric asked for is billed, however many points it has, so this asks for few. */
@@ -63,10 +63,10 @@ export async function readFreeMetrics(
       query(`i${index}${name}`, `Integration${name}`, { IntegrationId }, 'Maximum', 60),
     ),
   );
-  const [runningTypes, applyingIds] = from.withActivity ? [QUERY_TYPES, integrationIds] : [[], []];
+  const [runningTypes, movingIds] = from.activity ? [QUERY_TYPES, from.activity.integrationIds] : [[], []];
   minuteQueries.push(
-    ...applyingIds.map((IntegrationId, index) =>
-      query(`i${index}Applied`, 'IntegrationLatestAppliedChange', { IntegrationId }, 'Maximum', 60),
+    ...movingIds.map((IntegrationId, index) =>
+      query(`moved${index}`, 'IntegrationDataTransferred', { IntegrationId }, 'Maximum', 60),
     ),
     ...runningTypes.map((QueryType) =>
       query(`running${QueryType}`, 'QueriesRunning', { QueryType, Workgroup }, 'Maximum', 60),
@@ -98,15 +98,16 @@ export async function readFreeMetrics(
   }
   const newest = (id: string) => series(id).findLast((point) => minutes.asOf - point.at < FRESH_MS);
   const aboveZero = (points: MetricPoint[]) => (points[0] ? points.filter(({ value }) => value > 0) : undefined);
+  const minutesOf = (ids: string[]) => series(...ids).flatMap(({ at, value }) => (value > 0 ? at : []));
   const loadsThat = (ended: string) => series(...LOAD_TYPES.map((type) => `${ended}${type}`));
   const metrics = {
     loads: from.loads === undefined ? undefined : { succeeded: loadsThat('succeeded'), failed: loadsThat('failed') },
     computeSeconds: series('compute'),
     computeCapacity: series('capacity'),
-    activeAt: [
-      ...series(...runningTypes.map((type) => `running${type}`)).flatMap(({ at, value }) => (value > 0 ? at : [])),
-      ...series(...applyingIds.map((_, index) => `i${index}Applied`)).map(({ value }) => value * SECOND_MS),
-    ],
+    activity: {
+      queries: minutesOf(runningTypes.map((type) => `running${type}`)),
+      replication: minutesOf(movingIds.map((_, index) => `moved${index}`)),
+    },
     integrations: integrationIds.map((id, index) => ({
       id,
       lagSeconds: newest(`i${index}Lag`),

@@ -44,8 +44,8 @@ export interface FreeMetrics {
   computeSeconds: MetricPoint[];
   /** In RPUs. */
   computeCapacity: MetricPoint[];
-  /** Times at which a query was running, or zero-ETL finished applying a change. In no order. */
-  activeAt?: Instant[];
+  /** The minutes in which a query was running, and those in which zero-ETL moved data that it applies at once. */
+  activity?: { queries: Instant[]; replication: Instant[] };
   integrations: {
     id: string;
     lagSeconds?: MetricPoint;

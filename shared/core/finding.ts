@@ -19,8 +19,6 @@ export interface Failures {
   lastArrivalAt?: Instant;
   /** Where a cause may end by itself, since when each has held. */
   since?: Record<string, Instant>;
-  /** All that failed for any other cause has been mended or accepted. */
-  isWhole?: boolean;
 }
 
 export interface Finding {

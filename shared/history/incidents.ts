@@ -1,7 +1,7 @@
 import type { Tallies } from '../core/tally.ts';
-import { describeSpan, type Instant } from '../core/time.ts';
+import type { Instant } from '../core/time.ts';
 import { questionKey } from '../incidents/incident.ts';
-import { ENDING_LABELS } from '../incidents/wording.ts';
+import { describeAge, ENDING_LABELS } from '../incidents/wording.ts';
 import { closedAt, type IncidentRecord } from './records.ts';
 export interface PastIncident extends IncidentRecord {
   /** It was open when the stored state was lost, so nothing says how it went on. */
@@ -48,6 +48,9 @@ export function isOpenNow({ end, isEndUnknown }: PastIncident): boolean {
 }
 
 /** `Resolved after at most 2 h`. */
-export function describeEnd(since: Instant, { how, until, atLatest }: NonNullable<IncidentRecord['end']>): string {
-  return `${ENDING_LABELS[how]} after ${atLatest ? 'at most ' : ''}${describeSpan(until - since)}`;
+export function describeEnd(
+  incident: IncidentRecord,
+  { how, until, atLatest }: NonNullable<IncidentRecord['end']>,
+): string {
+  return `${ENDING_LABELS[how]} after ${atLatest ? 'at most ' : ''}${describeAge(incident, until)}`;
 }

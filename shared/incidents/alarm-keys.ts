@@ -2,7 +2,7 @@ import { digest } from '../core/digest.ts';
 import type { Finding, Subject } from '../core/finding.ts';
 import { SUBJECT_KINDS } from '../core/subject-kinds.ts';
 import type { Warehouse } from '../core/warehouse.ts';
-import { type FurtherAlarm, type Incident, isPaging } from './incident.ts';
+import type { Incident } from './incident.ts';
 
 /** Names an alarm within its warehouse, and is the `Subject` dimension of its metric. */
 export type AlarmKey = string;
@@ -54,15 +54,8 @@ export function ownKeyOf(key: AlarmKey): AlarmKey {
   return key.replace(/#.*/, '');
 }
 
-export function hasEnded({ causes }: FurtherAlarm): boolean {
-  return causes?.length === 0;
-}
-
-export function furtherAlarmsOf(incident: Incident): { key: AlarmKey; isPaging: boolean }[] {
-  return (incident.furtherAlarms ?? []).map((alarm) => ({
-    key: furtherKey(keyOfIncident(incident), alarm.number),
-    isPaging: isPaging(incident) && !hasEnded(alarm),
-  }));
+export function furtherKeysOf(incident: Incident): AlarmKey[] {
+  return incident.furtherAlarms?.map((number) => furtherKey(keyOfIncident(incident), number)) ?? [];
 }
 
 /** What an alarm is about. A name that had to be changed is given as the alarm has it. */

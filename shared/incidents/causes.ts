@@ -4,35 +4,39 @@ import type { Judgement } from '../core/report.ts';
 import type { Instant } from '../core/time.ts';
 import { type Incident, isPaging, questionKey, SETTLE_MS } from './incident.ts';
 
-export function untoldCauses({ toldOf }: Incident, { failures }: Finding): string[] {
-  return failures?.causes.filter((cause) => toldOf && !toldOf.causes.includes(cause)) ?? [];
+/** Files that came before an acknowledgement, and were not overdue yet, are no new failure. */
+function causesOf({ toldOf }: Incident, { failures }: Finding): string[] {
+  const { causes = [], lastArrivalAt = Infinity } = failures ?? {};
+  return lastArrivalAt > (toldOf?.acknowledgedAt ?? 0) ? causes : [];
 }
 
-export function withTold({ toldOf, finding: { failures } }: Incident): Incident['toldOf'] {
-  if (!failures) return undefined;
-  const causes = [...new Set([...(toldOf?.causes ?? []), ...failures.causes])];
-  return { ...toldOf, causes, newestAt: failures.newestAt };
+export function hasUntoldCause(incident: Incident, finding: Finding): boolean {
+  const { toldOf } = incident;
+  return toldOf !== undefined && causesOf(incident, finding).some((cause) => !toldOf.causes.includes(cause));
 }
 
-/** A cause that has been over for as long as a flapping problem must be is forgotten, so that its return is new. */
-export function withoutEndedCauses(incident: Incident, now: Instant): Incident {
-  const { toldOf, finding, furtherAlarms } = incident;
+export function withTold(incident: Incident): Incident['toldOf'] {
+  const { toldOf, finding } = incident;
+  const causes = [...new Set([...(toldOf?.causes ?? []), ...causesOf(incident, finding)])];
+  return finding.failures && { ...toldOf, causes, newestAt: finding.failures.newestAt };
+}
+
+/** A cause that has been away for as long as a flapping problem must be is forgotten, so that its return is new. */
+export function withoutOldCauses(incident: Incident, now: Instant): Incident {
+  const { toldOf } = incident;
+  const causes = toldOf?.causes.filter((cause) => now - (toldOf.awaySince?.[cause] ?? now) < SETTLE_MS) ?? [];
+  return toldOf ? { ...incident, toldOf: { ...toldOf, causes } } : incident;
+}
+
+/** Notes which of the told causes its finding lacks. After an acknowledgement, every cause is new again. */
+export function withCausesFollowed(incident: Incident, now: Instant, acknowledgedAt: Instant | undefined): Incident {
+  const { toldOf, finding } = incident;
   if (!toldOf) return { ...incident, toldOf: withTold(incident) };
-  const { causes: found = toldOf.causes, isWhole } = finding.failures ?? {};
-  const overSince = toldOf.causes.flatMap((cause) => {
-    const since = found.includes(cause) ? undefined : (toldOf.overSince?.[cause] ?? (isWhole && now));
-    return since ? [[cause, since] as const] : [];
-  });
-  const isKept = (cause: string) => !overSince.some(([over, since]) => over === cause && now - since >= SETTLE_MS);
-  return {
-    ...incident,
-    toldOf: {
-      ...toldOf,
-      causes: toldOf.causes.filter(isKept),
-      overSince: Object.fromEntries(overSince.filter(([cause]) => isKept(cause))),
-    },
-    furtherAlarms: furtherAlarms?.map(({ number, causes }) => ({ number, causes: causes?.filter(isKept) })),
-  };
+  if (acknowledgedAt !== undefined)
+    return { ...incident, toldOf: { causes: [], newestAt: toldOf.newestAt, acknowledgedAt } };
+  const away = toldOf.causes.filter((cause) => finding.failures?.causes.includes(cause) === false);
+  const awaySince = Object.fromEntries(away.map((cause) => [cause, toldOf.awaySince?.[cause] ?? now]));
+  return { ...incident, toldOf: { ...toldOf, awaySince } };
 }
 
 /** A further cause of a problem that is paging would page at once, so it counts only when it has lasted its delay too. */
@@ -41,8 +45,10 @@ export function withCausesHeld(
   before: Incident[],
   delayMsOf: (finding: Finding) => number,
 ): Judgement {
-  const paging = new Map(before.filter(isPaging).map((each) => [questionKey(each.finding), each]));
   const now = judgement.report.checkedAt;
+  const paging = new Map(
+    before.filter(isPaging).map((each) => [questionKey(each.finding), withoutOldCauses(each, now)]),
+  );
   const assessments = judgement.assessments.map((each) => {
     const incident = paging.get(questionKey(each));
     if (each.state !== 'firing' || !incident || !each.finding.failures) return each;

@@ -3,7 +3,7 @@ import { type Assessment, extentOf, type Finding, type Mending, sameSubject, sub
 import type { Acknowledgement, OperatorActions } from '../core/operator-actions.ts';
 import type { Judgement } from '../core/report.ts';
 import type { Instant } from '../core/time.ts';
-import { withoutEndedCauses } from './causes.ts';
+import { withCausesFollowed, withoutOldCauses } from './causes.ts';
 import { endingOfSuspicion, recoveryOf } from './endings.ts';
 import {
   type Ending,
@@ -18,16 +18,7 @@ import {
   questionKey,
   SETTLE_MS,
 } from './incident.ts';
-import {
-  hasFailedAgain,
-  hasGrown,
-  hasNewCause,
-  hasNewMember,
-  isFirstSinceAck,
-  returnsOf,
-  stillTold,
-  withSuspicion,
-} from './news.ts';
+import { hasFailedAgain, hasGrown, hasNewCause, hasNewMember, returnsOf, stillTold, withSuspicion } from './news.ts';
 
 interface CheckOutcome extends Judgement {
   operatorActions: OperatorActions;
@@ -77,7 +68,7 @@ function persist(before: Incident, finding: Finding, check: CheckOutcome): Incid
   const reasons: [News, boolean | undefined][] = [
     ['confirmed', before.suspected && !finding.unconfirmed],
     ['escalated', critical && !wasCritical],
-    ['renewed', renewed || isFirstSinceAck(before, finding)],
+    ['renewed', renewed],
     ['new-cause', hasNewCause(before, finding)],
     ['grown', hasGrown(before, finding, now) || hasFailedAgain(before, finding, now)],
     [extentOf(finding) > before.news.extent ? 'grown' : 'changed', hasNewMember(before, finding, now)],
@@ -100,7 +91,8 @@ function persist(before: Incident, finding: Finding, check: CheckOutcome): Incid
     returns: returnsOf(before, finding),
     outlivedAck: renewed ? ack.at : before.outlivedAck,
   };
-  const change = withSuspicion(withoutEndedCauses(incident, now), finding.suspicion, check.report);
+  const followed = withCausesFollowed(incident, now, renewed ? ack.at : undefined);
+  const change = withSuspicion(followed, finding.suspicion, check.report);
   return { ...change, news: reasons.find(([, holds]) => holds)?.[0] ?? change.news };
 }
 
@@ -146,7 +138,7 @@ function follow(incident: Incident, assessment: Assessment | undefined, check: C
   if (finding.unconfirmed && !incident.suspected) return stayOpen(incident, check, undefined, finding.summary);
   return finding.severity === 'info'
     ? subside(incident, check, { harmless: finding })
-    : persist(incident, finding, check);
+    : persist(withoutOldCauses(incident, check.now), finding, check);
 }
 
 function open(finding: Finding, previous: Incident | undefined, check: CheckOutcome): IncidentChange {

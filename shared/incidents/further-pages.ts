@@ -2,13 +2,12 @@
 import { CATALOGUE } from '../core/catalogue.ts';
 import { sameSubject } from '../core/finding.ts';
 import { HOUR_MS, type Instant } from '../core/time.ts';
-import { type AlarmKey, furtherAlarmsOf, furtherKey, hasEnded, keyOfIncident } from './alarm-keys.ts';
-import { untoldCauses } from './causes.ts';
-import { type FurtherAlarm, type Incident, type IncidentChange, isPaging, questionKey } from './incident.ts';
-import { hasArrivalSinceAck } from './news.ts';
+import { type AlarmKey, furtherKey, furtherKeysOf, keyOfIncident } from './alarm-keys.ts';
+import { hasUntoldCause } from './causes.ts';
+import { type Incident, type IncidentChange, isPaging, questionKey } from './incident.ts';
 
-/** A feed with ever new causes must not make alarms without end. */
-const MOST_ALARMS = 6;
+/** A problem with ever new causes must not make alarms without end, nor use up those of its feed's other problems. */
+const MOST_FURTHER_ALARMS = 5;
 
 /** Tables that fail this shortly before their whole feed does are its first sign. */
 const FIRST_SIGN_MS = HOUR_MS;
@@ -39,14 +38,14 @@ function isSameTrouble(earlier: Incident, later: Incident): boolean {
 
 /** Whether it is a failure of its own, beside those that were paging through the same alarm before this check. */
 function isFurtherFailure({ incident, news }: IncidentChange, paging: Incident[]): boolean {
+  const { finding } = incident;
   const others = paging.filter((each) => keyOfIncident(each) === keyOfIncident(incident));
-  if (others.some((each) => questionKey(each.finding) === questionKey(incident.finding))) {
+  if (others.some((each) => questionKey(each.finding) === questionKey(finding))) {
     // An acknowledgement that a failure overtakes never lets the alarm reset.
-    const hasFailedSince =
-      incident.finding.failures?.newestAt !== undefined || hasArrivalSinceAck(incident, incident.finding);
+    const hasFailedSince = finding.failures?.newestAt !== undefined || hasUntoldCause(incident, finding);
     return news === 'new-cause' || (news === 'renewed' && hasFailedSince);
   }
-  if (!(incident.furtherAlarms ?? []).every(hasEnded)) return false;
+  if (incident.furtherAlarms) return false;
   // An integration that needs attention only for its failed tables is no more than those.
   const troubles = others.filter((each) => !others.some((other) => isToldThrough(each, other)));
   return others.length > 0 && !troubles.some((each) => isSameTrouble(each, incident));
@@ -61,20 +60,13 @@ function mayHaveFailedSince(
   return newestAt !== undefined && (fresh !== undefined || news.at > time || newestAt !== toldOf?.newestAt);
 }
 
-function withAlarms(incident: Incident, more: FurtherAlarm[]): Incident {
-  return { ...incident, furtherAlarms: [...(incident.furtherAlarms ?? []), ...more] };
+/** A wait also ends when its files are rejected, and a missing job that is made again leaves files behind. */
+function carriesOn(ended: Incident, other: IncidentChange): boolean {
+  if (other.news === 'opened' && isSameTrouble(ended, other.incident)) return true;
+  return ended.finding.failures?.newestAt === undefined && mayHaveFailedSince(other, ended.openedAt);
 }
 
-/** An alarm whose causes have ended is kept until it has been seen OK. Then its number is free again. */
-function withoutResetAlarms(change: IncidentChange, firing: AlarmKey[]): IncidentChange {
-  const { incident } = change;
-  if (!incident.furtherAlarms?.some(hasEnded)) return change;
-  const isFiring = ({ number }: FurtherAlarm) => firing.includes(furtherKey(keyOfIncident(incident), number));
-  const furtherAlarms = incident.furtherAlarms.filter((alarm) => !hasEnded(alarm) || isFiring(alarm));
-  return { ...change, incident: { ...incident, furtherAlarms } };
-}
-
-/** A wait also ends when its files are rejected. They are still missing, so its further alarms pass to that failure. */
+/** The data is still missing, so the further alarms of a problem that has ended pass to the one that carries on. */
 function withAlarmsPassedOn(changes: IncidentChange[]): IncidentChange[] {
   const passed = changes.map((change) => ({ ...change }));
   for (const change of passed) {
@@ -82,17 +74,11 @@ function withAlarmsPassedOn(changes: IncidentChange[]): IncidentChange[] {
     if (!furtherAlarms || change.news !== 'ended' || ended.ending?.how !== 'recovered') continue;
     const heir = passed.find(
       (other) =>
-        isPaging(other.incident) &&
-        keyOfIncident(other.incident) === keyOfIncident(ended) &&
-        ended.finding.failures?.newestAt === undefined &&
-        mayHaveFailedSince(other, ended.openedAt),
+        isPaging(other.incident) && keyOfIncident(other.incident) === keyOfIncident(ended) && carriesOn(ended, other),
     );
     if (!heir) continue;
-    change.incident = { ...ended, furtherAlarms: furtherAlarms.filter(hasEnded) };
-    heir.incident = withAlarms(
-      heir.incident,
-      furtherAlarms.flatMap((alarm) => (hasEnded(alarm) ? [] : { number: alarm.number })),
-    );
+    change.incident = ended;
+    heir.incident = { ...heir.incident, furtherAlarms: [...(heir.incident.furtherAlarms ?? []), ...furtherAlarms] };
   }
   return passed;
 }
@@ -118,20 +104,19 @@ export function withFurtherPages(
   const paging = havePaged(before);
   const after = changes.map(({ incident }) => incident);
   const unreset = new Set(alarmsNewlyPaging(after, before).filter((key) => firing.includes(key)));
-  const taken = new Set([...firing, ...before.flatMap(furtherAlarmsOf).map(({ key }) => key)]);
+  const taken = new Set([...firing, ...before.flatMap(furtherKeysOf)]);
   const numbered = changes.map((change) => {
     const { incident } = change;
-    if (!isPaging(incident) || incident.forgotten) return change;
+    const { furtherAlarms = [] } = incident;
+    if (!isPaging(incident) || incident.forgotten || furtherAlarms.length >= MOST_FURTHER_ALARMS) return change;
     const key = keyOfIncident(incident);
     // Problems that open together page once.
     const isUnreset = !incident.silenced && unreset.delete(key);
     if (!isUnreset && !isFurtherFailure(change, paging)) return change;
     let number = 2;
     while (taken.has(furtherKey(key, number))) number++;
-    if (number > MOST_ALARMS) return change;
     taken.add(furtherKey(key, number));
-    const causes = isUnreset ? [] : untoldCauses(incident, incident.finding);
-    return { ...change, incident: withAlarms(incident, [{ number, causes: causes[0] ? causes : undefined }]) };
+    return { ...change, incident: { ...incident, furtherAlarms: [...furtherAlarms, number] } };
   });
-  return withAlarmsPassedOn(numbered).map((change) => withoutResetAlarms(change, firing));
+  return withAlarmsPassedOn(numbered);
 }

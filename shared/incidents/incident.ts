@@ -47,10 +47,13 @@ export type Ending = { at: Instant } & (
   | { how: 'traced'; to: string[] }
 );
 
-export interface FurtherAlarm {
-  number: number;
-  /** Where it fired for new causes, those of them that have not ended. With none left, it ends before its incident. */
-  causes?: string[];
+export interface ToldFailures {
+  causes: string[];
+  /** Since when any of those has not been found. */
+  awaySince?: Record<string, Instant>;
+  newestAt?: Instant;
+  /** The latest acknowledgement that the incident has outlived. */
+  acknowledgedAt?: Instant;
 }
 
 export interface Incident {
@@ -78,10 +81,9 @@ export interface Incident {
   suspicion?: string;
   /** When such a suspicion was last told. */
   suspicionToldAt?: Instant;
-  /** The alarms that it has fired beside its feed's own, which was firing already. */
-  furtherAlarms?: FurtherAlarm[];
-  /** The causes of its failures that have been told, since when any has been over, and the newest failure that was told. */
-  toldOf?: { causes: string[]; overSince?: Record<string, Instant>; newestAt?: Instant };
+  /** The numbers of the alarms that it has fired beside its feed's own, which was firing already. */
+  furtherAlarms?: number[];
+  toldOf?: ToldFailures;
   /** When SQL had last answered, at the latest check that found it. */
   sqlAsOf?: Instant;
   /** The alarm that it pages through, where that was found firing and is not its subject's own. */

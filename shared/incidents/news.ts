@@ -3,7 +3,7 @@ import { CATALOGUE } from '../core/catalogue.ts';
 import { extentOf, type Finding } from '../core/finding.ts';
 import type { Report } from '../core/report.ts';
 import { HOUR_MS, type Instant } from '../core/time.ts';
-import { untoldCauses } from './causes.ts';
+import { hasUntoldCause } from './causes.ts';
 import { type Incident, type IncidentChange, isFlapping, SETTLE_MS } from './incident.ts';
 
 const LONGEST_GAP_IN_NEWS_MS = 6 * HOUR_MS;
@@ -11,7 +11,7 @@ const LONGEST_GAP_IN_NEWS_MS = 6 * HOUR_MS;
 /** A cause that has not been told, or a failure after all the earlier ones were mended. */
 export function hasNewCause(incident: Incident, finding: Finding): boolean {
   const mendedForMs = timeMendedUnseen(incident, finding);
-  return untoldCauses(incident, finding).length > 0 || mendedForMs > (isFlapping(incident) ? SETTLE_MS : 0);
+  return hasUntoldCause(incident, finding) || mendedForMs > (isFlapping(incident) ? SETTLE_MS : 0);
 }
 
 /** From the last failure that was known to the first that is open now, if all the earlier ones have been mended. */
@@ -38,18 +38,6 @@ export function withSuspicion(
   const isNews = suspicion !== undefined && toldAt < (sql.asOf ?? 0) && now - toldAt >= LONGEST_GAP_IN_NEWS_MS;
   const told = isNews && !incident.silenced && { suspicionToldAt: now };
   return { incident: { ...incident, suspicion, ...told }, news: isNews ? 'suspected' : undefined };
-}
-
-/** Whether it now has a file that came after its acknowledgement. Those that were merely not overdue then are no new failure. */
-export function hasArrivalSinceAck({ outlivedAck = Infinity }: Incident, { failures }: Finding): boolean {
-  return (failures?.lastArrivalAt ?? 0) > outlivedAck;
-}
-
-export function isFirstSinceAck(incident: Incident, finding: Finding): boolean {
-  const { finding: before } = incident;
-  return (
-    before.failures !== undefined && !hasArrivalSinceAck(incident, before) && hasArrivalSinceAck(incident, finding)
-  );
 }
 
 /** Every further failure is told, but ever less often, so that a feed which rejects every file does not report each one. */

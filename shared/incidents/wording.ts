@@ -1,7 +1,8 @@
 import { CATALOGUE } from '../core/catalogue.ts';
+import type { Finding } from '../core/finding.ts';
 import type { Signed } from '../core/operator-actions.ts';
 import { nameFirst } from '../core/text.ts';
-import { describeSpan, describeTime } from '../core/time.ts';
+import { describeSpan, describeTime, type Instant } from '../core/time.ts';
 import { type Ending, type Incident, isFlapping, SETTLE_MS } from './incident.ts';
 
 export const ENDING_LABELS: Record<Ending['how'], string> = {
@@ -21,13 +22,17 @@ export function signature(by: Signed | undefined): string {
   return by ? ` By ${by.who.split('/').at(-1)}: ${by.why}` : '';
 }
 
+/** How long a problem had lasted by this time. */
+export function describeAge({ code, since }: Pick<Finding, 'code' | 'since'>, at: Instant): string {
+  return `${describeSpan(at - since)}${CATALOGUE[code].beginsUnseen ? ' from its first sign' : ''}`;
+}
+
 /** Only a recovery says that anything is mended. */
 export function describeEnding({ finding }: Incident, ending: Ending): string {
   switch (ending.how) {
     case 'recovered': {
       const { mendedAt = ending.at, atLatest } = ending;
-      const from = CATALOGUE[finding.code].beginsUnseen ? ' from its first sign' : '';
-      const [span, time] = [`${describeSpan(mendedAt - finding.since)}${from}`, describeTime(mendedAt)];
+      const [span, time] = [describeAge(finding, mendedAt), describeTime(mendedAt)];
       return atLatest ? `It lasted at most ${span}, and was over by ${time}.` : `It lasted ${span}, until ${time}.`;
     }
     case 'eased':

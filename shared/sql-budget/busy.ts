@@ -34,7 +34,7 @@ export function computeWindowStart({ presumedFree }: SqlBudget, now: Instant): I
 export interface Compute {
   points: ComputePoint[];
   capacity: Capacity;
-  activeAt?: Instant[];
+  activity?: ComputeMetrics['activity'];
 }
 
 export interface Busy {
@@ -42,6 +42,8 @@ export interface Busy {
   until: Instant;
   /** The only sign is that the metric has stayed level, as a rolling sum does under one look each half hour. */
   isLevel: boolean;
+  /** It rests on zero-ETL being billed for each minute in which it moves data, which AWS does not say. */
+  isByReplication?: true;
 }
 
 const isHalfHour = (spanMs: number) => Math.abs(spanMs - HALF_HOUR_MS) < 2 * MINUTE_MS;
@@ -72,12 +74,9 @@ function isFullHalfHour(point: ComputePoint, { points, capacity }: Compute): 'no
   return omitsIdleTime || rpu === baseRpu || point.rpu === undefined ? 'yes' : 'perhaps';
 }
 
-/** Whatever wakes a workgroup is billed for a minute at least. */
-function wasActiveThroughout({ until }: ComputePoint, { activeAt = [] }: Compute): boolean {
-  const minutes = activeAt
-    .filter((at) => at >= until - HALF_HOUR_MS && at < until)
-    .map((at) => Math.floor(at / MINUTE_MS));
-  return new Set(minutes).size * MINUTE_MS >= FULL_SHARE * HALF_HOUR_MS;
+function fillHalfHour(minutes: Instant[], { until }: ComputePoint): boolean {
+  const within = new Set(minutes.filter((at) => at >= until - HALF_HOUR_MS && at < until));
+  return within.size * MINUTE_MS >= FULL_SHARE * HALF_HOUR_MS;
 }
 
 /** Whether a half hour is full by a capacity that is in doubt, so that the signs of activity are worth reading. */
@@ -87,17 +86,19 @@ export function isCapacityInDoubt(compute: Compute): boolean {
 
 /** Whether the time that the point at this index speaks for was billed throughout. */
 function busyAtPoint(compute: Compute, index: number): Busy | undefined {
-  const { points, capacity } = compute;
+  const { points, capacity, activity: { queries = [], replication = [] } = {} } = compute;
   const point = points[index];
   if (!point) return undefined;
   const { until, isHalfHourly } = point;
   const full = isFullHalfHour(point, compute);
-  if (full === 'yes' || (full === 'perhaps' && wasActiveThroughout(point, compute))) return { until, isLevel: false };
+  if (full === 'yes' || (full === 'perhaps' && fillHalfHour(queries, point))) return { until, isLevel: false };
 
   const run = runEndingAt(points, index, isHalfHourly ? 2 : STEADY_MINUTES);
   const mayBeMinutes = !isHalfHourly && !capacity.isRolling;
   const isLevel = run && (areLevelHalfHours(run, capacity) || (mayBeMinutes && areFullMinutes(run, capacity)));
-  return isLevel ? { until, isLevel } : undefined;
+  if (isLevel) return { until, isLevel };
+  const isByReplication = full === 'perhaps' && fillHalfHour([...queries, ...replication], point);
+  return isByReplication ? { until, isLevel: false, isByReplication } : undefined;
 }
 
 /** Whether the newest points say that the workgroup is busy. `paid` are the monitor's own recent looks. */

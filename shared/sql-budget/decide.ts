@@ -91,6 +91,8 @@ function whyNotFree(input: SqlDecisionInput, busy: Busy, sinceLookMs: number): s
     return 'the budget is overdrawn by looks taken as free, so only a long spell gets one';
   // The look that ends a busy spell is paid. Where that would hurt, looks are far apart, so that it seldom comes to it.
   if (sinceLookMs >= HOUR_MS) return undefined;
+  // If the sign is wrong, looks so far apart cannot fill the half hours that it needs.
+  if (busy.isByReplication) return 'only zero-ETL shows the workgroup busy, which is enough for an hourly look';
   if (looksWithinLimit(sqlBudget, allowance, now) < 2 && input.suspicions.length === 0)
     return 'the limit that is set leaves room only for an hourly look';
   return looksSaved(sqlBudget, allowance, now) < 0

@@ -21,10 +21,10 @@ export function takeCompute(
   { baseRpu, budget, scheduleMs }: { baseRpu?: number } & Pick<Settings, 'budget' | 'scheduleMs'>,
   now: Instant,
 ): Pick<SqlDecisionInput, 'sqlBudget' | 'allowance' | 'busy'> {
-  const { computeSeconds = [], computeCapacity = [], activeAt } = metrics ?? {};
+  const { computeSeconds = [], computeCapacity = [], activity } = metrics ?? {};
   const points = computePointsOf({ computeSeconds, computeCapacity });
   const computeShown = learnFrom(points, before.computeShown ?? {}, baseRpu, now);
-  const compute = { points, activeAt, capacity: capacityOf(computeShown, { baseRpu, setRpu: budget.rpu }, now) };
+  const compute = { points, activity, capacity: capacityOf(computeShown, { baseRpu, setRpu: budget.rpu }, now) };
 
   // Metrics that cannot be read show nothing, so a look waits for as long as they would still reach back to it.
   const waiting = metrics ? [] : withinDay(before.presumedFree, now);

@@ -1,6 +1,7 @@
 // On an idle workgroup looks are hours apart, and an incident lasts only until its mending.
 import { describe, expect, it } from 'vitest';
 import { hours, minutes } from '../support/check.ts';
+import { cli } from '../support/cli.ts';
 import { startFiles, watchFiles } from './files/setup.ts';
 
 const lastText = ({ sandbox }) => JSON.stringify(sandbox.slack().messages.at(-1).blocks);
@@ -40,9 +41,9 @@ describe('tables', () => {
   const tables = ['public.orders', 'public.notes', 'tmp.scratch'];
   async function withFailedTables(settings = '') {
     const scene = await watchOnDemand(({ warehouse }) => warehouse.addReplica('shop', { tables }), { settings });
-    async function move(time: string, table: string, state: string) {
+    async function move(time: string, table: string, state: string, reason = '') {
       await scene.sandbox.advanceTo(time);
-      scene.subject.setTable(table, state);
+      scene.subject.setTable(table, state, reason);
     }
     await move('09:00', 'public.orders', 'Failed');
     await move('09:01', 'public.notes', 'Failed');
@@ -68,6 +69,28 @@ describe('tables', () => {
     await move('10:35', 'public.notes', 'Synced');
     await move('10:40', 'public.orders', 'Synced');
     expect(await checkAt('13:00')).toContain('until 2026-12-15 10:40 UTC');
+  });
+
+  it.each([
+    ['a later failure', 'Failed'],
+    ['a later resync that a look sees', 'ResyncInitiated'],
+  ])('have not failed for longer because of %s', async (_, state) => {
+    const { move, checkAt } = await withFailedTables();
+    await move('10:00', 'public.notes', 'Synced');
+    await move('10:40', 'public.orders', 'Synced');
+    await move('11:00', 'tmp.scratch', state);
+    if (state !== 'Failed') await checkAt('11:10');
+    await move('12:00', 'tmp.scratch', 'Synced');
+    expect(await checkAt('13:00')).toContain('It lasted 1 h 40 min, until 2026-12-15 10:40 UTC');
+  });
+
+  it('have failed for as long as one holds duplicates', async () => {
+    const { move, checkAt } = await withFailedTables();
+    await move('10:00', 'public.notes', 'Synced');
+    await move('10:05', 'public.orders', 'Synced', 'Duplicate rows were detected.');
+    await move('12:00', 'public.orders', 'ResyncInitiated');
+    await move('12:30', 'public.orders', 'Synced');
+    expect(await checkAt('13:00')).toContain('until 2026-12-15 12:30 UTC');
   });
 
   it.each([
@@ -118,4 +141,5 @@ it.each([
   await sandbox.advanceTo('10:20');
   again.deliver();
   expect(await checkAt('13:00')).toContain(`It lasted ${lasted} UTC`);
+  expect((await cli(sandbox, 'history orders_in')).stdout).toContain(`Resolved after ${lasted.split(',')[0]}.`);
 });

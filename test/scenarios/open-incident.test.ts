@@ -172,6 +172,30 @@ describe("a person's look", () => {
     expect((await elapse(0)).slice(0, 2)).toEqual(resolved('Load failed'));
   });
 
+  it('with wait is passed on once for a problem that grows', async () => {
+    const { sandbox, warehouse, orders, run, elapse } = await withBudgetSpent();
+    orders.stall();
+    orders.deliverEvery(minutes(2));
+    await elapse(minutes(20));
+    await run('wait orders_in --since 19m --timeout 70m');
+    await elapse(0);
+    expect(warehouse.statements.filter(({ name }) => name === 'ingest-watch:jobs').length).toBeGreaterThan(5);
+    expect(sandbox.gateway.calls['lambda:Invoke']).toBe(1);
+  });
+
+  it.each(['denied', 'timeout'])(
+    'with wait warns once, and goes on, if the call to the stack ends as %s',
+    async (fault) => {
+      const { sandbox, orders, run, mend, elapse } = await withBudgetSpent();
+      mend();
+      await elapse(minutes(5));
+      orders.deliver();
+      sandbox.onCall(({ action }) => (action === 'lambda:Invoke' ? fault : undefined));
+      const { exitCode, stderr } = await run('wait orders_in --since 2m --timeout 3m');
+      expect([exitCode, stderr.match(/its own next look/g)?.length]).toEqual([0, 1]);
+    },
+  );
+
   it('with ack says so if SQL answers and does not show the files', async () => {
     const { warehouse, run, elapse } = await withBudgetSpent();
     await elapse(hours(2));

@@ -156,6 +156,17 @@ describe('no second page comes', () => {
     expect(await elapse(hours(1))).toEqual([expect.stringMatching(/^slack .*Job stalled.*Resolved: Job missing/)]);
   });
 
+  it("nor an OK, for those files, if the job's going had paged beside a rejection", async () => {
+    const { warehouse, orders, elapse } = await watchFiles();
+    orders.deliver('bad.csv', { bad: true });
+    await elapse(minutes(30));
+    orders.drop();
+    orders.deliver();
+    expect(alarms(await elapse(hours(1)))).toEqual(['ALARM reporting/job/dev/orders_in#2 (paged)']);
+    warehouse.addJob('orders_in', { source: 's3://acme-drop/orders/' });
+    expect(await elapse(hours(1))).toEqual([expect.stringMatching(/^slack .*Resolved: Job missing/)]);
+  });
+
   it('for files that an acknowledgement came too early for', async () => {
     const { orders, elapse, ack } = await watchFiles();
     orders.bucket.notifies = false;

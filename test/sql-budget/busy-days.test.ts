@@ -36,6 +36,10 @@ describe.each(Object.keys(READINGS))('with ComputeSeconds as %s and no base capa
       'zero-ETL, from the morning',
       { rpuAt: (minute) => (minute < 4 * HOUR ? 0 : scaling(minute)), isQueryAt: () => false },
     ],
+    [
+      'zero-ETL, since before the first check',
+      { rpuAt: scaling, countsIdleTime: true, isQueryAt: () => false, movesData: true },
+    ],
   ])('a workgroup that scales gets free looks while it is kept busy by %s', (_, workload) => {
     expect(longestGap(spent(workload).free, 5 * HOUR, DAY)).toBeLessThanOrEqual(90);
   });
@@ -49,6 +53,12 @@ describe.each(Object.keys(READINGS))('with ComputeSeconds as %s and no base capa
       const { paid, chosen } = spent({ rpuAt, countsIdleTime, baseRpu: 128 });
       expect(paid.slice(1).filter((minute) => !chosen.includes(minute))).toEqual([]);
     }
+  });
+
+  test('data that zero-ETL moves without waking the workgroup does not let looks keep each other going', () => {
+    const rpuAt = (minute: number) => (minute < 2 * HOUR ? 4 * scaling(minute) + 64 : 0);
+    const { paid } = spent({ rpuAt, baseRpu: 128, countsIdleTime: true, isQueryAt: () => false, movesData: true });
+    expect(paid.length).toBeLessThanOrEqual(2);
   });
 
   test('bursts that follow a steady spell do not pass for more of it', () => {

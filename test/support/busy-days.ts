@@ -13,6 +13,8 @@ export const DAY = 1440;
 /** For each reading of ComputeSeconds: a point's first minute and its length, and the minutes between points. */
 export const READINGS = { 'each-minute': [0, 1, 1], 'half-hourly': [0, 30, 30], rolling: [-29, 30, 1] };
 
+const timesOf = (minutes: number[]) => minutes.map((each) => START + each * MINUTE_MS);
+
 export interface Days {
   reading: string;
   /** The capacity at which others' work runs in this minute, or 0. */
@@ -21,8 +23,10 @@ export interface Days {
   baseRpu?: number;
   isBaseReported?: boolean;
   countsIdleTime?: boolean;
-  /** Whether that work shows in the metrics of queries or of zero-ETL. */
+  /** Whether that work shows in QueriesRunning. */
   isQueryAt?: (minute: number) => boolean;
+  /** Whether a zero-ETL integration moves data in every minute, billed or not. */
+  movesData?: boolean;
   lateMinutes?: number;
   tickMinutes?: number;
   budget?: object;
@@ -52,7 +56,9 @@ export function looksOver(given: Days) {
     return {
       computeSeconds: ready.map(({ seconds }) => seconds),
       computeCapacity: ready.map(({ rpu }) => rpu),
-      activeAt: sqlBudget.isCapacityInDoubt ? running.map((each) => START + each * MINUTE_MS) : [],
+      activity: sqlBudget.isCapacityInDoubt
+        ? { queries: timesOf(running), replication: timesOf(given.movesData ? minutes : []) }
+        : undefined,
     };
   }
 

@@ -6,7 +6,7 @@ import type { Instant } from '../../core/time.ts';
 import {
   type AlarmKey,
   codeOfKey,
-  furtherAlarmsOf,
+  furtherKeysOf,
   keyOfFeed,
   keyOfIncident,
   keyOfSubject,
@@ -89,7 +89,7 @@ export function healthOf({ report, assessments }: Judgement, incidents: Incident
 
   const keys = new Set([UNAVAILABLE_KEY, ...watchedByKey.keys(), ...incidentsByKey.keys()]);
   const further = incidents.flatMap((each) =>
-    furtherAlarmsOf(each).map((alarm) => [alarm.key, alarm.isPaging ? (each.silenced ? undefined : 1) : 0] as const),
+    furtherKeysOf(each).map((key) => [key, isPaging(each) ? (each.silenced ? undefined : 1) : 0] as const),
   );
   return new Map([...[...keys].map((key) => [key, problemsOf(key)] as const), ...further]);
 }

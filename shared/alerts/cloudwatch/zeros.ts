@@ -2,7 +2,7 @@
 import { CATALOGUE, type Code } from '../../core/catalogue.ts';
 import type { Finding } from '../../core/finding.ts';
 import { DAY_MS, HOUR_MS, type Instant } from '../../core/time.ts';
-import { type AlarmKey, BLIND_KEY, furtherAlarmsOf, keyOfIncident } from '../../incidents/alarm-keys.ts';
+import { type AlarmKey, BLIND_KEY, furtherKeysOf, keyOfIncident } from '../../incidents/alarm-keys.ts';
 import { type Incident, type IncidentLog, isNotice, isPaging } from '../../incidents/incident.ts';
 import type { Point } from './publish.ts';
 import type { KnownAlarms } from './reconcile.ts';
@@ -54,8 +54,7 @@ export function withEndsDated(
   const at = (before?.publishedAt ?? 0) + periodMs;
   if (!before || at <= now) return points;
   const paging = before.log.incidents.filter((each) => isPaging(each) && !each.silenced);
-  const further = paging.flatMap(furtherAlarmsOf).filter((alarm) => alarm.isPaging);
-  const keys = new Set([...paging.map(keyOfIncident), ...further.map(({ key }) => key)]);
+  const keys = new Set(paging.flatMap((each) => [keyOfIncident(each), ...furtherKeysOf(each)]));
   return points.map((point) => (point.value === 0 && keys.has(alarmKeyOf(point) ?? '') ? { ...point, at } : point));
 }
 

@@ -33,9 +33,10 @@ function section(title: string, lines: string[]): KnownBlock[] {
   return [markup([`*${title}*`, ...shown, ...rest].join('\n'))];
 }
 
-function stateOf({ end, since, isEndUnknown }: PastIncident): string {
+function stateOf(incident: PastIncident): string {
+  const { end, since, isEndUnknown } = incident;
   if (!end) return `${isEndUnknown ? 'end not known' : 'open'}, since ${describeTime(since)}`;
-  return describeEnd(since, end).toLowerCase();
+  return describeEnd(incident, end).toLowerCase();
 }
 
 export function digestMessage({ since, warehouses, unread, gaps }: Digest, { stage, home }: Sender): SlackMessage {

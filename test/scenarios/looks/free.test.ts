@@ -65,21 +65,25 @@ describe('free looks', () => {
   });
 
   test.each([
-    ['queries keep it busy', (warehouse) => warehouse.keepBusy(), ['09:40']],
-    ['zero-ETL keeps it busy', (warehouse) => warehouse.keepReplicating(), ['09:40']],
-    ['zero-ETL only wakes it', wakeForBursts, []],
-  ])('of a workgroup that has always scaled follow what its activity shows: %s', async (_, work, looks) => {
-    const sandbox = await startSandbox({ transport: 'direct' });
-    const quirks = { reportsCapacity: false, computeSeconds: 'rolling', computeCapacity: 'with-idle-time' } as const;
-    const warehouse = sandbox.addWorkgroup('analytics-wg', { rpu: 16, quirks });
-    warehouse.addReplica('shop');
-    work(warehouse);
-    for (const from of burstTimes(warehouse)) warehouse.compute.scale(from, from + 5 * MINUTE_MS, 112);
-    await sandbox.advanceTo('09:31');
-    await deployStack(sandbox);
-    await sandbox.advanceTo('09:41');
-    expect(bursts(warehouse)).toEqual(['09:35', ...looks]);
-  });
+    ['queries keep it busy', (warehouse) => warehouse.keepBusy(), 0, 12],
+    ['zero-ETL keeps it busy', (warehouse) => warehouse.keepReplicating(), 0, 2],
+    ['zero-ETL only wakes it', wakeForBursts, 0, 1],
+    ['zero-ETL need not apply what it moves at once', (warehouse) => warehouse.keepReplicating(), 15 * MINUTE_MS, 1],
+  ])(
+    'of a workgroup that has always scaled follow what its activity shows: %s',
+    async (_, work, refreshIntervalMs, looks) => {
+      const sandbox = await startSandbox({ transport: 'direct' });
+      const quirks = { reportsCapacity: false, computeSeconds: 'rolling', computeCapacity: 'with-idle-time' } as const;
+      const warehouse = sandbox.addWorkgroup('analytics-wg', { rpu: 16, quirks });
+      warehouse.addReplica('shop', { refreshIntervalMs });
+      work(warehouse);
+      for (const from of burstTimes(warehouse)) warehouse.compute.scale(from, from + 5 * MINUTE_MS, 112);
+      await sandbox.advanceTo('09:31');
+      await deployStack(sandbox);
+      await sandbox.advanceTo('10:36');
+      expect(bursts(warehouse)).toHaveLength(looks);
+    },
+  );
 
   test('of five stages, a minute apart, do not keep each other going', async () => {
     const { sandbox, warehouse } = await watch();

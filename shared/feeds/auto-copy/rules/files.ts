@@ -18,10 +18,9 @@ import { loadedAgainAt } from '../files/loads.ts';
 import { isUndone } from '../files/undo.ts';
 import { twinFinder } from '../state/recovery.ts';
 import type { AutoCopyContext } from '../state/state.ts';
-import { clearOnceSettled, type JobContext, owesOtherFiles } from './job-context.ts';
+import { clearOnceSettled, type JobContext } from './job-context.ts';
 
 const FILES_NAMED = 10;
-const MAX_CAUSES = 20;
 const SAME_KEY = 'Uploading the same key again loads nothing';
 
 export function fileEvidence(files: TrackedFile[]): { files: number; firstFiles: string[] } {
@@ -74,11 +73,7 @@ function rejectedFiles(context: AutoCopyContext, job: JobContext, files: Tracked
   return {
     since: files[0]?.stateAt ?? context.now,
     summary: `${key} was not loaded${into ? ` into ${into}` : ''}. ${describeFailure(failure)}${others}`,
-    failures: {
-      causes: [...byCause.keys()].slice(-MAX_CAUSES),
-      newestAt: files.at(-1)?.stateAt,
-      isWhole: byCause.size <= MAX_CAUSES && !owesOtherFiles(job, ['rejected'], files),
-    },
+    failures: { causes: [...byCause.keys()], newestAt: files.at(-1)?.stateAt },
     evidence: {
       ...fileEvidence(ordered),
       table: into,

@@ -81,18 +81,13 @@ export function lastMendedAt({ jobFiles }: JobContext, states: FileState[]): Ins
   return latest(jobFiles.jobLedgers.flatMap(({ coverage }) => states.map((each) => coverage.mendedAt?.[each])));
 }
 
-/** Whether a file has left one of these states without being loaded or accepted, or is in one and not among those `judged`. */
-export function owesOtherFiles(job: JobContext, states: FileState[], judged: TrackedFile[]): boolean {
-  const shown = new Set(judged);
+/** A finding about files in these states is over only when each has been loaded or accepted, whatever else befell it. */
+export function clearOnceSettled(code: Code, job: JobContext, states: FileState[], ...evidence: Evidence): Assessment {
+  const shown = new Set(job.files);
   const isOwed = (file: TrackedFile) =>
     !file.acknowledged &&
     [...(file.was ?? []), ...(shown.has(file) ? [] : [file.state])].some((each) => states.includes(each));
-  return job.unsettled.some(isOwed) || job.handedBack.some(isOwed);
-}
-
-/** A finding about files in these states is over only when each has been loaded or accepted, whatever else befell it. */
-export function clearOnceSettled(code: Code, job: JobContext, states: FileState[], ...evidence: Evidence): Assessment {
-  if (owesOtherFiles(job, states, job.files)) {
+  if (job.unsettled.some(isOwed) || job.handedBack.some(isOwed)) {
     return inconclusive(code, job.subject, 'A file that it was about is not known to have been loaded.', ...evidence);
   }
   const isJustExcluded = ({ state, excluded }: TrackedFile) =>

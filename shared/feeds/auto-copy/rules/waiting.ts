@@ -23,7 +23,7 @@ import { isForVerdict } from '../files/undo.ts';
 import type { AutoCopyContext } from '../state/state.ts';
 import { restoreAnswersFor } from '../state/verdict.ts';
 import { fileEvidence, nameFiles, orAccept } from './files.ts';
-import { clearOnceSettled, type JobContext, lastMendedAt, owesOtherFiles } from './job-context.ts';
+import { clearOnceSettled, type JobContext, lastMendedAt } from './job-context.ts';
 
 /** A COPY that has run for longer than this is itself the stall. */
 export const LONGEST_LOAD_MS = 6 * HOUR_MS;
@@ -154,11 +154,8 @@ function troublesOf(
   const lastLoadAt = job.activity?.lastCompletedAt;
   const hasStopped = fresh.some(({ arrivedAt }) => arrivedAt > (lastLoadAt ?? 0));
   const members = lastLoadAt === undefined ? undefined : hasStopped ? [String(lastLoadAt)] : [];
-  // A file whose long wait has ended in its rejection is missing all the same.
-  const hadWaited = ({ arrivedAt, stateAt }: TrackedFile) => stateAt - arrivedAt > job.settings.thresholds.stall;
-  const isWhole = !owesOtherFiles(job, ['unseen', 'queued'], files) && !filesIn(job.files, 'rejected').some(hadWaited);
   const lastArrivalAt = latest(fresh.map(({ arrivedAt }) => arrivedAt));
-  return { failures: { causes: Object.keys(since), since, isWhole, lastArrivalAt }, members };
+  return { failures: { causes: Object.keys(since), since, lastArrivalAt }, members };
 }
 
 export function jobStalled(context: AutoCopyContext, job: JobContext): Assessment {

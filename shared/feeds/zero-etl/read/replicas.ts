@@ -2,10 +2,11 @@
 
 import { openSession, type SqlSession } from '../../../aws/data-api.ts';
 import { known } from '../../../core/reading.ts';
+import { earliest } from '../../../core/time.ts';
 import { present } from '../../../core/versions.ts';
 import type { Restore } from '../../../restore/restore.ts';
 import type { CheckContext, SqlLook } from '../../interface/check-context.ts';
-import { tablesMended, withMendings } from '../state/outages.ts';
+import { databasesMended, withMendings } from '../state/outages.ts';
 import { resyncingIn, takeReplicaAnswers } from '../state/readings.ts';
 import type { ZeroEtlState } from '../state/state.ts';
 import { mergeExamples } from '../state/table-rows.ts';
@@ -22,11 +23,11 @@ export async function readReplicas(
   ]);
   const starts = resyncingIn(tableRows).length > 0 ? known(await session.run(resyncStarts)) : [];
   const next = takeReplicaAnswers(state, { asOf, states, tableRows, starts }, settings);
-  const before = state.replicaViews?.tables;
-  const mended = tablesMended(before, next.replicaViews?.tables);
-  if (before?.state !== 'seen' || mended.size === 0) return next;
-  const outages = known(await session.run(tableOutages(settings.replicas, before.asOf))) ?? [];
-  return withMendings(next, { outages, mended, lastLookAt: before.asOf }, settings);
+  const mended = databasesMended(state, next);
+  const since = earliest(mended.flatMap(({ failures, resyncs }) => [failures?.at, resyncs.at]));
+  if (since === undefined) return next;
+  const outages = known(await session.run(tableOutages(settings.replicas, since))) ?? [];
+  return withMendings(next, mended, outages, settings);
 }
 
 /** Those that SQL shows now, and those that it has shown before. */

@@ -12,7 +12,6 @@ import { EXAMPLES_PER_GROUP, type TableRow, tableId } from '../state/table-rows.
 const MAX_TABLE_ROWS = 5000;
 const MAX_RESYNCS_PER_GROUP = 1000;
 const TABLE_NAME = `RTRIM(schema_name) || '.' || RTRIM(table_name)`;
-const MENDED = `('Synced', 'Deleted', 'ResyncDeleted')`;
 const IS_RESYNCING = `IN (${RESYNCING.map((state) => `'${state}'`).join(', ')})`;
 
 /** `name` is blank while the integration waits for CREATE DATABASE. S3 event integrations are listed too. */
@@ -53,6 +52,10 @@ function ignoring(replicas: Settings['replicas'], databaseColumn: string) {
   };
 }
 
+function isSuspectIn(state: string, reason: string): string {
+  return `${state} = 'Failed' OR (${state} = 'Synced' AND LOWER(${reason}) LIKE '%duplicate%')`;
+}
+
 function causeOfTable(state: string, reason: string): string {
   if (state === 'Failed') return causeOf(reason) ?? 'other';
   return tellsOfDuplicates(reason) ? 'duplicates' : 'other';
@@ -70,7 +73,7 @@ export function tableGroups(replicas: Settings['replicas'], restoredAt?: Instant
   const state = restoredAt
     ? `CASE WHEN ${reported} = 'Synced' AND ${isStale} THEN 'SyncedBeforeRestore' ELSE ${reported} END`
     : reported;
-  const isSuspect = `${reported} = 'Failed' OR (${reported} = 'Synced' AND LOWER(reason) LIKE '%duplicate%')`;
+  const isSuspect = isSuspectIn(reported, 'reason');
   const group = 'PARTITION BY target_database, state_name, ignored, is_history_mode, suspect';
   return {
     name: 'tables',
@@ -165,25 +168,30 @@ export function tableOutages(replicas: Settings['replicas'], since: Instant): St
   return {
     name: 'table-outages',
     views: 'SYS_INTEGRATION_TABLE_STATE_CHANGE',
-    sql: `SELECT database_name, MIN(record_time) AS began_at, ended_at, MAX(failed) AS failed
+    sql: `SELECT database_name, ended_at,
+        MIN(CASE WHEN stage = 'failed' THEN record_time END) AS failed_at,
+        MIN(CASE WHEN stage = 'resyncing' THEN record_time END) AS resyncing_at
       FROM (
-        SELECT ${table}, record_time, TRIM(new_state) AS state_name,
-          CASE WHEN TRIM(new_state) = 'Failed' THEN 1 ELSE 0 END AS failed,
-          MIN(CASE WHEN TRIM(new_state) IN ${MENDED} THEN record_time END)
-            OVER (PARTITION BY ${table} ORDER BY record_time DESC ROWS UNBOUNDED PRECEDING) AS ended_at
-        FROM sys_integration_table_state_change
-        WHERE NOT (${isIgnored})
+        SELECT staged.*, MIN(CASE WHEN stage = 'mended' THEN record_time END)
+          OVER (PARTITION BY ${table} ORDER BY record_time DESC ROWS UNBOUNDED PRECEDING) AS ended_at
+        FROM (
+          SELECT ${table}, record_time,
+            CASE WHEN ${isSuspectIn('TRIM(new_state)', 'state_change_reason')} THEN 'failed'
+              WHEN TRIM(new_state) IN ('Synced', 'Deleted', 'ResyncDeleted') THEN 'mended' ELSE 'resyncing' END AS stage
+          FROM sys_integration_table_state_change
+          WHERE NOT (${isIgnored})
+        ) staged
       ) changes
-      WHERE state_name NOT IN ${MENDED} AND ended_at > CAST(:since AS timestamp)
+      WHERE stage <> 'mended' AND ended_at > CAST(:since AS timestamp)
       GROUP BY ${table}, ended_at
       ORDER BY ended_at DESC
       LIMIT ${MAX_TABLE_ROWS}`,
     parameters: { ...parameters, since: timestampParameter(since) },
     read: (row) => ({
       database: row.text('database_name') ?? '',
-      beganAt: row.time('began_at') ?? since,
+      failedAt: row.time('failed_at'),
+      resyncingAt: row.time('resyncing_at'),
       endedAt: row.time('ended_at') ?? since,
-      failed: row.flag('failed'),
     }),
   };
 }

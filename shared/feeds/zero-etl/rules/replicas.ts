@@ -100,8 +100,8 @@ function assessReplica(context: ZeroEtlContext, replica: Dated<ReplicaFacts>): A
   const isCurrent = lastRead?.state === 'seen' && replica.lastSeenAt >= lastRead.asOf;
   const counts = isCurrent ? replica : { ...replica, failedTables: 0 };
   const ofTables = [
-    withMending(tableFailed(subject, counts, groups, settings, asOf), { at: replica.mendedAt?.failures }),
-    withMending(resyncStuck(context, subject, groups, settings, asOf), { at: replica.mendedAt?.resyncs }),
+    withMending(tableFailed(subject, counts, groups, settings, asOf), { cures: [replica.mendedAt?.failures] }),
+    withMending(resyncStuck(context, subject, groups, settings, asOf), { cures: [replica.mendedAt?.resyncs] }),
     ...tablesResyncing(subject, groups, asOf),
   ];
   if (!isCurrent) return [...errorByMetric(context, subject, replica), ...ofTables];

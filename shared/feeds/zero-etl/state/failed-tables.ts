@@ -15,7 +15,7 @@ export function trackFailures(
     total,
     examples: examples.map(({ schema, table }) => ({ schema, table })),
   }));
-  if (failed.length > 0) return { groups: failed };
+  if (failed.length > 0) return { groups: failed, seenAt: asOf };
   if (!before || before.endedAt !== undefined) return before;
   // A table that is mended resyncs first.
   return groups.every(isAtRest) ? { ...before, endedAt: asOf } : before;

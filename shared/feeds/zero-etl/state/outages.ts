@@ -1,61 +1,82 @@
 // Looks may be hours apart, so Redshift's log of changes dates the end of a database's trouble with its tables.
 import { replicaSettings, type Settings } from '../../../config/settings.ts';
-import { groupBy } from '../../../core/group-by.ts';
-import { known, type Reading } from '../../../core/reading.ts';
-import { type Instant, latest } from '../../../core/time.ts';
-import type { ReplicaFacts, TableGroup } from './replica.ts';
+import type { Instant } from '../../../core/time.ts';
+import { present } from '../../../core/versions.ts';
+import type { TableGroup } from './replica.ts';
 import type { ZeroEtlState } from './state.ts';
-import { isAtRest, isFailed, totalOf } from './table-groups.ts';
+import { isAtRest, isFailed, isResyncing, totalOf } from './table-groups.ts';
 
+/** One table's time away from `Synced`, and when it first failed and first resynced within that. */
 export interface TableOutage {
   database: string;
-  beganAt: Instant;
+  failedAt?: Instant;
+  resyncingAt?: Instant;
   endedAt: Instant;
-  /** It was more than a resync. */
-  failed: boolean;
 }
 
-const isOut = (group: TableGroup) => !group.ignored && (isFailed(group) || !isAtRest(group));
-
-/** For each database that has no failed or resyncing table left, how many it had before. */
-export function tablesMended(
-  before: Reading<TableGroup[]> | undefined,
-  now: Reading<TableGroup[]> | undefined,
-): Map<string, number> {
-  const groupsNow = groupBy(known(now) ?? [], ({ database }) => database);
-  const wereOut = groupBy(known(before)?.filter(isOut) ?? [], ({ database }) => database);
-  const mended = [...wereOut].filter(([database]) => groupsNow.get(database)?.some(isOut) === false);
-  return new Map(mended.map(([database, groups]) => [database, totalOf(groups)]));
+/** So many tables were in some trouble at this look. */
+interface Sighting {
+  tables: number;
+  at: Instant;
 }
 
-/** The log may lack a table that was dropped at the source or held duplicates, and then its last mending proves nothing. */
-function dateMending(
-  { lastFailures }: ReplicaFacts,
-  outages: TableOutage[],
-  seen: { tables: number; at: Instant },
-  resyncThresholdMs: number,
-): ReplicaFacts['mendedAt'] {
-  if (outages.filter(({ beganAt }) => beganAt <= seen.at).length < seen.tables) return undefined;
-  const lastEndOf = (own: TableOutage[]) => latest(own.map(({ endedAt }) => endedAt));
-  const failures = outages.filter(({ failed }) => failed);
-  const wereFailed = totalOf(lastFailures?.groups.filter(({ ignored }) => !ignored) ?? []);
-  return {
-    failures: failures.length < wereFailed ? undefined : lastEndOf(failures),
-    resyncs: lastEndOf(outages.filter(({ beganAt, endedAt }) => endedAt - beganAt > resyncThresholdMs)),
-  };
+interface Mended {
+  database: string;
+  failures?: Sighting;
+  resyncs: Sighting;
+}
+
+/** The databases whose last failed or resyncing table has come to rest between two looks, with what they last showed. */
+export function databasesMended(before: ZeroEtlState, next: ZeroEtlState): Mended[] {
+  const [earlier, later] = [before.replicaViews?.tables, next.replicaViews?.tables];
+  if (earlier?.state !== 'seen' || later?.state !== 'seen') return [];
+  const isOut = (group: TableGroup) => isFailed(group) || !isAtRest(group);
+  return present(next.replicas).flatMap(({ name, lastFailures }) => {
+    const isWatched = ({ database, ignored }: Pick<TableGroup, 'database' | 'ignored'>) =>
+      database === name && !ignored;
+    const [was, is] = [earlier.value.filter(isWatched), later.value.filter(isWatched)];
+    if (!was.some(isOut) || is.some(isOut)) return [];
+    const { groups = [], seenAt } = lastFailures ?? {};
+    return {
+      database: name,
+      failures: seenAt === undefined ? undefined : { tables: totalOf(groups.filter(isWatched)), at: seenAt },
+      resyncs: { tables: totalOf(was.filter(isResyncing)), at: earlier.asOf },
+    };
+  });
+}
+
+/**
+ * When the spans that a look saw had ended, with all that overlap them. The log may lack a table, as one that was dropped
+ * at the source, and then it proves nothing.
+ */
+function endOf(spans: { from: Instant; until: Instant }[], seen: Sighting | undefined): Instant | undefined {
+  const open = seen ? spans.filter(({ from, until }) => from <= seen.at && seen.at < until) : [];
+  if (!seen || open.length < Math.max(1, seen.tables)) return undefined;
+  const inOrder = spans.toSorted((a, b) => a.from - b.from);
+  return inOrder.reduce((end, { from, until }) => (from <= end ? Math.max(end, until) : end), seen.at);
 }
 
 export function withMendings(
   state: ZeroEtlState,
-  { outages, mended, lastLookAt }: { outages: TableOutage[]; mended: Map<string, number>; lastLookAt: Instant },
+  mended: Mended[],
+  outages: TableOutage[],
   settings: Settings,
 ): ZeroEtlState {
   const versions = state.replicas.versions.map((replica) => {
-    const tables = mended.get(replica.name);
-    if (tables === undefined || replica.goneAt !== undefined) return replica;
+    const seen = mended.find(({ database }) => database === replica.name);
+    if (!seen || replica.goneAt !== undefined) return replica;
     const own = outages.filter(({ database }) => database === replica.name);
-    const { resync } = replicaSettings(settings, replica.name).thresholds;
-    return { ...replica, mendedAt: dateMending(replica, own, { tables, at: lastLookAt }, resync) };
+    const spansFrom = (start: 'failedAt' | 'resyncingAt') =>
+      own.flatMap(({ [start]: from, endedAt: until }) => (from === undefined ? [] : { from, until }));
+    const resyncs = spansFrom('resyncingAt');
+    const overdue = resyncs.filter(
+      ({ from, until }) => until - from > replicaSettings(settings, replica.name).thresholds.resync,
+    );
+    const mendedAt = {
+      failures: endOf(spansFrom('failedAt'), seen.failures),
+      resyncs: endOf(resyncs, seen.resyncs) && endOf(overdue, { ...seen.resyncs, tables: 1 }),
+    };
+    return { ...replica, mendedAt };
   });
   return { ...state, replicas: { ...state.replicas, versions } };
 }

@@ -27,6 +27,7 @@ export type FailedTables = Pick<TableGroup, 'database' | 'cause' | 'ignored' | '
 /** The failed tables of a database, at the last look that saw any. */
 export interface LastFailures {
   groups: FailedTables[];
+  seenAt?: Instant;
   /** The first look since then at which every table was at rest. */
   endedAt?: Instant;
 }
