@@ -43,45 +43,77 @@ export async function askStackToLook(
 
 /**
  * If this look shows something else than the stack's last result, the stack looks too, while the workgroup is awake.
- * A cluster gets SQL on the next check in any case. It gives false if the stack was asked in vain.
+ * A cluster gets SQL on the next check in any case. It gives a warning if the stack was asked in vain.
  */
-export async function shareLook(
+async function tellStack(
   terminal: Terminal,
   runtime: Runtime,
   { stage, onlyFeeds }: Scope,
   { report, assessments, state }: CheckResult,
   abortSignal?: AbortSignal,
-): Promise<boolean> {
+): Promise<string | undefined> {
   const { warehouse } = report;
-  if (!stage || warehouse.kind !== 'workgroup' || !state.sql?.answered) return true;
+  if (!stage || warehouse.kind !== 'workgroup' || !state.sql?.answered) return undefined;
   const last = await readLastResult(openTable(runtime, stage), warehouse).catch(() => undefined);
   const only = onlyFeeds === undefined ? undefined : report.feeds;
-  if (!last || last.woundDown) return true;
+  if (!last || last.woundDown) return undefined;
   const ended = endedBy(assessments, last.log);
   const gist = `${gistOf(report, only)}${ended[0] ? digest(JSON.stringify(ended)) : ''}`;
-  if (gistOf(last.report, only) === gist || last.lookedFor?.includes(gist)) return true;
+  if (gistOf(last.report, only) === gist || last.lookedFor?.includes(gist)) return undefined;
   terminal.progress(`Telling stage ${stage}…`);
   const why = await askStackToLook(runtime, stage, { warehouse, holdAlerts: false, gist }, abortSignal);
-  if (why) terminal.err(printable(`Stage ${stage} may learn of this only at its own next look: ${why}.`));
-  return !why;
+  return why && printable(`Stage ${stage} may learn of this only at its own next look: ${why}.`);
+}
+
+export async function shareLook(
+  terminal: Terminal,
+  runtime: Runtime,
+  scope: Scope,
+  result: CheckResult,
+): Promise<void> {
+  const warning = await tellStack(terminal, runtime, scope, result);
+  if (warning) terminal.err(warning);
 }
 
 /**
- * Shares the looks of a command that takes many at one warehouse. The stack's looks are billed too, so a problem that
- * merely grows is shared once, and a stack that was asked in vain is not asked again.
+ * Shares the looks of a command that takes many at one warehouse. The stack's looks are billed too, so the last look is
+ * always shared, and an earlier one only if its problems have changed and the stack has not been asked in vain.
  */
-export function lookSharer(terminal: Terminal, runtime: Runtime): (scope: Scope, result: CheckResult) => Promise<void> {
-  let [shared, isReachable] = ['', true];
-  return async (scope, result) => {
-    const answers = result.assessments.map((each) => [
-      questionKey(each),
-      each.state,
-      each.state === 'firing' && [each.finding.severity, each.finding.failures?.causes],
-    ]);
-    if (!isReachable || JSON.stringify(answers) === shared) return;
-    shared = JSON.stringify(answers);
-    isReachable = await withAwsCall(runtime, result.report.warehouse, runtime.now() + PATIENCE_MS, ({ options }) =>
-      shareLook(terminal, runtime, scope, result, options.abortSignal),
+export class LookSharer {
+  readonly #terminal: Terminal;
+  readonly #runtime: Runtime;
+  #sharedAnswers = '';
+  #warning?: string;
+  #unshared?: [Scope, CheckResult];
+
+  constructor(terminal: Terminal, runtime: Runtime) {
+    this.#terminal = terminal;
+    this.#runtime = runtime;
+  }
+
+  async note(scope: Scope, result: CheckResult): Promise<void> {
+    const answers = JSON.stringify(
+      result.assessments.map((each) => [
+        questionKey(each),
+        each.state,
+        each.state === 'firing' && [each.finding.severity, each.finding.failures?.causes],
+      ]),
     );
-  };
+    this.#unshared = [scope, result];
+    if (this.#warning || answers === this.#sharedAnswers) return;
+    this.#sharedAnswers = answers;
+    await this.flush();
+  }
+
+  /** Shares the latest look, if that has not been done. */
+  async flush(): Promise<void> {
+    if (!this.#unshared) return;
+    const [[scope, result], terminal, runtime] = [this.#unshared, this.#terminal, this.#runtime];
+    this.#unshared = undefined;
+    const warning = await withAwsCall(runtime, result.report.warehouse, runtime.now() + PATIENCE_MS, ({ options }) =>
+      tellStack(terminal, runtime, scope, result, options.abortSignal),
+    );
+    if (warning && warning !== this.#warning) terminal.err(warning);
+    this.#warning = warning;
+  }
 }

@@ -30,7 +30,7 @@ export interface VerifyRequest extends Opened {
   savedAt?: Instant;
   /** Tells of progress. */
   say(text: string): void;
-  /** Passes on what a look has found, while more are to come. */
+  /** Passes on what a look has found. */
   share(looked: CheckResult): Promise<void>;
 }
 

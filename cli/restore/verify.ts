@@ -13,7 +13,7 @@ import { settingsFrom } from '../common/look.ts';
 import { type Recovery, recoveriesOf } from '../common/recoveries.ts';
 import { type WrittenRecovery, writeRecovery } from '../common/recovery-files.ts';
 import type { TargetOptions } from '../common/target.ts';
-import { lookSharer } from '../common/tell-stack.ts';
+import { LookSharer } from '../common/tell-stack.ts';
 import { printJson } from '../common/terminal.ts';
 import { writeUserFile } from '../common/user-file.ts';
 import { printRecovery } from '../output/recovery.ts';
@@ -70,7 +70,7 @@ export async function verifyRestore(context: Context, options: VerifyOptions): P
   const opened = await openWarehouse(context, options);
   const { runtime, warehouse, remembered } = opened;
   const inventory = options.before === undefined ? undefined : await loadInventory(options.before, warehouse);
-  const share = lookSharer(terminal, runtime);
+  const sharer = new LookSharer(terminal, runtime);
   let lastSaid = '';
   const request: VerifyRequest = {
     ...opened,
@@ -81,12 +81,13 @@ export async function verifyRestore(context: Context, options: VerifyOptions): P
       if (text !== lastSaid) terminal.err(printable(`${describeTime(runtime.now()).slice(11)}  ${text}`));
       lastSaid = text;
     },
-    share: (looked) => share(remembered, looked),
+    share: (looked) => sharer.note(remembered, looked),
   };
   terminal.progress(`Verifying the latest restore of ${warehouse.name}…`);
   const verification = await (options.wait ? verifyUntilSettled(request) : verifyOnce(request));
 
   await request.share(verification.looked);
+  await sharer.flush();
   const { restore, results, advice } = verification;
   const verdict = worstVerdict(results);
   const recovered = restore && recoveredAt(restore, results);

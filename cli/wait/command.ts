@@ -11,7 +11,7 @@ import type { Landing, WaitRequest } from '../../shared/feeds/interface/landing.
 import { type Context, EXIT } from '../common/context.ts';
 import { withLookOptions } from '../common/recall.ts';
 import { resolveTarget, type TargetOptions } from '../common/target.ts';
-import { lookSharer } from '../common/tell-stack.ts';
+import { LookSharer } from '../common/tell-stack.ts';
 import { printJson } from '../common/terminal.ts';
 import { parseSince } from '../input/since.ts';
 import { optionalTime } from '../output/report-json.ts';
@@ -68,11 +68,13 @@ async function wait(context: Context, given: string[], options: WaitOptions): Pr
   const startedAt = runtime.now();
   const { timeoutMs, request } = parseOptions(options, startedAt);
   const requests = names.map((name) => ({ ...request, name }));
+  const sharers: LookSharer[] = [];
   function follow(warehouse: Warehouse): Follower {
-    const share = lookSharer(terminal, runtime);
+    const sharer = new LookSharer(terminal, runtime);
+    sharers.push(sharer);
     async function look(asked: WaitRequest[]): Promise<Looked> {
       const looked = await lookForLandings(terminal, runtime, warehouse, options, asked);
-      await share({ stage: looked.stage, onlyFeeds: names }, looked.result);
+      await sharer.note({ stage: looked.stage, onlyFeeds: names }, looked.result);
       return looked;
     }
     return new Follower(look, requests, warehouse, startedAt);
@@ -95,6 +97,7 @@ async function wait(context: Context, given: string[], options: WaitOptions): Pr
     answers = answersTo(names, followers, unfound);
   }
 
+  for (const sharer of sharers) await sharer.flush();
   const status = worstOf(answers);
   context.exitCode = EXIT_OF[status];
   const feeds = answers.map(({ name, status, reason, since }) => ({

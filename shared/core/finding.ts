@@ -14,6 +14,8 @@ export interface Subject {
 export interface Failures {
   /** What went wrong in them. */
   causes: string[];
+  /** An earlier cause that is not among these may still hold. */
+  mayHaveMore?: boolean;
   newestAt?: Instant;
   /** Of a wait, which is a failure only some time after its file came. */
   lastArrivalAt?: Instant;

@@ -40,3 +40,6 @@ export const LONGEST_UNVERIFIED_MS = 6 * HOUR_MS;
 
 /** The slowest schedule is hourly. What happened in a longer gap cannot be dated by the checks. */
 export const LONGEST_GAP_IN_CHECKS_MS = 75 * MINUTE_MS;
+
+/** A problem that returns within this time is the same trouble, and one that flaps must stay away this long. */
+export const SETTLE_MS = 2 * HOUR_MS;

@@ -1,13 +1,15 @@
 // The causes of one incident's failures come and go while it stays open. Each that is new pages again.
 import type { Finding } from '../core/finding.ts';
+import { SETTLE_MS } from '../core/limits.ts';
 import type { Judgement } from '../core/report.ts';
 import type { Instant } from '../core/time.ts';
-import { type Incident, isPaging, questionKey, SETTLE_MS } from './incident.ts';
+import { type Incident, isPaging, questionKey } from './incident.ts';
 
-/** Files that came before an acknowledgement, and were not overdue yet, are no new failure. */
+/** Files that came before an acknowledgement of their cause, and were not overdue yet, are no new failure. */
 function causesOf({ toldOf }: Incident, { failures }: Finding): string[] {
   const { causes = [], lastArrivalAt = Infinity } = failures ?? {};
-  return lastArrivalAt > (toldOf?.acknowledgedAt ?? 0) ? causes : [];
+  const { at = 0, causes: accepted = [] } = toldOf?.acknowledged ?? {};
+  return causes.filter((cause) => lastArrivalAt > at || !accepted.includes(cause));
 }
 
 export function hasUntoldCause(incident: Incident, finding: Finding): boolean {
@@ -32,9 +34,12 @@ export function withoutOldCauses(incident: Incident, now: Instant): Incident {
 export function withCausesFollowed(incident: Incident, now: Instant, acknowledgedAt: Instant | undefined): Incident {
   const { toldOf, finding } = incident;
   if (!toldOf) return { ...incident, toldOf: withTold(incident) };
-  if (acknowledgedAt !== undefined)
-    return { ...incident, toldOf: { causes: [], newestAt: toldOf.newestAt, acknowledgedAt } };
-  const away = toldOf.causes.filter((cause) => finding.failures?.causes.includes(cause) === false);
+  if (acknowledgedAt !== undefined) {
+    const acknowledged = { at: acknowledgedAt, causes: [...(toldOf.acknowledged?.causes ?? []), ...toldOf.causes] };
+    return { ...incident, toldOf: { causes: [], newestAt: toldOf.newestAt, acknowledged } };
+  }
+  const { causes: found = toldOf.causes, mayHaveMore } = finding.failures ?? {};
+  const away = toldOf.causes.filter((cause) => !found.includes(cause) && (!mayHaveMore || toldOf.awaySince?.[cause]));
   const awaySince = Object.fromEntries(away.map((cause) => [cause, toldOf.awaySince?.[cause] ?? now]));
   return { ...incident, toldOf: { ...toldOf, awaySince } };
 }

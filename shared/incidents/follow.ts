@@ -1,5 +1,6 @@
 import { CATALOGUE } from '../core/catalogue.ts';
 import { type Assessment, extentOf, type Finding, type Mending, sameSubject, subjectKey } from '../core/finding.ts';
+import { SETTLE_MS } from '../core/limits.ts';
 import type { Acknowledgement, OperatorActions } from '../core/operator-actions.ts';
 import type { Judgement } from '../core/report.ts';
 import type { Instant } from '../core/time.ts';
@@ -16,7 +17,6 @@ import {
   lastTrueAt,
   type News,
   questionKey,
-  SETTLE_MS,
 } from './incident.ts';
 import { hasFailedAgain, hasGrown, hasNewCause, hasNewMember, returnsOf, stillTold, withSuspicion } from './news.ts';
 

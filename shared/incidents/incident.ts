@@ -3,10 +3,7 @@
 import { CATALOGUE, type Code } from '../core/catalogue.ts';
 import { type Finding, type Subject, subjectKey } from '../core/finding.ts';
 import type { Signed } from '../core/operator-actions.ts';
-import { HOUR_MS, type Instant } from '../core/time.ts';
-
-/** A problem that returns within this time is the same trouble, and one that flaps must stay away this long. */
-export const SETTLE_MS = 2 * HOUR_MS;
+import type { Instant } from '../core/time.ts';
 
 /** Holds back messages and pages. It changes no judgement. */
 export interface Silence extends Signed {
@@ -52,8 +49,8 @@ export interface ToldFailures {
   /** Since when any of those has not been found. */
   awaySince?: Record<string, Instant>;
   newestAt?: Instant;
-  /** The latest acknowledgement that the incident has outlived. */
-  acknowledgedAt?: Instant;
+  /** The latest acknowledgement that the incident has outlived, and the causes that had been told by then. */
+  acknowledged?: { at: Instant; causes: string[] };
 }
 
 export interface Incident {

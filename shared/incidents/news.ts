@@ -1,10 +1,11 @@
 // What about an incident that goes on is worth another message.
 import { CATALOGUE } from '../core/catalogue.ts';
 import { extentOf, type Finding } from '../core/finding.ts';
+import { SETTLE_MS } from '../core/limits.ts';
 import type { Report } from '../core/report.ts';
 import { HOUR_MS, type Instant } from '../core/time.ts';
 import { hasUntoldCause } from './causes.ts';
-import { type Incident, type IncidentChange, isFlapping, SETTLE_MS } from './incident.ts';
+import { type Incident, type IncidentChange, isFlapping } from './incident.ts';
 
 const LONGEST_GAP_IN_NEWS_MS = 6 * HOUR_MS;
 

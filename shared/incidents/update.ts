@@ -1,5 +1,6 @@
 import { CATALOGUE, SEVERITY_RANK } from '../core/catalogue.ts';
 import { extentOf, type Finding, sameSubject } from '../core/finding.ts';
+import { SETTLE_MS } from '../core/limits.ts';
 import type { OperatorActions } from '../core/operator-actions.ts';
 import type { Judgement, Report } from '../core/report.ts';
 import { SUBJECT_KINDS } from '../core/subject-kinds.ts';
@@ -17,7 +18,6 @@ import {
   isOpen,
   isOwed,
   type Receipts,
-  SETTLE_MS,
   type Silence,
 } from './incident.ts';
 import { withPageHolds } from './page-hold.ts';

@@ -1,9 +1,10 @@
 import { CATALOGUE } from '../core/catalogue.ts';
 import type { Finding } from '../core/finding.ts';
+import { SETTLE_MS } from '../core/limits.ts';
 import type { Signed } from '../core/operator-actions.ts';
 import { nameFirst } from '../core/text.ts';
 import { describeSpan, describeTime, type Instant } from '../core/time.ts';
-import { type Ending, type Incident, isFlapping, SETTLE_MS } from './incident.ts';
+import { type Ending, type Incident, isFlapping } from './incident.ts';
 
 export const ENDING_LABELS: Record<Ending['how'], string> = {
   recovered: 'Resolved',

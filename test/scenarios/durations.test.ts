@@ -78,10 +78,19 @@ describe('tables', () => {
     const { move, checkAt } = await withFailedTables();
     await move('10:00', 'public.notes', 'Synced');
     await move('10:40', 'public.orders', 'Synced');
-    await move('11:00', 'tmp.scratch', state);
-    if (state !== 'Failed') await checkAt('11:10');
-    await move('12:00', 'tmp.scratch', 'Synced');
-    expect(await checkAt('13:00')).toContain('It lasted 1 h 40 min, until 2026-12-15 10:40 UTC');
+    await move('13:00', 'tmp.scratch', state);
+    if (state !== 'Failed') await checkAt('13:10');
+    await move('14:00', 'tmp.scratch', 'Synced');
+    expect(await checkAt('15:00')).toContain('It lasted 1 h 40 min, until 2026-12-15 10:40 UTC');
+  });
+
+  it('have not been mended by a refresh after which one soon failed again', async () => {
+    const { move, checkAt } = await withFailedTables();
+    await move('10:00', 'public.notes', 'Synced');
+    await move('10:01', 'public.orders', 'Synced');
+    await move('10:04', 'public.orders', 'Failed');
+    await move('12:30', 'public.orders', 'Synced');
+    expect(await checkAt('13:00')).toContain('until 2026-12-15 12:30 UTC');
   });
 
   it('have failed for as long as one holds duplicates', async () => {

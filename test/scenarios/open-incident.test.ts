@@ -172,15 +172,25 @@ describe("a person's look", () => {
     expect((await elapse(0)).slice(0, 2)).toEqual(resolved('Load failed'));
   });
 
-  it('with wait is passed on once for a problem that grows', async () => {
+  it('with wait is passed on first and last for a problem that grows', async () => {
     const { sandbox, warehouse, orders, run, elapse } = await withBudgetSpent();
     orders.stall();
     orders.deliverEvery(minutes(2));
     await elapse(minutes(20));
     await run('wait orders_in --since 19m --timeout 70m');
     await elapse(0);
-    expect(warehouse.statements.filter(({ name }) => name === 'ingest-watch:jobs').length).toBeGreaterThan(5);
-    expect(sandbox.gateway.calls['lambda:Invoke']).toBe(1);
+    expect(warehouse.statements.filter(({ name }) => name === 'ingest-watch:jobs').length).toBeGreaterThan(6);
+    expect(sandbox.gateway.calls['lambda:Invoke']).toBe(2);
+  });
+
+  it('with wait reaches the stack when it ends on a further rejection for the same cause', async () => {
+    const { sandbox, orders, run, elapse, mend } = await withBudgetSpent();
+    sandbox.clock.after(minutes(6), () => {
+      mend();
+      orders.deliver('worse.csv', { bad: true });
+    });
+    expect((await run('wait orders_in --since 1m --timeout 1h')).exitCode).toBe(1);
+    expect(await elapse(minutes(5))).toContain(`ALARM ${FURTHER} (paged)`);
   });
 
   it.each(['denied', 'timeout'])(

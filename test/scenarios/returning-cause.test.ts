@@ -1,7 +1,8 @@
 // One cause of an open incident ends, and comes back.
 import { describe, expect, it } from 'vitest';
+import { Loader } from '../../sandbox/model/loader.ts';
 import { deliverUnseen, hours, minutes } from '../support/check.ts';
-import { names, paged, watchFiles } from './files/setup.ts';
+import { names, paged, startFiles, watchFiles } from './files/setup.ts';
 
 const page = (number: number) => `ALARM reporting/job/dev/orders_in#${number} (paged)`;
 const alarms = (lines: string[]) => lines.filter((line) => /^(ALARM|OK) .*orders_in/.test(line));
@@ -73,5 +74,50 @@ describe('a rejection', () => {
       orders.copyByHand([orders.bucket.put(key).key]);
       expect(await elapse(hours(1))).toEqual([]);
     }
+  });
+});
+
+it('a queue that stuck just before a missed file was acknowledged pages', async () => {
+  const { orders, elapse, ack } = await watchFiles({ schedule: '5m' });
+  deliverUnseen(orders, 'missed.csv');
+  await elapse(minutes(58));
+  // It is overdue at the check that applies the acknowledgement, so the incident goes on.
+  deliverUnseen(orders, 'young.csv');
+  await elapse(minutes(13));
+  orders.stall();
+  orders.deliver();
+  await elapse(minutes(2));
+  await ack('orders_in');
+  expect(alarms(await elapse(minutes(30)))).toEqual([page(2)]);
+});
+
+describe('a cause that was never mended does not page again', () => {
+  const pages = (lines: string[]) => lines.filter((line) => line.startsWith('ALARM'));
+
+  it('when a table fails for it after a long resync', async () => {
+    const { warehouse, watch, elapse } = await startFiles();
+    const replica = warehouse.addReplica('shop', { tables: ['public.orders', 'public.notes'] });
+    await watch();
+    replica.setTable('public.orders', 'Failed', 'Table does not have a primary key');
+    replica.setTable('public.notes', 'Failed');
+    expect(pages(await elapse(minutes(30)))).toHaveLength(1);
+    replica.setTable('public.notes', 'ResyncInitiated');
+    await elapse(hours(2.5));
+    replica.setTable('public.notes', 'Failed');
+    expect(pages(await elapse(minutes(30)))).toEqual([]);
+  });
+
+  it("when a table's COPYs fail for two causes in turn", async () => {
+    const settings = 'tables: { dev.public.events: { expect: none, volume: none } }';
+    const { warehouse, watch, elapse } = await startFiles({ schedule: '1h', settings });
+    const loader = new Loader(warehouse, 'public.events');
+    loader.copy();
+    await watch(hours(1));
+    const told: string[] = [];
+    for (const code of [1204, 1207, 1204, 1207]) {
+      loader.copy({ bad: { code, column: 'note' } });
+      told.push(...(await elapse(hours(3))));
+    }
+    expect(pages(told)).toHaveLength(2);
   });
 });

@@ -49,6 +49,8 @@ export function copyFailed(asked: Asked): Assessment {
     evidence: { file, line, column, errorCode: code, queryId, message, lastFailedAt: isoTime(failing.lastAt) },
     failures: {
       causes: failing.failure ? [`${code} ${meaning}`] : [],
+      // Only the last failure's cause is known, and no load has mended the others.
+      mayHaveMore: true,
       // A scratch table may fail all day, and nobody asked to hear of it again.
       newestAt: settings.isDeclared ? failing.lastAt : undefined,
     },

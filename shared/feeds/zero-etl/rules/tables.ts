@@ -53,14 +53,14 @@ export function tableFailed(
   asOf: Instant,
 ): Assessment {
   const failed = groups?.filter((group) => isFailed(group) && !group.ignored) ?? [];
+  // A failed table that is being tried again may fail again.
+  const isRetrying = groups?.some((group) => !group.ignored && !isAtRest(group));
   if (failed.length === 0) {
     const shown = groups ? groups.some((group) => group.state !== 'Synced') : settings.ignoreTables.length > 0;
     if (replica.failedTables === 0 || shown) {
       if (!groups) return unknown('table-failed', subject, 'The tables were not read.');
-      // A failed table that is being tried again may fail again, and a database that starts over lists none.
-      return !isReplicating(replica) ||
-        groups.length === 0 ||
-        groups.some((group) => !group.ignored && !isAtRest(group))
+      // A database that starts over lists none.
+      return !isReplicating(replica) || groups.length === 0 || isRetrying
         ? inconclusive('table-failed', subject, 'Not all tables are synced yet.', seenAt(asOf))
         : clear('table-failed', subject, seenAt(asOf));
     }
@@ -90,7 +90,7 @@ export function tableFailed(
         reason: own[0].examples[0]?.reason,
       })),
     },
-    failures: { causes: causes.map(([cause]) => cause) },
+    failures: { causes: causes.map(([cause]) => cause), mayHaveMore: isRetrying },
     members: members.length === totalOf(failed) ? members : undefined,
     nextStep: causes.map(([cause]) => tableCause(cause).fix).join(' '),
     commands: statements.filter((each, index) => statements.lastIndexOf(each) === index),

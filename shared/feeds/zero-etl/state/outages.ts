@@ -1,5 +1,6 @@
 // Looks may be hours apart, so Redshift's log of changes dates the end of a database's trouble with its tables.
 import { replicaSettings, type Settings } from '../../../config/settings.ts';
+import { SETTLE_MS } from '../../../core/limits.ts';
 import type { Instant } from '../../../core/time.ts';
 import { present } from '../../../core/versions.ts';
 import type { TableGroup } from './replica.ts';
@@ -46,14 +47,14 @@ export function databasesMended(before: ZeroEtlState, next: ZeroEtlState): Mende
 }
 
 /**
- * When the spans that a look saw had ended, with all that overlap them. The log may lack a table, as one that was dropped
+ * When the spans that a look saw had ended, with all that followed too soon to be another trouble. The log may lack a table, as one that was dropped
  * at the source, and then it proves nothing.
  */
 function endOf(spans: { from: Instant; until: Instant }[], seen: Sighting | undefined): Instant | undefined {
   const open = seen ? spans.filter(({ from, until }) => from <= seen.at && seen.at < until) : [];
   if (!seen || open.length < Math.max(1, seen.tables)) return undefined;
   const inOrder = spans.toSorted((a, b) => a.from - b.from);
-  return inOrder.reduce((end, { from, until }) => (from <= end ? Math.max(end, until) : end), seen.at);
+  return inOrder.reduce((end, { from, until }) => (from - end < SETTLE_MS ? Math.max(end, until) : end), seen.at);
 }
 
 export function withMendings(
