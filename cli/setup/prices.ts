@@ -71,7 +71,7 @@ function metrics(warehouse: Footprint, detailed: boolean): number {
 
 /** The most of AWS's metrics that a check reads: those of loads, compute and running queries, and each integration's. */
 function metricReads({ kind, zeroEtlIntegrations }: Footprint, scheduleMs: number): number {
-  const perIntegration = 4 + Math.min(1, scheduleMs / DUPLICATES_EVERY_MS);
+  const perIntegration = 3 + Math.min(1, scheduleMs / DUPLICATES_EVERY_MS);
   return kind === 'workgroup' ? 6 + QUERY_TYPES.length + perIntegration * zeroEtlIntegrations : 0;
 }
 
@@ -102,13 +102,20 @@ export function estimateMonthlyBill(
   const alarmCount = Object.keys(MONITOR_ALARMS).length + overAll((each) => subjects(each) + 1);
   const reads = overAll((each) => metricReads(each, config.schedule));
   const looks = Math.round(overAll(paidLooks) * 10) / 10;
+  const usdIfBusy = overAll(({ kind, allowance }) =>
+    kind === 'workgroup' ? allowance.mostPerDay * allowance.usdPerLook : 0,
+  );
+  const ifBusy =
+    usdIfBusy > sqlUsdPerDay
+      ? `, or up to $${Math.ceil(usdIfBusy * DAYS_PER_MONTH)} if other work spends ten times that`
+      : '';
   const isAssumed = warehouses.some((each) => each.kind === 'workgroup' && !each.isCapacityKnown);
   const listCalls = overAll((each) => sumOf(each.objectsPerJob, callsFor));
 
   const lines: BillLine[] = [
     {
       item: 'redshift',
-      basis: `Serverless SQL, at most ${count(looks, 'paid look')} a day on average${isAssumed ? ', at 128 RPU where AWS gives no capacity' : ''}`,
+      basis: `Serverless SQL, at most ${count(looks, 'paid look')} a day on average${isAssumed ? ', at 128 RPU where AWS gives no capacity' : ''}${ifBusy}`,
       usd: sqlUsdPerDay * DAYS_PER_MONTH,
     },
     {

@@ -54,7 +54,6 @@ export class Compute {
   #all: Bursts;
   #others: Bursts;
   #queries: Bursts;
-  #replication: Bursts;
   #scaled: { from: number; to: number; extraRpu: number }[] = [];
   /** By metric and query type, then by minute. */
   #counts = new Map<string, Map<number, number>>();
@@ -64,7 +63,6 @@ export class Compute {
     this.#all = new Bursts(this.#clock);
     this.#others = new Bursts(this.#clock);
     this.#queries = new Bursts(this.#clock);
-    this.#replication = new Bursts(this.#clock);
     if (warehouse.kind === 'workgroup') this.#publish(warehouse);
   }
 
@@ -72,15 +70,11 @@ export class Compute {
   begin(by: 'monitor' | 'others' | 'replication'): () => void {
     const bills = [this.#all];
     if (by !== 'monitor') bills.push(this.#others);
-    bills.push(by === 'replication' ? this.#replication : this.#queries);
+    if (by !== 'replication') bills.push(this.#queries);
     for (const bursts of bills) bursts.begin();
     return () => {
       for (const bursts of bills.splice(0)) bursts.end();
     };
-  }
-
-  secondsReplicating(from: number, to: number): number {
-    return this.#replication.seconds(from, to);
   }
 
   /** Whatever runs in this span runs at so much more than the base capacity. */

@@ -16,12 +16,7 @@ const SEVERITIES: Record<string, string> = { needs_attention: 'Warning', failed:
 /** With several databases, `IntegrationState` is the first of these that any of them is in. */
 const STATE_PRECEDENCE = [5, 2, 1, 0, 8, 3, 4];
 
-type Measure = (
-  replicas: ReplicaSample[],
-  at: number,
-  minuteBefore: ReplicaSample[],
-  warehouse: Warehouse,
-) => number | undefined;
+type Measure = (replicas: ReplicaSample[], at: number, minuteBefore: ReplicaSample[]) => number | undefined;
 
 const sumOf = (field: 'replicated' | 'failed' | 'duplicated') => (replicas: ReplicaSample[]) =>
   replicas.reduce((sum, replica) => sum + replica[field], 0);
@@ -31,7 +26,6 @@ const METRICS: Record<string, Measure> = {
   IntegrationLag: (replicas, at) => worstLagMs(replicas, at) / SECOND,
   IntegrationNumTablesReplicated: sumOf('replicated'),
   IntegrationNumTablesFailedReplication: sumOf('failed'),
-  IntegrationDataTransferred: (_, at, __, { compute }) => 1000 * compute.secondsReplicating(at - MINUTE, at),
 };
 
 const NEWER_METRICS: Record<string, Measure> = {
@@ -144,7 +138,7 @@ export class Integration {
       const valueIn = (minute: number) => {
         const replicas = this.#samples.at(minute + MINUTE - 1);
         if (!replicas?.length || (quirks.olderPatch && name in NEWER_METRICS)) return undefined;
-        return measure(replicas, minute + MINUTE, this.#samples.at(minute - 1) ?? [], this.warehouse);
+        return measure(replicas, minute + MINUTE, this.#samples.at(minute - 1) ?? []);
       };
       region.metrics.derive(
         { namespace: 'AWS/Redshift', name, dimensions: { IntegrationId: this.id } },

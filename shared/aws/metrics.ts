@@ -37,8 +37,8 @@ export interface MetricWindows {
   compute: Instant;
   loads?: Instant;
   duplicates?: Instant;
-  /** If set, running queries are read with the compute metrics, and so is the data that these integrations move. */
-  activity?: { integrationIds: string[] };
+  /** Whether QueriesRunning is read with the compute metrics. */
+  withQueriesRunning?: boolean;
 }
 
 /** Each metric asked for is billed, however many points it has, so this asks for few. */
@@ -63,11 +63,8 @@ export async function readFreeMetrics(
       query(`i${index}${name}`, `Integration${name}`, { IntegrationId }, 'Maximum', 60),
     ),
   );
-  const [runningTypes, movingIds] = from.activity ? [QUERY_TYPES, from.activity.integrationIds] : [[], []];
+  const runningTypes = from.withQueriesRunning ? QUERY_TYPES : [];
   minuteQueries.push(
-    ...movingIds.map((IntegrationId, index) =>
-      query(`moved${index}`, 'IntegrationDataTransferred', { IntegrationId }, 'Maximum', 60),
-    ),
     ...runningTypes.map((QueryType) =>
       query(`running${QueryType}`, 'QueriesRunning', { QueryType, Workgroup }, 'Maximum', 60),
     ),
@@ -98,16 +95,12 @@ export async function readFreeMetrics(
   }
   const newest = (id: string) => series(id).findLast((point) => minutes.asOf - point.at < FRESH_MS);
   const aboveZero = (points: MetricPoint[]) => (points[0] ? points.filter(({ value }) => value > 0) : undefined);
-  const minutesOf = (ids: string[]) => series(...ids).flatMap(({ at, value }) => (value > 0 ? at : []));
   const loadsThat = (ended: string) => series(...LOAD_TYPES.map((type) => `${ended}${type}`));
   const metrics = {
     loads: from.loads === undefined ? undefined : { succeeded: loadsThat('succeeded'), failed: loadsThat('failed') },
     computeSeconds: series('compute'),
     computeCapacity: series('capacity'),
-    activity: {
-      queries: minutesOf(runningTypes.map((type) => `running${type}`)),
-      replication: minutesOf(movingIds.map((_, index) => `moved${index}`)),
-    },
+    queriesRunning: series(...runningTypes.map((type) => `running${type}`)),
     integrations: integrationIds.map((id, index) => ({
       id,
       lagSeconds: newest(`i${index}Lag`),

@@ -50,9 +50,7 @@ function metricWindows(state: WarehouseState, { scheduleMs }: Settings, now: Ins
     compute: computeWindowStart(state.sqlBudget, now),
     loads: ALL_KINDS.some((kind) => kind.needsLoadCounts?.(state)) ? sinceLook : undefined,
     duplicates: now % DUPLICATES_EVERY_MS < scheduleMs ? sinceLook : undefined,
-    activity: state.sqlBudget.isCapacityInDoubt
-      ? { integrationIds: ALL_KINDS.flatMap((kind) => kind.continuousIntegrations?.(state) ?? []) }
-      : undefined,
+    withQueriesRunning: state.sqlBudget.isCapacityInDoubt,
   };
 }
 

@@ -44,8 +44,8 @@ export interface FreeMetrics {
   computeSeconds: MetricPoint[];
   /** In RPUs. */
   computeCapacity: MetricPoint[];
-  /** The minutes in which a query was running, and those in which zero-ETL moved data that it applies at once. */
-  activity?: { queries: Instant[]; replication: Instant[] };
+  /** A point for each minute and type of query. */
+  queriesRunning?: MetricPoint[];
   integrations: {
     id: string;
     lagSeconds?: MetricPoint;

@@ -19,7 +19,7 @@ export interface Failures {
   newestAt?: Instant;
   /** Of a wait, which is a failure only some time after its file came. */
   lastArrivalAt?: Instant;
-  /** Where a cause may end by itself, since when each has held. */
+  /** Since when each cause has held, where that is known. */
   since?: Record<string, Instant>;
 }
 

@@ -62,7 +62,7 @@ function mayHaveFailedSince(
 
 /** A wait also ends when its files are rejected, and a missing job that is made again leaves files behind. */
 function carriesOn(ended: Incident, other: IncidentChange): boolean {
-  if (other.news === 'opened' && isSameTrouble(ended, other.incident)) return true;
+  if (other.incident.openedAt > ended.lastFiringAt && isSameTrouble(ended, other.incident)) return true;
   return ended.finding.failures?.newestAt === undefined && mayHaveFailedSince(other, ended.openedAt);
 }
 

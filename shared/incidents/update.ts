@@ -137,7 +137,8 @@ export function updateIncidents(log: IncidentLog, judgement: Judgement, rules: I
       ...incident,
       explainsIntegration: audible.some((other) => explains(incident, other, report)),
       joinedAt: joining.some((each) => !(each in incident.audience)) ? now : incident.joinedAt,
-      toldOf: news ? withTold(incident) : incident.toldOf,
+      // A new cause pages only at a check that finds it.
+      toldOf: news && incident.latest === 'firing' ? withTold(incident) : incident.toldOf,
       news: news
         ? { kind: news, sequence, at: now, extent: extentOf(incident.finding), members: incident.finding.members }
         : incident.news,

@@ -16,9 +16,12 @@ const FIRST_LOOKS = 3;
 const LEAST_LIMIT_WITH_SPARE_PLACE = 3;
 
 export interface Allowance {
+  rpu: number;
   usdPerLook: number;
   /** On average. It may be a fraction. */
   perDay: number;
+  /** With those that a tenth of its other work pays for, which a limit in dollars does not allow. */
+  mostPerDay: number;
   /** What the dollars alone would buy. */
   affordablePerDay: number;
   /** The most in any 24 hours, by the limits that the user has set. */
@@ -39,15 +42,17 @@ export function workloadOf({ seenCapacity, loadTime }: SqlBudget, baseRpu: numbe
 }
 
 /** A look bills a minute, so a tenth of the workgroup's own minutes is a tenth of its spending, whatever its capacity. */
-export function allowanceOf(budget: BudgetSettings, { rpu, seenRpu, loadMinutesPerDay = 0 }: Workload): Allowance {
-  const usdPerLook = ((rpu ?? budget.rpu ?? seenRpu ?? DEFAULT_RPU) * budget.usdPerRpuHour) / 60;
+export function allowanceOf(budget: BudgetSettings, workload: Workload): Allowance {
+  const { rpu = budget.rpu ?? workload.seenRpu ?? DEFAULT_RPU, loadMinutesPerDay = 0 } = workload;
+  const usdPerLook = (rpu * budget.usdPerRpuHour) / 60;
   const bought = (usd: number) => Math.round((usd / usdPerLook) * 1e6) / 1e6;
   const setInUsd = budget.usdPerDay === undefined ? undefined : bought(budget.usdPerDay);
   const affordablePerDay = setInUsd ?? Math.max(bought(DEFAULT_USD_PER_DAY), SHARE_OF_OWN_SPENDING * loadMinutesPerDay);
   // A limit below the price of one look is kept over several days.
   const mostInDay = Math.min(budget.looksPerDay ?? Infinity, Math.max(1, Math.floor(setInUsd ?? Infinity)));
   const perDay = Math.min(budget.looksPerDay ?? DEFAULT_LOOKS_PER_DAY, affordablePerDay, mostInDay);
-  return { usdPerLook, perDay, affordablePerDay, mostInDay };
+  const mostPerDay = setInUsd === undefined ? (budget.looksPerDay ?? DEFAULT_LOOKS_PER_DAY) : perDay;
+  return { rpu, usdPerLook, perDay, mostPerDay, affordablePerDay, mostInDay };
 }
 
 export function withinDay(looks: Instant[], now: Instant): Instant[] {
@@ -104,14 +109,24 @@ export function mostLooksInHand(allowance: Allowance): number {
  * Whether a tenth of the last busy spell would buy the look that ended it, and a day's looks too. The default budget
  * allows that, and else a workgroup that is busy by day would have no look left for a failure at night.
  */
-export function doesSpellPayForLook(
-  { busySpell, misjudged }: SqlBudget,
-  { perDay }: Allowance,
-  budget: BudgetSettings,
-): boolean {
-  if (!busySpell || budget.usdPerDay !== undefined) return false;
+export function doesSpellPayForLook({ busySpell, misjudged }: SqlBudget, { perDay, mostPerDay }: Allowance): boolean {
+  if (!busySpell) return false;
   const earned = (SHARE_OF_OWN_SPENDING * (busySpell.until - busySpell.since)) / MINUTE_MS;
-  return earned >= perDay + 1 && perDay + misjudged.length + 1 <= (budget.looksPerDay ?? DEFAULT_LOOKS_PER_DAY);
+  return earned >= perDay + 1 && perDay + misjudged.length + 1 <= mostPerDay;
+}
+
+/**
+ * A workgroup that zero-ETL keeps busy and that scales has the same sums as an idle one with a few large queries. A look
+ * is free in the first, and within a tenth of the spending in the second. It leaves room for the looks that are earned.
+ */
+export function doesDoubtfulSpendPayForLook(
+  { doubtfulSpend, paid }: SqlBudget,
+  allowance: Allowance,
+  now: Instant,
+): boolean {
+  const { rpu, perDay, mostPerDay } = allowance;
+  const isEarned = SHARE_OF_OWN_SPENDING * (doubtfulSpend?.rpuSeconds ?? 0) >= rpu * 60;
+  return isEarned && withinDay(paid, now).length + 1 + perDay <= mostPerDay;
 }
 
 /** A debt is of so many looks, and must not grow when the budget is raised. */

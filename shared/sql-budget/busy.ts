@@ -34,7 +34,7 @@ export function computeWindowStart({ presumedFree }: SqlBudget, now: Instant): I
 export interface Compute {
   points: ComputePoint[];
   capacity: Capacity;
-  activity?: ComputeMetrics['activity'];
+  queriesRunning?: ComputeMetrics['queriesRunning'];
 }
 
 export interface Busy {
@@ -42,8 +42,6 @@ export interface Busy {
   until: Instant;
   /** The only sign is that the metric has stayed level, as a rolling sum does under one look each half hour. */
   isLevel: boolean;
-  /** It rests on zero-ETL being billed for each minute in which it moves data, which AWS does not say. */
-  isByReplication?: true;
 }
 
 const isHalfHour = (spanMs: number) => Math.abs(spanMs - HALF_HOUR_MS) < 2 * MINUTE_MS;
@@ -74,31 +72,38 @@ function isFullHalfHour(point: ComputePoint, { points, capacity }: Compute): 'no
   return omitsIdleTime || rpu === baseRpu || point.rpu === undefined ? 'yes' : 'perhaps';
 }
 
-function fillHalfHour(minutes: Instant[], { until }: ComputePoint): boolean {
-  const within = new Set(minutes.filter((at) => at >= until - HALF_HOUR_MS && at < until));
-  return within.size * MINUTE_MS >= FULL_SHARE * HALF_HOUR_MS;
+function ranQueriesThroughout({ until }: ComputePoint, { queriesRunning = [] }: Compute): boolean {
+  const samples = queriesRunning.filter(({ at, value }) => value > 0 && at >= until - HALF_HOUR_MS && at < until);
+  return new Set(samples.map(({ at }) => at)).size * MINUTE_MS >= FULL_SHARE * HALF_HOUR_MS;
 }
 
-/** Whether a half hour is full by a capacity that is in doubt, so that the signs of activity are worth reading. */
+/** Whether a half hour is full by a capacity that is in doubt, so that QueriesRunning is worth reading. */
 export function isCapacityInDoubt(compute: Compute): boolean {
   return compute.points.some((point) => isFullHalfHour(point, compute) === 'perhaps');
 }
 
+/** Adds the newest half hour, if it is full by a capacity that is in doubt. A rolling sum adds only its new minutes. */
+export function withDoubtfulSpend(before: SqlBudget['doubtfulSpend'], compute: Compute): SqlBudget['doubtfulSpend'] {
+  const point = compute.points.at(-1);
+  const { rpuSeconds = 0, until = 0 } = before ?? {};
+  if (!point || point.until <= until || isFullHalfHour(point, compute) !== 'perhaps') return before;
+  const share = Math.min(1, (point.until - until) / HALF_HOUR_MS);
+  return { rpuSeconds: rpuSeconds + share * point.rpuSeconds, until: point.until };
+}
+
 /** Whether the time that the point at this index speaks for was billed throughout. */
 function busyAtPoint(compute: Compute, index: number): Busy | undefined {
-  const { points, capacity, activity: { queries = [], replication = [] } = {} } = compute;
+  const { points, capacity } = compute;
   const point = points[index];
   if (!point) return undefined;
   const { until, isHalfHourly } = point;
   const full = isFullHalfHour(point, compute);
-  if (full === 'yes' || (full === 'perhaps' && fillHalfHour(queries, point))) return { until, isLevel: false };
+  if (full === 'yes' || (full === 'perhaps' && ranQueriesThroughout(point, compute))) return { until, isLevel: false };
 
   const run = runEndingAt(points, index, isHalfHourly ? 2 : STEADY_MINUTES);
   const mayBeMinutes = !isHalfHourly && !capacity.isRolling;
   const isLevel = run && (areLevelHalfHours(run, capacity) || (mayBeMinutes && areFullMinutes(run, capacity)));
-  if (isLevel) return { until, isLevel };
-  const isByReplication = full === 'perhaps' && fillHalfHour([...queries, ...replication], point);
-  return isByReplication ? { until, isLevel: false, isByReplication } : undefined;
+  return isLevel ? { until, isLevel } : undefined;
 }
 
 /** Whether the newest points say that the workgroup is busy. `paid` are the monitor's own recent looks. */

@@ -8,7 +8,7 @@ import { sum } from '../patterns/sorted.ts';
 
 export const HALF_HOUR_SECONDS = 30 * 60;
 
-export type ComputeMetrics = Pick<FreeMetrics, 'computeSeconds' | 'computeCapacity' | 'activity'>;
+export type ComputeMetrics = Pick<FreeMetrics, 'computeSeconds' | 'computeCapacity' | 'queriesRunning'>;
 
 export interface ComputePoint {
   /** CloudWatch dates a point from the start of its period. */

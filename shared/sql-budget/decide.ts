@@ -3,6 +3,7 @@ import { DAY_MS, HOUR_MS, type Instant, MINUTE_MS } from '../core/time.ts';
 import {
   type Allowance,
   DEFAULT_LOOKS_PER_DAY,
+  doesDoubtfulSpendPayForLook,
   looksInHand,
   looksSaved,
   looksWithinLimit,
@@ -37,6 +38,8 @@ export interface SqlDecisionInput {
 export interface SqlDecision {
   look: 'no' | 'free' | 'paid';
   reason: string;
+  /** It is paid for by the workgroup's other work, and takes none of the looks that are saved. */
+  isWaived?: true;
   /** The suspicions that this look is to settle. */
   settles?: Suspicion[];
   /** Those that there is no budget to settle. */
@@ -44,6 +47,8 @@ export interface SqlDecision {
 }
 
 const ROUTINE_GAP_MS = 4 * HOUR_MS;
+/** Spreads over the day the looks of a workgroup that may be busy. */
+const DOUBTFUL_GAP_MS = 2.5 * HOUR_MS;
 /** Routine looks are spaced so that they use this much of what is earned, and the rest is saved. */
 const ROUTINE_SHARE = 0.8;
 /** Beyond this, verifying each delivery would leave too little for a bad day. */
@@ -91,8 +96,6 @@ function whyNotFree(input: SqlDecisionInput, busy: Busy, sinceLookMs: number): s
     return 'the budget is overdrawn by looks taken as free, so only a long spell gets one';
   // The look that ends a busy spell is paid. Where that would hurt, looks are far apart, so that it seldom comes to it.
   if (sinceLookMs >= HOUR_MS) return undefined;
-  // If the sign is wrong, looks so far apart cannot fill the half hours that it needs.
-  if (busy.isByReplication) return 'only zero-ETL shows the workgroup busy, which is enough for an hourly look';
   if (looksWithinLimit(sqlBudget, allowance, now) < 2 && input.suspicions.length === 0)
     return 'the limit that is set leaves room only for an hourly look';
   return looksSaved(sqlBudget, allowance, now) < 0
@@ -113,6 +116,14 @@ export function decideOnSql(input: SqlDecisionInput): SqlDecision {
   const saved = looksSaved(sqlBudget, allowance, now);
   const left = looksInHand(sqlBudget, allowance, now);
   const mostInHand = mostLooksInHand(allowance);
+  const hasPlace = looksWithinLimit(sqlBudget, allowance, now) >= 2;
+  if (
+    !input.busy &&
+    hasPlace &&
+    sinceLookMs >= DOUBTFUL_GAP_MS &&
+    doesDoubtfulSpendPayForLook(sqlBudget, allowance, now)
+  )
+    return { ...paid('the workgroup may be busy, and a tenth of its spending pays if it is not'), isWaived: true };
   if (left < 1) {
     const isFreeLookNear = whyWait !== undefined && sinceLookMs < HOUR_MS;
     if (isFreeLookNear) return no(whyWait);

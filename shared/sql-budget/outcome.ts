@@ -19,8 +19,11 @@ export function debit({ sqlBudget, allowance, provisioned, now }: SqlDecisionInp
     const fresh = decision.unconfirmed?.filter((each) => each.suspected && !isTold(each)) ?? [];
     return fresh.length > 0 ? { ...sqlBudget, unconfirmed: [...sqlBudget.unconfirmed, ...fresh] } : sqlBudget;
   }
+  const debited = decision.look === 'paid' ? withLooksPaid(sqlBudget, [now], allowance, now) : sqlBudget;
   return {
-    ...(decision.look === 'paid' ? withLooksPaid(sqlBudget, [now], allowance, now) : sqlBudget),
+    ...debited,
+    spentThrough: (decision.isWaived ? sqlBudget : debited).spentThrough,
+    doubtfulSpend: sqlBudget.doubtfulSpend && { ...sqlBudget.doubtfulSpend, rpuSeconds: 0 },
     presumedFree: decision.look === 'free' && !provisioned ? [...sqlBudget.presumedFree, now] : sqlBudget.presumedFree,
     lastAttemptAt: now,
     unanswered: sqlBudget.unanswered + 1,

@@ -28,8 +28,10 @@ export interface SqlBudget {
   seenCapacity?: { rpu: number; at: Instant };
   /** When the compute metrics last showed each sign of how AWS reckons them. */
   computeShown?: { realCapacityAt?: Instant; tooLowCapacityAt?: Instant; rollingSumAt?: Instant };
-  /** Whether only the metrics of queries and zero-ETL can tell if the workgroup is busy. */
+  /** Whether only QueriesRunning can tell if the workgroup is busy. */
   isCapacityInDoubt?: boolean;
+  /** What the workgroup has spent since the last look in half hours that may have been busy, counted up to `until`. */
+  doubtfulSpend?: { rpuSeconds: number; until: Instant };
   /** The last spell in which others were seen to keep the workgroup billed. */
   busySpell?: { since: Instant; until: Instant };
   /** Looks taken as free, until the metrics show whether the workgroup stayed busy. */

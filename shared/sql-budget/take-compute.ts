@@ -2,7 +2,7 @@ import type { Settings } from '../config/settings.ts';
 import type { Instant } from '../core/time.ts';
 import { HALF_HOUR_MS } from '../patterns/arrivals.ts';
 import { allowanceOf, doesSpellPayForLook, withinDay, withLooksPaid, withRate, workloadOf } from './allowance.ts';
-import { type Busy, busyNow, isCapacityInDoubt, settlePresumed } from './busy.ts';
+import { type Busy, busyNow, isCapacityInDoubt, settlePresumed, withDoubtfulSpend } from './busy.ts';
 import { capacityOf, capacitySeen, learnFrom } from './capacity.ts';
 import { type ComputeMetrics, computePointsOf } from './compute-points.ts';
 import type { SqlDecisionInput } from './decide.ts';
@@ -21,10 +21,10 @@ export function takeCompute(
   { baseRpu, budget, scheduleMs }: { baseRpu?: number } & Pick<Settings, 'budget' | 'scheduleMs'>,
   now: Instant,
 ): Pick<SqlDecisionInput, 'sqlBudget' | 'allowance' | 'busy'> {
-  const { computeSeconds = [], computeCapacity = [], activity } = metrics ?? {};
+  const { computeSeconds = [], computeCapacity = [], queriesRunning } = metrics ?? {};
   const points = computePointsOf({ computeSeconds, computeCapacity });
   const computeShown = learnFrom(points, before.computeShown ?? {}, baseRpu, now);
-  const compute = { points, activity, capacity: capacityOf(computeShown, { baseRpu, setRpu: budget.rpu }, now) };
+  const compute = { points, queriesRunning, capacity: capacityOf(computeShown, { baseRpu, setRpu: budget.rpu }, now) };
 
   // Metrics that cannot be read show nothing, so a look waits for as long as they would still reach back to it.
   const waiting = metrics ? [] : withinDay(before.presumedFree, now);
@@ -37,7 +37,7 @@ export function takeCompute(
   const account = withRate(before, allowance, now);
   const isOpening = account.spentThrough === undefined;
   const debited = paid.length > 0 || isOpening ? withLooksPaid(account, paid, allowance, now) : account;
-  const isWaived = !isOpening && doesSpellPayForLook(account, allowance, budget);
+  const isWaived = !isOpening && doesSpellPayForLook(account, allowance);
   const sqlBudget: SqlBudget = {
     ...debited,
     spentThrough: (isWaived ? account : debited).spentThrough,
@@ -47,6 +47,7 @@ export function takeCompute(
     misjudged: withinDay([...before.misjudged, ...paid], now),
     doubtful: withinDay([...(before.doubtful ?? []), ...doubtful], now),
     busySpell: busy ? spellWith(before, busy, scheduleMs) : before.busySpell,
+    doubtfulSpend: withDoubtfulSpend(before.doubtfulSpend, compute),
     isCapacityInDoubt: metrics ? isCapacityInDoubt(compute) : before.isCapacityInDoubt,
   };
   return { sqlBudget, allowance, busy };

@@ -125,8 +125,8 @@ test('the bill counts what a deployed stack really uses', async () => {
   const monthly = (item: string) => (sandbox.meter().usd[item] - before[item]) * 30;
 
   expect(line('alarms').basis).toBe(`${sandbox.home.alarms.byName.size} alarms`);
-  // Nine metrics are read only of a workgroup that scales, which this one does not.
-  const ifItScales = { metricReads: 9 * 30 * 288 * USD.metricRequested };
+  // Eight metrics are read only of a workgroup that scales, which this one does not.
+  const ifItScales = { metricReads: 8 * 30 * 288 * USD.metricRequested };
   for (const item of ['metrics', 'metricReads', 's3', 'dashboard']) {
     const share = (line(item).usd - (ifItScales[item] ?? 0)) / monthly(item);
     expect(share, item).toBeGreaterThan(0.99);

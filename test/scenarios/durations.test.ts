@@ -72,16 +72,16 @@ describe('tables', () => {
   });
 
   it.each([
-    ['a later failure', 'Failed'],
+    ["another table's later failure", 'Failed'],
     ['a later resync that a look sees', 'ResyncInitiated'],
   ])('have not failed for longer because of %s', async (_, state) => {
     const { move, checkAt } = await withFailedTables();
     await move('10:00', 'public.notes', 'Synced');
     await move('10:40', 'public.orders', 'Synced');
-    await move('13:00', 'tmp.scratch', state);
-    if (state !== 'Failed') await checkAt('13:10');
-    await move('14:00', 'tmp.scratch', 'Synced');
-    expect(await checkAt('15:00')).toContain('It lasted 1 h 40 min, until 2026-12-15 10:40 UTC');
+    await move('11:00', 'tmp.scratch', state);
+    if (state !== 'Failed') await checkAt('11:10');
+    await move('12:00', 'tmp.scratch', 'Synced');
+    expect(await checkAt('13:00')).toContain('It lasted 1 h 40 min, until 2026-12-15 10:40 UTC');
   });
 
   it('have not been mended by a refresh after which one soon failed again', async () => {

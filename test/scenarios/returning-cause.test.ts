@@ -2,6 +2,7 @@
 import { describe, expect, it } from 'vitest';
 import { Loader } from '../../sandbox/model/loader.ts';
 import { deliverUnseen, hours, minutes } from '../support/check.ts';
+import { cli } from '../support/cli.ts';
 import { names, paged, startFiles, watchFiles } from './files/setup.ts';
 
 const page = (number: number) => `ALARM reporting/job/dev/orders_in#${number} (paged)`;
@@ -119,5 +120,35 @@ describe('a cause that was never mended does not page again', () => {
       told.push(...(await elapse(hours(3))));
     }
     expect(pages(told)).toHaveLength(2);
+  });
+});
+
+describe('a second cause of failed tables', () => {
+  const FURTHER = 'ALARM reporting/integration/shop-db#2 (paged)';
+  async function paging(settings = '') {
+    const scene = await startFiles({ settings });
+    const replica = scene.warehouse.addReplica('shop', { tables: ['public.orders', 'public.notes'] });
+    await scene.watch();
+    replica.setTable('public.orders', 'Failed', 'Table does not have a primary key');
+    expect(await scene.elapse(minutes(90))).toContain('ALARM reporting/integration/shop-db (paged)');
+    return { ...scene, replica };
+  }
+
+  it('pages only once it has outlasted pageAfter', async () => {
+    const { replica, elapse } = await paging('pageAfter: 1h');
+    replica.setTable('public.notes', 'Failed');
+    expect(await elapse(minutes(55))).not.toContain(FURTHER);
+    expect(await elapse(minutes(30))).toContain(FURTHER);
+  });
+
+  it('pages when it is found again, if a silence ended while the tables were resyncing', async () => {
+    const { sandbox, replica, elapse } = await paging();
+    await cli(sandbox, 'silence shop --for 1h --why test');
+    replica.setTable('public.notes', 'Failed');
+    await elapse(minutes(30));
+    replica.moveTables('Failed', 'ResyncInitiated');
+    expect(await elapse(hours(1))).not.toContain(FURTHER);
+    replica.setTable('public.notes', 'Failed');
+    expect(await elapse(minutes(30))).toContain(FURTHER);
   });
 });

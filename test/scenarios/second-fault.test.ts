@@ -1,6 +1,7 @@
 // A second fault of a feed is told and pages.
 import { describe, expect, it } from 'vitest';
 import { deliverUnseen, hours, minutes } from '../support/check.ts';
+import { cli } from '../support/cli.ts';
 import { names, paged, startFiles, watchFiles } from './files/setup.ts';
 
 describe.each([
@@ -156,13 +157,15 @@ describe('no second page comes', () => {
     expect(await elapse(hours(1))).toEqual([expect.stringMatching(/^slack .*Job stalled.*Resolved: Job missing/)]);
   });
 
-  it("nor an OK, for those files, if the job's going had paged beside a rejection", async () => {
-    const { warehouse, orders, elapse } = await watchFiles();
+  it.each([false, true])('nor an OK, if the job had gone beside a rejection (silenced: %s)', async (isSilenced) => {
+    const { sandbox, warehouse, orders, elapse } = await watchFiles();
     orders.deliver('bad.csv', { bad: true });
     await elapse(minutes(30));
     orders.drop();
     orders.deliver();
     expect(alarms(await elapse(hours(1)))).toEqual(['ALARM reporting/job/dev/orders_in#2 (paged)']);
+    if (isSilenced) await cli(sandbox, 'silence orders_in --for 1d --why test');
+    await elapse(minutes(15));
     warehouse.addJob('orders_in', { source: 's3://acme-drop/orders/' });
     expect(await elapse(hours(1))).toEqual([expect.stringMatching(/^slack .*Resolved: Job missing/)]);
   });

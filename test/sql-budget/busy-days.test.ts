@@ -36,10 +36,6 @@ describe.each(Object.keys(READINGS))('with ComputeSeconds as %s and no base capa
       'zero-ETL, from the morning',
       { rpuAt: (minute) => (minute < 4 * HOUR ? 0 : scaling(minute)), isQueryAt: () => false },
     ],
-    [
-      'zero-ETL, since before the first check',
-      { rpuAt: scaling, countsIdleTime: true, isQueryAt: () => false, movesData: true },
-    ],
   ])('a workgroup that scales gets free looks while it is kept busy by %s', (_, workload) => {
     expect(longestGap(spent(workload).free, 5 * HOUR, DAY)).toBeLessThanOrEqual(90);
   });
@@ -55,10 +51,23 @@ describe.each(Object.keys(READINGS))('with ComputeSeconds as %s and no base capa
     }
   });
 
-  test('data that zero-ETL moves without waking the workgroup does not let looks keep each other going', () => {
-    const rpuAt = (minute: number) => (minute < 2 * HOUR ? 4 * scaling(minute) + 64 : 0);
-    const { paid } = spent({ rpuAt, baseRpu: 128, countsIdleTime: true, isQueryAt: () => false, movesData: true });
-    expect(paid.length).toBeLessThanOrEqual(2);
+  test('a workgroup that zero-ETL has always kept busy, and that scales, gets a look every few hours', () => {
+    const { free } = looksOver({ reading, rpuAt: scaling, baseRpu: 16, countsIdleTime: true, isQueryAt: () => false });
+    expect(longestGap(free, 0, 2 * DAY)).toBeLessThanOrEqual(3 * HOUR);
+  });
+
+  test.each([
+    [{}, 12],
+    [{ looksPerDay: 4 }, 4],
+    [{ usdPerDay: 2 }, 2],
+  ])('an idle workgroup with the same sums stays within a tenth of its spending, and within %j', (budget, most) => {
+    for (const everyMinutes of [20, 300]) {
+      const rpuAt = (minute: number) => (phase(minute - 1, everyMinutes) < 4 ? 128 : 0);
+      const { paid } = looksOver({ reading, rpuAt, countsIdleTime: true, days: 3, tickMinutes: 15, budget });
+      expect(mostInDay(paid)).toBeLessThanOrEqual(most);
+      // It starts with three, and earns a dollar's or two dollars' worth a day by itself.
+      expect(paid.length).toBeLessThanOrEqual(3 + 3 * Math.max(2.5, 1.25 + (0.4 * DAY) / everyMinutes));
+    }
   });
 
   test('bursts that follow a steady spell do not pass for more of it', () => {

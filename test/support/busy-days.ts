@@ -13,8 +13,6 @@ export const DAY = 1440;
 /** For each reading of ComputeSeconds: a point's first minute and its length, and the minutes between points. */
 export const READINGS = { 'each-minute': [0, 1, 1], 'half-hourly': [0, 30, 30], rolling: [-29, 30, 1] };
 
-const timesOf = (minutes: number[]) => minutes.map((each) => START + each * MINUTE_MS);
-
 export interface Days {
   reading: string;
   /** The capacity at which others' work runs in this minute, or 0. */
@@ -25,8 +23,6 @@ export interface Days {
   countsIdleTime?: boolean;
   /** Whether that work shows in QueriesRunning. */
   isQueryAt?: (minute: number) => boolean;
-  /** Whether a zero-ETL integration moves data in every minute, billed or not. */
-  movesData?: boolean;
   lateMinutes?: number;
   tickMinutes?: number;
   budget?: object;
@@ -56,9 +52,9 @@ export function looksOver(given: Days) {
     return {
       computeSeconds: ready.map(({ seconds }) => seconds),
       computeCapacity: ready.map(({ rpu }) => rpu),
-      activity: sqlBudget.isCapacityInDoubt
-        ? { queries: timesOf(running), replication: timesOf(given.movesData ? minutes : []) }
-        : undefined,
+      queriesRunning: sqlBudget.isCapacityInDoubt
+        ? running.map((each) => ({ at: START + each * MINUTE_MS, value: 1 }))
+        : [],
     };
   }
 

@@ -66,8 +66,6 @@ export interface FeedKind<State extends CommonState> {
   readFree?(check: CheckContext, state: State): Promise<Partial<State>>;
   /** Whether AWS's counts of loads could tell it anything now. Each metric that is read is billed. */
   needsLoadCounts?(state: State): boolean;
-  /** The ids of the integrations that wake the workgroup in each minute in which they move data. */
-  continuousIntegrations?(state: State): string[];
   takeMetrics?(context: RuleContext<State>): Partial<State>;
   /** Brings its state into line with the configuration, the operators' actions and the restores. */
   prepare?(check: CheckContext, state: State): Promise<Partial<State>>;

@@ -13,13 +13,12 @@ import { assessReplicas } from './rules/replicas.ts';
 import { disagreementsIn, lastingDisagreements, suspectReplicas } from './rules/suspicions.ts';
 import { tallyReplicas } from './rules/tally.ts';
 import { rememberGauges } from './state/metrics.ts';
-import { continuousIntegrations, isZeroEtl, watchedReplicas, type ZeroEtlState } from './state/state.ts';
+import { isZeroEtl, watchedReplicas, type ZeroEtlState } from './state/state.ts';
 
 export const zeroEtl: FeedKind<ZeroEtlState> = {
   title: 'zero-ETL',
   empty: { replicas: { versions: [] } },
 
-  continuousIntegrations,
   takeMetrics: (context) => ({
     ...rememberGauges(context.state, known(context.metrics)),
     disagreements: lastingDisagreements(context),

@@ -4,12 +4,6 @@ import { startSandbox } from '../../support/sandbox.ts';
 import { deployStack } from '../../support/scenario.ts';
 import { bursts, lastReport, paidReasons, watch } from './setup.ts';
 
-const burstTimes = ({ clock }) => Array.from({ length: 8 }, (_, index) => clock.now() + index * 23 * MINUTE_MS);
-
-function wakeForBursts(warehouse) {
-  for (const from of burstTimes(warehouse)) warehouse.keepReplicating(from, from + 5 * MINUTE_MS);
-}
-
 describe('free looks', () => {
   test('are taken of a cluster on every check', async () => {
     const sandbox = await startSandbox({ transport: 'direct' });
@@ -65,23 +59,23 @@ describe('free looks', () => {
   });
 
   test.each([
-    ['queries keep it busy', (warehouse) => warehouse.keepBusy(), 0, 12],
-    ['zero-ETL keeps it busy', (warehouse) => warehouse.keepReplicating(), 0, 2],
-    ['zero-ETL only wakes it', wakeForBursts, 0, 1],
-    ['zero-ETL need not apply what it moves at once', (warehouse) => warehouse.keepReplicating(), 15 * MINUTE_MS, 1],
+    ['keepBusy', 1],
+    ['keepReplicating', 0],
   ])(
-    'of a workgroup that has always scaled follow what its activity shows: %s',
-    async (_, work, refreshIntervalMs, looks) => {
+    'of a workgroup that has always scaled are taken only if its queries show that it is busy: %s',
+    async (keep, looks) => {
       const sandbox = await startSandbox({ transport: 'direct' });
       const quirks = { reportsCapacity: false, computeSeconds: 'rolling', computeCapacity: 'with-idle-time' } as const;
       const warehouse = sandbox.addWorkgroup('analytics-wg', { rpu: 16, quirks });
-      warehouse.addReplica('shop', { refreshIntervalMs });
-      work(warehouse);
-      for (const from of burstTimes(warehouse)) warehouse.compute.scale(from, from + 5 * MINUTE_MS, 112);
+      warehouse.addJob('orders_in');
+      warehouse[keep]();
+      for (let from = sandbox.now(); from < sandbox.now() + 3 * HOUR_MS; from += 23 * MINUTE_MS) {
+        warehouse.compute.scale(from, from + 5 * MINUTE_MS, 48);
+      }
       await sandbox.advanceTo('09:31');
       await deployStack(sandbox);
-      await sandbox.advanceTo('10:36');
-      expect(bursts(warehouse)).toHaveLength(looks);
+      await sandbox.advanceTo('09:41');
+      expect(bursts(warehouse)).toEqual(['09:35', '09:40'].slice(0, 1 + looks));
     },
   );
 

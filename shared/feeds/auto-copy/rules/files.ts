@@ -73,7 +73,11 @@ function rejectedFiles(context: AutoCopyContext, job: JobContext, files: Tracked
   return {
     since: files[0]?.stateAt ?? context.now,
     summary: `${key} was not loaded${into ? ` into ${into}` : ''}. ${describeFailure(failure)}${others}`,
-    failures: { causes: [...byCause.keys()], newestAt: files.at(-1)?.stateAt },
+    failures: {
+      causes: [...byCause.keys()],
+      since: Object.fromEntries([...byCause].map(([cause, [first]]) => [cause, first.stateAt])),
+      newestAt: files.at(-1)?.stateAt,
+    },
     evidence: {
       ...fileEvidence(ordered),
       table: into,

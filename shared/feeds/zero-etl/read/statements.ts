@@ -1,4 +1,4 @@
-import { type Statement, timestampParameter } from '../../../aws/statement.ts';
+import { type Row, type Statement, timestampParameter } from '../../../aws/statement.ts';
 import { allowedReason, causeOf, tellsOfDuplicates, withoutOwnName } from '../../../aws-text/table-reasons.ts';
 import type { Settings } from '../../../config/settings.ts';
 import { type Instant, SECOND_MS } from '../../../core/time.ts';
@@ -135,6 +135,13 @@ export function tableGroups(replicas: Settings['replicas'], restoredAt?: Instant
   };
 }
 
+function tableIdIn(change: Row): string {
+  const [database = '', schema = '', table = ''] = ['database_name', 'schema_name', 'table_name'].map((column) =>
+    change.text(column),
+  );
+  return tableId({ database, schema, table });
+}
+
 /** When each table that is resyncing left its last state of rest. A resync that starts again keeps its first date. */
 export const resyncStarts: Statement<{ id: string; at?: Instant }> = {
   name: 'resync-starts',
@@ -153,12 +160,7 @@ export const resyncStarts: Statement<{ id: string; at?: Instant }> = {
     ) ranked
     ORDER BY nth_table
     LIMIT ${MAX_TABLE_ROWS}`,
-  read(row) {
-    const [database = '', schema = '', table = ''] = ['database_name', 'schema_name', 'table_name'].map((column) =>
-      row.text(column),
-    );
-    return { id: tableId({ database, schema, table }), at: row.time('began_at') };
-  },
+  read: (row) => ({ id: tableIdIn(row), at: row.time('began_at') }),
 };
 
 /** The outages of tables that ended after `since`. One runs from a failure or a resync until the table is synced or deleted. */
@@ -168,7 +170,7 @@ export function tableOutages(replicas: Settings['replicas'], since: Instant): St
   return {
     name: 'table-outages',
     views: 'SYS_INTEGRATION_TABLE_STATE_CHANGE',
-    sql: `SELECT database_name, ended_at,
+    sql: `SELECT ${table}, ended_at,
         MIN(CASE WHEN stage = 'failed' THEN record_time END) AS failed_at,
         MIN(CASE WHEN stage = 'resyncing' THEN record_time END) AS resyncing_at
       FROM (
@@ -189,6 +191,7 @@ export function tableOutages(replicas: Settings['replicas'], since: Instant): St
     parameters: { ...parameters, since: timestampParameter(since) },
     read: (row) => ({
       database: row.text('database_name') ?? '',
+      table: tableIdIn(row),
       failedAt: row.time('failed_at'),
       resyncingAt: row.time('resyncing_at'),
       endedAt: row.time('ended_at') ?? since,

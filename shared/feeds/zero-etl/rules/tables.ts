@@ -76,10 +76,11 @@ export function tableFailed(
   const causes = [...groupBy(failed, (group) => group.cause)].sort(([, a], [, b]) => totalOf(b) - totalOf(a));
   const told = causes.map(([cause, own]) => `${nameTables(own)} (${tableCause(cause).label})`);
   const members = failed.flatMap((group) => group.members ?? []);
+  const failedSince = (own: TableGroup[]) => earliest([asOf, ...own.map((group) => group.oldestUpdateAt)]) ?? asOf;
   // Settings come before any refresh that needs them, and INERROR is given once.
   const statements = causes.flatMap(([cause, own]) => mendingStatements(replica.name, cause, own));
   return firing('table-failed', subject, {
-    since: Math.min(asOf, earliest(failed.map((group) => group.oldestUpdateAt)) ?? asOf),
+    since: failedSince(failed),
     summary: `${count(totalOf(failed), 'table is', 'tables are')} not replicating correctly: ${told.join('; ')}.`,
     evidence: {
       tables: totalOf(failed),
@@ -90,7 +91,11 @@ export function tableFailed(
         reason: own[0].examples[0]?.reason,
       })),
     },
-    failures: { causes: causes.map(([cause]) => cause), mayHaveMore: isRetrying },
+    failures: {
+      causes: causes.map(([cause]) => cause),
+      since: Object.fromEntries(causes.map(([cause, own]) => [cause, failedSince(own)])),
+      mayHaveMore: isRetrying,
+    },
     members: members.length === totalOf(failed) ? members : undefined,
     nextStep: causes.map(([cause]) => tableCause(cause).fix).join(' '),
     commands: statements.filter((each, index) => statements.lastIndexOf(each) === index),

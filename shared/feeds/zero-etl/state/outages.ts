@@ -10,6 +10,8 @@ import { isAtRest, isFailed, isResyncing, totalOf } from './table-groups.ts';
 /** One table's time away from `Synced`, and when it first failed and first resynced within that. */
 export interface TableOutage {
   database: string;
+  /** A hash of its name. */
+  table: string;
   failedAt?: Instant;
   resyncingAt?: Instant;
   endedAt: Instant;
@@ -19,6 +21,12 @@ export interface TableOutage {
 interface Sighting {
   tables: number;
   at: Instant;
+}
+
+interface Span {
+  table: string;
+  from: Instant;
+  until: Instant;
 }
 
 interface Mended {
@@ -47,14 +55,20 @@ export function databasesMended(before: ZeroEtlState, next: ZeroEtlState): Mende
 }
 
 /**
- * When the spans that a look saw had ended, with all that followed too soon to be another trouble. The log may lack a table, as one that was dropped
- * at the source, and then it proves nothing.
+ * When the spans that a look saw had ended, with those that overlap them or are the same table's soon after. The log may
+ * lack a table, as one that was dropped at the source, and then it proves nothing.
  */
-function endOf(spans: { from: Instant; until: Instant }[], seen: Sighting | undefined): Instant | undefined {
+function endOf(spans: Span[], seen: Sighting | undefined): Instant | undefined {
   const open = seen ? spans.filter(({ from, until }) => from <= seen.at && seen.at < until) : [];
   if (!seen || open.length < Math.max(1, seen.tables)) return undefined;
-  const inOrder = spans.toSorted((a, b) => a.from - b.from);
-  return inOrder.reduce((end, { from, until }) => (from - end < SETTLE_MS ? Math.max(end, until) : end), seen.at);
+  let end = seen.at;
+  const endOfTable = new Map<string, Instant>();
+  for (const { table, from, until } of spans.toSorted((a, b) => a.from - b.from)) {
+    if (from > end && from - (endOfTable.get(table) ?? -Infinity) >= SETTLE_MS) continue;
+    endOfTable.set(table, until);
+    end = Math.max(end, until);
+  }
+  return end;
 }
 
 export function withMendings(
@@ -68,7 +82,7 @@ export function withMendings(
     if (!seen || replica.goneAt !== undefined) return replica;
     const own = outages.filter(({ database }) => database === replica.name);
     const spansFrom = (start: 'failedAt' | 'resyncingAt') =>
-      own.flatMap(({ [start]: from, endedAt: until }) => (from === undefined ? [] : { from, until }));
+      own.flatMap(({ table, [start]: from, endedAt: until }) => (from === undefined ? [] : { table, from, until }));
     const resyncs = spansFrom('resyncingAt');
     const overdue = resyncs.filter(
       ({ from, until }) => until - from > replicaSettings(settings, replica.name).thresholds.resync,

@@ -3,9 +3,8 @@
 import type { Settings } from '../../../config/settings.ts';
 import type { IntegrationFacts, KnownIntegration } from '../../../core/facts.ts';
 import type { Subject } from '../../../core/finding.ts';
-import { groupBy } from '../../../core/group-by.ts';
 import { isWhole, type Reading } from '../../../core/reading.ts';
-import { type Instant, MINUTE_MS } from '../../../core/time.ts';
+import type { Instant } from '../../../core/time.ts';
 import { type Dated, newestVersions, present, track, type Versions } from '../../../core/versions.ts';
 import type { RuleContext } from '../../interface/context.ts';
 import type { RestoreContext } from '../../interface/restore-context.ts';
@@ -37,14 +36,6 @@ export const isZeroEtl = ({ source }: IntegrationFacts): boolean => source !== '
 
 export function integrationOf(state: ZeroEtlState, replica: ReplicaFacts): Dated<KnownIntegration> | undefined {
   return state.integrations.versions.findLast(({ id }) => id === replica.integrationId);
-}
-
-/** With a longer refresh interval, changes may arrive while the workgroup sleeps. */
-export function continuousIntegrations({ replicas }: ZeroEtlState): string[] {
-  const byIntegration = groupBy(present(replicas), ({ integrationId }) => integrationId);
-  return [...byIntegration].flatMap(([id, own]) =>
-    own.every((each) => each.refreshIntervalMs <= MINUTE_MS) ? id : [],
-  );
 }
 
 /** A database is retired with its integration. */
