@@ -1,7 +1,7 @@
 // How many paid looks a workgroup gets, and how many it has left.
 
 import type { BudgetSettings } from '../config/settings.ts';
-import { DAY_MS, type Instant, MINUTE_MS } from '../core/time.ts';
+import { DAY_MS, HOUR_MS, type Instant, MINUTE_MS } from '../core/time.ts';
 import type { SqlBudget } from './sql-budget.ts';
 
 /** Assumed while nothing gives a workgroup's capacity: AWS's default, and a dear one. */
@@ -125,8 +125,13 @@ export function doesDoubtfulSpendPayForLook(
   now: Instant,
 ): boolean {
   const { rpu, perDay, mostPerDay } = allowance;
-  const isEarned = SHARE_OF_OWN_SPENDING * (doubtfulSpend?.rpuSeconds ?? 0) >= rpu * 60;
-  return isEarned && withinDay(paid, now).length + 1 + perDay <= mostPerDay;
+  const { rpuSeconds = 0, until = 0 } = doubtfulSpend ?? {};
+  const mayBeBusy = now - until < HOUR_MS;
+  return (
+    mayBeBusy &&
+    SHARE_OF_OWN_SPENDING * rpuSeconds >= rpu * 60 &&
+    withinDay(paid, now).length + 1 + perDay <= mostPerDay
+  );
 }
 
 /** A debt is of so many looks, and must not grow when the budget is raised. */

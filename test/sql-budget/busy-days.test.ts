@@ -70,6 +70,12 @@ describe.each(Object.keys(READINGS))('with ComputeSeconds as %s and no base capa
     }
   });
 
+  test('a spell that scales earns no look for hours after its end', () => {
+    const rpuAt = (minute: number) => (minute < 5 * HOUR ? 8 * scaling(minute) : 0);
+    const { chosen } = looksOver({ reading, rpuAt, countsIdleTime: true, days: 0.5 });
+    expect(chosen.filter((minute) => minute > 5 * HOUR)).toEqual([]);
+  });
+
   test('bursts that follow a steady spell do not pass for more of it', () => {
     const rpuAt = (minute: number) => (minute < 3 * HOUR ? 16 : phase(minute - 1, 10) < 3 ? 136 : 0);
     expect(spent({ rpuAt, countsIdleTime: true }).paid.length).toBeLessThanOrEqual(3);
