@@ -107,7 +107,7 @@ export function estimateMonthlyBill(
   );
   const ifBusy =
     usdIfBusy > sqlUsdPerDay
-      ? `, or up to $${Math.ceil(usdIfBusy * DAYS_PER_MONTH)} if other work spends ten times that`
+      ? `, or up to $${Math.round(usdIfBusy * DAYS_PER_MONTH)} if other work spends ten times that`
       : '';
   const isAssumed = warehouses.some((each) => each.kind === 'workgroup' && !each.isCapacityKnown);
   const listCalls = overAll((each) => sumOf(each.objectsPerJob, callsFor));

@@ -104,6 +104,13 @@ test('names stay text in the file', async () => {
   expect(text + stdout).not.toContain('\x1b');
 });
 
+test('gives the most that looks may cost on a large workgroup', async () => {
+  const sandbox = await startSandbox({ transport: 'direct' });
+  sandbox.addWorkgroup('analytics-wg', { rpu: 128 }).addJob('orders_in');
+  const { stdout } = await init(sandbox, await temporaryFile('ingest-watch.yml'));
+  expect(stdout).toMatch(/\$30\.00 +Serverless SQL, .* or up to \$288 if other work/);
+});
+
 test('writes nothing when it finds nothing', async () => {
   const sandbox = await startSandbox({ transport: 'direct' });
   const file = await temporaryFile('ingest-watch.yml');
