@@ -26,7 +26,7 @@ function firingFurtherKeys({ existing }: KnownAlarms = NO_ALARMS): string[] {
   return Object.keys(existing).filter((key) => isFurtherKey(key) && !existing[key]?.isOk);
 }
 
-function logAfter(watch: Paging, judgement: Judgement, unreset: AlarmKey[] = []): IncidentLog {
+function logAfter(watch: Paging, before: IncidentLog, judgement: Judgement, unreset: AlarmKey[] = []): IncidentLog {
   const { runtime, assignment, watchState, operatorState } = watch;
   const notices = watchState.loss
     ? [lossNotice(watchState.loss, { kind: 'warehouse', name: assignment.warehouse.name })]
@@ -36,7 +36,7 @@ function logAfter(watch: Paging, judgement: Judgement, unreset: AlarmKey[] = [])
   const settings = settingsFor(config, home, assignment.warehouse);
   const { report } = judgement;
   const log = updateIncidents(
-    toldLog(watch),
+    before,
     { ...judgement, assessments },
     {
       ...operatorState,
@@ -53,12 +53,13 @@ export async function nextLog(
   watch: Paging,
   judgement: Judgement,
 ): Promise<{ log: IncidentLog; newlyPaging: AlarmKey[] }> {
-  const log = logAfter(watch, judgement);
+  const before = toldLog(watch);
+  const log = logAfter(watch, before, judgement);
   const { existing } = watch.watchState.lastResult?.alarms ?? NO_ALARMS;
-  const newlyPaging = alarmsNewlyPaging(log.incidents, toldLog(watch).incidents);
+  const newlyPaging = alarmsNewlyPaging(log.incidents, before.incidents);
   const inDoubt = newlyPaging.filter((key) => existing[key]?.isOk === false);
   const unreset = inDoubt[0] ? await stillFiring(watch.runtime, watch.assignment.warehouse, inDoubt) : [];
-  return { log: unreset[0] ? logAfter(watch, judgement, unreset) : log, newlyPaging };
+  return { log: unreset[0] ? logAfter(watch, before, judgement, unreset) : log, newlyPaging };
 }
 
 /** Whether an alarm is about to be relied on: a critical problem has news, or has now lasted long enough to page. */

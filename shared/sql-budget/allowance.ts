@@ -141,10 +141,21 @@ export function withRate(sqlBudget: SqlBudget, { perDay }: Allowance, now: Insta
   return { ...sqlBudget, ...owed, earnedPerDay: perDay };
 }
 
-/** Debits these looks. The account is opened once SQL has shown what the workgroup earns, or its first looks are spent. */
-export function withLooksPaid(sqlBudget: SqlBudget, looks: Instant[], allowance: Allowance, now: Instant): SqlBudget {
+/**
+ * Debits these looks. The account is opened once SQL has shown what the workgroup earns, or its first looks are spent.
+ * Looks that are waived count as paid, and take none of the saved ones.
+ */
+export function withLooksPaid(
+  sqlBudget: SqlBudget,
+  looks: Instant[],
+  allowance: Allowance,
+  now: Instant,
+  isWaived = false,
+): SqlBudget {
+  const paid = withinDay([...sqlBudget.paid, ...looks], now);
+  if (isWaived) return { ...sqlBudget, paid };
   const left = looksSaved(sqlBudget, allowance, now) - looks.length;
   const isOpen = sqlBudget.spentThrough !== undefined || sqlBudget.loadTime !== undefined || left < 1;
   const spentThrough = isOpen ? Math.round(now - (left / allowance.perDay) * DAY_MS) : undefined;
-  return { ...sqlBudget, spentThrough, paid: withinDay([...sqlBudget.paid, ...looks], now) };
+  return { ...sqlBudget, spentThrough, paid };
 }

@@ -19,10 +19,8 @@ export function debit({ sqlBudget, allowance, provisioned, now }: SqlDecisionInp
     const fresh = decision.unconfirmed?.filter((each) => each.suspected && !isTold(each)) ?? [];
     return fresh.length > 0 ? { ...sqlBudget, unconfirmed: [...sqlBudget.unconfirmed, ...fresh] } : sqlBudget;
   }
-  const debited = decision.look === 'paid' ? withLooksPaid(sqlBudget, [now], allowance, now) : sqlBudget;
   return {
-    ...debited,
-    spentThrough: (decision.isWaived ? sqlBudget : debited).spentThrough,
+    ...(decision.look === 'paid' ? withLooksPaid(sqlBudget, [now], allowance, now, decision.isWaived) : sqlBudget),
     doubtfulSpend: sqlBudget.doubtfulSpend && { ...sqlBudget.doubtfulSpend, rpuSeconds: 0 },
     presumedFree: decision.look === 'free' && !provisioned ? [...sqlBudget.presumedFree, now] : sqlBudget.presumedFree,
     lastAttemptAt: now,

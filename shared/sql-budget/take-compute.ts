@@ -36,11 +36,10 @@ export function takeCompute(
   const allowance = allowanceOf(budget, workloadOf({ ...before, seenCapacity }, baseRpu));
   const account = withRate(before, allowance, now);
   const isOpening = account.spentThrough === undefined;
-  const debited = paid.length > 0 || isOpening ? withLooksPaid(account, paid, allowance, now) : account;
   const isWaived = !isOpening && doesSpellPayForLook(account, allowance);
+  const debited = paid.length > 0 || isOpening ? withLooksPaid(account, paid, allowance, now, isWaived) : account;
   const sqlBudget: SqlBudget = {
     ...debited,
-    spentThrough: (isWaived ? account : debited).spentThrough,
     seenCapacity,
     computeShown,
     presumedFree: [...unsettled, ...waiting],

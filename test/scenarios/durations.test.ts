@@ -2,14 +2,11 @@
 import { describe, expect, it } from 'vitest';
 import { hours, minutes } from '../support/check.ts';
 import { cli } from '../support/cli.ts';
-import { startFiles, watchFiles } from './files/setup.ts';
-
-const lastText = ({ sandbox }) => JSON.stringify(sandbox.slack().messages.at(-1).blocks);
+import { lastText, startFiles, watchFiles } from './files/setup.ts';
 
 /** A workgroup on which only a person's `check` looks, since the stack's two looks have been taken. */
 async function watchOnDemand(prepare, { settings = '', quirks = {} } = {}) {
-  const scene = await startFiles({ kind: 'workgroup', settings: `budget: { looksPerDay: 2 }, ${settings}` });
-  Object.assign(scene.warehouse.quirks, quirks);
+  const scene = await startFiles({ kind: 'workgroup', quirks, settings: `budget: { looksPerDay: 2 }, ${settings}` });
   const subject = prepare(scene);
   await scene.watch();
   async function checkAt(time: string) {

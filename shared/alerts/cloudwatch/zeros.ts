@@ -10,6 +10,8 @@ import type { KnownAlarms } from './reconcile.ts';
 /** The warehouse's metric that counts this finding, if one does. */
 const metricOf = (code: Code) => (code === 'cannot-see' ? 'BlindSources' : CATALOGUE[code].metric?.name);
 
+const subjectOf = ({ dimensions = [] }: Point) => dimensions.find(({ Name }) => Name === 'Subject')?.Value;
+
 export const isShowingHour = (now: Instant): boolean => now % DAY_MS < HOUR_MS;
 
 /**
@@ -30,16 +32,16 @@ export function withoutIdleZeros(
     // A finding that was too brief for an incident has been counted all the same.
     new Set([...problems.map(({ finding }) => finding), ...foundBefore].map(({ code }) => metricOf(code))),
   ];
-  return points.filter(({ name, value, dimensions = [] }) => {
-    const key = dimensions.find(({ Name }) => Name === 'Subject')?.Value;
+  return points.filter((point) => {
+    const { name, value } = point;
+    const key = subjectOf(point);
     if (value !== 0 || name === 'IntegrationLagSeconds') return true;
     if (key !== undefined) return name !== 'CriticalProblems' || keys.has(key) || !existing[key]?.isOk;
     return totals.has(name) || (name === 'BlindSources' && !existing[BLIND_KEY]?.isOk);
   });
 }
 
-const alarmKeyOf = ({ name, dimensions = [] }: Point) =>
-  name === 'CriticalProblems' ? dimensions.find(({ Name }) => Name === 'Subject')?.Value : undefined;
+const alarmKeyOf = (point: Point) => (point.name === 'CriticalProblems' ? subjectOf(point) : undefined);
 
 /**
  * An alarm that has no data goes by an earlier period, so one that holds both a problem and its end would make it fire

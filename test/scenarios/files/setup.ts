@@ -45,6 +45,8 @@ export const resolved = (title: string, job = 'orders_in') => [
   `OK reporting/job/dev/${job} (paged)`,
 ];
 
+export const lastText = ({ sandbox }) => JSON.stringify(sandbox.slack().messages.at(-1).blocks);
+
 export const names = (total: number, stem = 'part') =>
   Array.from({ length: total }, (_, index) => `${stem}-${String(index).padStart(3, '0')}.csv`);
 

@@ -2,11 +2,10 @@
 import { describe, expect, it } from 'vitest';
 import { Loader } from '../../../sandbox/model/loader.ts';
 import { hours, minutes } from '../../support/check.ts';
-import { names, paged, startFiles } from '../files/setup.ts';
+import { lastText, names, paged, startFiles } from '../files/setup.ts';
 
 const TOO_LONG = { code: 1204, column: 'note' };
 const MAY_BE_WORSE = 'slack 🔴 May be worse: Load failed: dev/orders_in';
-const lastText = ({ sandbox }) => JSON.stringify(sandbox.slack().messages.at(-1).blocks);
 
 /** An idle workgroup with one look left after its first. */
 async function withOneLook(settings = '', prepare = (_scene) => {}) {

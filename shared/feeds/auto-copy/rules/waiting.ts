@@ -142,11 +142,10 @@ function notStalled({ now }: AutoCopyContext, job: JobContext): Assessment {
  * queue are two causes, and a job that has loaded and then stopped again is news.
  */
 function troublesOf(
-  context: AutoCopyContext,
   job: JobContext,
   files: TrackedFile[],
+  whyUnseen: ReturnType<typeof reasonFinder>,
 ): Pick<Finding, 'failures' | 'members'> {
-  const whyUnseen = reasonFinder(context, job);
   // A file that a new job, a pause or a restore has left behind is part of the trouble that is known.
   const fresh = files.filter((file) => !file.was && (file.state === 'queued' || whyUnseen(file) === 'noEvent'));
   const oldest = [...groupBy(fresh, ({ state }) => state)].map(([state, [{ stateAt }]]) => [state, stateAt] as const);
@@ -175,7 +174,8 @@ export function jobStalled(context: AutoCopyContext, job: JobContext): Assessmen
   const inOnePlace = queued > 0 ? " in Redshift's queue" : ' in S3, unseen by Redshift';
   const where = unseen.length > 0 && queued > 0 ? `, ${unseen.length} of them unseen by Redshift` : inOnePlace;
   const number = `${readFailureOf(job.allFiles) ? 'At least ' : ''}${count(files.length, 'file has', 'files have')}`;
-  const [reasons, bucket] = [[...new Set(unseen.map(reasonFinder(context, job)))], job.ledger?.location?.bucket ?? ''];
+  const whyUnseen = reasonFinder(context, job);
+  const [reasons, bucket] = [[...new Set(unseen.map(whyUnseen))], job.ledger?.location?.bucket ?? ''];
   const lacksEvents = queued === 0 && reasons.every((each) => each === 'noEvent');
   return firing('job-stalled', subject, {
     sharedCause: lacksEvents ? `have files in the bucket ${bucket} that Redshift never heard of` : undefined,
@@ -188,7 +188,7 @@ export function jobStalled(context: AutoCopyContext, job: JobContext): Assessmen
       queued,
       lastMessage: activity?.lastMessage?.text,
     },
-    ...troublesOf(context, job, files),
+    ...troublesOf(job, files, whyUnseen),
     nextStep: [
       ...(queued > 0 ? [adviceOnQueued(job.job.database)] : []),
       ...(unseen.length > 0 ? [adviceOnUnseen(context, reasons, bucket)] : []),
